@@ -1,0 +1,73 @@
+import { printParseErrorCode, visit } from 'jsonc-parser';
+import { LIMITS } from './names';
+import { count, inputError, quote } from './problems';
+
+const MAX_DEPTH = 64;
+
+const SYNTAX_MENDS: Record<string, string> = {
+  CommaExpected: 'a comma is missing before this',
+  ColonExpected: 'a colon is missing before this',
+  CloseBraceExpected: 'a closing } is missing',
+  CloseBracketExpected: 'a closing ] is missing',
+  PropertyNameExpected: 'expected a field name in double quotes (is there a comma too many?)',
+  ValueExpected: 'expected a value (is there a comma too many?)',
+  InvalidSymbol: 'unexpected text; names and text need straight double quotes',
+  InvalidCommentToken: 'JSON has no comments; remove this one',
+  UnexpectedEndOfString: 'this text has no closing quote; write a line break as \\n',
+  InvalidCharacter: 'this text holds a raw control character; write a tab as \\t',
+  InvalidEscapeCharacter: 'unknown escape; write a backslash as \\\\',
+  EndOfFileExpected: 'there is more after the closing bracket',
+};
+
+export function checkFileSize(bytes: number, limitBytes: number = LIMITS.fileBytes): void {
+  if (bytes > limitBytes) throw inputError(`The file is over the limit of ${count(limitBytes / 2 ** 20)} MiB.`);
+}
+
+/** Reads UTF-8 or UTF-16, with or without a byte order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  let encoding = 'utf-8';
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) encoding = 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) encoding = 'utf-16be';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw inputError('The file is not UTF-8 or UTF-16 text. Save it as UTF-8.');
+  }
+}
+
+/** Like JSON.parse, but names the line of a mistake, and refuses a field given twice, which would be lost. */
+export function parseJson(source: string): unknown {
+  const text = source.replace(/^\uFEFF/, '');
+  if (text.trim() === '') throw inputError('The file is empty.');
+  const open: Set<string>[] = [];
+  const fail = (line: number, column: number, message: string): never => {
+    throw inputError(`Line ${line + 1}, column ${column + 1}: ${message}.`);
+  };
+  const enter = (_offset: number, _length: number, line: number, column: number): void => {
+    if (open.push(new Set()) > MAX_DEPTH) fail(line, column, `brackets nest more than ${MAX_DEPTH} deep`);
+  };
+  const leave = (): void => void open.pop();
+  visit(
+    text,
+    {
+      onObjectBegin: enter,
+      onArrayBegin: enter,
+      onObjectEnd: leave,
+      onArrayEnd: leave,
+      onObjectProperty(key, _offset, _length, line, column) {
+        if (open.at(-1)?.has(key)) fail(line, column, `the field ${quote(key)} is given twice; remove one`);
+        open.at(-1)?.add(key);
+      },
+      onError(code, _offset, _length, line, column) {
+        fail(line, column, `not valid JSON: ${SYNTAX_MENDS[printParseErrorCode(code)] ?? 'this value is malformed'}`);
+      },
+    },
+    { disallowComments: true },
+  );
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw inputError(`Not valid JSON: ${(error as Error).message}`);
+  }
+}

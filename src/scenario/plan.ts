@@ -1,0 +1,118 @@
+import { tokenize } from '../model/tokenizer';
+import { checkAgainst, suggest } from './fields';
+import { decodeText, parseJson } from './json';
+import { deploymentOf } from './lanes';
+import { LIMITS, SCENARIO_VERSION } from './names';
+import { count, InputError, inputError, type Problem, quote } from './problems';
+import { buildPrompt, shortestPrompt } from './prompt';
+import { seededRandom } from './random';
+import { scenarioSchema } from './schema';
+import { generateTraffic } from './traffic';
+import type { Plan, PlannedRequest, Scenario } from './types';
+
+export function planFile(bytes: Uint8Array): Plan {
+  return planScenario(parseJson(decodeText(bytes)));
+}
+
+/** Checks a scenario and works out its requests. Throws an `InputError` that names each bad field. */
+export function planScenario(value: unknown): Plan {
+  checkVersion(value);
+  const scenario = checkAgainst(scenarioSchema, value);
+  throwAny([
+    ...sizeProblems(scenario),
+    ...repeats(
+      scenario.lanes.map((lane) => lane.name),
+      'lanes',
+      'name',
+    ),
+  ]);
+  const traffic = scenario.traffic ? generateTraffic(scenario.traffic, scenario.seed) : [];
+  const requests = [...traffic, ...planRequests(scenario, traffic)];
+  const ids = requests.map((request) => request.id);
+  throwAny([...repeats(ids, 'requests', 'id', traffic.length), ...expectationProblems(scenario, ids)]);
+  return { scenario, requests };
+}
+
+/** Comes first: a later version's fields would otherwise be reported as mistakes. */
+function checkVersion(value: unknown): void {
+  const version = (value as { version?: unknown } | null)?.version;
+  if (typeof version === 'number' && version > SCENARIO_VERSION) {
+    throw inputError(`is ${version}, and this release reads ${SCENARIO_VERSION}. Upgrade KV Leak Lab.`, 'version');
+  }
+}
+
+function planRequests(scenario: Scenario, traffic: PlannedRequest[]): PlannedRequest[] {
+  let totalTokens = traffic.reduce((sum, request) => sum + request.promptTokens, 0);
+  return scenario.requests.map(({ prompt, padToTokens, stop, ...request }, index) => {
+    const tail = tokenize(prompt);
+    const natural = shortestPrompt([], tail);
+    const length = padToTokens ?? natural;
+    const fail = (field: string, message: string): InputError => inputError(message, `requests[${index}].${field}`);
+    if (natural > LIMITS.promptTokens) {
+      throw fail('prompt', `is ${count(natural)} tokens. Shorten it to ${count(LIMITS.promptTokens)}.`);
+    }
+    if (length < natural) {
+      throw fail('padToTokens', `is under the prompt's own ${count(natural)} tokens. Raise it or remove it.`);
+    }
+    totalTokens += length;
+    if (totalTokens > LIMITS.totalPromptTokens) {
+      const limit = count(LIMITS.totalPromptTokens);
+      throw fail(padToTokens ? 'padToTokens' : 'prompt', `takes the prompts past ${limit} tokens in all. Use fewer.`);
+    }
+    const built = buildPrompt([], tail, length, seededRandom(scenario.seed, index));
+    return { ...request, stop: [stop ?? []].flat(), ...built };
+  });
+}
+
+function* sizeProblems(scenario: Scenario): Iterable<Problem> {
+  const { traffic, requests, lanes } = scenario;
+  if (!traffic && requests.length === 0) yield { field: 'requests', message: 'is empty. Add a request, or traffic.' };
+  if (traffic && traffic.maxTokens < traffic.minTokens) {
+    yield { field: 'traffic.maxTokens', message: `is under minTokens. Use ${count(traffic.minTokens)} or more.` };
+  }
+  if (traffic && traffic.count * traffic.maxTokens > LIMITS.totalPromptTokens) {
+    yield { field: 'traffic.count', message: `times maxTokens is over ${count(LIMITS.totalPromptTokens)}. Lower one.` };
+  }
+  for (const [index, lane] of lanes.entries()) {
+    const deployment = deploymentOf(scenario, lane);
+    for (const pool of ['prefillPoolTokens', 'decodePoolTokens'] as const) {
+      if (deployment[pool] >= deployment.pageTokens) continue;
+      const overridden = lane.deployment?.[pool] ?? lane.deployment?.pageTokens;
+      const field = `${overridden ? `lanes[${index}].` : ''}deployment.${pool}`;
+      yield { field, message: `is less than one page. Use ${deployment.pageTokens} or more, or smaller pages.` };
+    }
+  }
+}
+
+/** `generated`: how many values at the front are not in the file's own list. */
+function* repeats(values: string[], list: string, field: string, generated = 0): Iterable<Problem> {
+  const firstUse = new Map<string, number>();
+  for (const [position, value] of values.entries()) {
+    const index = position - generated;
+    const first = firstUse.get(value);
+    if (first === undefined) {
+      firstUse.set(value, index);
+    } else {
+      const owner = first < 0 ? 'the generated traffic' : `${list}[${first}]`;
+      yield {
+        field: `${list}[${index}].${field}`,
+        message: `${quote(value)} is already used by ${owner}. Rename one.`,
+      };
+    }
+  }
+}
+
+function* expectationProblems(scenario: Scenario, ids: string[]): Iterable<Problem> {
+  const known = new Set(ids);
+  for (const [index, lane] of scenario.lanes.entries()) {
+    const unknown = Object.keys(lane.expect).filter((id) => !known.has(id));
+    for (const id of unknown.slice(0, 3)) {
+      yield { field: `lanes[${index}].expect.${id}`, message: `names no request. ${suggest(id, ids)}` };
+    }
+  }
+}
+
+function throwAny(problems: Problem[]): void {
+  const byField = new Map(problems.map((problem) => [problem.field, problem]));
+  if (byField.size > 0) throw new InputError([...byField.values()].slice(0, 10));
+}

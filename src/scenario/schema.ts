@@ -1,0 +1,60 @@
+import * as z from 'zod';
+import { dictionary, list, name, object, oneOf, text, whole } from './fields';
+import { LIMITS, PAGE_SIZES, REJECTIONS, SCENARIO_VERSION, VERDICTS } from './names';
+
+const poolTokens = whole(LIMITS.minPoolTokens, LIMITS.poolTokens);
+const chunkTokens = whole(1, LIMITS.poolTokens).describe('Most tokens that prefill computes in one turn.');
+const timeMs = whole(0, LIMITS.timeMs);
+const stopString = text(1, LIMITS.stopLength);
+
+const sizes = {
+  contextTokens: whole(LIMITS.minPoolTokens, LIMITS.contextTokens).describe('The advertised context window.'),
+  pageTokens: oneOf(PAGE_SIZES).describe('Slots in a page.'),
+  prefillPoolTokens: poolTokens.describe("Prefill's KV pool. Rounds down to whole pages."),
+  decodePoolTokens: poolTokens.describe("Decode's KV pool. Rounds down to whole pages."),
+};
+
+const request = object({
+  id: name,
+  tenant: name,
+  prompt: text(0, LIMITS.fileBytes),
+  maxTokens: whole(1, LIMITS.outputTokens).default(16),
+  stop: z
+    .union([stopString, list(stopString, 0, 4)], { error: 'must be a non-empty text, or a list of up to 4.' })
+    .optional()
+    .describe('Ends the reply, and is left out of it.'),
+  padToTokens: whole(1, LIMITS.promptTokens)
+    .optional()
+    .describe('Puts seeded filler before the prompt, up to exactly this length, start token included.'),
+  at: timeMs.optional().describe('Arrival in simulated ms. Without it: once all earlier requests have ended.'),
+});
+
+const traffic = object({
+  count: whole(1, LIMITS.requests),
+  tenants: list(name, 1, LIMITS.tenants),
+  minTokens: whole(1, LIMITS.promptTokens),
+  maxTokens: whole(1, LIMITS.promptTokens),
+  everyMs: timeMs.optional().describe('Time between arrivals. Without it they come one after another.'),
+});
+
+const lane = object({
+  name,
+  rejection: oneOf(REJECTIONS).describe('What the engine does with a prompt that prefill rejects.'),
+  deployment: object({ ...sizes, chunkTokens })
+    .partial()
+    .optional()
+    .describe("Overrides single fields of the scenario's deployment."),
+  expect: dictionary(oneOf(VERDICTS), 'an object of request ids and verdicts').default({}),
+});
+
+export const scenarioSchema = object({
+  $schema: text(0, LIMITS.descriptionLength).optional(),
+  version: z.literal(SCENARIO_VERSION, { error: `must be the number ${SCENARIO_VERSION}.` }),
+  title: text(1, LIMITS.titleLength).default('Untitled scenario'),
+  description: text(0, LIMITS.descriptionLength).optional(),
+  seed: whole(0, LIMITS.seed).default(1),
+  deployment: object({ ...sizes, chunkTokens: chunkTokens.default(16_384) }),
+  traffic: traffic.optional().describe('Generated requests, traffic-1 and up, that come before the listed ones.'),
+  requests: list(request, 0, LIMITS.requests),
+  lanes: list(lane, 1, LIMITS.lanes),
+});

@@ -1,0 +1,32 @@
+import type { z } from 'zod';
+import type { REJECTIONS } from './names';
+import type { scenarioSchema } from './schema';
+
+/** A scenario as written, before defaults. */
+export type ScenarioFile = z.input<typeof scenarioSchema>;
+export type Scenario = z.output<typeof scenarioSchema>;
+export type Deployment = Scenario['deployment'];
+export type Lane = Scenario['lanes'][number];
+export type ScenarioRequest = Scenario['requests'][number];
+export type Traffic = NonNullable<Scenario['traffic']>;
+export type Rejection = (typeof REJECTIONS)[number];
+
+/** A request ready to send. The engine and the trace know it by its index in the plan. */
+export interface PlannedRequest {
+  id: string;
+  tenant: string;
+  /** Without it, the request arrives once all before it have ended. */
+  at?: number;
+  maxTokens: number;
+  stop: string[];
+  promptTokens: number;
+  tokens: Uint16Array;
+  /** How many of the tokens are seeded filler, and where it starts. */
+  filler: { position: number; count: number };
+}
+
+/** A checked scenario with its traffic generated and its prompts tokenized. */
+export interface Plan {
+  scenario: Scenario;
+  requests: PlannedRequest[];
+}

@@ -1,0 +1,30 @@
+import { playwright } from '@vitest/browser-playwright';
+import { defineConfig } from 'vitest/config';
+import { findBrowser, WEBGPU_FLAGS } from './test/support/browser.js';
+
+const GPU_TESTS = 'test/**/*.gpu.test.ts';
+const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { name: 'node', include: ['test/**/*.test.ts'], exclude: [GPU_TESTS], ...timeouts } },
+      {
+        // Found by a scan at start-up, so that the browser does not reload in the middle of a test.
+        optimizeDeps: { entries: [GPU_TESTS] },
+        test: {
+          name: 'gpu',
+          include: [GPU_TESTS],
+          ...timeouts,
+          browser: {
+            enabled: true,
+            headless: true,
+            screenshotFailures: false,
+            provider: playwright({ launchOptions: { executablePath: findBrowser(), args: WEBGPU_FLAGS } }),
+            instances: [{ browser: 'chromium' }],
+          },
+        },
+      },
+    ],
+  },
+});
