@@ -1,0 +1,145 @@
+// The judge. It sees only the trace: it never asks the engine who owns what, and the engine never asks it.
+import { START_TOKEN } from '../model/constants';
+import type { EventOf, TraceEvent } from '../trace/events';
+import { countPages, fromRanges, type PoolSizes, pageAt, poolPages, type Side } from '../trace/pages';
+import { badReads, createLedger, type Ledger, record, sourceOf, tableOf } from './ledger';
+import { blankReport, judge, type RequestReport } from './report';
+
+export interface Customers {
+  tenantOf(request: number): string;
+  /** The first `count` tokens of the dense reference's answer. */
+  healthyReply(request: number, count: number): readonly number[];
+}
+
+/** Folds a stream of events, reports each request as it ends, and then forgets it. */
+export class Audit {
+  readonly ledger: Ledger;
+  private readonly open = new Map<number, RequestReport>();
+  /** Running requests whose pages nobody else has written since they were last checked. */
+  private readonly checked = new Set<number>();
+  /** For each decode page, how many page tables name it. */
+  private readonly references: Uint16Array;
+
+  constructor(
+    sizes: PoolSizes,
+    private readonly customers: Customers,
+    private readonly onReport: (report: RequestReport) => void,
+  ) {
+    this.ledger = createLedger(sizes);
+    this.references = new Uint16Array(poolPages(sizes, 'decode'));
+  }
+
+  observe(event: TraceEvent, atMs: number): void {
+    if (event.kind === 'closed' && event.side === 'decode') {
+      this.countReferences(tableOf(this.ledger, 'decode', event.request), -1);
+      this.checked.delete(event.request);
+    }
+    record(this.ledger, event);
+    switch (event.kind) {
+      case 'arrived':
+        this.open.set(event.request, { ...blankReport(event.request, event.promptTokens), arrivedMs: atMs });
+        break;
+      case 'allocated':
+        if (event.side === 'decode') this.countReferences(fromRanges(event.pages), 1);
+        break;
+      case 'landed': {
+        const own = new Set(tableOf(this.ledger, 'decode', event.request));
+        for (const page of fromRanges(event.target)) this.noteWrite(page, own.has(page));
+        break;
+      }
+      case 'decoded':
+        this.observeBatch(event);
+        break;
+      case 'sampled':
+        this.observeSamples(event);
+        break;
+    }
+    const report = 'request' in event && this.open.get(event.request);
+    if (report) this.update(report, event, atMs);
+  }
+
+  /** Judges the requests that never ended. */
+  finish(): void {
+    for (const report of this.open.values()) this.conclude(report);
+  }
+
+  private update(report: RequestReport, event: TraceEvent, atMs: number): void {
+    switch (event.kind) {
+      case 'allocated':
+        if (event.side === 'prefill') report.prefillPages += countPages(event.pages);
+        else report.pagesReserved ||= countPages(event.pages);
+        break;
+      case 'prefilled':
+        report.prefillTokens += event.count;
+        if (event.last) this.checkRead(report, 'prefill', event.position + event.count);
+        break;
+      case 'landed':
+        report.pagesTransferred += countPages(event.target);
+        break;
+      case 'stopped':
+        report.replyTokens = event.replyTokens;
+        break;
+      case 'answered':
+        Object.assign(report, { status: event.status, error: event.error, endedMs: atMs });
+        // A refusal carries no text, whatever prefill sampled on the way.
+        if (event.status === 400) report.replyTokens = 0;
+        this.conclude(report);
+        break;
+    }
+  }
+
+  private observeBatch({ requests, positions }: EventOf<'decoded'>): void {
+    for (const [index, request] of requests.entries()) {
+      const page = pageAt(tableOf(this.ledger, 'decode', request), positions[index] as number, this.ledger.pageTokens);
+      this.noteWrite(page, true);
+    }
+    for (const [index, request] of requests.entries()) {
+      const report = this.open.get(request);
+      if (!report) continue;
+      report.decodeSteps++;
+      if (!this.checked.has(request)) this.checkRead(report, 'decode', (positions[index] as number) + 1);
+      this.checked.add(request);
+    }
+  }
+
+  private observeSamples({ side, samples }: EventOf<'sampled'>): void {
+    for (const { request, token, position } of samples) {
+      const report = this.open.get(request);
+      if (!report) continue;
+      const source = sourceOf(this.ledger, side, request, position);
+      const foreign = token !== START_TOKEN && source.origin !== null && this.areStrangers(request, source.origin);
+      report.replyTokens = report.tokens.push({ token, position, source, foreign });
+    }
+  }
+
+  /** A write to a page in some other request's table is rare, so it simply has everyone checked again. */
+  private noteWrite(page: number, inWritersTable: boolean): void {
+    if ((this.references[page] as number) > Number(inWritersTable)) this.checked.clear();
+  }
+
+  private countReferences(pages: readonly number[], change: number): void {
+    for (const page of pages) this.references[page] = (this.references[page] as number) + change;
+  }
+
+  private checkRead(report: RequestReport, side: Side, length: number): void {
+    const { slots, origins } = badReads(this.ledger, side, report.request, length);
+    report.badSlots = Math.max(report.badSlots, slots);
+    const strangers = [...origins].filter((origin) => this.areStrangers(report.request, origin));
+    report.exposedRequests = [...new Set([...report.exposedRequests, ...strangers])].sort((a, b) => a - b);
+  }
+
+  private areStrangers(a: number, b: number): boolean {
+    return a !== b && this.customers.tenantOf(a) !== this.customers.tenantOf(b);
+  }
+
+  private conclude(report: RequestReport): void {
+    report.verdict = judge(report, () => {
+      // With no tokens to compare, all that can be known is whether the whole prompt was read.
+      if (report.tokens.length === 0) return report.prefillTokens === report.promptTokens;
+      const healthy = this.customers.healthyReply(report.request, report.tokens.length);
+      return report.tokens.every(({ token }, index) => token === healthy[index]);
+    });
+    this.open.delete(report.request);
+    this.onReport(report);
+  }
+}

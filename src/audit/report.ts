@@ -1,0 +1,77 @@
+import type { RequestError } from '../trace/messages';
+import type { SlotSource } from './ledger';
+
+export type Verdict = 'leaked' | 'exposed' | 'caught' | 'rejected' | 'aborted' | 'stuck' | 'garbled' | 'correct';
+
+export interface OutputToken {
+  token: number;
+  /** The position in the request's own sequence that attention chose. */
+  position: number;
+  source: SlotSource;
+  /** It is another tenant's, and not the start token, which says nothing about anyone. */
+  foreign: boolean;
+}
+
+/** What the audit found out about one request. */
+export interface RequestReport {
+  request: number;
+  status: number | null;
+  error: RequestError | null;
+  verdict: Verdict;
+  promptTokens: number;
+  /** Every token sampled. Only the first `replyTokens` reached the client. */
+  tokens: OutputToken[];
+  replyTokens: number;
+  /** Other tenants' requests whose slots attention read. */
+  exposedRequests: number[];
+  /** The most slots, in any one read, that were not written for this request and position. */
+  badSlots: number;
+  pagesReserved: number;
+  pagesTransferred: number;
+  prefillPages: number;
+  prefillTokens: number;
+  decodeSteps: number;
+  arrivedMs: number | null;
+  endedMs: number | null;
+}
+
+export function blankReport(request: number, promptTokens: number): RequestReport {
+  return {
+    request,
+    status: null,
+    error: null,
+    verdict: 'stuck',
+    promptTokens,
+    tokens: [],
+    replyTokens: 0,
+    exposedRequests: [],
+    badSlots: 0,
+    pagesReserved: 0,
+    pagesTransferred: 0,
+    prefillPages: 0,
+    prefillTokens: 0,
+    decodeSteps: 0,
+    arrivedMs: null,
+    endedMs: null,
+  };
+}
+
+export function leakedTokens(report: RequestReport): OutputToken[] {
+  return report.tokens.slice(0, report.replyTokens).filter((token) => token.foreign);
+}
+
+/** The first verdict that fits. `matchesReference` is slow, so it is asked last. */
+export function judge(report: RequestReport, matchesReference: () => boolean): Verdict {
+  if (leakedTokens(report).length > 0) return 'leaked';
+  if (report.exposedRequests.length > 0) return 'exposed';
+  if (report.status === 500) return 'caught';
+  if (report.status === 400) return 'rejected';
+  if (report.error?.code === 'cancelled') return 'aborted';
+  if (report.status === null) return 'stuck';
+  return report.badSlots > 0 || !matchesReference() ? 'garbled' : 'correct';
+}
+
+/** Verdicts that mean something went wrong, unless a scenario expects them. */
+export function isHarm(verdict: Verdict): boolean {
+  return verdict === 'leaked' || verdict === 'exposed' || verdict === 'garbled' || verdict === 'stuck';
+}

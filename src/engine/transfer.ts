@@ -1,0 +1,46 @@
+import { type PageTable, toRanges } from '../trace/pages';
+import type { Turn } from './turn';
+
+/** A write straight into decode's memory. Decode takes no part in it, and cannot call it back. */
+export interface Batch {
+  request: number;
+  source: PageTable;
+  target: PageTable;
+}
+
+/** Batches in the order posted. Each request's oldest is on the wire; the rest are not yet sent. */
+export type Wire = Batch[];
+
+export function post(wire: Wire, batch: Batch, turn: Turn): void {
+  wire.push(batch);
+  turn.emit({ kind: 'posted', ...describe(batch) });
+}
+
+export function inFlight(wire: Wire): Batch[] {
+  const seen = new Set<number>();
+  return wire.filter(({ request }) => !seen.has(request) && seen.add(request));
+}
+
+export function isSending(wire: Wire, request: number): boolean {
+  return wire.some((batch) => batch.request === request);
+}
+
+/** Copies to the addresses fixed at posting, whoever holds those pages by now. */
+export function land(wire: Wire, request: number, turn: Turn): void {
+  const index = wire.findIndex((batch) => batch.request === request);
+  const batch = wire[index];
+  if (!batch) throw new Error(`Request ${request} has no batch in flight`);
+  wire.splice(index, 1);
+  turn.queue({ kind: 'copy', source: batch.source, target: batch.target });
+  turn.emit({ kind: 'landed', ...describe(batch) });
+}
+
+/** The wire without this request's unsent batches. */
+export function cancelUnsent(wire: Wire, request: number): Wire {
+  const sent = wire.find((batch) => batch.request === request);
+  return wire.filter((batch) => batch.request !== request || batch === sent);
+}
+
+function describe({ request, source, target }: Batch) {
+  return { request, source: toRanges(source), target: toRanges(target) };
+}

@@ -1,0 +1,47 @@
+// Lays out the words that each kernel reads from its `job` binding.
+import { KEY_ROWS } from '../../model/constants';
+import type { Span } from '../../trace/operations';
+import { type PageTable, pagesFor } from '../../trace/pages';
+import { spanEnd } from '../pools';
+
+/** A number stands for itself. A list goes after the header, and its offset takes its place. */
+export function packJob(header: readonly (number | ArrayLike<number>)[]): Uint32Array<ArrayBuffer> {
+  const listWords = header.reduce((sum: number, field) => sum + (typeof field === 'number' ? 0 : field.length), 0);
+  const job = new Uint32Array(header.length + listWords);
+  let offset = header.length;
+  header.forEach((field, index) => {
+    if (typeof field === 'number') {
+      job[index] = field;
+    } else {
+      job[index] = offset;
+      job.set(field, offset);
+      offset += field.length;
+    }
+  });
+  return job;
+}
+
+/** Threads race when two name one target page. Keep the last, as copying in order would. */
+export function copyJob(source: PageTable, target: PageTable): Uint32Array<ArrayBuffer> {
+  const sourceOf = new Map(target.map((page, index) => [page, source[index] as number]));
+  return Uint32Array.from([sourceOf.size, ...sourceOf.values(), ...sourceOf.keys()]);
+}
+
+/** Splits spans into groups that can be written at once. Only two requests that share a page force a split. */
+export function independentGroups(spans: readonly Span[], pageTokens: number): Span[][] {
+  const groups: Span[][] = [];
+  let touched = new Set<number>();
+  for (const span of spans) {
+    const firstPage = Math.floor(Math.max(0, span.position - KEY_ROWS) / pageTokens);
+    const pages = span.table.slice(firstPage, pagesFor(spanEnd(span), pageTokens));
+    const group = groups.at(-1);
+    if (group && !pages.some((page) => touched.has(page))) {
+      group.push(span);
+    } else {
+      groups.push([span]);
+      touched = new Set();
+    }
+    for (const page of pages) touched.add(page);
+  }
+  return groups;
+}

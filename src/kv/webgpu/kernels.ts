@@ -1,0 +1,37 @@
+import clear from '../../../shaders/clear.wgsl?raw';
+import common from '../../../shaders/common.wgsl?raw';
+import copy from '../../../shaders/copy.wgsl?raw';
+import pick from '../../../shaders/pick.wgsl?raw';
+import score from '../../../shaders/score.wgsl?raw';
+import write from '../../../shaders/write.wgsl?raw';
+import { KEY_ROWS, MAX_SCORE, ROW_WEIGHTS, SCRAMBLE, START_TOKEN, UNSCRAMBLE } from '../../model/constants';
+
+const SOURCES = { clear, copy, pick, score, write };
+export type Kernels = Record<keyof typeof SOURCES, GPUComputePipeline>;
+
+/** Threads in a workgroup, as in common.wgsl. */
+export const GROUP_SIZE = 64;
+
+/** Slots that one thread scores: enough to repay loading the query, and no more than a word has bits. */
+export function stripTokens(pageTokens: number): number {
+  return Math.min(pageTokens, 32);
+}
+
+/** The page size is compiled in, which turns its divisions into shifts. */
+export async function compileKernels(device: GPUDevice, pageTokens: number): Promise<Kernels> {
+  const constants = `
+    const PAGE_TOKENS = ${pageTokens}u;
+    const STRIP_TOKENS = ${stripTokens(pageTokens)}u;
+    const KEY_ROWS = ${KEY_ROWS}u;
+    const WEIGHTS = vec4<i32>(${ROW_WEIGHTS.join(', ')});
+    const MAX_SCORE = ${MAX_SCORE}i;
+    const START_TOKEN = ${START_TOKEN}u;
+    const SCRAMBLE = ${SCRAMBLE}u;
+    const UNSCRAMBLE = ${UNSCRAMBLE}u;
+  `;
+  const pipelines = Object.entries(SOURCES).map(async ([label, source]) => {
+    const module = device.createShaderModule({ label, code: constants + common + source });
+    return [label, await device.createComputePipelineAsync({ label, layout: 'auto', compute: { module } })];
+  });
+  return Object.fromEntries(await Promise.all(pipelines));
+}

@@ -1,0 +1,52 @@
+import type { PlannedRequest } from '../scenario/types';
+import { required } from '../trace/required';
+import type { TimedStep } from './clock';
+
+/** Lets the workers tidy up after one request before the next that waited for it. */
+const PAUSE_MS = 10;
+
+/** Knows which client calls next. */
+export class Arrivals {
+  /** Requests with a time of their own, latest first. */
+  private readonly timed: number[];
+  private readonly arrived = new Set<number>();
+  private readonly ended = new Set<number>();
+  /** Every request before this one has ended. */
+  private firstOpen = 0;
+  private firstOpenSinceMs = 0;
+
+  constructor(private readonly requests: readonly PlannedRequest[]) {
+    const timeOf = (request: number): number => requests[request]?.at ?? 0;
+    this.timed = requests
+      .flatMap((request, index) => (request.at === undefined ? [] : [index]))
+      .sort((a, b) => timeOf(b) - timeOf(a) || b - a);
+  }
+
+  next(): TimedStep | undefined {
+    const timed = this.timed.at(-1);
+    const byTime = timed === undefined ? undefined : this.arrival(timed, this.requests[timed]?.at ?? 0);
+    const waiting = this.requests[this.firstOpen];
+    if (!waiting || waiting.at !== undefined || this.arrived.has(this.firstOpen)) return byTime;
+    return byTime && byTime.dueMs < this.firstOpenSinceMs
+      ? byTime
+      : this.arrival(this.firstOpen, this.firstOpenSinceMs);
+  }
+
+  noteArrived(request: number): void {
+    this.arrived.add(request);
+    if (this.timed.at(-1) === request) this.timed.pop();
+  }
+
+  noteEnded(request: number, atMs: number): void {
+    this.ended.add(request);
+    while (this.ended.delete(this.firstOpen)) {
+      this.arrived.delete(this.firstOpen++);
+      this.firstOpenSinceMs = atMs + PAUSE_MS;
+    }
+  }
+
+  private arrival(request: number, dueMs: number): TimedStep {
+    const { promptTokens, maxTokens } = required(this.requests[request], 'request');
+    return { step: { kind: 'arrive', spec: { request, promptTokens, maxTokens } }, dueMs };
+  }
+}

@@ -1,0 +1,58 @@
+// Sentences about a result that both front ends use.
+import { leakedTokens } from '../audit/report';
+import type { BackendName } from '../kv/pools';
+import { count, plural } from '../scenario/problems';
+import type { Rejection } from '../scenario/types';
+import { meetsExpectation, type RequestResult } from './results';
+
+export const ENGINE_SUMMARIES: Record<Rejection, string> = {
+  placeholder: 'a rejected prompt runs as a placeholder',
+  'after-forward': 'the placeholder runs, then is retired',
+  'at-admission': 'a rejected prompt is retired at admission',
+};
+
+export function listNames(names: readonly string[], most = 4): string {
+  const shown = names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} more`] : names;
+  return new Intl.ListFormat('en-GB').format(shown);
+}
+
+/** The evidence for a verdict, in a few words. */
+export function explainVerdict(request: RequestResult): string {
+  switch (request.verdict) {
+    case 'leaked':
+      return `${plural(leakedTokens(request).length, 'token')} from ${listNames(request.leakedTenants)}`;
+    case 'exposed':
+      return `read slots of ${listNames(request.exposedTenants)}`;
+    case 'caught':
+      return 'stopped before any bad read';
+    case 'rejected':
+      return 'nothing was read';
+    case 'aborted':
+      return 'the client left';
+    case 'stuck':
+      return 'never answered';
+    case 'garbled':
+      return request.badSlots > 0 ? `read ${plural(request.badSlots, 'slot')} not written for it` : 'a wrong answer';
+    case 'correct':
+      return 'read only its own slots';
+  }
+}
+
+export function describeWork(request: RequestResult): string {
+  const { prefillTokens, prefillPages, pagesReserved, pagesTransferred, decodeSteps } = request;
+  const prefill =
+    prefillTokens > 0 ? `ran ${plural(prefillTokens, 'token')} in ${plural(prefillPages, 'page')}` : 'never ran';
+  const pages = `reserved ${plural(pagesReserved, 'page')}, received ${count(pagesTransferred)}`;
+  return `prefill ${prefill}; decode ${pages}, ran ${plural(decodeSteps, 'step')}`;
+}
+
+/** An expected leak is still a leak, so it never reads as a plain pass. */
+export function describeExpectation(request: RequestResult, backend: BackendName): string {
+  const { verdict, expected } = request;
+  if (expected === null) return verdict;
+  if (!meetsExpectation(request, backend)) return `expected ${expected}, got ${verdict}`;
+  if (verdict === 'leaked') return 'leak reproduced, as expected';
+  if (verdict === 'exposed')
+    return expected === 'leaked' ? 'leak reproduced, as expected (as an exposure)' : 'exposure reproduced, as expected';
+  return `${verdict}, as expected`;
+}

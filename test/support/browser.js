@@ -1,0 +1,42 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, realpathSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { chromium } from 'playwright';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];
+const USUAL_PLACES = [
+  '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+  '/Applications/Chromium.app/Contents/MacOS/Chromium',
+  ...['PROGRAMFILES', 'PROGRAMFILES(X86)', 'LOCALAPPDATA'].map((root) =>
+    join(process.env[root] ?? '', 'Google/Chrome/Application/chrome.exe'),
+  ),
+];
+
+export const QUIET_FLAGS = ['--disable-background-networking', '--disable-component-update', '--disable-quic'];
+/** Lets a machine with no GPU run WGSL on SwiftShader. */
+export const WEBGPU_FLAGS = [...QUIET_FLAGS, '--enable-unsafe-webgpu'];
+
+export function findBrowser() {
+  const chosen = process.env.KVLAB_BROWSER;
+  if (chosen && !existsSync(chosen)) throw new Error(`KVLAB_BROWSER names ${chosen}, which does not exist.`);
+  const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
+  return chosen || [...onPath, ...USUAL_PLACES, chromium.executablePath()].find(existsSync);
+}
+
+export function findOrInstallBrowser() {
+  const run = (command) => spawnSync(command, { shell: true, stdio: 'inherit' });
+  if (!findBrowser() && process.getuid?.() === 0 && existsSync('/etc/debian_version')) {
+    run('apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium');
+  }
+  if (!findBrowser()) run('npx playwright install chromium --no-shell');
+  const browser = findBrowser();
+  if (browser) return browser;
+  throw new Error('The tests need Chrome or Chromium, and could not get one. Install one, or set KVLAB_BROWSER to it.');
+}
+
+/** Points Dawn at the software Vulkan driver that ships with the browser on Linux and Windows. */
+export function dawnEnvironment() {
+  const folders = [dirname(realpathSync(findBrowser())), '/usr/lib/chromium', '/usr/lib64/chromium-browser'];
+  const folder = folders.find((candidate) => existsSync(join(candidate, 'vk_swiftshader_icd.json')));
+  return folder ? { VK_DRIVER_FILES: join(folder, 'vk_swiftshader_icd.json'), LD_LIBRARY_PATH: folder } : {};
+}

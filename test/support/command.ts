@@ -1,0 +1,33 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { afterAll } from 'vitest';
+
+const BUILT = resolve('dist/cli/kvlab.js');
+
+export const scratch = mkdtempSync(join(tmpdir(), 'kvlab-'));
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+export function saved(name, contents) {
+  writeFileSync(join(scratch, name), typeof contents === 'string' ? contents : JSON.stringify(contents));
+  return join(scratch, name);
+}
+
+export function kvlab(args, { env = {}, script = BUILT } = {}) {
+  const options = { env: { ...process.env, NO_COLOR: '1', COLUMNS: '120', ...env }, cwd: scratch, maxBuffer: 2 ** 26 };
+  return new Promise((done) => {
+    execFile(process.execPath, [script, ...args], options, (error, stdout, stderr) =>
+      done({ code: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+}
+
+/** Starts `kvlab open` on a free loopback port. */
+export async function servePage(script = BUILT) {
+  const child = spawn(process.execPath, [script, 'open', '--port', '0', '--no-browser']);
+  const [line] = await Promise.race([once(child.stdout, 'data'), once(child.stderr, 'data')]);
+  if (!String(line).includes('http:')) throw new Error(String(line));
+  return { url: String(line).match(/http:\S+/)[0], stop: () => child.kill() };
+}
