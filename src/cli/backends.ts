@@ -1,0 +1,50 @@
+import { spawnSync } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { pathToFileURL } from 'node:url';
+import { cpuBackend } from '../kv/cpu/backend';
+import { type Backend, GpuUnavailableError } from '../kv/pools';
+import { symbolicBackend } from '../kv/symbolic';
+import { openGpuBackend } from '../kv/webgpu/backend';
+import type { RunResult } from '../run/results';
+import { runScenario, runWithFallback } from '../run/scenario';
+import { inputError } from '../scenario/problems';
+import type { Plan } from '../scenario/types';
+
+export const BACKEND_CHOICES = ['auto', 'webgpu', 'cpu', 'symbolic'] as const;
+export type BackendChoice = (typeof BACKEND_CHOICES)[number];
+
+/** Dawn crashes if its entry object is collected while a device lives. */
+let dawn: GPU | undefined;
+
+async function openDawn(): Promise<Backend> {
+  const address = findDawn();
+  if (!dawn && !hasAdapter(address)) throw new GpuUnavailableError('Dawn found no WebGPU adapter');
+  dawn ??= (await import('webgpu')).create([]);
+  return openGpuBackend(dawn);
+}
+
+function findDawn(): string {
+  try {
+    return pathToFileURL(createRequire(import.meta.url).resolve('webgpu')).href;
+  } catch {
+    throw new GpuUnavailableError('WebGPU in Node needs Dawn: install the "webgpu" package beside kv-leak-lab');
+  }
+}
+
+/** Asks in a process of its own: without a driver, Dawn prints native warnings, and with a bad one it can crash. */
+function hasAdapter(address: string): boolean {
+  const probe = 'const gpu = (await import(process.argv[1])).create([]); process.exit(+!(await gpu.requestAdapter()));';
+  const options = { stdio: 'ignore', timeout: 20_000 } as const;
+  return spawnSync(process.execPath, ['--input-type=module', '--eval', probe, address], options).status === 0;
+}
+
+export async function runOn(choice: BackendChoice, plan: Plan): Promise<RunResult> {
+  if (choice === 'auto') return runWithFallback(plan, openDawn);
+  if (choice !== 'webgpu') return runScenario(plan, choice === 'cpu' ? cpuBackend : symbolicBackend);
+  try {
+    return await runScenario(plan, await openDawn());
+  } catch (error) {
+    if (!(error instanceof GpuUnavailableError)) throw error;
+    throw inputError(`${error.message}. --backend cpu gives the same results.`, '--backend webgpu');
+  }
+}

@@ -1,0 +1,31 @@
+import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { fileURLToPath } from 'node:url';
+import { Command } from 'commander';
+import open from 'open';
+import sirv from 'sirv';
+import { inputError } from '../../scenario/problems';
+import { listen, parsePort } from '../listen';
+
+/** A fixed port keeps the address, and with it saved links, the same from day to day. */
+const USUAL_PORT = 4680;
+
+export const openCommand = new Command('open')
+  .description('serve the page on loopback and open it in a browser')
+  .option('--port <number>', `default: ${USUAL_PORT}, or any free port if that is taken`, parsePort)
+  .option('--no-browser', 'only print the address')
+  .action(async ({ port, browser }: { port?: number; browser: boolean }) => {
+    // Relative to the built command, dist/cli/kvlab.js.
+    const site = fileURLToPath(new URL(/* @vite-ignore */ '../web/', import.meta.url));
+    if (!existsSync(site)) throw inputError('The page is not built. Run: npm run build');
+    // `dev` looks files up on each request, so that a rebuild needs no restart.
+    const server = createServer(sirv(site, { dev: true, etag: true }));
+    const address = await (port === undefined
+      ? listen(server, USUAL_PORT).catch(() => listen(server, 0))
+      : listen(server, port));
+    console.log(`KV Leak Lab is at ${address}/ (Ctrl+C stops it)`);
+    if (!browser) return;
+    // With no browser to open, the printed address is enough.
+    const opener = await open(address).catch(() => undefined);
+    opener?.on('error', () => undefined);
+  });

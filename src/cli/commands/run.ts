@@ -1,0 +1,47 @@
+import { Command, Option } from 'commander';
+import { countFindings, describeBackend, isFinding, type RunResult } from '../../run/results';
+import { describeExpectation, explainVerdict } from '../../run/wording';
+import { describeError } from '../../trace/messages';
+import { BACKEND_CHOICES, type BackendChoice, runOn } from '../backends';
+import { EXIT } from '../exit';
+import { loadPlan, refuseToOverwrite, writeOutput } from '../files';
+import { formatJunit, type TestSuite } from '../junit';
+import { runJson } from '../run-json';
+import { formatRun } from '../run-text';
+import { printableJson, terminalWidth } from '../terminal';
+
+interface RunOptions {
+  backend: BackendChoice;
+  json?: boolean;
+  junit?: string;
+}
+
+export const runCommand = new Command('run')
+  .description('run a scenario and print its lanes side by side')
+  .argument('<scenario>', 'a built-in name, a JSON file, or - for standard input')
+  .addOption(new Option('--backend <name>', 'where the pools live').choices(BACKEND_CHOICES).default('auto'))
+  .option('--json', 'print the result as JSON')
+  .option('--junit <file>', 'also write a JUnit XML report')
+  .action(async (scenario: string, options: RunOptions) => {
+    await refuseToOverwrite(scenario, options.junit);
+    const run = await runOn(options.backend, await loadPlan(scenario));
+    console.log(options.json ? printableJson(runJson(run)) : formatRun(run, terminalWidth()));
+    if (options.junit !== undefined) await writeOutput(options.junit, formatJunit(run.title, suitesOf(run)));
+    process.exitCode = countFindings(run) > 0 ? EXIT.finding : EXIT.ok;
+  });
+
+function suitesOf(run: RunResult): TestSuite[] {
+  return run.lanes.map((lane) => ({
+    name: lane.name,
+    properties: { backend: describeBackend(run), rejection: lane.config.rejection, digest: lane.digest },
+    cases: lane.requests.map((request) => {
+      const outcome = describeExpectation(request, run.backend);
+      const evidence = `HTTP ${request.status ?? 'none'}, ${request.verdict}: ${explainVerdict(request)}`;
+      return {
+        name: `${request.id}: ${outcome}`,
+        failure: isFinding(request, run.backend) ? `${outcome} (${evidence})` : null,
+        output: `${evidence}\n${request.error ? describeError(request.error) : request.pieces.join('')}`,
+      };
+    }),
+  }));
+}

@@ -1,0 +1,30 @@
+import { Command } from 'commander';
+import colours from 'picocolors';
+import { BUILT_INS } from '../../scenario/built-ins';
+import { suggest } from '../../scenario/fields';
+import { inputError } from '../../scenario/problems';
+import { pad, printableJson, terminalWidth, wrap } from '../terminal';
+
+export const scenariosCommand = new Command('scenarios')
+  .description('list the built-in scenarios, or print one to start your own from')
+  .argument('[name]', 'a built-in scenario')
+  .action((name: string | undefined) => {
+    if (name === undefined) {
+      console.log(formatList());
+      return;
+    }
+    const scenario = BUILT_INS.get(name);
+    if (!scenario) throw inputError(`is not a built-in scenario. ${suggest(name, [...BUILT_INS.keys()])}`, name);
+    console.log(printableJson(scenario));
+  });
+
+function formatList(): string {
+  const indent = Math.max(...[...BUILT_INS.keys()].map((name) => name.length)) + 2;
+  const width = Math.max(20, terminalWidth() - indent);
+  return [...BUILT_INS]
+    .flatMap(([name, { title, description = '' }]) => [
+      pad(colours.bold(name), indent) + title,
+      ...wrap(description, width).map((line) => ' '.repeat(indent) + colours.dim(line)),
+    ])
+    .join('\n');
+}

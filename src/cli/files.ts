@@ -1,0 +1,79 @@
+import { createReadStream } from 'node:fs';
+import { mkdir, stat, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { BUILT_INS } from '../scenario/built-ins';
+import { suggest } from '../scenario/fields';
+import { checkFileSize } from '../scenario/json';
+import { LIMITS } from '../scenario/names';
+import { planFile, planScenario } from '../scenario/plan';
+import { describeProblem, InputError, inputError } from '../scenario/problems';
+import type { Plan } from '../scenario/types';
+
+const REASONS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission denied',
+  ENOTDIR: 'part of the path is not a folder',
+  EEXIST: 'part of the path is not a folder',
+};
+
+function reasonFor(error: unknown): string {
+  const { code, message } = error as NodeJS.ErrnoException;
+  return REASONS[code ?? ''] ?? message;
+}
+
+/** `-` is standard input. Reads as a stream, so that an endless input meets the limit too. */
+export async function readInput(path: string, limitBytes: number = LIMITS.fileBytes): Promise<Uint8Array> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
+      bytes += chunk.length;
+      checkFileSize(bytes, limitBytes);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw error instanceof InputError ? error : inputError(`Cannot read it: ${reasonFor(error)}.`);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Puts the file's name in front of each problem that `read` finds. */
+export async function withFileName<T>(path: string, read: () => Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(error.problems.map((problem) => ({ field: path, message: describeProblem(problem) })));
+  }
+}
+
+/** A built-in's name wins over a file of that name; write `./leak` for the file. */
+export async function loadPlan(nameOrFile: string): Promise<Plan> {
+  const builtIn = BUILT_INS.get(nameOrFile);
+  if (builtIn) return planScenario(builtIn);
+  if (/^\w[\w-]*$/.test(nameOrFile) && !(await stat(nameOrFile).catch(() => null))) {
+    throw inputError(
+      `is neither a built-in scenario nor a file. ${suggest(nameOrFile, [...BUILT_INS.keys()])}`,
+      nameOrFile,
+    );
+  }
+  return withFileName(nameOrFile, async () => planFile(await readInput(nameOrFile)));
+}
+
+export async function refuseToOverwrite(input: string, output: string | undefined): Promise<void> {
+  if (output === undefined) return;
+  const [read, written] = await Promise.all([input, output].map((path) => stat(path).catch(() => null)));
+  if (read && written && read.dev === written.dev && read.ino === written.ino) {
+    throw inputError('is the input file, and would be lost. Choose another name for the output.', output);
+  }
+}
+
+export async function writeOutput(path: string, text: string): Promise<void> {
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, text);
+  } catch (error) {
+    throw inputError(`Cannot write it: ${reasonFor(error)}.`, path);
+  }
+}

@@ -1,0 +1,39 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { describeProblem, InputError } from '../scenario/problems';
+import { openCommand } from './commands/open';
+import { runCommand } from './commands/run';
+import { scenariosCommand } from './commands/scenarios';
+import { EXIT } from './exit';
+import { printable } from './terminal';
+
+const program = new Command('kvlab')
+  .description('Simulate a cross-tenant KV cache leak beside its fix. Start with: kvlab run leak')
+  .version(version)
+  .addHelpText('after', '\nExit codes: 0 all is well, 1 a finding, 2 bad input.')
+  .exitOverride();
+
+for (const command of [runCommand, scenariosCommand, openCommand]) program.addCommand(command.exitOverride());
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+  if (error instanceof InputError) {
+    for (const problem of error.problems) console.error(`kvlab: ${printable(describeProblem(problem))}`);
+    return EXIT.badInput;
+  }
+  // Node would exit with 1, which a script would take for a finding.
+  console.error('kvlab: internal error. Please report it.\n', error);
+  return EXIT.internalError;
+}

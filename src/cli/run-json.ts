@@ -1,0 +1,29 @@
+import { isFinding, type RunResult } from '../run/results';
+import { describeError } from '../trace/messages';
+
+/** The output of `kvlab run --json`. Programs depend on every field here: add, but never change or remove. */
+export function runJson(run: RunResult) {
+  return {
+    version: 1,
+    backend: run.backend,
+    backendDetail: run.backendDetail,
+    lanes: run.lanes.map((lane) => ({
+      name: lane.name,
+      digest: lane.digest,
+      requests: lane.requests.map((request) => ({
+        id: request.id,
+        tenant: request.tenant,
+        status: request.status,
+        verdict: request.verdict,
+        text: request.pieces.join(''),
+        error: request.error && describeError(request.error),
+        promptTokens: request.promptTokens,
+        pagesReserved: request.pagesReserved,
+        pagesTransferred: request.pagesTransferred,
+        exposedTenants: request.exposedTenants,
+        expected: request.expected,
+        finding: isFinding(request, run.backend),
+      })),
+    })),
+  };
+}

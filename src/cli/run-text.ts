@@ -1,0 +1,98 @@
+import colours from 'picocolors';
+import { isHarm } from '../audit/report';
+import {
+  countFindings,
+  describeBackend,
+  isFinding,
+  type LaneResult,
+  type RequestResult,
+  type RunResult,
+} from '../run/results';
+import { describeExpectation, describeWork, ENGINE_SUMMARIES, explainVerdict } from '../run/wording';
+import { count, plural } from '../scenario/problems';
+import { describeError } from '../trace/messages';
+import { required } from '../trace/required';
+import { columnWidth, printable, sideBySide, wrap } from './terminal';
+
+const MIN_COLUMN_WIDTH = 30;
+const MAX_REPLY_CHARACTERS = 400;
+/** Past this many requests, those that were correct in every lane are only counted. */
+const MAX_ROUTINE_ROWS = 8;
+const MAX_ROWS = 40;
+
+export function formatRun(run: RunResult, width: number): string {
+  const requests = required(run.lanes[0], 'lane').requests.map(({ request }) => request);
+  const isNotable = (index: number): boolean =>
+    run.lanes.some(({ requests }) => requests[index]?.verdict !== 'correct' || requests[index]?.expected);
+  const notable = requests.length > MAX_ROUTINE_ROWS ? requests.filter(isNotable) : requests;
+  const lines = [
+    ...wrap(colours.bold(printable(run.title)), width),
+    ...wrap(colours.dim(`Simulated on ${printable(describeBackend(run))}`), width),
+  ];
+  for (const lanes of groupsThatFit(run.lanes, width)) {
+    lines.push('', ...formatLanes(run, lanes, notable.slice(0, MAX_ROWS), width));
+  }
+  const routine = requests.length - notable.length;
+  if (routine > 0) lines.push('', `Not shown: ${plural(routine, 'request')}, correct in every lane.`);
+  if (notable.length > MAX_ROWS) lines.push('', `${count(notable.length - MAX_ROWS)} more are in the --json output.`);
+  lines.push('', ...formatOutcome(run).flatMap((line) => wrap(line, width)));
+  return lines.join('\n');
+}
+
+function groupsThatFit(lanes: LaneResult[], width: number): LaneResult[][] {
+  let size = lanes.length;
+  while (size > 1 && columnWidth(width, size) < MIN_COLUMN_WIDTH) size--;
+  const groups = Math.ceil(lanes.length / size);
+  const evenSize = Math.ceil(lanes.length / groups);
+  return Array.from({ length: groups }, (_, group) => lanes.slice(group * evenSize, (group + 1) * evenSize));
+}
+
+function formatLanes(run: RunResult, lanes: LaneResult[], shown: number[], totalWidth: number): string[] {
+  const width = columnWidth(totalWidth, lanes.length);
+  const rule = colours.dim('─'.repeat(totalWidth));
+  const lines = sideBySide(lanes.map(laneHeading), width);
+  for (const index of shown) {
+    const results = lanes.map((lane) => required(lane.requests[index], 'request'));
+    const { id, tenant, promptTokens } = required(results[0], 'request');
+    const heading = `${colours.bold(printable(id))} from ${printable(tenant)}, ${plural(promptTokens, 'token')}`;
+    const withWork = run.lanes.some((lane) => lane.requests[index]?.verdict !== 'correct');
+    const cells = results.map((result) => requestCell(result, withWork));
+    lines.push(rule, ...wrap(heading, totalWidth), ...sideBySide(cells, width));
+  }
+  return [...lines, rule];
+}
+
+function laneHeading({ name, config, digest }: LaneResult): string[] {
+  return [
+    `${colours.bold(printable(name))}: ${ENGINE_SUMMARIES[config.rejection]}`,
+    colours.dim(
+      `pools ${count(config.prefillPoolTokens)} and ${count(config.decodePoolTokens)}, digest ${digest.slice(0, 8)}`,
+    ),
+  ];
+}
+
+function requestCell(request: RequestResult, withWork: boolean): string[] {
+  const paint = isHarm(request.verdict) ? colours.red : colours.green;
+  const lines = [`${paint(`${request.status ?? '---'} ${request.verdict}`)}: ${printable(explainVerdict(request))}`];
+  const characters = [...request.pieces.join('')];
+  const cut = characters.length > MAX_REPLY_CHARACTERS ? '…' : '';
+  if (characters.length > 0) lines.push(`"${printable(characters.slice(0, MAX_REPLY_CHARACTERS).join(''))}"${cut}`);
+  if (request.error) lines.push(describeError(request.error));
+  if (withWork) lines.push(colours.dim(describeWork(request)));
+  return lines;
+}
+
+function formatOutcome(run: RunResult): string[] {
+  const lines = run.lanes.flatMap((lane) =>
+    lane.requests.flatMap((request) => {
+      const line = `${printable(lane.name)}/${printable(request.id)}: ${describeExpectation(request, run.backend)}`;
+      if (isFinding(request, run.backend)) {
+        return [colours.red(`✗ ${line}${request.expected ? '' : ', which no expect names'}`)];
+      }
+      return request.expected && request.expected !== 'correct' ? [`${colours.green('✓')} ${line}`] : [];
+    }),
+  );
+  const findings = countFindings(run);
+  const verdict = findings === 0 ? 'Every request went as the scenario expects.' : `${plural(findings, 'finding')}.`;
+  return [...lines.slice(0, MAX_ROWS), colours.bold(verdict)];
+}

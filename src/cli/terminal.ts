@@ -1,0 +1,49 @@
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
+
+/** Control characters, line and paragraph separators, and marks that reorder text. */
+const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+const GAP = ' │ ';
+
+export function escapeCharacter(character: string): string {
+  return SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** Users' text as one inert line: it cannot move the cursor, set a colour or fake a line of ours. */
+export function printable(text: string): string {
+  return text.replace(UNSAFE, escapeCharacter);
+}
+
+/** JSON.stringify leaves the 8-bit controls and the reordering marks as they are. */
+export function printableJson(value: unknown): string {
+  return JSON.stringify(value, null, 2).split('\n').map(printable).join('\n');
+}
+
+export function terminalWidth(): number {
+  return Math.min(process.stdout.columns || Number(process.env.COLUMNS) || 120, 200);
+}
+
+export function wrap(text: string, width: number): string[] {
+  return wrapAnsi(text, width, { hard: true }).split('\n');
+}
+
+export function pad(text: string, width: number): string {
+  return text + ' '.repeat(Math.max(0, width - stringWidth(text)));
+}
+
+export function columnWidth(totalWidth: number, columns: number): number {
+  return Math.floor((totalWidth - GAP.length * (columns - 1)) / columns);
+}
+
+/** Sets cells of text beside each other, each wrapped to `width`. */
+export function sideBySide(cells: string[][], width: number): string[] {
+  const wrapped = cells.map((lines) => lines.flatMap((line) => wrap(line, width)));
+  const height = Math.max(...wrapped.map((lines) => lines.length));
+  return Array.from({ length: height }, (_, row) =>
+    wrapped
+      .map((lines) => pad(lines[row] ?? '', width))
+      .join(GAP)
+      .trimEnd(),
+  );
+}

@@ -1,0 +1,107 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { SaxesParser } from 'saxes';
+import { expect, test } from 'vitest';
+import { dawnEnvironment } from '../support/browser.js';
+import { kvlab, saved, scratch } from '../support/command';
+import { builtIn, leakWithSecret } from '../support/scenarios';
+
+const onCpu = (...args) => kvlab(['run', ...args, '--backend', 'cpu']);
+
+function readXml(name) {
+  const [parser, tags] = [new SaxesParser(), []];
+  parser.on('opentag', (tag) => tags.push(tag));
+  parser.write(readFileSync(join(scratch, name), 'utf8')).close();
+  return (tagName) => tags.filter((tag) => tag.name === tagName).map((tag) => tag.attributes);
+}
+
+test('the lanes are printed side by side', async () => {
+  const { code, stdout } = await kvlab(['run', 'leak']);
+  expect(stdout).toMatch(/200 leaked.*│ 400 rejected/);
+  expect(stdout).toMatch(/sk-demo-Q7f2xLm9" +│ Input is 136 tokens/);
+  expect(code).toBe(0);
+});
+
+test('--json has the promised shape', async () => {
+  const output = JSON.parse((await onCpu('leak', '--json')).stdout);
+  expect(output).toMatchObject({
+    backend: 'cpu',
+    lanes: [{ name: 'buggy', digest: expect.any(String) }, { name: 'fixed' }],
+  });
+  expect(output.lanes[0].requests[2]).toEqual({
+    id: 'long',
+    tenant: 'law-firm',
+    status: 200,
+    verdict: 'leaked',
+    text: '▸Payments runbook. Production key: sk-demo-Q7f2xLm9',
+    error: null,
+    promptTokens: 136,
+    pagesReserved: 17,
+    pagesTransferred: 1,
+    exposedTenants: ['clinic', 'payments'],
+    expected: 'leaked',
+    finding: false,
+  });
+});
+
+test('--backend webgpu runs on Dawn and gives the digests of the cpu', async () => {
+  const { stdout, stderr } = await kvlab(['run', 'leak', '--json', '--backend', 'webgpu'], { env: dawnEnvironment() });
+  expect(stdout, stderr).toContain('"backend": "webgpu"');
+  expect(JSON.parse(stdout).lanes).toEqual(JSON.parse((await onCpu('leak', '--json')).stdout).lanes);
+});
+
+test('on symbolic, an exposure meets the expectation of a leak', async () => {
+  const { code, stdout } = await kvlab(['run', 'leak', '--backend', 'symbolic']);
+  expect([code, stdout]).toEqual([0, expect.stringContaining('200 exposed')]);
+});
+
+test('--junit says that an expected leak was reproduced', async () => {
+  await onCpu('leak', '--junit', 'reports/leak.xml');
+  const tags = readXml('reports/leak.xml');
+  expect(tags('testcase')).toContainEqual({ classname: 'buggy', name: 'long: leak reproduced, as expected' });
+  expect(tags('failure')).toEqual([]);
+});
+
+test.each([
+  ['an unmet expect', { long: 'rejected' }, 'expected rejected, got leaked'],
+  ['a leak that no expect names', {}, 'leaked'],
+])('%s is a finding', async (_name, expectation, message) => {
+  const scenario = builtIn('leak');
+  scenario.lanes[0].expect = expectation;
+  expect((await onCpu(saved('finding.json', scenario), '--junit', 'finding.xml')).code).toBe(1);
+  expect(readXml('finding.xml')('failure')).toEqual([{ message: expect.stringContaining(message) }]);
+});
+
+test('prompt text stays text in the terminal, JSON and XML', async () => {
+  const scenario = leakWithSecret('\u001b[2J\u009b\u202e<a b="]]>&\u0000');
+  scenario.title = scenario.requests[1].tenant = '\u001b]0;x\u0007</testsuite>';
+  const path = saved('hostile.json', scenario);
+  for (const flags of [['--junit', 'hostile.xml'], ['--json']]) {
+    const { stdout } = await onCpu(path, ...flags);
+    expect(stdout).toContain('\\u001b[2J');
+    expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+  }
+  expect(readXml('hostile.xml')('a')).toEqual([]);
+});
+
+test.each([
+  [['run', 'laek'], 'Did you mean "leak"?'],
+  [['run', 'missing.json'], 'no such file'],
+  [['run', '.'], 'it is a folder'],
+  [['run', saved('bad.json', { ...builtIn('leak'), lane: 1 })], 'lane: is not a known field'],
+  [['run', saved('own.json', builtIn('leak')), '--junit', 'own.json'], 'would be lost'],
+  [['run', saved('big.json', ' '.repeat(17 * 2 ** 20))], 'over the limit of 16 MiB'],
+  [['run', 'leak', '--backend', 'cuda'], 'Allowed choices'],
+  [['scenarios', 'nothing'], 'not a built-in scenario'],
+  [['open', '--port', 'http'], 'Use a number'],
+])('bad input %# exits 2 with its cause and no stack trace', async (args, message) => {
+  const { code, stderr } = await kvlab(args);
+  expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test('a printed built-in runs as a file', async () => {
+  expect((await kvlab(['scenarios'])).stdout).toMatch(/^cold-pool +The same prompt/m);
+  const path = saved('mine.json', (await kvlab(['scenarios', 'leak'])).stdout);
+  expect(await onCpu(path, '--json')).toEqual(await onCpu('leak', '--json'));
+});
