@@ -69,6 +69,9 @@ export class Audit {
         if (event.side === 'prefill') report.prefillPages += countPages(event.pages);
         else report.pagesReserved ||= countPages(event.pages);
         break;
+      case 'admitted':
+        if (event.side === 'decode') report.outputPosition = event.tokens;
+        break;
       case 'prefilled':
         report.prefillTokens += event.count;
         if (event.last) this.checkRead(report, 'prefill', event.position + event.count);

@@ -22,6 +22,8 @@ export interface RequestReport {
   /** Every token sampled. Only the first `replyTokens` reached the client. */
   tokens: OutputToken[];
   replyTokens: number;
+  /** Where decode writes the first output token: the prompt's length as decode sees it. */
+  outputPosition: number;
   /** Other tenants' requests whose slots attention read. */
   exposedRequests: number[];
   /** The most slots, in any one read, that were not written for this request and position. */
@@ -44,6 +46,7 @@ export function blankReport(request: number, promptTokens: number): RequestRepor
     promptTokens,
     tokens: [],
     replyTokens: 0,
+    outputPosition: promptTokens,
     exposedRequests: [],
     badSlots: 0,
     pagesReserved: 0,

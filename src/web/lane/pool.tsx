@@ -1,0 +1,42 @@
+import type { JSX } from 'preact';
+import { poolTokens } from '../../engine/config';
+import { count, plural } from '../../scenario/problems';
+import { PoolMap } from '../map/pool-map';
+import { capitalise } from '../playback/narration';
+import type { Picture } from '../playback/picture';
+import { PageGrid, type PoolProps } from './page-grid';
+
+/** Past these a pool's words cannot all be shown at once, and it becomes a map. */
+const MAX_GRID_PAGES = 32;
+const MAX_GRID_PAGE_TOKENS = 16;
+
+export function Pool(props: PoolProps): JSX.Element {
+  const { picture, side } = props;
+  const pages = picture.ledger[side].contents.length;
+  const readable = pages <= MAX_GRID_PAGES && picture.config.pageTokens <= MAX_GRID_PAGE_TOKENS;
+
+  return (
+    <div class="pool" data-part={side} style={{ '--pages': readable ? pages : side === 'decode' ? 24 : 16 }}>
+      <p class="pool-heading">
+        <b>{capitalise(side)} pool</b>
+        <span>
+          {plural(pages, 'page')}, {count(poolTokens(picture.config, side))} slots
+        </span>
+        {side === 'decode' && <Tally picture={picture} />}
+      </p>
+      {readable ? <PageGrid {...props} /> : <PoolMap {...props} key={`${pages}/${picture.config.pageTokens}`} />}
+    </div>
+  );
+}
+
+function Tally({ picture }: { picture: Picture }): JSX.Element | null {
+  const { handles, landedPages, transferDone, closed, readSlots } = picture.progress;
+  if (handles === 0) return null;
+  if (closed.decode && readSlots === 0) return <span class="tally">{count(handles)} reserved, then freed unread</span>;
+  const missing = transferDone ? handles - landedPages : 0;
+  return (
+    <span class={`tally ${missing > 0 ? 'bad' : ''}`}>
+      {count(handles)} reserved · {count(landedPages)} received{missing > 0 && ` · ${count(missing)} never sent`}
+    </span>
+  );
+}

@@ -1,0 +1,6 @@
+import { render } from 'preact';
+import { required } from '../trace/required';
+import { App } from './app';
+import './styles/index.css';
+
+render(<App />, required(document.getElementById('app'), 'page root'));

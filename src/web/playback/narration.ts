@@ -1,0 +1,91 @@
+import { count, plural } from '../../scenario/problems';
+import type { TraceEvent } from '../../trace/events';
+import { describeError, type Message } from '../../trace/messages';
+import { countPages } from '../../trace/pages';
+import type { Playback } from './playback';
+
+export function nameMessage(message: Message): string {
+  switch (message.kind) {
+    case 'request':
+      return `request, ${plural(message.promptTokens, 'token')}`;
+    case 'handles':
+      return plural(countPages(message.pages), 'page handle');
+    case 'transfer-done':
+      return '“transfer complete”';
+    case 'finished':
+      return '“reply complete”';
+    case 'error':
+      return 'the error';
+    case 'abort':
+      return '“cancel”';
+  }
+}
+
+/** What an event's actor did, to follow its name. Null for bookkeeping. */
+export function nameAction(event: TraceEvent): string | null {
+  switch (event.kind) {
+    case 'arrived':
+      return 'takes the request';
+    case 'refused':
+      return event.pending ? 'rejects it and swaps in the placeholder' : 'rejects it';
+    case 'admitted':
+      return `admits ${plural(event.tokens, 'token')}`;
+    case 'retired':
+      return event.at === 'admission' ? 'turns it away at admission' : 'retires it unsent';
+    case 'allocated':
+      return `reserves ${plural(countPages(event.pages), 'page')}`;
+    case 'released':
+      return `frees ${plural(countPages(event.pages), 'page')}`;
+    case 'prefilled':
+      return `runs ${plural(event.count, 'token')}`;
+    case 'posted':
+      return `starts to send ${plural(countPages(event.source), 'page')}`;
+    case 'landed':
+      return `gets ${plural(countPages(event.target), 'page')}`;
+    case 'decoded':
+      return event.requests.length > 1
+        ? `writes a token for each of ${count(event.requests.length)} requests`
+        : `reads ${plural((event.positions[0] ?? 0) + 1, 'slot')} and writes a token`;
+    case 'answered':
+      return `answers ${event.status}`;
+    default:
+      return null;
+  }
+}
+
+export function actorOf(event: TraceEvent): 'router' | 'prefill' | 'decode' {
+  if ('side' in event) return event.side;
+  if (event.kind === 'sent') return event.from;
+  if (event.kind === 'delivered') return event.to;
+  if (event.kind === 'arrived' || event.kind === 'answered') return 'router';
+  return event.kind === 'landed' || event.kind === 'decoded' ? 'decode' : 'prefill';
+}
+
+/** One step in one sentence. */
+export function narrate(playback: Playback, events: readonly TraceEvent[]): string {
+  const first = events[0];
+  if (!first) return '';
+  if (first.kind === 'arrived') {
+    const { tenant, promptTokens } = playback.requestAt(first.request);
+    return `${tenant} sends ${plural(promptTokens, 'token')}. The router passes them to both workers.`;
+  }
+  const sentences: [string, string[]][] = [];
+  for (const event of events) {
+    const action = event.kind === 'sent' ? `sends ${nameMessage(event.message)}` : describeEvent(event);
+    if (action === null) continue;
+    if (sentences.at(-1)?.[0] !== actorOf(event)) sentences.push([actorOf(event), []]);
+    sentences.at(-1)?.[1].push(action);
+  }
+  return sentences.map(([actor, actions]) => `${capitalise(actor)} ${actions.join(', ')}.`).join(' ');
+}
+
+function describeEvent(event: TraceEvent): string | null {
+  if (event.kind !== 'delivered') return nameAction(event);
+  const { message } = event;
+  if (message.kind === 'error') return `gets “${describeError(message.error)}”`;
+  return `gets ${message.kind === 'request' ? 'the request' : nameMessage(message)}`;
+}
+
+export function capitalise(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

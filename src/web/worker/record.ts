@@ -1,0 +1,55 @@
+import type { Backend } from '../../kv/pools';
+import { tokenBytes } from '../../model/tokenizer';
+import type { LaneObserver } from '../../run/lane';
+import { runWithFallback } from '../../run/scenario';
+import { count, inputError } from '../../scenario/problems';
+import type { Plan } from '../../scenario/types';
+import type { LaneRecording, Recording, RunProgress } from './recording';
+
+const MAX_STEPS = 200_000;
+const MAX_PAGE_SCORES = 2 ** 23;
+
+/** Runs a plan and keeps its trace. `breathe` is awaited after each step, and throws to cancel. */
+export async function recordRun(
+  plan: Plan,
+  openGpu: () => Promise<Backend>,
+  breathe: (progress: () => RunProgress) => void | Promise<void>,
+): Promise<Recording> {
+  const lanes: LaneRecording[] = [];
+  const observe = (index: number): LaneObserver => {
+    const lane: LaneRecording = { steps: [], pageScores: new Map() };
+    lanes[index] = lane;
+    let answered = 0;
+    let scoresSeen = 0;
+    return {
+      onAttention(request, { pageScores }) {
+        scoresSeen += pageScores.length;
+        if (scoresSeen > MAX_PAGE_SCORES) return;
+        const scores = lane.pageScores.get(request) ?? [];
+        lane.pageScores.set(request, scores);
+        scores.push(pageScores);
+      },
+      onStep(step) {
+        if (lane.steps.push(step) > MAX_STEPS) {
+          throw inputError(`The page keeps ${count(MAX_STEPS)} steps a lane, and this takes more. Use kvlab run.`);
+        }
+        answered += step.events.filter((event) => event.kind === 'answered').length;
+        return breathe(() => ({
+          fraction: (index + answered / plan.requests.length) / plan.scenario.lanes.length,
+          label: `Lane ${index + 1} of ${plan.scenario.lanes.length}: ${answered} of ${plan.requests.length} answered`,
+        }));
+      },
+    };
+  };
+  const result = await runWithFallback(plan, openGpu, observe);
+  return { plan, result, lanes, vocabulary: vocabularyOf(plan) };
+}
+
+/** The model only copies, so the prompts hold every token of every reply. */
+function vocabularyOf(plan: Plan): Recording['vocabulary'] {
+  const vocabulary: Recording['vocabulary'] = new Map();
+  for (const { tokens } of plan.requests) {
+    for (const token of tokens) if (!vocabulary.has(token)) vocabulary.set(token, tokenBytes(token));
+  }
+  return vocabulary;
+}

@@ -1,0 +1,28 @@
+import type { RunResult } from '../../run/results';
+import type { Problem } from '../../scenario/problems';
+import type { Plan } from '../../scenario/types';
+import type { TraceStep } from '../../trace/events';
+
+export interface LaneRecording {
+  steps: TraceStep[];
+  /** For each request and each of its output tokens, the best score in each page. Dropped past a memory budget. */
+  pageScores: Map<number, Int32Array[]>;
+}
+
+/** A finished run, with all that the page needs to show any moment of it. */
+export interface Recording {
+  plan: Plan;
+  result: RunResult;
+  lanes: LaneRecording[];
+  /** The bytes of each token that occurs, so that only the worker carries the tokenizer. */
+  vocabulary: Map<number, Uint8Array>;
+}
+
+export interface RunProgress {
+  /** From 0 to 1. */
+  fraction: number;
+  label: string;
+}
+
+/** Errors lose their class between threads, so bad input travels as a value. */
+export type Answer<T> = { value: T } | { problems: Problem[] };
