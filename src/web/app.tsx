@@ -1,0 +1,37 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { useRun } from './hooks/use-run';
+import { useNavigation } from './route/use-navigation';
+import { draftOf } from './sandbox/edits';
+import { Sandbox } from './sandbox/sandbox';
+import { Header } from './shell/header';
+import { ThemeContext, useTheme } from './shell/theme';
+import { sceneScenario } from './story/scenarios';
+import { sceneNamed } from './story/scenes';
+import { Story } from './story/story';
+
+export function App(): JSX.Element {
+  const navigation = useNavigation();
+  const { view, scene, secret, scenario } = navigation.route;
+  const [theme, toggleTheme] = useTheme();
+  const run = useRun(
+    useMemo(
+      () => (view === 'story' ? sceneScenario(sceneNamed(scene).scenario, secret) : draftOf(scenario)),
+      [view, scene, secret, scenario],
+    ),
+  );
+  return (
+    <ThemeContext.Provider value={theme}>
+      <Header navigation={navigation} result={run.playback?.recording.result} theme={theme} toggleTheme={toggleTheme} />
+      {navigation.linkProblem && (
+        <p class="notice bad link-problem" role="alert">
+          {navigation.linkProblem}
+          <button type="button" onClick={() => navigation.go({})}>
+            Start at the beginning
+          </button>
+        </p>
+      )}
+      {view === 'story' ? <Story navigation={navigation} run={run} /> : <Sandbox navigation={navigation} run={run} />}
+    </ThemeContext.Provider>
+  );
+}

@@ -1,0 +1,33 @@
+import type { ScenarioFile } from '../../scenario/types';
+import type { Selection } from '../stage/selection';
+
+export const VIEWS = ['story', 'sandbox'] as const;
+
+/** All that decides the picture. */
+export interface Route {
+  view: (typeof VIEWS)[number];
+  /** The story's place. */
+  scene: string;
+  /** The victim's secret in the story, if the reader typed one. */
+  secret: string | null;
+  /** The sandbox's scenario: a built-in's name, or an edited one, which may not be valid yet. */
+  scenario: string | ScenarioFile;
+  /** The frame on show. Null leaves it to the view. */
+  step: number | null;
+  /** Which two lanes are on show. */
+  lanes: [number, number];
+  inspect: Selection | null;
+}
+
+/** Puts the stage back as a view opens it. */
+export const FRESH_STAGE: Pick<Route, 'step' | 'lanes' | 'inspect'> = { step: null, lanes: [0, 1], inspect: null };
+
+export const HOME: Route = { view: 'story', scene: 'outcome', secret: null, scenario: 'leak', ...FRESH_STAGE };
+
+export interface Navigation {
+  route: Route;
+  /** Goes somewhere new: Back returns. */
+  go(change: Partial<Route>): void;
+  /** Changes the present place. */
+  amend(change: Partial<Route>): void;
+}

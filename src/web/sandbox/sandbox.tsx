@@ -1,0 +1,76 @@
+import type { JSX } from 'preact';
+import { BUILT_INS } from '../../scenario/built-ins';
+import type { Run } from '../hooks/use-run';
+import { Ruler } from '../lane/ruler';
+import type { Picture } from '../playback/picture';
+import { FRESH_STAGE, type Navigation } from '../route/route';
+import { RunStatus } from '../stage/run-status';
+import { Stage } from '../stage/stage';
+import { DeploymentForm } from './deployment-form';
+import { draftOf, rulerRequest, withValue } from './edits';
+import { type Form, FormContext } from './fields';
+import { Files } from './files';
+import { RequestsForm } from './requests-form';
+
+export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run }): JSX.Element {
+  const { route, go, amend } = navigation;
+  const draft = draftOf(route.scenario);
+  const builtIn = typeof route.scenario === 'string' ? route.scenario : '';
+  const lanes = [...new Set(route.lanes.map((lane) => Math.min(lane, draft.lanes.length - 1)))];
+  const form: Form = {
+    draft,
+    problems: run.problems,
+    // The first edit leaves the built-in behind it in the history.
+    change: (scenario, kind) => (kind || builtIn ? go : amend)({ scenario, step: null, inspect: null }),
+  };
+  const ruler = ({ playback, config }: Picture): JSX.Element | undefined => {
+    const index = rulerRequest(draft);
+    const { id, padToTokens } = draft.requests[index] ?? {};
+    const request = playback.requests.find((planned) => planned.id === id);
+    const resize = (tokens: number): void => form.change(withValue(draft, ['requests', index, 'padToTokens'], tokens));
+    return (
+      request && (
+        <Ruler
+          config={config}
+          request={request}
+          tokens={typeof padToTokens === 'number' ? padToTokens : request.promptTokens}
+          onChange={resize}
+        />
+      )
+    );
+  };
+  return (
+    <main class="sandbox">
+      <FormContext.Provider value={form}>
+        <div class="settings card">
+          <h1 class="unseen">Sandbox</h1>
+          <div class="field">
+            <label for="scenario">Scenario</label>
+            <select
+              id="scenario"
+              value={builtIn}
+              onChange={(event) => go({ ...FRESH_STAGE, scenario: event.currentTarget.value })}
+            >
+              {!builtIn && <option value="">Yours: {String(draft.title ?? 'untitled')}</option>}
+              {[...BUILT_INS].map(([name, { title }]) => (
+                <option key={name} value={name}>
+                  {name}: {title}
+                </option>
+              ))}
+            </select>
+          </div>
+          {draft.description && <p class="quiet">{String(draft.description)}</p>}
+          <Files run={run} />
+          <DeploymentForm lanes={lanes} />
+          <RequestsForm lanes={lanes} />
+        </div>
+      </FormContext.Provider>
+      <div class="stage">
+        {run.playback && (
+          <Stage playback={run.playback} navigation={navigation} restingFrame={run.playback.lastFrame} figure={ruler} />
+        )}
+        <RunStatus run={run} />
+      </div>
+    </main>
+  );
+}

@@ -1,0 +1,15 @@
+import { type ComponentChildren, Fragment, type JSX } from 'preact';
+
+/** Terms beside their values. */
+export function Facts({ rows }: { rows: ComponentChildren[][] }): JSX.Element {
+  return (
+    <dl class="facts">
+      {rows.map(([term, value], index) => (
+        <Fragment key={index}>
+          <dt>{term}</dt>
+          <dd>{value}</dd>
+        </Fragment>
+      ))}
+    </dl>
+  );
+}

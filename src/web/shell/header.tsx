@@ -1,0 +1,75 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { describeBackend, type RunResult } from '../../run/results';
+import { useKeys } from '../hooks/use-keys';
+import { capitalise } from '../playback/narration';
+import { toFragment } from '../route/fragment';
+import { FRESH_STAGE, type Navigation, VIEWS } from '../route/route';
+import { Dialog } from './dialog';
+import { Help } from './help';
+import { Share } from './share';
+import type { Theme } from './theme';
+
+interface HeaderProps {
+  navigation: Navigation;
+  result: RunResult | undefined;
+  theme: Theme;
+  toggleTheme(): void;
+}
+
+export function Header({ navigation, result, theme, toggleTheme }: HeaderProps): JSX.Element {
+  const { route, go } = navigation;
+  const [open, setOpen] = useState<'share' | 'help' | null>(null);
+  const close = (): void => setOpen(null);
+  useKeys({ '?': () => setOpen('help') });
+  return (
+    <header class="top">
+      <b class="brand">KV Leak Lab</b>
+      <nav aria-label="Views">
+        {VIEWS.map((view) => (
+          <a
+            key={view}
+            href={toFragment({ ...route, ...FRESH_STAGE, view, scenario: 'leak' }, false)}
+            aria-current={view === route.view ? 'page' : undefined}
+            onClick={(event) => {
+              if (event.ctrlKey || event.metaKey) return;
+              event.preventDefault();
+              go({ ...FRESH_STAGE, view });
+            }}
+          >
+            {capitalise(view)}
+          </a>
+        ))}
+      </nav>
+      <span class="backend" title={result && describeBackend(result)}>
+        {result && (result.backend === 'webgpu' ? 'Running on WebGPU' : `Running on the CPU: ${result.backendDetail}`)}
+      </span>
+      <div class="tools">
+        <button
+          type="button"
+          class="plain"
+          onClick={toggleTheme}
+          aria-label={`Switch to the ${theme === 'dark' ? 'light' : 'dark'} theme`}
+        >
+          {theme === 'dark' ? 'Light' : 'Dark'}
+        </button>
+        <button type="button" class="plain" onClick={() => setOpen('help')}>
+          Help
+        </button>
+        <button type="button" class="plain" onClick={() => setOpen('share')}>
+          Share
+        </button>
+      </div>
+      {open === 'share' && (
+        <Dialog title="Share this picture" onClose={close}>
+          <Share route={route} />
+        </Dialog>
+      )}
+      {open === 'help' && (
+        <Dialog title="Help" onClose={close}>
+          <Help backend={result ? describeBackend(result) : null} />
+        </Dialog>
+      )}
+    </header>
+  );
+}

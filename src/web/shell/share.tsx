@@ -1,0 +1,57 @@
+import type { JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { count, quote } from '../../scenario/problems';
+import { MAX_LINK_CHARACTERS, toFragment } from '../route/fragment';
+import type { Route } from '../route/route';
+import { typedText } from '../route/typed-text';
+
+const MAX_QUOTED = 3;
+
+export function Share({ route }: { route: Route }): JSX.Element {
+  const [copied, setCopied] = useState('');
+  const fragment = useMemo(() => toFragment(route, true), [route]);
+  const link = new URL(fragment, location.href).href;
+  const typed = typedText(route);
+  if (fragment.length > MAX_LINK_CHARACTERS) {
+    return (
+      <p class="notice bad" role="alert">
+        This scenario makes a link of {count(fragment.length)} characters, over the limit of{' '}
+        {count(MAX_LINK_CHARACTERS)}. Save it as a file and send that.
+      </p>
+    );
+  }
+  const copy = async (): Promise<void> => {
+    try {
+      await navigator.clipboard.writeText(link);
+      setCopied('Copied.');
+    } catch {
+      setCopied('The browser would not copy it. Select the link and copy it yourself.');
+    }
+  };
+  return (
+    <>
+      <p>
+        This link reopens the same picture. It is all in the part after the #, which browsers never send to a server.
+      </p>
+      {typed.length > 0 && (
+        <p class="notice warn" role="alert">
+          <b>The link carries text that you typed,</b> and anyone who gets it can read that text:{' '}
+          {typed.slice(0, MAX_QUOTED).map(quote).join(', ')}
+          {typed.length > MAX_QUOTED && ' and more'}.
+        </p>
+      )}
+      {['127.0.0.1', 'localhost'].includes(location.hostname) && (
+        <p class="quiet">
+          This page is served from your own computer, so the link opens only where KV Leak Lab runs at the same address.
+        </p>
+      )}
+      <div class="row">
+        <input readOnly aria-label="Link" value={link} onFocus={(event) => event.currentTarget.select()} />
+        <button type="button" class="primary" onClick={copy}>
+          Copy link
+        </button>
+      </div>
+      <p role="status">{copied}</p>
+    </>
+  );
+}

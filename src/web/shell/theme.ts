@@ -1,0 +1,43 @@
+import { createContext } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+
+export type Theme = 'light' | 'dark';
+
+/** Canvases read their colours when they draw, so they need to hear of a change. */
+export const ThemeContext = createContext<Theme>('light');
+
+const STORAGE_KEY = 'kv-leak-lab.theme.v1';
+const systemDark = matchMedia('(prefers-color-scheme: dark)');
+
+function storedTheme(): Theme | null {
+  try {
+    const stored = localStorage.getItem(STORAGE_KEY);
+    return stored === 'light' || stored === 'dark' ? stored : null;
+  } catch {
+    return null;
+  }
+}
+
+function apply(theme: Theme): Theme {
+  document.documentElement.dataset.theme = theme;
+  return theme;
+}
+
+/** Follows the system until the user chooses. */
+export function useTheme(): [Theme, toggle: () => void] {
+  const preferred = (): Theme => apply(storedTheme() ?? (systemDark.matches ? 'dark' : 'light'));
+  const [theme, setTheme] = useState(preferred);
+  useEffect(() => {
+    systemDark.onchange = () => setTheme(preferred());
+  }, []);
+  const toggle = (): void => {
+    const next = theme === 'dark' ? 'light' : 'dark';
+    setTheme(apply(next));
+    try {
+      localStorage.setItem(STORAGE_KEY, next);
+    } catch {
+      // With storage blocked, the choice lasts until a reload.
+    }
+  };
+  return [theme, toggle];
+}

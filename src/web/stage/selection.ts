@@ -1,0 +1,25 @@
+import { poolPages, type Side } from '../../trace/pages';
+import type { Playback } from '../playback/playback';
+
+/** What is being inspected. `lane` and `request` are indexes into the scenario. */
+export type Selection =
+  | { kind: 'page'; lane: number; side: Side; page: number }
+  | { kind: 'token'; lane: number; request: number; index: number }
+  | { kind: 'request'; request: number };
+
+/** What a part of the stage may ask of it. */
+export interface Controls {
+  selection: Selection | null;
+  select(selection: Selection | null): void;
+  seek(frame: number): void;
+}
+
+/** A link or an edit can leave a selection that names nothing. */
+export function validSelection(playback: Playback, selection: Selection | null): Selection | null {
+  if (!selection) return null;
+  if (selection.kind === 'request') return playback.requests[selection.request] ? selection : null;
+  const lane = playback.lanes[selection.lane]?.result;
+  if (!lane) return null;
+  if (selection.kind === 'token') return lane.requests[selection.request]?.tokens[selection.index] ? selection : null;
+  return selection.page < poolPages(lane.config, selection.side) ? selection : null;
+}

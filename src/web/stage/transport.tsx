@@ -1,0 +1,117 @@
+import { scaleLinear } from 'd3';
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { count } from '../../scenario/problems';
+import { useKeys } from '../hooks/use-keys';
+import type { Player } from '../hooks/use-player';
+import type { Playback } from '../playback/playback';
+import { tint } from '../playback/tenants';
+import { Legend } from './legend';
+
+const MAX_BARS = 400;
+const MAX_ROWS = 3;
+
+const ICONS = {
+  play: 'M5 3v10l8-5z',
+  pause: 'M4 3h3v10H4zM9 3h3v10H9z',
+  back: 'M4 3h2v10H4zM12.5 3v10L6.5 8z',
+  forward: 'M10 3h2v10h-2zM3.5 3v10l6-5z',
+};
+
+interface TransportProps {
+  playback: Playback;
+  frame: number;
+  player: Player;
+  /** Moves, and stops any playing. */
+  seek(frame: number): void;
+}
+
+export function Transport({ playback, frame, player, seek }: TransportProps): JSX.Element {
+  const { lastFrame } = playback;
+  const toggle = (): void => {
+    if (player.playing) {
+      player.pause();
+      return;
+    }
+    if (frame === lastFrame) seek(0);
+    player.play(lastFrame);
+  };
+  const [back, forward] = [() => seek(frame - 1), () => seek(frame + 1)];
+  useKeys({ ' ': toggle, ',': back, '.': forward, Home: () => seek(0), End: () => seek(lastFrame) });
+  const bars = useMemo(() => <RequestBars playback={playback} />, [playback]);
+  const time = `${count(playback.timesMs[frame] ?? 0)} ms`;
+  return (
+    <section class="transport" aria-label="Playback">
+      <IconButton label="Step back" icon="back" onClick={back} />
+      <IconButton label={player.playing ? 'Pause' : 'Play'} icon={player.playing ? 'pause' : 'play'} onClick={toggle} />
+      <IconButton label="Step forward" icon="forward" onClick={forward} />
+      <div class="timeline">
+        {bars}
+        <input
+          type="range"
+          aria-label="Moment in the simulation"
+          aria-valuetext={`${frame} of ${lastFrame}, at ${time}`}
+          min={0}
+          max={lastFrame}
+          value={frame}
+          onInput={(event) => seek(event.currentTarget.valueAsNumber)}
+        />
+      </div>
+      <span class="clock" title="Simulated time. The durations are illustrative.">
+        {time}
+      </span>
+      <Legend playback={playback} />
+    </section>
+  );
+}
+
+function IconButton({
+  label,
+  icon,
+  onClick,
+}: {
+  label: string;
+  icon: keyof typeof ICONS;
+  onClick(): void;
+}): JSX.Element {
+  return (
+    <button type="button" class="icon" aria-label={label} title={label} onClick={onClick}>
+      <svg viewBox="0 0 16 16" aria-hidden="true">
+        <path d={ICONS[icon]} />
+      </svg>
+    </button>
+  );
+}
+
+/** One bar a request, stacked where they overlap. */
+function RequestBars({ playback }: { playback: Playback }): JSX.Element {
+  const percent = scaleLinear([0, playback.lastFrame], [0, 100]);
+  const rowEnds: number[] = [];
+  const every = Math.ceil(playback.spans.length / MAX_BARS);
+  const bars = playback.spans.flatMap((span, request) => {
+    if (!span || (request % every > 0 && request !== playback.featured)) return [];
+    const free = rowEnds.findIndex((end) => end < span[0]);
+    const row = free >= 0 ? free : rowEnds.length < MAX_ROWS ? rowEnds.length : request % MAX_ROWS;
+    rowEnds[row] = span[1];
+    return [{ request, row, left: percent(span[0] - 0.5), width: percent(span[1] - span[0] + 0.5) }];
+  });
+  const height = 100 / rowEnds.length;
+  return (
+    <div class="bars" aria-hidden="true">
+      {bars.map(({ request, row, left, width }) => (
+        <span
+          key={request}
+          style={{
+            ...tint(playback, request),
+            left: `${left}%`,
+            width: `${width}%`,
+            top: `${row * height}%`,
+            height: `${height}%`,
+          }}
+        >
+          {width > 8 && rowEnds.length < MAX_ROWS && playback.requestAt(request).tenant}
+        </span>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,118 @@
+import type { JSX } from 'preact';
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import { BUILT_INS } from '../../scenario/built-ins';
+import { useKeys } from '../hooks/use-keys';
+import type { Run } from '../hooks/use-run';
+import { FRESH_STAGE, type Navigation } from '../route/route';
+import { RunStatus } from '../stage/run-status';
+import { Stage } from '../stage/stage';
+import { castOf } from './cast';
+import { IncidentRecord } from './record';
+import { SCENES, type Scene, sceneNamed } from './scenes';
+import { SecretForm } from './secret-form';
+
+const LANE_TITLES = ['Before the fix', 'After the fix'];
+
+export function Story({ navigation, run }: { navigation: Navigation; run: Run }): JSX.Element {
+  const { route, go, amend } = navigation;
+  const scene = sceneNamed(route.scene);
+  const index = SCENES.indexOf(scene);
+  const [editingSecret, setEditingSecret] = useState(false);
+  /** Set by Next and Back. A link, or the browser's Back, shows its picture without playing. */
+  const [turnedTo, setTurnedTo] = useState<{ scene: Scene } | null>(null);
+  const turnTo = (next: Scene | undefined): void => {
+    if (!next) return;
+    setEditingSecret(false);
+    setTurnedTo({ scene: next });
+    go({ ...FRESH_STAGE, scene: next.id });
+    scrollTo({ top: 0 });
+  };
+  useEffect(() => setTurnedTo((turn) => (turn?.scene === scene ? turn : null)), [scene]);
+  const [back, next] = [() => turnTo(SCENES[index - 1]), () => turnTo(SCENES[index + 1])];
+  useKeys({ ArrowLeft: back, PageUp: back, ArrowRight: next, PageDown: next });
+
+  // While a typed secret is rerun, the run before it is still this scene's.
+  const { scenario } = run.playback?.recording.plan ?? {};
+  const fits = run.current || (editingSecret && scenario?.title === BUILT_INS.get(scene.scenario)?.title);
+  const playback = fits ? run.playback : null;
+  const cast = useMemo(() => playback && castOf(playback), [playback]);
+  const { staging } = scene;
+  const moment = cast && staging?.moment(cast);
+  const fromFrame = turnedTo?.scene === scene ? moment?.from : undefined;
+  const intro = useMemo(() => (fromFrame === undefined ? undefined : { fromFrame }), [turnedTo, fromFrame]);
+  const Figure = staging?.Figure;
+
+  return (
+    <main class={`story scene-${scene.id}`} data-spotlight={staging?.spotlight}>
+      <div class="banner">
+        <div class="telling" aria-live="polite">
+          <h1>{scene.title}</h1>
+          {editingSecret ? (
+            <SecretForm
+              secret={route.secret}
+              onChange={(secret) => {
+                setTurnedTo(null);
+                amend({ ...FRESH_STAGE, secret });
+              }}
+            />
+          ) : (
+            <p>{cast && scene.text(cast)}</p>
+          )}
+        </div>
+        <nav class="turns" aria-label="Story">
+          <p class="dots">
+            <span>
+              {index + 1} of {SCENES.length}
+            </span>
+            {SCENES.map((other, at) => (
+              <button
+                key={other.id}
+                type="button"
+                tabIndex={-1}
+                class={at <= index ? 'seen' : ''}
+                title={other.title}
+                aria-label={other.title}
+                onClick={() => turnTo(other)}
+              />
+            ))}
+          </p>
+          <p class="row">
+            {staging && scene.scenario === 'leak' && (
+              <button type="button" aria-expanded={editingSecret} onClick={() => setEditingSecret(!editingSecret)}>
+                {editingSecret ? 'Done' : 'Use your own secret'}
+              </button>
+            )}
+            <button type="button" aria-disabled={index === 0} onClick={back}>
+              Back
+            </button>
+            <button
+              type="button"
+              class="primary"
+              onClick={staging ? next : () => go({ ...FRESH_STAGE, view: 'sandbox' })}
+            >
+              {staging ? 'Next' : 'Sandbox'}
+            </button>
+          </p>
+        </nav>
+      </div>
+      {!staging && <IncidentRecord navigation={navigation} />}
+      {staging && (
+        <div class="stage">
+          {playback && cast && moment && (
+            <Stage
+              playback={playback}
+              navigation={navigation}
+              restingFrame={moment.rest}
+              intro={intro}
+              subject={moment.subject.request}
+              parts={staging.parts}
+              laneTitles={LANE_TITLES}
+              figure={(picture) => Figure && <Figure picture={picture} cast={cast} />}
+            />
+          )}
+          <RunStatus run={{ ...run, playback }} />
+        </div>
+      )}
+    </main>
+  );
+}

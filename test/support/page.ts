@@ -1,0 +1,63 @@
+import axe from 'axe-core';
+import { chromium } from 'playwright';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { findBrowser, QUIET_FLAGS, WEBGPU_FLAGS } from './browser.js';
+import { servePage } from './command';
+
+/** Serves the built page to real Chromium. Every test also fails on a page error or a request to another host. */
+export function usePage({ webgpu = false } = {}) {
+  const shared = { server: undefined, browser: undefined, contexts: [], faults: [] };
+  beforeAll(async () => {
+    shared.server = await servePage();
+    shared.browser = await chromium.launch({
+      executablePath: findBrowser(),
+      args: webgpu ? WEBGPU_FLAGS : QUIET_FLAGS,
+    });
+  });
+  afterEach(async () => {
+    for (const context of shared.contexts.splice(0)) await context.close();
+    expect(shared.faults.splice(0)).toEqual([]);
+  });
+  afterAll(async () => {
+    await shared.browser?.close();
+    shared.server?.stop();
+  });
+  return async (fragment = '', options = {}) => {
+    const context = await shared.browser.newContext({
+      viewport: { width: 1366, height: 768 },
+      reducedMotion: 'reduce',
+      ...options,
+    });
+    shared.contexts.push(context);
+    context.on('request', (request) => {
+      if (new URL(request.url()).origin !== new URL(shared.server.url).origin) shared.faults.push(request.url());
+    });
+    const page = await context.newPage();
+    page.setDefaultTimeout(60_000);
+    page.on('pageerror', (error) => shared.faults.push(error.message));
+    await page.goto(new URL(fragment, shared.server.url).href);
+    return page;
+  };
+}
+
+export const button = (page, name) => page.getByRole('button', { name, exact: true });
+export const laneOf = (page, column) => page.locator('.lane').nth(column);
+export const eventually = (read) => expect.poll(read, { timeout: 60_000 });
+export const shows = (locator, text) => eventually(() => locator.textContent()).toContain(text);
+
+export async function accessibilityViolations(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run());
+  return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 150)}`));
+}
+
+/** What does not fit: sideways anywhere, and on a wide screen downwards too. */
+export const overflowing = (page) =>
+  page.evaluate(() =>
+    [...document.querySelectorAll('html, .lane')]
+      .filter(
+        (box) =>
+          box.scrollWidth > box.clientWidth + 1 || (innerWidth > 1200 && box.scrollHeight > box.clientHeight + 1),
+      )
+      .map((box) => box.className || 'page'),
+  );

@@ -1,0 +1,110 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { kvlab, saved } from '../support/command';
+import { accessibilityViolations, button, eventually, laneOf, overflowing, shows, usePage } from '../support/page';
+import { leakWithSecret } from '../support/scenarios';
+
+const open = usePage();
+const SANDBOX = '#v=1&view=sandbox';
+const field = (page, label) => page.getByLabel(label, { exact: true });
+
+async function download(page, name) {
+  const [file] = await Promise.all([page.waitForEvent('download'), button(page, name).click()]);
+  return file.path();
+}
+
+async function sharedLink(page) {
+  await button(page, 'Share').click();
+  return field(page, 'Link').inputValue();
+}
+
+test('it reruns as settings change, lane by lane, and the ruler follows', async () => {
+  const page = await open(SANDBOX);
+  await shows(laneOf(page, 0), 'Leaks 122–136');
+  expect([await overflowing(page), await accessibilityViolations(page)]).toEqual([[], []]);
+  await field(page, 'Prefill pool of buggy').fill('192');
+  await shows(laneOf(page, 0).locator('.reply'), ' two years');
+  await shows(laneOf(page, 0), 'Served 1–136');
+  await field(page, 'Engine of fixed').selectOption('placeholder');
+  await shows(laneOf(page, 1), 'Leaked');
+  await field(page, 'Prompt length of long').last().fill('121');
+  await shows(laneOf(page, 1).locator('.reply'), ' two years');
+});
+
+test('a bad edit shows its message beside the field, and keeps the run and what was typed', async () => {
+  const page = await open(SANDBOX);
+  await shows(laneOf(page, 0), 'Leaked');
+  const input = field(page, 'Prefill pool');
+  await input.fill('12x');
+  await eventually(() => input.getAttribute('aria-invalid')).toBe('true');
+  await shows(page.locator(`[id="${await input.getAttribute('aria-describedby')}"]`), 'must be a whole number from 8');
+  expect(await input.inputValue()).toBe('12x');
+  await shows(laneOf(page, 0), 'Leaked');
+  await input.fill('1,024');
+  await shows(laneOf(page, 0), 'Correct');
+  expect(await page.locator('.problem').count()).toBe(0);
+});
+
+test("a new tenant's text can leak, and the saved file gives the same run on the command line", async () => {
+  const page = await open(SANDBOX);
+  await button(page, 'Add a tenant').click();
+  await field(page, 'Tenant').fill('bakery');
+  await field(page, 'Prompt').fill('Recipe: two secret eggs\nStir.\nRecipe:');
+  await button(page, 'Send earlier').click();
+  await shows(laneOf(page, 0).locator('.reply'), 'from bakery▸Recipe: two secret eggs');
+  expect(await accessibilityViolations(page)).toEqual([]);
+
+  const trace = JSON.parse(readFileSync(await download(page, 'Export trace'), 'utf8'));
+  const { code, stdout } = await kvlab(['run', await download(page, 'Save'), '--json', '--backend', 'cpu']);
+  expect([code, JSON.parse(stdout).lanes[0].digest]).toEqual([0, trace.lanes[0].digest]);
+  expect(trace).toMatchObject({ format: 'kv-leak-lab-trace', version: 1 });
+  expect(trace.lanes[0].steps[0].events[0].kind).toBe('arrived');
+});
+
+test('a good file opens, and a bad one is refused by name with nothing lost', async () => {
+  const page = await open(SANDBOX);
+  const picker = page.locator('input[type=file]');
+  await picker.setInputFiles(saved('good.json', leakWithSecret('from-a-file')));
+  await shows(laneOf(page, 0).locator('.reply'), 'from-a-file');
+  await picker.setInputFiles(saved('bad.json', { ...leakWithSecret('x'), sead: 2 }));
+  await shows(page.getByRole('alert'), 'sead: is not a known field. Did you mean "seed"?');
+  await shows(laneOf(page, 0).locator('.reply'), 'from-a-file');
+});
+
+test('a shared link reopens the same picture, and warns only of typed text', async () => {
+  const page = await open(SANDBOX);
+  await field(page, 'Decode pool').fill('200');
+  await sharedLink(page);
+  expect(await page.getByRole('alert').count()).toBe(0);
+  await page.keyboard.press('Escape');
+
+  await page.getByRole('button', { name: 'runbook from payments' }).click();
+  await field(page, 'Prompt').fill('Typed line: hunter2\nAnd some more words to fill the pool with.\nTyped line:');
+  await shows(laneOf(page, 0).locator('.reply'), 'hunter2');
+  await field(page, 'Moment in the simulation').fill('40');
+  await laneOf(page, 0).locator('[data-part=decode] .page').nth(5).click();
+  const link = await sharedLink(page);
+  await shows(page.getByRole('alert'), 'carries text that you typed');
+
+  const other = await open(new URL(link).hash);
+  await eventually(() => other.locator('.stage').textContent()).toBe(await page.locator('.stage').textContent());
+  await eventually(() => page.url()).toContain('scenario=unshared');
+
+  const cut = await open(new URL(link).hash.slice(0, -9));
+  await shows(cut.getByRole('alert'), 'This link is cut short');
+});
+
+test('back and forward return to each place', async () => {
+  const page = await open();
+  await button(page, 'Next').click();
+  await page.getByRole('link', { name: 'Sandbox' }).click();
+  await field(page, 'Scenario').selectOption('three-engines');
+  await field(page, 'Lane on show, 2 of 2').selectOption('after-forward');
+  await shows(laneOf(page, 1), '1 token, retired');
+  await page.goBack();
+  await eventually(() => field(page, 'Scenario').inputValue()).toBe('leak');
+  await page.goBack();
+  await shows(page.getByRole('heading', { level: 1 }), 'in pages');
+  await page.goForward();
+  await eventually(() => field(page, 'Scenario').inputValue()).toBe('leak');
+});
