@@ -8,10 +8,11 @@ const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'node', include: ['test/**/*.test.ts'], exclude: [GPU_TESTS], ...timeouts } },
+      { publicDir: false, test: { name: 'node', include: ['test/**/*.test.ts'], exclude: [GPU_TESTS], ...timeouts } },
       {
         // Found by a scan at start-up, so that the browser does not reload in the middle of a test.
         optimizeDeps: { entries: [GPU_TESTS] },
+        publicDir: false,
         test: {
           name: 'gpu',
           include: [GPU_TESTS],

@@ -9,9 +9,15 @@ alias Row = vec4<u32>;
 const GROUP_SIZE = 64u;
 const LOW_BITS = 0x01010101u;
 
-// `table` is where the page table starts in `job`.
+const ROWS_PER_THREAD = 4u;
+
+// Where a sequence's row lies in a plane. `table` is where the page table starts in `job`.
+fn row_at(table: u32, index: u32, rows_per_page: u32) -> u32 {
+  return job[table + index / rows_per_page] * rows_per_page + index % rows_per_page;
+}
+
 fn slot_at(table: u32, position: u32) -> u32 {
-  return job[table + position / PAGE_TOKENS] * PAGE_TOKENS + position % PAGE_TOKENS;
+  return row_at(table, position, PAGE_TOKENS);
 }
 
 fn code_of(token: u32) -> Row {

@@ -1,21 +1,14 @@
-// Copies whole pages from prefill's pool to decode's, unused slots and all: one thread a slot.
-// job: the page count, the source pages, the target pages.
+// Copies whole pages of one plane (keys, values, tags or canaries) from prefill to decode, unused slots and all.
+// job: the pages in decode's pool, the pages to copy, the source table, the target table.
 
-@group(0) @binding(1) var<storage, read> source_keys: array<Row>;
-@group(0) @binding(2) var<storage, read> source_values: array<Row>;
-@group(0) @binding(3) var<storage, read_write> target_keys: array<Row>;
-@group(0) @binding(4) var<storage, read_write> target_values: array<Row>;
+@group(0) @binding(1) var<storage, read> source_plane: array<Row>;
+@group(0) @binding(2) var<storage, read_write> target_plane: array<Row>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-  let pages = job[0];
-  if (id.x >= pages * PAGE_TOKENS) {
-    return;
+  let rows_per_page = arrayLength(&target_plane) / job[0];
+  let end = min((id.x + 1u) * ROWS_PER_THREAD, job[1] * rows_per_page);
+  for (var row = id.x * ROWS_PER_THREAD; row < end; row++) {
+    target_plane[row_at(job[3], row, rows_per_page)] = source_plane[row_at(job[2], row, rows_per_page)];
   }
-  let source_slot = slot_at(1u, id.x);
-  let target_slot = slot_at(1u + pages, id.x);
-  for (var row = 0u; row < KEY_ROWS; row++) {
-    target_keys[target_slot * KEY_ROWS + row] = source_keys[source_slot * KEY_ROWS + row];
-  }
-  target_values[target_slot] = source_values[source_slot];
 }

@@ -47,6 +47,9 @@ export class Audit {
         for (const page of fromRanges(event.target)) this.noteWrite(page, own.has(page));
         break;
       }
+      case 'cleared':
+        if (event.side === 'decode') for (const page of fromRanges(event.pages)) this.noteWrite(page, false);
+        break;
       case 'decoded':
         this.observeBatch(event);
         break;
@@ -79,13 +82,17 @@ export class Audit {
       case 'landed':
         report.pagesTransferred += countPages(event.target);
         break;
+      case 'started':
+        report.firstTokenMs = atMs;
+        break;
+      case 'alarm':
+        report.alarms.push(event.by);
+        break;
       case 'stopped':
         report.replyTokens = event.replyTokens;
         break;
       case 'answered':
         Object.assign(report, { status: event.status, error: event.error, endedMs: atMs });
-        // A refusal carries no text, whatever prefill sampled on the way.
-        if (event.status === 400) report.replyTokens = 0;
         this.conclude(report);
         break;
     }
@@ -136,6 +143,8 @@ export class Audit {
   }
 
   private conclude(report: RequestReport): void {
+    // Prefill's token reaches the client only if decode takes over.
+    if (report.firstTokenMs === null) report.replyTokens = 0;
     report.verdict = judge(report, () => {
       // With no tokens to compare, all that can be known is whether the whole prompt was read.
       if (report.tokens.length === 0) return report.prefillTokens === report.promptTokens;

@@ -64,6 +64,9 @@ export function record(ledger: Ledger, event: TraceEvent): void {
     case 'released':
       letGo(ledger[event.side], event.request, fromRanges(event.pages));
       break;
+    case 'cleared':
+      for (const page of fromRanges(event.pages)) ledger[event.side].contents[page] = BLANK_PAGE;
+      break;
     case 'prefilled':
       writePrompt(ledger, event.request, event.position, event.count);
       break;

@@ -1,4 +1,4 @@
-import type { RequestError } from '../trace/messages';
+import type { Check, RequestError } from '../trace/messages';
 import type { SlotSource } from './ledger';
 
 export type Verdict = 'leaked' | 'exposed' | 'caught' | 'rejected' | 'aborted' | 'stuck' | 'garbled' | 'correct';
@@ -34,7 +34,10 @@ export interface RequestReport {
   prefillTokens: number;
   decodeSteps: number;
   arrivedMs: number | null;
+  firstTokenMs: number | null;
   endedMs: number | null;
+  /** Checks that failed, including one that only logs. */
+  alarms: Check[];
 }
 
 export function blankReport(request: number, promptTokens: number): RequestReport {
@@ -55,7 +58,9 @@ export function blankReport(request: number, promptTokens: number): RequestRepor
     prefillTokens: 0,
     decodeSteps: 0,
     arrivedMs: null,
+    firstTokenMs: null,
     endedMs: null,
+    alarms: [],
   };
 }
 

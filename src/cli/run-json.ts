@@ -10,6 +10,7 @@ export function runJson(run: RunResult) {
     lanes: run.lanes.map((lane) => ({
       name: lane.name,
       digest: lane.digest,
+      cost: lane.cost,
       requests: lane.requests.map((request) => ({
         id: request.id,
         tenant: request.tenant,
@@ -21,6 +22,7 @@ export function runJson(run: RunResult) {
         pagesReserved: request.pagesReserved,
         pagesTransferred: request.pagesTransferred,
         exposedTenants: request.exposedTenants,
+        alarms: request.alarms,
         expected: request.expected,
         finding: isFinding(request, run.backend),
       })),

@@ -8,7 +8,7 @@ import {
   type RequestResult,
   type RunResult,
 } from '../run/results';
-import { describeExpectation, describeWork, ENGINE_SUMMARIES, explainVerdict } from '../run/wording';
+import { describeExpectation, describeLane, describeWork, explainVerdict } from '../run/wording';
 import { count, plural } from '../scenario/problems';
 import { describeError } from '../trace/messages';
 import { required } from '../trace/required';
@@ -64,7 +64,7 @@ function formatLanes(run: RunResult, lanes: LaneResult[], shown: number[], total
 
 function laneHeading({ name, config, digest }: LaneResult): string[] {
   return [
-    `${colours.bold(printable(name))}: ${ENGINE_SUMMARIES[config.rejection]}`,
+    `${colours.bold(printable(name))}: ${describeLane(config)}`,
     colours.dim(
       `pools ${count(config.prefillPoolTokens)} and ${count(config.decodePoolTokens)}, digest ${digest.slice(0, 8)}`,
     ),

@@ -1,9 +1,11 @@
-import type { Deployment, Rejection } from '../scenario/types';
+import type { Defences, Deployment, Rejection } from '../scenario/types';
 import type { RequestError, RequestSpec } from '../trace/messages';
 import { poolPages, type Side } from '../trace/pages';
+import type { Turn } from './turn';
 
 export interface EngineConfig extends Deployment {
   rejection: Rejection;
+  defences: Defences;
 }
 
 /** SGLang keeps one token back from a request's whole length, and five more from its prompt. */
@@ -24,7 +26,17 @@ export function checkContext(deployment: Deployment, spec: RequestSpec): Request
   return tokens > limitTokens ? { code: 'over-context', tokens, limitTokens } : null;
 }
 
-export function checkPromptLimit(deployment: Deployment, side: Side, tokens: number): RequestError | null {
-  const limitTokens = promptLimit(deployment, side);
-  return tokens >= limitTokens ? { code: 'over-limit', tokens, limitTokens } : null;
+/** Rejects a prompt at this side's limit. Auto-truncate cuts it instead, and does not tell the other side. */
+export function limitPrompt(
+  side: Side,
+  { request, promptTokens }: RequestSpec,
+  turn: Turn,
+): { tokens: number; error: RequestError | null } {
+  const limitTokens = promptLimit(turn.config, side);
+  if (promptTokens < limitTokens) return { tokens: promptTokens, error: null };
+  if (!turn.config.defences.autoTruncate) {
+    return { tokens: promptTokens, error: { code: 'over-limit', tokens: promptTokens, limitTokens } };
+  }
+  turn.emit({ kind: 'truncated', side, request, tokens: limitTokens });
+  return { tokens: limitTokens, error: null };
 }

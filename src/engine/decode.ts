@@ -1,11 +1,12 @@
 // The decode worker reserves pages for a prompt, waits for prefill to fill them, and writes the reply.
-import type { Message, RequestSpec } from '../trace/messages';
+import type { Check, Message, RequestSpec } from '../trace/messages';
 import type { Outcome, Span } from '../trace/operations';
 import { type PageTable, pagesFor, toRanges } from '../trace/pages';
 import { required } from '../trace/required';
 import { availablePages } from './allocator';
-import { checkContext, checkPromptLimit, type EngineConfig, poolTokens } from './config';
-import { freePages, type PoolOwner, takePages } from './pool';
+import { checkContext, type EngineConfig, limitPrompt, poolTokens } from './config';
+import { checkedMarks, stampWritten } from './marks';
+import { endHold, freePages, holdPages, type PoolOwner, takePages } from './pool';
 import type { Turn } from './turn';
 
 export interface DecodeRequest {
@@ -16,7 +17,15 @@ export interface DecodeRequest {
   /** Zero until prefill reports success, which brings the first token. */
   outputTokens: number;
   table: PageTable;
+  /** How many pages at the front of the table a fault has already freed. */
+  freedPages: number;
+  /** A canary that only logs does so once. */
+  logged: boolean;
+  /** Prefill's report, kept while decode works out its own checksum. */
+  report?: TransferReport;
 }
+
+type TransferReport = Extract<Message, { kind: 'transfer-done' }>;
 
 export interface DecodeWorker extends PoolOwner {
   /** The admission queue, first in, first out. */
@@ -30,23 +39,33 @@ export function receive(worker: DecodeWorker, message: Message, turn: Turn): voi
     accept(worker, message, turn);
     return;
   }
+  if (message.kind === 'drained') endHold(worker, message.request, turn);
   const entry = find(worker, message.request);
-  if (!entry) return;
-  // "Success" is taken on trust: decode does not count the pages that arrived.
-  if (message.kind === 'transfer-done') countToken(worker, entry, message.stopped, turn);
-  if (message.kind === 'abort') close(worker, entry, turn);
+  if (entry && message.kind === 'transfer-done') takeOver(worker, entry, message, turn);
+  if (entry && message.kind === 'abort') close(worker, entry, turn, !isRunning(entry));
 }
 
 function accept(worker: DecodeWorker, spec: RequestSpec, turn: Turn): void {
-  const { request, promptTokens } = spec;
-  const error = checkContext(turn.config, spec) ?? checkPromptLimit(turn.config, 'decode', promptTokens);
+  const { request } = spec;
+  const overContext = checkContext(turn.config, spec);
+  const { tokens: promptTokens, error } = overContext
+    ? { tokens: 0, error: overContext }
+    : limitPrompt('decode', spec, turn);
   if (error) {
     turn.emit({ kind: 'refused', side: 'decode', request, error, pending: false });
     turn.send('router', { kind: 'error', request, error });
     return;
   }
   const maxTokens = Math.min(spec.maxTokens, poolTokens(turn.config, 'decode') - promptTokens);
-  worker.preallocation.push({ request, promptTokens, maxTokens, outputTokens: 0, table: [] });
+  worker.preallocation.push({
+    request,
+    promptTokens,
+    maxTokens,
+    outputTokens: 0,
+    table: [],
+    freedPages: 0,
+    logged: false,
+  });
 }
 
 /** The oldest request, if all that it may need fits beside all that the others may. So decode cannot deadlock. */
@@ -69,19 +88,79 @@ export function admit(worker: DecodeWorker, turn: Turn): void {
   turn.send('prefill', { kind: 'handles', request, pages: toRanges(entry.table) });
 }
 
+/** With no defence, "success" is taken on trust: decode does not count the pages that arrived. */
+function takeOver(worker: DecodeWorker, entry: DecodeRequest, report: TransferReport, turn: Turn): void {
+  if (report.tokens !== undefined && report.tokens !== entry.promptTokens) {
+    fail(worker, entry, 'lengthCheck', turn);
+  } else if (report.checksum !== undefined) {
+    entry.report = report;
+    turn.queue({ kind: 'checksum', side: 'decode', request: entry.request, pages: entry.table });
+  } else {
+    start(worker, entry, report, turn);
+  }
+}
+
+export function afterChecksum(worker: DecodeWorker, request: number, outcome: Outcome, turn: Turn): void {
+  const entry = required(find(worker, request), 'request that was summed');
+  const report = required(entry.report, 'report of the transfer');
+  entry.report = undefined;
+  if (outcome.checksum === report.checksum) start(worker, entry, report, turn);
+  else fail(worker, entry, 'checksum', turn);
+}
+
+function start(worker: DecodeWorker, entry: DecodeRequest, report: TransferReport, turn: Turn): void {
+  turn.emit({ kind: 'started', request: entry.request });
+  if (turn.config.defences.patientProxy) turn.send('router', { kind: 'first-token', request: entry.request });
+  countToken(worker, entry, report.stopped, turn);
+}
+
 export function isRunning(entry: DecodeRequest): boolean {
   return entry.outputTokens > 0;
 }
 
-/** One token for every running request: each writes its last token, then attends over its whole table. */
+/** Where the request's latest token goes. All positions before it should hold its own tokens. */
+function nextPosition(entry: DecodeRequest): number {
+  return entry.promptTokens + entry.outputTokens - 1;
+}
+
+/** One token for every running request. Checks come before the write, which would cover their evidence. */
 export function step(worker: DecodeWorker, turn: Turn): void {
+  const marks = checkedMarks(turn.config.defences);
+  if (marks.length === 0) {
+    generate(worker, turn);
+    return;
+  }
+  const spans = worker.admitted
+    .filter(isRunning)
+    .map((entry) => ({ request: entry.request, table: entry.table, position: 0, count: nextPosition(entry) }));
+  turn.queue({ kind: 'verify', spans, marks });
+}
+
+export function afterVerify(worker: DecodeWorker, outcome: Outcome, turn: Turn): void {
+  for (const { request, marks } of outcome.failed ?? []) {
+    const entry = find(worker, request);
+    if (!entry) continue;
+    if (marks === 'canary' && turn.config.defences.canary === 'log') {
+      if (!entry.logged) turn.emit({ kind: 'alarm', request, by: marks });
+      entry.logged = true;
+    } else {
+      fail(worker, entry, marks, turn);
+    }
+  }
+  generate(worker, turn);
+}
+
+/** Each request writes its last token, then attends over its whole table. */
+function generate(worker: DecodeWorker, turn: Turn): void {
   const spans = worker.admitted.filter(isRunning).map((entry): Span => {
-    const position = entry.promptTokens + entry.outputTokens - 1;
+    const position = nextPosition(entry);
     if (position === entry.table.length * turn.config.pageTokens) {
       entry.table = entry.table.concat(takePages(worker, entry.request, 1, turn));
     }
     return { request: entry.request, table: entry.table, position, count: 1 };
   });
+  if (spans.length === 0) return;
+  stampWritten('decode', spans, turn);
   turn.queue({ kind: 'forward', side: 'decode', spans, sample: true });
   turn.emit({
     kind: 'decoded',
@@ -90,9 +169,9 @@ export function step(worker: DecodeWorker, turn: Turn): void {
   });
 }
 
-export function afterStep(worker: DecodeWorker, outcome: Outcome, turn: Turn): void {
+export function afterForward(worker: DecodeWorker, outcome: Outcome, turn: Turn): void {
   for (const entry of worker.admitted.filter(isRunning)) {
-    countToken(worker, entry, outcome.stopped.includes(entry.request), turn);
+    countToken(worker, entry, outcome.stopped?.includes(entry.request) ?? false, turn);
   }
 }
 
@@ -103,11 +182,32 @@ function countToken(worker: DecodeWorker, entry: DecodeRequest, stopped: boolean
   close(worker, entry, turn);
 }
 
-function close(worker: DecodeWorker, entry: DecodeRequest, turn: Turn): void {
+function fail(worker: DecodeWorker, entry: DecodeRequest, by: Check, turn: Turn): void {
+  turn.emit({ kind: 'alarm', request: entry.request, by });
+  turn.send('router', { kind: 'error', request: entry.request, error: { code: 'caught', by } });
+  close(worker, entry, turn);
+}
+
+/** A fault: the prompt's pages go back to the allocator, and stay in the running request's table. */
+export function releaseEarly(worker: DecodeWorker, request: number, turn: Turn): void {
+  const entry = required(find(worker, request), 'request to offload');
+  entry.freedPages = pagesFor(entry.promptTokens, turn.config.pageTokens);
+  freePages(worker, request, entry.table.slice(0, entry.freedPages), turn);
+}
+
+/** `midTransfer`: prefill has the handles, or soon will, and has not said that it is done with them. */
+function close(worker: DecodeWorker, entry: DecodeRequest, turn: Turn, midTransfer = false): void {
+  const { request } = entry;
+  const pages = entry.table.slice(entry.freedPages);
   worker.preallocation = worker.preallocation.filter((other) => other !== entry);
   worker.admitted = worker.admitted.filter((other) => other !== entry);
-  freePages(worker, entry.request, entry.table, turn);
-  turn.emit({ kind: 'closed', side: 'decode', request: entry.request });
+  if (midTransfer && pages.length > 0 && turn.config.defences.deferredRelease) {
+    holdPages(worker, request, pages, turn);
+    turn.send('prefill', { kind: 'drain', request });
+  } else {
+    freePages(worker, request, pages, turn);
+  }
+  turn.emit({ kind: 'closed', side: 'decode', request });
 }
 
 function find(worker: DecodeWorker, request: number): DecodeRequest | undefined {

@@ -1,15 +1,17 @@
 // The engine is a state machine over plain data: list the steps that could happen next, apply one.
 // It has no clock, text or tensors. Its driver chooses the step and runs the page operations.
 // The bug is in admission.ts.
+import type { FaultKind } from '../scenario/types';
 import type { TraceEvent } from '../trace/events';
 import type { Party, RequestSpec } from '../trace/messages';
 import type { Outcome, PageOperation } from '../trace/operations';
-import { poolPages } from '../trace/pages';
+import { poolPages, SIDES, type Side } from '../trace/pages';
 import { required } from '../trace/required';
-import { createAllocator } from './allocator';
 import type { EngineConfig } from './config';
 import * as decode from './decode';
+import { type FaultStep, findFault, type PendingFault, rememberRelease } from './faults';
 import { createLinks, deliverable, type Link, linkBetween } from './links';
+import { createPool, expireHold, freePages } from './pool';
 import * as prefill from './prefill';
 import * as router from './router';
 import { inFlight } from './transfer';
@@ -21,17 +23,20 @@ export interface Engine {
   prefill: prefill.PrefillWorker;
   decode: decode.DecodeWorker;
   links: Link[];
+  faults: readonly PendingFault[];
 }
 
 export type Step =
   /** Comes from outside: the driver knows who is about to call. */
-  | { kind: 'arrive'; spec: RequestSpec }
+  | { kind: 'arrive'; spec: RequestSpec; faults: readonly FaultKind[] }
   | { kind: 'deliver'; from: Party; to: Party }
   | { kind: 'prefill-admit' }
   | { kind: 'prefill-forward'; request: number; tokens: number }
   | { kind: 'land'; request: number; pages: number }
   | { kind: 'decode-admit' }
-  | { kind: 'decode-step' };
+  | { kind: 'decode-step' }
+  | { kind: 'expire'; side: Side; request: number }
+  | FaultStep;
 
 /** What a step did, and what it asks of the pools. Answer each operation with `completeOperation`. */
 export interface Effects {
@@ -42,15 +47,11 @@ export interface Effects {
 export function createEngine(config: EngineConfig): Engine {
   return {
     config,
-    router: { open: [] },
-    prefill: { side: 'prefill', allocator: createAllocator(poolPages(config, 'prefill')), requests: [], wire: [] },
-    decode: {
-      side: 'decode',
-      allocator: createAllocator(poolPages(config, 'decode')),
-      preallocation: [],
-      admitted: [],
-    },
+    router: { open: [], unstarted: [] },
+    prefill: { ...createPool('prefill', poolPages(config, 'prefill')), requests: [], wire: [], draining: [] },
+    decode: { ...createPool('decode', poolPages(config, 'decode')), preallocation: [], admitted: [] },
     links: createLinks(),
+    faults: [],
   };
 }
 
@@ -67,12 +68,29 @@ export function possibleSteps(engine: Engine): Step[] {
   }
   if (decode.nextToAdmit(engine.decode, config)) steps.push({ kind: 'decode-admit' });
   if (engine.decode.admitted.some(decode.isRunning)) steps.push({ kind: 'decode-step' });
+  for (const side of config.defences.holdMs === null ? [] : SIDES) {
+    for (const { request } of engine[side].holds) steps.push({ kind: 'expire', side, request });
+  }
+  for (const fault of engine.faults) {
+    const step = faultStep(engine, fault);
+    if (step) steps.push(step);
+  }
   return steps;
+}
+
+function faultStep(engine: Engine, { kind, request, pages }: PendingFault): FaultStep | null {
+  if (kind === 'disconnect' && engine.router.open.includes(request)) return { kind, request };
+  if (kind === 'release-twice' && pages) return { kind, request };
+  if (kind !== 'release-early') return null;
+  return engine.decode.admitted.some((entry) => entry.request === request && decode.isRunning(entry))
+    ? { kind, request }
+    : null;
 }
 
 export function applyStep(engine: Engine, step: Step): Effects {
   switch (step.kind) {
     case 'arrive':
+      engine.faults = [...engine.faults, ...step.faults.map((kind) => ({ request: step.spec.request, kind }))];
       return turnOf(engine, 'router', (turn) => router.arrive(engine.router, step.spec, turn));
     case 'deliver':
       return turnOf(engine, step.to, (turn) => deliver(engine, step.from, step.to, turn));
@@ -86,15 +104,36 @@ export function applyStep(engine: Engine, step: Step): Effects {
       return turnOf(engine, 'decode', (turn) => decode.admit(engine.decode, turn));
     case 'decode-step':
       return turnOf(engine, 'decode', (turn) => decode.step(engine.decode, turn));
+    case 'expire':
+      return turnOf(engine, step.side, (turn) => expireHold(engine[step.side], step.request, turn));
+    default:
+      return inflict(engine, step);
   }
+}
+
+function inflict(engine: Engine, { kind, request }: FaultStep): Effects {
+  const fault = required(findFault(engine.faults, request, kind), kind);
+  engine.faults = engine.faults.filter((other) => other !== fault);
+  if (kind === 'disconnect') return turnOf(engine, 'router', (turn) => router.disconnect(engine.router, request, turn));
+  return turnOf(engine, 'decode', (turn) => {
+    turn.emit({ kind: 'misfreed', request, how: kind === 'release-early' ? 'early' : 'twice' });
+    if (kind === 'release-early') decode.releaseEarly(engine.decode, request, turn);
+    else freePages(engine.decode, request, required(fault.pages, 'freed pages'), turn);
+  });
 }
 
 /** Tells the worker how its operation went. Call it before the next step. */
 export function completeOperation(engine: Engine, operation: PageOperation, outcome: Outcome): Effects {
-  if (operation.kind !== 'forward') return { events: [], operations: [] };
-  return turnOf(engine, operation.side, (turn) => {
-    if (operation.side === 'decode') decode.afterStep(engine.decode, outcome, turn);
-    else prefill.afterForward(engine.prefill, required(operation.spans[0], 'chunk'), outcome, turn);
+  return turnOf(engine, 'side' in operation ? operation.side : 'decode', (turn) => {
+    if (operation.kind === 'verify') {
+      decode.afterVerify(engine.decode, outcome, turn);
+    } else if (operation.kind === 'checksum') {
+      if (operation.side === 'decode') decode.afterChecksum(engine.decode, operation.request, outcome, turn);
+      else prefill.afterChecksum(engine.prefill, operation.request, outcome, turn);
+    } else if (operation.kind === 'forward') {
+      if (operation.side === 'decode') decode.afterForward(engine.decode, outcome, turn);
+      else prefill.afterForward(engine.prefill, required(operation.spans[0], 'chunk'), outcome, turn);
+    }
   });
 }
 
@@ -108,13 +147,19 @@ function deliver(engine: Engine, from: Party, to: Party, turn: Turn): void {
 
 function turnOf(engine: Engine, party: Party, act: (turn: Turn) => void): Effects {
   const effects: Effects = { events: [], operations: [] };
+  const suffers: Turn['suffers'] = (request, kind) => findFault(engine.faults, request, kind) !== undefined;
   act({
     config: engine.config,
-    emit: (event) => effects.events.push(event),
+    emit(event) {
+      effects.events.push(event);
+      engine.faults = rememberRelease(engine.faults, event);
+    },
+    suffers,
     queue: (operation) => effects.operations.push(operation),
     send(to, message) {
-      linkBetween(engine.links, party, to).queue.push(message);
-      effects.events.push({ kind: 'sent', from: party, to, message });
+      const dropped = message.kind === 'drained' && suffers(message.request, 'lose-drain-ack');
+      if (!dropped) linkBetween(engine.links, party, to).queue.push(message);
+      effects.events.push({ kind: dropped ? 'dropped' : 'sent', from: party, to, message });
     },
   });
   return effects;

@@ -5,8 +5,9 @@ import { fromRanges, type PageTable, pagesFor } from '../trace/pages';
 import { required } from '../trace/required';
 import { type Ending, reasonToRetireAfterForward, reasonToRetireAtAdmission } from './admission';
 import { availablePages } from './allocator';
-import { checkContext, checkPromptLimit, type EngineConfig } from './config';
-import { freePages, type PoolOwner, takePages } from './pool';
+import { checkContext, type EngineConfig, limitPrompt } from './config';
+import { stampWritten } from './marks';
+import { endHold, freePages, holdPages, type PoolOwner, takePages } from './pool';
 import { cancelUnsent, isSending, land, post, type Wire } from './transfer';
 import type { Turn } from './turn';
 
@@ -22,12 +23,15 @@ export interface PrefillRequest extends Ending {
   /** Decode's pages, once it has named them. */
   handles: PageTable | null;
   stopped: boolean;
+  checksum?: number;
 }
 
 export interface PrefillWorker extends PoolOwner {
   /** Oldest first. */
   requests: PrefillRequest[];
   wire: Wire;
+  /** Requests whose last write decode is waiting to hear about. */
+  draining: readonly number[];
 }
 
 export function receive(worker: PrefillWorker, message: Message, turn: Turn): void {
@@ -36,19 +40,23 @@ export function receive(worker: PrefillWorker, message: Message, turn: Turn): vo
     return;
   }
   const entry = find(worker, message.request);
-  if (!entry) return;
-  if (message.kind === 'handles') entry.handles = fromRanges(message.pages);
-  if (message.kind === 'abort') abort(worker, entry, turn);
+  if (entry && message.kind === 'handles') entry.handles = fromRanges(message.pages);
+  if (entry && (message.kind === 'abort' || message.kind === 'drain')) abort(worker, entry, turn);
+  if (message.kind === 'drain') {
+    worker.draining = [...worker.draining, message.request];
+    settleIfDrained(worker, message.request, turn);
+  }
 }
 
 function accept(worker: PrefillWorker, spec: RequestSpec, turn: Turn): void {
-  const { request, promptTokens } = spec;
+  const { request } = spec;
   const overContext = checkContext(turn.config, spec);
   if (overContext) {
     turn.emit({ kind: 'refused', side: 'prefill', request, error: overContext, pending: false });
     turn.send('router', { kind: 'error', request, error: overContext });
     return;
   }
+  const { tokens: promptTokens, error } = limitPrompt('prefill', spec, turn);
   const entry: PrefillRequest = {
     request,
     queue: 'admission',
@@ -60,8 +68,8 @@ function accept(worker: PrefillWorker, spec: RequestSpec, turn: Turn): void {
     finishedReason: null,
     pendingRejection: null,
   };
-  const overLimit = checkPromptLimit(turn.config, 'prefill', promptTokens);
-  if (overLimit) swapForPlaceholder(entry, overLimit, turn);
+  if (error) swapForPlaceholder(entry, error, turn);
+  else if (turn.suffers(request, 'prefill-rejects')) swapForPlaceholder(entry, { code: 'prefill-only' }, turn);
   worker.requests.push(entry);
 }
 
@@ -122,6 +130,7 @@ export function forward(worker: PrefillWorker, turn: Turn): void {
   const last = entry.computedTokens === entry.promptTokens;
   if (last) entry.queue = 'in-flight';
   const span = { request, table: entry.table, position, count };
+  stampWritten('prefill', [span], turn);
   turn.queue({ kind: 'forward', side: 'prefill', spans: [span], sample: last });
   turn.emit({ kind: 'prefilled', request, position, count, last });
 }
@@ -133,8 +142,18 @@ export function afterForward(worker: PrefillWorker, span: Span, outcome: Outcome
     retire(worker, entry, reason, 'after-forward', turn);
     return;
   }
-  entry.stopped = outcome.stopped.includes(entry.request);
+  entry.stopped = outcome.stopped?.includes(entry.request) ?? false;
   sendChunk(worker, entry, span, turn);
+  if (entry.queue === 'in-flight' && turn.config.defences.checksum) {
+    turn.queue({ kind: 'checksum', side: 'prefill', request: entry.request, pages: entry.table });
+  } else {
+    reportIfDelivered(worker, entry, turn);
+  }
+}
+
+export function afterChecksum(worker: PrefillWorker, request: number, outcome: Outcome, turn: Turn): void {
+  const entry = required(find(worker, request), 'request that was summed');
+  entry.checksum = outcome.checksum;
   reportIfDelivered(worker, entry, turn);
 }
 
@@ -153,11 +172,21 @@ export function landBatch(worker: PrefillWorker, request: number, turn: Turn): v
   land(worker.wire, request, turn);
   const entry = find(worker, request);
   if (entry) reportIfDelivered(worker, entry, turn);
+  else settleIfDrained(worker, request, turn);
+}
+
+function settleIfDrained(worker: PrefillWorker, request: number, turn: Turn): void {
+  if (isSending(worker.wire, request)) return;
+  endHold(worker, request, turn);
+  if (worker.draining.includes(request)) turn.send('decode', { kind: 'drained', request });
+  worker.draining = worker.draining.filter((other) => other !== request);
 }
 
 function reportIfDelivered(worker: PrefillWorker, entry: PrefillRequest, turn: Turn): void {
   if (entry.queue !== 'in-flight' || isSending(worker.wire, entry.request)) return;
-  turn.send('decode', { kind: 'transfer-done', request: entry.request, stopped: entry.stopped });
+  const { request, stopped, checksum } = entry;
+  const tokens = turn.config.defences.lengthCheck ? entry.promptTokens : undefined;
+  turn.send('decode', { kind: 'transfer-done', request, stopped, tokens, checksum });
   close(worker, entry, turn);
 }
 
@@ -168,14 +197,18 @@ function retire(
   at: 'admission' | 'after-forward',
   turn: Turn,
 ): void {
-  turn.emit({ kind: 'retired', request: entry.request, at });
-  if (error.code !== 'cancelled') turn.send('router', { kind: 'error', request: entry.request, error });
+  // The router has already answered a request that it cancelled.
+  if (error.code !== 'cancelled') {
+    turn.emit({ kind: 'retired', request: entry.request, at });
+    turn.send('router', { kind: 'error', request: entry.request, error });
+  }
   close(worker, entry, turn);
 }
 
 function close(worker: PrefillWorker, entry: PrefillRequest, turn: Turn): void {
   worker.requests = worker.requests.filter((other) => other !== entry);
-  freePages(worker, entry.request, entry.table, turn);
+  const defer = turn.config.defences.deferredRelease && isSending(worker.wire, entry.request);
+  (defer ? holdPages : freePages)(worker, entry.request, entry.table, turn);
   turn.emit({ kind: 'closed', side: 'prefill', request: entry.request });
 }
 

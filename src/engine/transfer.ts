@@ -1,4 +1,5 @@
 import { type PageTable, toRanges } from '../trace/pages';
+import { writtenMarks } from './marks';
 import type { Turn } from './turn';
 
 /** A write straight into decode's memory. Decode takes no part in it, and cannot call it back. */
@@ -11,9 +12,12 @@ export interface Batch {
 /** Batches in the order posted. Each request's oldest is on the wire; the rest are not yet sent. */
 export type Wire = Batch[];
 
-export function post(wire: Wire, batch: Batch, turn: Turn): void {
-  wire.push(batch);
-  turn.emit({ kind: 'posted', ...describe(batch) });
+export function post(wire: Wire, { request, source, target }: Batch, turn: Turn): void {
+  const size = turn.config.defences.maxTransferPages ?? source.length;
+  for (let first = 0; first < source.length; first += size) {
+    wire.push({ request, source: source.slice(first, first + size), target: target.slice(first, first + size) });
+  }
+  turn.emit({ kind: 'posted', ...describe({ request, source, target }) });
 }
 
 export function inFlight(wire: Wire): Batch[] {
@@ -31,7 +35,11 @@ export function land(wire: Wire, request: number, turn: Turn): void {
   const batch = wire[index];
   if (!batch) throw new Error(`Request ${request} has no batch in flight`);
   wire.splice(index, 1);
-  turn.queue({ kind: 'copy', source: batch.source, target: batch.target });
+  if (turn.suffers(request, 'lose-transfer')) {
+    turn.emit({ kind: 'lost', ...describe(batch) });
+    return;
+  }
+  turn.queue({ kind: 'copy', source: batch.source, target: batch.target, marks: writtenMarks(turn.config.defences) });
   turn.emit({ kind: 'landed', ...describe(batch) });
 }
 

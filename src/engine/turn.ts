@@ -1,3 +1,4 @@
+import type { FaultKind } from '../scenario/types';
 import type { TraceEvent } from '../trace/events';
 import type { Message, Party } from '../trace/messages';
 import type { PageOperation } from '../trace/operations';
@@ -9,4 +10,6 @@ export interface Turn {
   emit(event: TraceEvent): void;
   send(to: Party, message: Message): void;
   queue(operation: PageOperation): void;
+  /** Whether the scenario inflicts this fault on the request. */
+  suffers(request: number, fault: FaultKind): boolean;
 }

@@ -1,6 +1,6 @@
 import type { PlannedRequest } from '../scenario/types';
-import { required } from '../trace/required';
 import type { TimedStep } from './clock';
+import { arrivalOf } from './schedule';
 
 /** Lets the workers tidy up after one request before the next that waited for it. */
 const PAUSE_MS = 10;
@@ -23,18 +23,22 @@ export class Arrivals {
   }
 
   next(): TimedStep | undefined {
+    while (this.hasArrived(this.timed.at(-1) ?? Number.NaN)) this.timed.pop();
     const timed = this.timed.at(-1);
     const byTime = timed === undefined ? undefined : this.arrival(timed, this.requests[timed]?.at ?? 0);
     const waiting = this.requests[this.firstOpen];
-    if (!waiting || waiting.at !== undefined || this.arrived.has(this.firstOpen)) return byTime;
+    if (!waiting || waiting.at !== undefined || this.hasArrived(this.firstOpen)) return byTime;
     return byTime && byTime.dueMs < this.firstOpenSinceMs
       ? byTime
       : this.arrival(this.firstOpen, this.firstOpenSinceMs);
   }
 
+  hasArrived(request: number): boolean {
+    return request < this.firstOpen || this.arrived.has(request);
+  }
+
   noteArrived(request: number): void {
     this.arrived.add(request);
-    if (this.timed.at(-1) === request) this.timed.pop();
   }
 
   noteEnded(request: number, atMs: number): void {
@@ -46,7 +50,6 @@ export class Arrivals {
   }
 
   private arrival(request: number, dueMs: number): TimedStep {
-    const { promptTokens, maxTokens } = required(this.requests[request], 'request');
-    return { step: { kind: 'arrive', spec: { request, promptTokens, maxTokens } }, dueMs };
+    return { step: arrivalOf(this.requests, request), dueMs };
   }
 }

@@ -1,5 +1,7 @@
 import type { EngineConfig } from '../engine/config';
 import type { Step } from '../engine/engine';
+import type { Fault, PlannedRequest } from '../scenario/types';
+import type { TraceEvent } from '../trace/events';
 
 // Illustrative times, in proportion to a large model on a fast network. No source gives the real ones.
 const MESSAGE_MS = 1;
@@ -9,6 +11,8 @@ const PREFILL_TOKENS_PER_MS = 200;
 const TRANSFER_MS = 5;
 const TRANSFER_TOKENS_PER_MS = 1_000;
 const DECODE_STEP_MS = 20;
+/** Ten times the network's rate. */
+const POOL_BYTES_PER_MS = 800_000;
 
 export interface TimedStep {
   step: Step;
@@ -20,7 +24,10 @@ export class Clock {
   nowMs = 0;
   private due = new Map<string, number>();
 
-  constructor(private readonly config: EngineConfig) {}
+  constructor(
+    private readonly config: EngineConfig,
+    private readonly requests: readonly Pick<PlannedRequest, 'faults'>[],
+  ) {}
 
   /** Moves to the next step and returns it, or undefined when nothing more can happen. */
   advance(possible: readonly Step[], arrival: TimedStep | undefined): Step | undefined {
@@ -40,6 +47,16 @@ export class Clock {
     return next.step;
   }
 
+  /** Moves past a step that a schedule chose. */
+  force(step: Step): void {
+    this.nowMs += this.durationMs(step);
+  }
+
+  /** A step ends later by the time that its defences took. */
+  charge(events: readonly TraceEvent[]): void {
+    for (const event of events) if (event.kind === 'spent') this.nowMs += Math.round(event.bytes / POOL_BYTES_PER_MS);
+  }
+
   private durationMs(step: Step): number {
     switch (step.kind) {
       case 'arrive':
@@ -52,14 +69,26 @@ export class Clock {
       case 'prefill-forward':
         return FORWARD_MS + Math.floor(step.tokens / PREFILL_TOKENS_PER_MS);
       case 'land':
-        return TRANSFER_MS + Math.floor((step.pages * this.config.pageTokens) / TRANSFER_TOKENS_PER_MS);
+        return transferMs(step.pages, this.config.pageTokens, this.requests[step.request]?.faults ?? []);
       case 'decode-step':
         return DECODE_STEP_MS;
+      case 'expire':
+        return this.config.defences.holdMs ?? 0;
+      default: {
+        const fault = this.requests[step.request]?.faults.find(({ kind }) => kind === step.kind);
+        return fault && 'afterMs' in fault ? fault.afterMs : 0;
+      }
     }
   }
 }
 
+export function transferMs(pages: number, pageTokens: number, faults: readonly Fault[]): number {
+  const slowMs = pages * (faults.find((fault) => fault.kind === 'slow-transfer')?.msPerPage ?? 0);
+  return TRANSFER_MS + Math.floor((pages * pageTokens) / TRANSFER_TOKENS_PER_MS) + slowMs;
+}
+
 function keyOf(step: Step): string {
+  if (step.kind === 'expire') return step.side + step.request;
   if (step.kind === 'deliver') return step.from + step.to;
   return 'request' in step ? step.kind + step.request : step.kind;
 }

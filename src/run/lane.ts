@@ -2,7 +2,7 @@ import { Audit, type Customers } from '../audit/audit';
 import type { Ledger } from '../audit/ledger';
 import { blankReport, type RequestReport } from '../audit/report';
 import type { EngineConfig } from '../engine/config';
-import { type Engine, possibleSteps } from '../engine/engine';
+import { createEngine, type Engine, possibleSteps, type Step } from '../engine/engine';
 import type { Pools } from '../kv/pools';
 import { denseReply } from '../model/reference';
 import type { PlannedRequest } from '../scenario/types';
@@ -10,33 +10,53 @@ import type { TraceStep } from '../trace/events';
 import { required } from '../trace/required';
 import { Arrivals } from './arrivals';
 import { Clock } from './clock';
-import { type AttentionListener, Simulation } from './simulation';
+import { findNamedStep, possibleArrivals } from './schedule';
+import { Simulation, type SimulationHooks } from './simulation';
 
-export interface LaneObserver {
-  /** The run waits for a returned promise, and ends if this throws. */
-  onStep?(step: TraceStep, state: { engine: Engine; ledger: Ledger }): void | Promise<void>;
-  onAttention?: AttentionListener;
+export interface Schedule {
+  steps: readonly string[];
+  /** Where it stands in the scenario, for errors. */
+  field: string;
 }
 
-/** Runs one lane by the simulated clock until nothing more can happen. It keeps no trace. */
+export interface LaneObserver extends Pick<SimulationHooks, 'onAttention'> {
+  /** The run waits for a returned promise, and ends if this throws. */
+  onStep?(step: TraceStep, state: { engine: Engine; ledger: Ledger }): void | Promise<void>;
+}
+
+/** Runs one lane, by its schedule and then by the simulated clock, until nothing more can happen. It keeps no trace. */
 export async function runLane(
   config: EngineConfig,
   requests: readonly PlannedRequest[],
   pools: Pools,
   observer: LaneObserver = {},
+  schedule?: Schedule,
 ): Promise<RequestReport[]> {
   const requestAt = (request: number): PlannedRequest => required(requests[request], `request ${request}`);
-  const simulation = new Simulation(config, pools, requestAt, observer.onAttention);
+  const simulation = new Simulation(createEngine(config), pools, requestAt, observer);
   const reports = new Map<number, RequestReport>();
   const audit = new Audit(config, customersOf(requestAt), (report) => reports.set(report.request, report));
   const state = { engine: simulation.engine, ledger: audit.ledger };
   const arrivals = new Arrivals(requests);
-  const clock = new Clock(config);
+  const clock = new Clock(config, requests);
 
-  for (;;) {
-    const step = clock.advance(possibleSteps(simulation.engine), arrivals.next());
+  const nextStep = (taken: number): Step | undefined => {
+    const possible = possibleSteps(simulation.engine);
+    const name = schedule?.steps[taken];
+    if (!schedule || name === undefined) return clock.advance(possible, arrivals.next());
+    const waiting = requests.flatMap((_, request) =>
+      arrivals.hasArrived(request) ? [] : possibleArrivals(requests, request),
+    );
+    const step = findNamedStep(name, [...possible, ...waiting], requests, `${schedule.field}[${taken}]`);
+    clock.force(step);
+    return step;
+  };
+
+  for (let taken = 0; ; taken++) {
+    const step = nextStep(taken);
     if (!step) break;
     const events = await simulation.take(step);
+    clock.charge(events);
     for (const event of events) {
       audit.observe(event, clock.nowMs);
       if (event.kind === 'arrived') arrivals.noteArrived(event.request);

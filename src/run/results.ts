@@ -1,3 +1,4 @@
+import type { Cost } from '../audit/cost';
 import { isHarm, type RequestReport, type Verdict } from '../audit/report';
 import type { EngineConfig } from '../engine/config';
 import type { BackendName } from '../kv/pools';
@@ -18,6 +19,7 @@ export interface LaneResult {
   config: EngineConfig;
   /** SHA-256 of the lane's events and tokens. Equal on webgpu and cpu. */
   digest: string;
+  cost: Cost;
   requests: RequestResult[];
 }
 

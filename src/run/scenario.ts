@@ -1,5 +1,6 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { CostMeter } from '../audit/cost';
 import { leakedTokens, type RequestReport } from '../audit/report';
 import type { EngineConfig } from '../engine/config';
 import { cpuBackend } from '../kv/cpu/backend';
@@ -17,7 +18,7 @@ import type { LaneResult, RequestResult, RunResult } from './results';
 export type ObserveLane = (lane: number) => LaneObserver;
 
 export function configOf(scenario: Scenario, lane: Lane): EngineConfig {
-  return { ...deploymentOf(scenario, lane), rejection: lane.rejection };
+  return { ...deploymentOf(scenario, lane), rejection: lane.rejection, defences: lane.defences };
 }
 
 /** Runs the lanes one after another, so that only one lane's pools are in memory. */
@@ -47,17 +48,21 @@ export async function runScenarioLane(
 ): Promise<LaneResult> {
   const config = configOf(plan.scenario, lane);
   const hash = sha256.create();
+  const meter = new CostMeter();
+  const onStep: LaneObserver['onStep'] = (step, state) => {
+    hash.update(utf8ToBytes(JSON.stringify(step)));
+    for (const event of step.events) meter.observe(event, step.atMs);
+    return observer.onStep?.(step, state);
+  };
+  const schedule = lane.schedule && {
+    steps: lane.schedule,
+    field: `lanes[${plan.scenario.lanes.indexOf(lane)}].schedule`,
+  };
   const pools = await backend.createPools(config);
   try {
-    const reports = await runLane(config, plan.requests, pools, {
-      ...observer,
-      onStep(step, state) {
-        hash.update(utf8ToBytes(JSON.stringify(step)));
-        return observer.onStep?.(step, state);
-      },
-    });
+    const reports = await runLane(config, plan.requests, pools, { ...observer, onStep }, schedule);
     const requests = reports.map((report) => describeRequest(plan, lane, report));
-    return { name: lane.name, config, digest: bytesToHex(hash.digest()), requests };
+    return { name: lane.name, config, digest: bytesToHex(hash.digest()), cost: meter.read(), requests };
   } finally {
     pools.destroy();
   }

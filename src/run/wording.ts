@@ -1,15 +1,25 @@
 // Sentences about a result that both front ends use.
 import { leakedTokens } from '../audit/report';
+import type { EngineConfig } from '../engine/config';
 import type { BackendName } from '../kv/pools';
+import { NO_DEFENCES } from '../scenario/names';
 import { count, plural } from '../scenario/problems';
-import type { Rejection } from '../scenario/types';
+import type { Defences, Rejection } from '../scenario/types';
+import { CHECK_NAMES } from '../trace/messages';
 import { meetsExpectation, type RequestResult } from './results';
 
-export const ENGINE_SUMMARIES: Record<Rejection, string> = {
+const ENGINE_SUMMARIES: Record<Rejection, string> = {
   placeholder: 'a rejected prompt runs as a placeholder',
   'after-forward': 'the placeholder runs, then is retired',
   'at-admission': 'a rejected prompt is retired at admission',
 };
+
+/** A lane's engine in words, or with defences on, its engine and those. */
+export function describeLane({ rejection, defences }: EngineConfig): string {
+  const changed = Object.entries(defences).filter(([name, value]) => value !== NO_DEFENCES[name as keyof Defences]);
+  const names = changed.map(([name, value]) => (value === true ? name : `${name}: ${value ?? 'none'}`));
+  return names.length > 0 ? [rejection, ...names].join(' + ') : ENGINE_SUMMARIES[rejection];
+}
 
 export function listNames(names: readonly string[], most = 4): string {
   const shown = names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} more`] : names;
@@ -24,7 +34,7 @@ export function explainVerdict(request: RequestResult): string {
     case 'exposed':
       return `read slots of ${listNames(request.exposedTenants)}`;
     case 'caught':
-      return 'stopped before any bad read';
+      return `stopped by the ${CHECK_NAMES[request.alarms.at(-1) ?? 'canary']}`;
     case 'rejected':
       return 'nothing was read';
     case 'aborted':
@@ -43,7 +53,8 @@ export function describeWork(request: RequestResult): string {
   const prefill =
     prefillTokens > 0 ? `ran ${plural(prefillTokens, 'token')} in ${plural(prefillPages, 'page')}` : 'never ran';
   const pages = `reserved ${plural(pagesReserved, 'page')}, received ${count(pagesTransferred)}`;
-  return `prefill ${prefill}; decode ${pages}, ran ${plural(decodeSteps, 'step')}`;
+  const logged = request.status !== 500 && request.alarms.length > 0 ? '; the KV canary logged it' : '';
+  return `prefill ${prefill}; decode ${pages}, ran ${plural(decodeSteps, 'step')}${logged}`;
 }
 
 /** An expected leak is still a leak, so it never reads as a plain pass. */

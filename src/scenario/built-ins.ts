@@ -1,6 +1,15 @@
+import autoTruncate from '../../public/scenarios/auto-truncate.json';
 import coldPool from '../../public/scenarios/cold-pool.json';
+import doubleRelease from '../../public/scenarios/double-release.json';
+import earlyRelease from '../../public/scenarios/early-release.json';
+import hardened from '../../public/scenarios/hardened.json';
+import holdRunsOut from '../../public/scenarios/hold-runs-out.json';
 import incident from '../../public/scenarios/incident.json';
+import lateWrite from '../../public/scenarios/late-write.json';
 import leak from '../../public/scenarios/leak.json';
+import lostTransfer from '../../public/scenarios/lost-transfer.json';
+import oneSidedReject from '../../public/scenarios/one-sided-reject.json';
+import strandedPages from '../../public/scenarios/stranded-pages.json';
 import threeEngines from '../../public/scenarios/three-engines.json';
 import type { ScenarioFile } from './types';
 
@@ -11,5 +20,14 @@ export const BUILT_INS: ReadonlyMap<string, ScenarioFile> = new Map(
     'cold-pool': coldPool,
     'three-engines': threeEngines,
     incident,
+    'one-sided-reject': oneSidedReject,
+    'lost-transfer': lostTransfer,
+    'late-write': lateWrite,
+    'hold-runs-out': holdRunsOut,
+    'stranded-pages': strandedPages,
+    'early-release': earlyRelease,
+    'double-release': doubleRelease,
+    'auto-truncate': autoTruncate,
+    hardened,
   }) as [string, ScenarioFile][],
 );

@@ -18,6 +18,7 @@ export const LIMITS = {
   outputTokens: 2 ** 17,
   requests: 10_000,
   lanes: 8,
+  scheduleSteps: 100_000,
   tenants: 1_000,
   nameLength: 64,
   titleLength: 200,
@@ -25,4 +26,31 @@ export const LIMITS = {
   stopLength: 256,
   timeMs: 7 * 24 * 3_600_000,
   seed: 2 ** 32 - 1,
+} as const;
+
+export const CANARY_MODES = ['off', 'log', 'raise'] as const;
+export const PAGE_TAG_MODES = ['off', 'on-allocate', 'on-write'] as const;
+
+export const NO_DEFENCES = {
+  lengthCheck: false,
+  checksum: false,
+  canary: 'off',
+  pageTags: 'off',
+  deferredRelease: false,
+  holdMs: 30_000,
+  maxTransferPages: null,
+  patientProxy: false,
+  zeroOnRelease: false,
+  autoTruncate: false,
+} as const;
+
+/** Each fault, with its timing field and that field's default. */
+export const FAULT_TIMINGS = {
+  'prefill-rejects': {},
+  'lose-transfer': {},
+  disconnect: { afterMs: 16 },
+  'slow-transfer': { msPerPage: 20 },
+  'lose-drain-ack': {},
+  'release-early': { afterMs: 30 },
+  'release-twice': { afterMs: 50 },
 } as const;

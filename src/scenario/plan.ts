@@ -29,7 +29,8 @@ export function planScenario(value: unknown): Plan {
   const traffic = scenario.traffic ? generateTraffic(scenario.traffic, scenario.seed) : [];
   const requests = [...traffic, ...planRequests(scenario, traffic)];
   const ids = requests.map((request) => request.id);
-  throwAny([...repeats(ids, 'requests', 'id', traffic.length), ...expectationProblems(scenario, ids)]);
+  throwAny([...repeats(ids, 'requests', 'id', traffic.length)]);
+  throwAny([...expectationProblems(scenario, ids)]);
   return { scenario, requests };
 }
 
@@ -66,7 +67,7 @@ function planRequests(scenario: Scenario, traffic: PlannedRequest[]): PlannedReq
 
 function* sizeProblems(scenario: Scenario): Iterable<Problem> {
   const { traffic, requests, lanes } = scenario;
-  if (!traffic && requests.length === 0) yield { field: 'requests', message: 'is empty. Add a request, or traffic.' };
+  if (!traffic && requests.length === 0) yield { field: 'requests', message: 'is empty. Add a request.' };
   if (traffic && traffic.maxTokens < traffic.minTokens) {
     yield { field: 'traffic.maxTokens', message: `is under minTokens. Use ${count(traffic.minTokens)} or more.` };
   }

@@ -1,6 +1,16 @@
 import * as z from 'zod';
-import { dictionary, list, name, object, oneOf, text, whole } from './fields';
-import { LIMITS, PAGE_SIZES, REJECTIONS, SCENARIO_VERSION, VERDICTS } from './names';
+import { dictionary, flag, list, name, object, oneOf, text, whole } from './fields';
+import {
+  CANARY_MODES,
+  FAULT_TIMINGS,
+  LIMITS,
+  NO_DEFENCES,
+  PAGE_SIZES,
+  PAGE_TAG_MODES,
+  REJECTIONS,
+  SCENARIO_VERSION,
+  VERDICTS,
+} from './names';
 
 const poolTokens = whole(LIMITS.minPoolTokens, LIMITS.poolTokens);
 const chunkTokens = whole(1, LIMITS.poolTokens).describe('Most tokens that prefill computes in one turn.');
@@ -13,6 +23,43 @@ const sizes = {
   prefillPoolTokens: poolTokens.describe("Prefill's KV pool. Rounds down to whole pages."),
   decodePoolTokens: poolTokens.describe("Decode's KV pool. Rounds down to whole pages."),
 };
+
+function fault<Kind extends keyof typeof FAULT_TIMINGS, Timing extends z.ZodRawShape>(kind: Kind, timing: Timing) {
+  return object({ kind: z.literal(kind), ...timing });
+}
+
+function timedFault<Kind extends 'disconnect' | 'release-early' | 'release-twice'>(kind: Kind) {
+  return fault(kind, { afterMs: timeMs.default(FAULT_TIMINGS[kind].afterMs as number) });
+}
+
+const faults = z.discriminatedUnion(
+  'kind',
+  [
+    fault('prefill-rejects', {}),
+    fault('lose-transfer', {}),
+    fault('lose-drain-ack', {}),
+    fault('slow-transfer', { msPerPage: timeMs.default(FAULT_TIMINGS['slow-transfer'].msPerPage) }),
+    timedFault('disconnect'),
+    timedFault('release-early'),
+    timedFault('release-twice'),
+  ],
+  {
+    error: `must give a kind, as in { "kind": "disconnect" }. The kinds are ${Object.keys(FAULT_TIMINGS).join(', ')}.`,
+  },
+);
+
+const defences = object({
+  lengthCheck: flag.default(false),
+  checksum: flag.default(false),
+  canary: oneOf(CANARY_MODES).default('off'),
+  pageTags: oneOf(PAGE_TAG_MODES).default('off'),
+  deferredRelease: flag.default(false),
+  holdMs: timeMs.nullable().default(NO_DEFENCES.holdMs).describe("Deferred release's timer. Null: it has none."),
+  maxTransferPages: whole(1, LIMITS.poolTokens).nullable().default(null),
+  patientProxy: flag.default(false),
+  zeroOnRelease: flag.default(false),
+  autoTruncate: flag.default(false),
+});
 
 const request = object({
   id: name,
@@ -27,6 +74,9 @@ const request = object({
     .optional()
     .describe('Puts seeded filler before the prompt, up to exactly this length, start token included.'),
   at: timeMs.optional().describe('Arrival in simulated ms. Without it: once all earlier requests have ended.'),
+  faults: list(faults, 0, Object.keys(FAULT_TIMINGS).length)
+    .refine((all) => new Set(all.map(({ kind }) => kind)).size === all.length, 'names a kind twice. Remove one.')
+    .default([]),
 });
 
 const traffic = object({
@@ -44,6 +94,10 @@ const lane = object({
     .partial()
     .optional()
     .describe("Overrides single fields of the scenario's deployment."),
+  defences: defences.prefault({}),
+  schedule: list(text(1, 4 * LIMITS.nameLength), 0, LIMITS.scheduleSteps)
+    .optional()
+    .describe('Named steps, taken in this order before the clock takes over.'),
   expect: dictionary(oneOf(VERDICTS), 'an object of request ids and verdicts').default({}),
 });
 
@@ -52,6 +106,7 @@ export const scenarioSchema = object({
   version: z.literal(SCENARIO_VERSION, { error: `must be the number ${SCENARIO_VERSION}.` }),
   title: text(1, LIMITS.titleLength).default('Untitled scenario'),
   description: text(0, LIMITS.descriptionLength).optional(),
+  source: text(0, LIMITS.titleLength).optional().describe('Where the failure was reported.'),
   seed: whole(0, LIMITS.seed).default(1),
   deployment: object({ ...sizes, chunkTokens: chunkTokens.default(16_384) }),
   traffic: traffic.optional().describe('Generated requests, traffic-1 and up, that come before the listed ones.'),

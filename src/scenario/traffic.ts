@@ -36,6 +36,7 @@ export function generateTraffic(traffic: Traffic, seed: number): PlannedRequest[
       at: traffic.everyMs === undefined ? undefined : index * traffic.everyMs,
       maxTokens: REPLY_TOKENS,
       stop: ['\n'],
+      faults: [],
       ...buildPrompt(head, tail, length, random),
     };
   });

@@ -8,6 +8,9 @@ export type Scenario = z.output<typeof scenarioSchema>;
 export type Deployment = Scenario['deployment'];
 export type Lane = Scenario['lanes'][number];
 export type ScenarioRequest = Scenario['requests'][number];
+export type Defences = Lane['defences'];
+export type Fault = ScenarioRequest['faults'][number];
+export type FaultKind = Fault['kind'];
 export type Traffic = NonNullable<Scenario['traffic']>;
 export type Rejection = (typeof REJECTIONS)[number];
 
@@ -19,6 +22,7 @@ export interface PlannedRequest {
   at?: number;
   maxTokens: number;
   stop: string[];
+  faults: Fault[];
   promptTokens: number;
   tokens: Uint16Array;
   /** How many of the tokens are seeded filler, and where it starts. */

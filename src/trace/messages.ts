@@ -9,17 +9,33 @@ export interface RequestSpec {
   maxTokens: number;
 }
 
+export type Check = 'lengthCheck' | 'checksum' | 'canary' | 'pageTags';
+
+export const CHECK_NAMES: Record<Check, string> = {
+  lengthCheck: 'length check',
+  checksum: 'checksum',
+  canary: 'KV canary',
+  pageTags: 'page tag check',
+};
+
 export type RequestError =
   | { code: 'over-context'; tokens: number; limitTokens: number }
   | { code: 'over-limit'; tokens: number; limitTokens: number }
+  /** Any other rejection that only prefill makes. */
+  | { code: 'prefill-only' }
+  | { code: 'caught'; by: Check }
   | { code: 'cancelled' };
 
 export type Message =
   | ({ kind: 'request' } & RequestSpec)
   /** Where to put the prompt's pages. No token count travels with the handles. */
   | { kind: 'handles'; request: number; pages: PageRange[] }
-  /** Prefill's report of success. `stopped`: the first token already ended the reply. */
-  | { kind: 'transfer-done'; request: number; stopped: boolean }
+  /** Prefill's report of success. `stopped`: the first token already ended the reply. Defences add the rest. */
+  | { kind: 'transfer-done'; request: number; stopped: boolean; tokens?: number; checksum?: number }
+  /** Decode asks prefill to stop writing for a request, and prefill confirms that the last write has landed. */
+  | { kind: 'drain' | 'drained'; request: number }
+  /** Only a patient proxy listens for this. */
+  | { kind: 'first-token'; request: number }
   | { kind: 'finished'; request: number }
   | { kind: 'error'; request: number; error: RequestError }
   | { kind: 'abort'; request: number };
@@ -32,6 +48,7 @@ export interface Envelope {
 
 export function statusOf(error: RequestError | null): number {
   if (error === null) return 200;
+  if (error.code === 'caught') return 500;
   // 499 is the proxies' convention for a client that left.
   return error.code === 'cancelled' ? 499 : 400;
 }
@@ -43,6 +60,10 @@ export function describeError(error: RequestError): string {
       return `Prompt and output need ${count(error.tokens)} tokens; the context holds ${count(error.limitTokens)}.`;
     case 'over-limit':
       return `Input is ${count(error.tokens)} tokens; this server accepts fewer than ${count(error.limitTokens)}.`;
+    case 'prefill-only':
+      return 'The prefill worker cannot serve this request.';
+    case 'caught':
+      return `The ${CHECK_NAMES[error.by]} failed, so the request was stopped.`;
     case 'cancelled':
       return 'The client left before the reply was complete.';
   }

@@ -8,14 +8,26 @@ export interface Span {
   count: number;
 }
 
+/** What defences keep beside the keys and values: a tag for each page, a canary for each slot. */
+export type Marks = 'pageTags' | 'canary';
+
 /** Work on the pools. Its addresses are fixed when it is queued; bytes move when it runs. */
 export type PageOperation =
   /** Writes each span's keys and values. With `sample`, then attends up to its end for the next token. */
   | { kind: 'forward'; side: Side; spans: Span[]; sample: boolean }
-  /** Whole pages: prefill's k-th into decode's k-th. */
-  | { kind: 'copy'; source: PageTable; target: PageTable };
+  /** Whole pages, with these marks: prefill's k-th into decode's k-th. */
+  | { kind: 'copy'; source: PageTable; target: PageTable; marks: Marks[] }
+  | { kind: 'clear'; side: Side; pages: PageTable }
+  | { kind: 'checksum'; side: Side; request: number; pages: PageTable }
+  /** Marks each span as its request's. */
+  | { kind: 'stamp'; side: Side; spans: Span[]; marks: Marks }
+  /** Asks whether the marks of each span, on decode, are its request's. */
+  | { kind: 'verify'; spans: Span[]; marks: Marks[] };
 
-/** The driver's answer to an operation: the requests whose new token completed a stop string. */
+/** The driver's answer to an operation. */
 export interface Outcome {
-  stopped: readonly number[];
+  /** The requests whose new token completed a stop string. */
+  stopped?: readonly number[];
+  failed?: readonly { request: number; marks: Marks }[];
+  checksum?: number;
 }

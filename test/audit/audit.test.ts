@@ -18,6 +18,7 @@ const prompt = (request, tokens, page, decodePage = page) => [
   { kind: 'allocated', side: 'prefill', request, pages: [[page, 1]] },
   { kind: 'prefilled', request, position: 0, count: tokens, last: true },
   { kind: 'landed', request, source: [[page, 1]], target: [[decodePage, 1]] },
+  { kind: 'started', request },
 ];
 const decode = (request, position, token = 7) => [
   { kind: 'decoded', requests: [request], positions: [position] },

@@ -39,6 +39,7 @@ test('--json has the promised shape', async () => {
     pagesReserved: 17,
     pagesTransferred: 1,
     exposedTenants: ['clinic', 'payments'],
+    alarms: [],
     expected: 'leaked',
     finding: false,
   });

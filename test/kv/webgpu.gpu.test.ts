@@ -3,8 +3,10 @@ import { beforeAll, expect, test } from 'vitest';
 import { cpuBackend } from '../../src/kv/cpu/backend';
 import { openGpuBackend } from '../../src/kv/webgpu/backend';
 import { runScenario, runWithFallback } from '../../src/run/scenario';
+import { BUILT_INS } from '../../src/scenario/built-ins';
 import { planScenario } from '../../src/scenario/plan';
 import { fromRanges } from '../../src/trace/pages';
+import { randomDefences, withRandomFaults } from '../support/faults';
 import {
   builtIn,
   forRandomScenarios,
@@ -60,6 +62,25 @@ test('on random scenarios webgpu and cpu agree in digests, scores and bytes, and
     }
   });
   expect(verdicts).toContain('leaked');
+});
+
+test('with random faults and defences they agree in checksums, alarms and bytes', async () => {
+  const alarms = new Set();
+  const property = fc.asyncProperty(withRandomFaults, randomDefences, async (scenario, defences) => {
+    const defended = { ...scenario, lanes: [{ name: 'only', rejection: 'placeholder', defences }] };
+    const [onGpu, onCpu] = [keepingPools(gpu), keepingPools(cpuBackend)];
+    const result = await run(defended, onGpu.backend);
+    expect(digests(result)).toEqual(digests(await run(defended, onCpu.backend)));
+    await expectEqualBytes(onGpu.kept[0], onCpu.kept[0]);
+    onGpu.kept[0].destroy();
+    for (const request of result.lanes[0].requests) for (const alarm of request.alarms) alarms.add(alarm);
+  });
+  await fc.assert(property, { seed: SEED, numRuns: 80 });
+  expect([...alarms].sort()).toEqual(['canary', 'checksum', 'lengthCheck', 'pageTags']);
+});
+
+test.each([...BUILT_INS.keys()].filter((name) => name !== 'incident'))('they agree on %s', async (name) => {
+  expect(digests(await run(builtIn(name), gpu))).toEqual(digests(await run(builtIn(name))));
 });
 
 test('they agree on shuffled and shared pages of every size', async () => {
@@ -138,4 +159,17 @@ test('the largest pool fits the default limits, even in pages of one token', asy
   pools.write('prefill', [span], () => prompt);
   expect(await pools.attend('prefill', [span], () => -1)).toMatchObject([{ token: 777, position: tokens - 2 }]);
   pools.destroy();
+});
+
+test('checksums agree where their sums would overflow a word', async () => {
+  const tokens = 2 ** 18;
+  const table = Array.from({ length: tokens / 256 }, (_, page) => page ^ 5);
+  const sumOn = async (backend) => {
+    const pools = await backend.createPools({ pageTokens: 256, prefillPoolTokens: tokens, decodePoolTokens: 256 });
+    pools.write('prefill', [{ request: 0, table, position: 0, count: tokens }], () =>
+      Uint16Array.from({ length: tokens }, (_, at) => at % 50_000),
+    );
+    return pools.checksum('prefill', table);
+  };
+  expect(await sumOn(gpu)).toBe(await sumOn(cpuBackend));
 });

@@ -1,26 +1,23 @@
 import { KEY_ROWS } from '../../model/constants';
-import type { Span } from '../../trace/operations';
+import type { Marks, Span } from '../../trace/operations';
 import { type PageTable, type PoolSizes, poolPages, type Side, slotAt } from '../../trace/pages';
+import { MARK_WORDS, markedRows, type Plane, rowsPerPage } from '../marks';
 import { type Attention, type Backend, type BytePools, checkPages, type PoolBytes, spanEnd } from '../pools';
 import { attend } from './attend';
+import { checksum, verify } from './checks';
 import { KEY_WORDS, type Pool, ROW_WORDS, writeCode } from './rows';
 
 /** The same bytes as the GPU holds, in typed arrays. */
 export const cpuBackend: Backend<BytePools> = { name: 'cpu', createPools: async (sizes) => new CpuPools(sizes) };
 
-const PLANES = [
-  ['keys', KEY_WORDS],
-  ['values', ROW_WORDS],
-] as const;
-
 class CpuPools implements BytePools {
-  private readonly pools: Record<Side, Pool>;
+  private readonly pools: Record<Side, Pool & Partial<Record<Marks, Int32Array>>>;
 
   constructor(private readonly sizes: PoolSizes) {
-    const createPool = (side: Side): Pool => {
-      const slots = poolPages(sizes, side) * sizes.pageTokens;
-      return { keys: new Int32Array(slots * KEY_WORDS), values: new Int32Array(slots * ROW_WORDS) };
-    };
+    const createPool = (side: Side): Pool => ({
+      keys: this.createPlane(side, 'keys'),
+      values: this.createPlane(side, 'values'),
+    });
     this.pools = { prefill: createPool('prefill'), decode: createPool('decode') };
   }
 
@@ -31,24 +28,60 @@ class CpuPools implements BytePools {
     }
   }
 
-  copy(source: PageTable, target: PageTable): void {
+  copy(source: PageTable, target: PageTable, marks: readonly Marks[] = []): void {
     checkPages(this.sizes, 'prefill', source);
     checkPages(this.sizes, 'decode', target);
-    for (const [plane, slotWords] of PLANES) {
-      const words = slotWords * this.sizes.pageTokens;
+    for (const plane of ['keys', 'values', ...marks] as const) {
+      const words = this.pageWords(plane);
       source.forEach((page, index) => {
-        const contents = this.pools.prefill[plane].subarray(page * words, (page + 1) * words);
-        this.pools.decode[plane].set(contents, (target[index] as number) * words);
+        const contents = this.plane('prefill', plane).subarray(page * words, (page + 1) * words);
+        this.plane('decode', plane).set(contents, (target[index] as number) * words);
       });
     }
   }
 
   clear(side: Side, pages: PageTable): void {
     checkPages(this.sizes, side, pages);
-    for (const [plane, slotWords] of PLANES) {
-      const words = slotWords * this.sizes.pageTokens;
-      for (const page of pages) this.pools[side][plane].fill(0, page * words, (page + 1) * words);
+    for (const plane of Object.keys(this.pools[side]) as Plane[]) {
+      const words = this.pageWords(plane);
+      for (const page of pages) this.plane(side, plane).fill(0, page * words, (page + 1) * words);
     }
+  }
+
+  async checksum(side: Side, pages: PageTable): Promise<number> {
+    checkPages(this.sizes, side, pages);
+    return checksum(this.pools[side], this.sizes.pageTokens, pages);
+  }
+
+  stamp(side: Side, marks: Marks, spans: readonly Span[], rowsOf: (span: Span) => Uint32Array): void {
+    const perPage = rowsPerPage(marks, this.sizes.pageTokens);
+    const plane = this.plane(side, marks);
+    for (const span of spans) {
+      checkPages(this.sizes, side, span.table, spanEnd(span));
+      const { first, count } = markedRows(marks, span, this.sizes.pageTokens);
+      const rows = rowsOf(span);
+      for (let index = 0; index < count; index++) {
+        plane.set(
+          rows.subarray(index * MARK_WORDS, (index + 1) * MARK_WORDS),
+          slotAt(span.table, first + index, perPage) * MARK_WORDS,
+        );
+      }
+    }
+  }
+
+  async verify(marks: Marks, spans: readonly Span[], expectedOf: (span: Span) => number): Promise<boolean[]> {
+    const perPage = rowsPerPage(marks, this.sizes.pageTokens);
+    return spans.map((span) => {
+      checkPages(this.sizes, 'decode', span.table, spanEnd(span));
+      const { count } = markedRows(marks, span, this.sizes.pageTokens);
+      return verify(
+        marks,
+        this.plane('decode', marks),
+        count,
+        (index) => slotAt(span.table, index, perPage),
+        expectedOf(span),
+      );
+    });
   }
 
   async attend(side: Side, spans: readonly Span[], cursorOf: (span: Span) => number): Promise<Attention[]> {
@@ -65,6 +98,21 @@ class CpuPools implements BytePools {
 
   destroy(): void {
     // The garbage collector frees typed arrays.
+  }
+
+  /** A plane of marks exists only once a defence has used it. */
+  private plane(side: Side, plane: Plane): Int32Array {
+    const words = this.pools[side][plane] ?? this.createPlane(side, plane);
+    this.pools[side][plane] = words;
+    return words;
+  }
+
+  private createPlane(side: Side, plane: Plane): Int32Array {
+    return new Int32Array(poolPages(this.sizes, side) * this.pageWords(plane));
+  }
+
+  private pageWords(plane: Plane): number {
+    return rowsPerPage(plane, this.sizes.pageTokens) * ROW_WORDS;
   }
 }
 

@@ -22,9 +22,9 @@ export function packJob(header: readonly (number | ArrayLike<number>)[]): Uint32
 }
 
 /** Threads race when two name one target page. Keep the last, as copying in order would. */
-export function copyJob(source: PageTable, target: PageTable): Uint32Array<ArrayBuffer> {
+export function copyJob(source: PageTable, target: PageTable, targetPoolPages: number): Uint32Array<ArrayBuffer> {
   const sourceOf = new Map(target.map((page, index) => [page, source[index] as number]));
-  return Uint32Array.from([sourceOf.size, ...sourceOf.values(), ...sourceOf.keys()]);
+  return packJob([targetPoolPages, sourceOf.size, [...sourceOf.values()], [...sourceOf.keys()]]);
 }
 
 /** Splits spans into groups that can be written at once. Only two requests that share a page force a split. */

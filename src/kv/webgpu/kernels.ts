@@ -1,12 +1,16 @@
+import checksum from '../../../shaders/checksum.wgsl?raw';
 import clear from '../../../shaders/clear.wgsl?raw';
 import common from '../../../shaders/common.wgsl?raw';
 import copy from '../../../shaders/copy.wgsl?raw';
 import pick from '../../../shaders/pick.wgsl?raw';
 import score from '../../../shaders/score.wgsl?raw';
+import stamp from '../../../shaders/stamp.wgsl?raw';
+import verify from '../../../shaders/verify.wgsl?raw';
 import write from '../../../shaders/write.wgsl?raw';
 import { KEY_ROWS, MAX_SCORE, ROW_WEIGHTS, SCRAMBLE, START_TOKEN, UNSCRAMBLE } from '../../model/constants';
+import { ADLER_MODULUS } from '../marks';
 
-const SOURCES = { clear, copy, pick, score, write };
+const SOURCES = { checksum, clear, copy, pick, score, stamp, verify, write };
 export type Kernels = Record<keyof typeof SOURCES, GPUComputePipeline>;
 
 /** Threads in a workgroup, as in common.wgsl. */
@@ -26,6 +30,7 @@ export async function compileKernels(device: GPUDevice, pageTokens: number): Pro
     const WEIGHTS = vec4<i32>(${ROW_WEIGHTS.join(', ')});
     const MAX_SCORE = ${MAX_SCORE}i;
     const START_TOKEN = ${START_TOKEN}u;
+    const ADLER_MODULUS = ${ADLER_MODULUS}u;
     const SCRAMBLE = ${SCRAMBLE}u;
     const UNSCRAMBLE = ${UNSCRAMBLE}u;
   `;

@@ -1,6 +1,7 @@
-import { KEY_BYTES, MAX_SCORE, VALUE_BYTES } from '../../model/constants';
-import type { Span } from '../../trace/operations';
+import { MAX_SCORE, SLOT_BYTES } from '../../model/constants';
+import type { Marks, Span } from '../../trace/operations';
 import { type PageTable, type PoolSizes, pagesFor, poolPages, type Side } from '../../trace/pages';
+import { ADLER_MODULUS, markedRows, type Plane, ROW_BYTES, rowsPerPage } from '../marks';
 import { type Attention, type BytePools, checkPages, type PoolBytes, spanEnd } from '../pools';
 import { copyJob, independentGroups, packJob } from './jobs';
 import { GROUP_SIZE, type Kernels, stripTokens } from './kernels';
@@ -9,45 +10,90 @@ import type { Dispatch, GpuQueue } from './queue';
 /** The token and its position stand before each request's page ranks in the results. */
 const ANSWER_WORDS = 2;
 const TIE_BREAK_BITS = 9;
+/** In copy.wgsl and clear.wgsl, as in common.wgsl. */
+const ROWS_PER_THREAD = 4;
 
 /** Pools that live in GPU buffers from a lane's first step to its last. */
 export class GpuPools implements BytePools {
-  private readonly pools: Record<Side, [keys: GPUBuffer, values: GPUBuffer]>;
+  private readonly planes: Record<Side, Map<Plane, GPUBuffer>> = { prefill: new Map(), decode: new Map() };
 
   constructor(
     private readonly queue: GpuQueue,
     private readonly kernels: Kernels,
     private readonly sizes: PoolSizes,
-  ) {
-    const createPool = (side: Side): [GPUBuffer, GPUBuffer] => {
-      const slots = poolPages(sizes, side) * sizes.pageTokens;
-      return [queue.createStorage(slots * KEY_BYTES), queue.createStorage(slots * VALUE_BYTES)];
-    };
-    this.pools = { prefill: createPool('prefill'), decode: createPool('decode') };
-  }
+  ) {}
 
   write(side: Side, spans: readonly Span[], tokensOf: (span: Span) => ArrayLike<number>): void {
     for (const span of spans) checkPages(this.sizes, side, span.table, spanEnd(span));
     for (const group of independentGroups(spans, this.sizes.pageTokens)) {
       const job = packJob(group.flatMap((span) => [span.position, span.count, span.table, tokensOf(span)]));
       const groups = groupsFor(group.map((span) => span.count));
-      this.queue.run(job, [{ kernel: this.kernels.write, buffers: this.pools[side], groups }]);
+      this.queue.run(job, [{ kernel: this.kernels.write, buffers: this.keysAndValues(side), groups }]);
     }
   }
 
-  copy(source: PageTable, target: PageTable): void {
+  copy(source: PageTable, target: PageTable, marks: readonly Marks[] = []): void {
     checkPages(this.sizes, 'prefill', source);
     checkPages(this.sizes, 'decode', target);
-    const buffers = [...this.pools.prefill, ...this.pools.decode];
-    const groups = groupsFor([source.length * this.sizes.pageTokens]);
-    this.queue.run(copyJob(source, target), [{ kernel: this.kernels.copy, buffers, groups }]);
+    const dispatches = (['keys', 'values', ...marks] as const).map((plane) => ({
+      kernel: this.kernels.copy,
+      buffers: [this.plane('prefill', plane), this.plane('decode', plane)],
+      groups: this.groupsForPages(plane, source.length),
+    }));
+    this.queue.run(copyJob(source, target, poolPages(this.sizes, 'decode')), dispatches);
   }
 
   clear(side: Side, pages: PageTable): void {
     checkPages(this.sizes, side, pages);
-    const groups = groupsFor([pages.length * this.sizes.pageTokens]);
-    const job = Uint32Array.from([pages.length, ...pages]);
-    this.queue.run(job, [{ kernel: this.kernels.clear, buffers: this.pools[side], groups }]);
+    const dispatches = [...this.planes[side]].map(([plane, buffer]) => ({
+      kernel: this.kernels.clear,
+      buffers: [buffer],
+      groups: this.groupsForPages(plane, pages.length),
+    }));
+    this.queue.run(packJob([poolPages(this.sizes, side), pages.length, pages]), dispatches);
+  }
+
+  async checksum(side: Side, pages: PageTable): Promise<number> {
+    checkPages(this.sizes, side, pages);
+    const slots = pages.length * this.sizes.pageTokens;
+    const results = this.queue.results(pages.length * 8);
+    const dispatch = {
+      kernel: this.kernels.checksum,
+      buffers: [...this.keysAndValues(side), results],
+      groups: groupsFor([slots]),
+    };
+    const parts = new Uint32Array(
+      await this.queue.query(packJob([slots, pages]), [dispatch], results, pages.length * 8),
+    );
+    const total = (which: number, start: number): number =>
+      parts.reduce((sum, part, at) => (at % 2 === which ? sum + part : sum), start) % ADLER_MODULUS;
+    return total(1, slots * SLOT_BYTES) * 0x10000 + total(0, 1);
+  }
+
+  stamp(side: Side, marks: Marks, spans: readonly Span[], rowsOf: (span: Span) => Uint32Array): void {
+    const perPage = rowsPerPage(marks, this.sizes.pageTokens);
+    // One submit a span keeps their order, should two share a page.
+    for (const span of spans) {
+      checkPages(this.sizes, side, span.table, spanEnd(span));
+      const { first, count } = markedRows(marks, span, this.sizes.pageTokens);
+      const dispatch = { kernel: this.kernels.stamp, buffers: [this.plane(side, marks)], groups: groupsFor([count]) };
+      this.queue.run(packJob([perPage, first, count, span.table, rowsOf(span)]), [dispatch]);
+    }
+  }
+
+  async verify(marks: Marks, spans: readonly Span[], expectedOf: (span: Span) => number): Promise<boolean[]> {
+    for (const span of spans) checkPages(this.sizes, 'decode', span.table, spanEnd(span));
+    const rowsIn = (span: Span): number => markedRows(marks, span, this.sizes.pageTokens).count;
+    const header = [Number(marks === 'canary'), rowsPerPage(marks, this.sizes.pageTokens)];
+    const job = packJob([...header, ...spans.flatMap((span) => [rowsIn(span), span.table, expectedOf(span)])]);
+    const results = this.queue.results(spans.length * 4);
+    const dispatch = {
+      kernel: this.kernels.verify,
+      buffers: [this.plane('decode', marks), results],
+      groups: groupsFor(spans.map(rowsIn)),
+    };
+    const failures = new Uint32Array(await this.queue.query(job, [dispatch], results, spans.length * 4));
+    return Array.from(failures, (failed) => failed === 0);
   }
 
   async attend(side: Side, spans: readonly Span[], cursorOf: (span: Span) => number): Promise<Attention[]> {
@@ -60,7 +106,7 @@ export class GpuPools implements BytePools {
       return { span, start, end: words };
     });
     const job = packJob(placed.flatMap(({ span, start }) => [spanEnd(span), cursorOf(span) + 1, span.table, start]));
-    const [keys, values] = this.pools[side];
+    const [keys, values] = this.keysAndValues(side);
     const results = this.queue.results(words * 4);
     const strips = spans.map((span) => Math.ceil(spanEnd(span) / stripTokens(pageTokens)));
     const dispatches: Dispatch[] = [
@@ -76,7 +122,7 @@ export class GpuPools implements BytePools {
   }
 
   async read(side: Side): Promise<PoolBytes> {
-    const [keys, values] = this.pools[side];
+    const [keys, values] = this.keysAndValues(side);
     return {
       keys: new Int8Array(await this.queue.read(keys, keys.size)),
       values: new Int8Array(await this.queue.read(values, values.size)),
@@ -85,6 +131,22 @@ export class GpuPools implements BytePools {
 
   destroy(): void {
     this.queue.destroy();
+  }
+
+  /** A plane's buffer is made, full of zeros, when it is first used. */
+  private plane(side: Side, plane: Plane): GPUBuffer {
+    const bytes = poolPages(this.sizes, side) * rowsPerPage(plane, this.sizes.pageTokens) * ROW_BYTES;
+    const buffer = this.planes[side].get(plane) ?? this.queue.createStorage(bytes);
+    this.planes[side].set(plane, buffer);
+    return buffer;
+  }
+
+  private keysAndValues(side: Side): [GPUBuffer, GPUBuffer] {
+    return [this.plane(side, 'keys'), this.plane(side, 'values')];
+  }
+
+  private groupsForPages(plane: Plane, pages: number): Dispatch['groups'] {
+    return groupsFor([Math.ceil((pages * rowsPerPage(plane, this.sizes.pageTokens)) / ROWS_PER_THREAD)]);
   }
 }
 

@@ -1,8 +1,9 @@
-import { count, plural } from '../../scenario/problems';
-import type { TraceEvent } from '../../trace/events';
-import { describeError, type Message } from '../../trace/messages';
-import { countPages } from '../../trace/pages';
-import type { Playback } from './playback';
+import { count, plural } from '../scenario/problems';
+import type { PlannedRequest } from '../scenario/types';
+import { requestsOf, type TraceEvent } from '../trace/events';
+import { CHECK_NAMES, describeError, type Message } from '../trace/messages';
+import { countPages } from '../trace/pages';
+import { required } from '../trace/required';
 
 export function nameMessage(message: Message): string {
   switch (message.kind) {
@@ -16,6 +17,12 @@ export function nameMessage(message: Message): string {
       return '“reply complete”';
     case 'error':
       return 'the error';
+    case 'drain':
+      return '“stop writing”';
+    case 'drained':
+      return '“no more writes”';
+    case 'first-token':
+      return 'the first token';
     case 'abort':
       return '“cancel”';
   }
@@ -47,7 +54,23 @@ export function nameAction(event: TraceEvent): string | null {
         ? `writes a token for each of ${count(event.requests.length)} requests`
         : `reads ${plural((event.positions[0] ?? 0) + 1, 'slot')} and writes a token`;
     case 'answered':
-      return `answers ${event.status}`;
+      return event.error?.code === 'cancelled' ? 'sees the client leave' : `answers ${event.status}`;
+    case 'truncated':
+      return `cuts it to ${plural(event.tokens, 'token')}`;
+    case 'lost':
+      return `loses ${plural(countPages(event.source), 'page')} on the way`;
+    case 'dropped':
+      return `sends ${nameMessage(event.message)}, which is lost`;
+    case 'held':
+      return `holds ${plural(countPages(event.pages), 'page')} back`;
+    case 'expired':
+      return 'gives up waiting';
+    case 'cleared':
+      return 'zeroes them';
+    case 'misfreed':
+      return event.how === 'early' ? 'offloads it while it runs' : 'releases it a second time';
+    case 'alarm':
+      return `fails the ${CHECK_NAMES[event.by]}`;
     default:
       return null;
   }
@@ -55,28 +78,33 @@ export function nameAction(event: TraceEvent): string | null {
 
 export function actorOf(event: TraceEvent): 'router' | 'prefill' | 'decode' {
   if ('side' in event) return event.side;
-  if (event.kind === 'sent') return event.from;
+  if (event.kind === 'sent' || event.kind === 'dropped') return event.from;
   if (event.kind === 'delivered') return event.to;
   if (event.kind === 'arrived' || event.kind === 'answered') return 'router';
-  return event.kind === 'landed' || event.kind === 'decoded' ? 'decode' : 'prefill';
+  return ['retired', 'prefilled', 'posted', 'lost'].includes(event.kind) ? 'prefill' : 'decode';
 }
 
-/** One step in one sentence. */
-export function narrate(playback: Playback, events: readonly TraceEvent[]): string {
+/** One step in words. `named`: say which request it is about, where that is not plain. */
+export function narrate(requests: readonly PlannedRequest[], events: readonly TraceEvent[], named: boolean): string {
   const first = events[0];
   if (!first) return '';
   if (first.kind === 'arrived') {
-    const { tenant, promptTokens } = playback.requestAt(first.request);
+    const { tenant, promptTokens } = required(requests[first.request], 'request');
     return `${tenant} sends ${plural(promptTokens, 'token')}. The router passes them to both workers.`;
   }
   const sentences: [string, string[]][] = [];
   for (const event of events) {
-    const action = event.kind === 'sent' ? `sends ${nameMessage(event.message)}` : describeEvent(event);
+    const action =
+      event.kind === 'sent'
+        ? `sends ${nameMessage(event.message)}${event.from === 'router' ? ` to ${event.to}` : ''}`
+        : describeEvent(event);
     if (action === null) continue;
     if (sentences.at(-1)?.[0] !== actorOf(event)) sentences.push([actorOf(event), []]);
     sentences.at(-1)?.[1].push(action);
   }
-  return sentences.map(([actor, actions]) => `${capitalise(actor)} ${actions.join(', ')}.`).join(' ');
+  const text = sentences.map(([actor, actions]) => `${capitalise(actor)} ${actions.join(', ')}.`).join(' ');
+  const ids = [...new Set(events.flatMap(requestsOf))].map((request) => requests[request]?.id);
+  return named ? `${ids.slice(0, 3).join(', ')}${ids.length > 3 ? ', …' : ''}: ${text}` : text;
 }
 
 function describeEvent(event: TraceEvent): string | null {
