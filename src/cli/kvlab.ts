@@ -2,6 +2,8 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { describeProblem, InputError } from '../scenario/problems';
+import { exploreCommand } from './commands/explore';
+import { matrixCommand } from './commands/matrix';
 import { openCommand } from './commands/open';
 import { runCommand } from './commands/run';
 import { scenariosCommand } from './commands/scenarios';
@@ -11,10 +13,11 @@ import { printable } from './terminal';
 const program = new Command('kvlab')
   .description('Simulate a cross-tenant KV cache leak beside its fix. Start with: kvlab run leak')
   .version(version)
-  .addHelpText('after', '\nExit codes: 0 all is well, 1 a finding, 2 bad input.')
+  .addHelpText('after', '\nExit codes: 0 all is well, 1 a finding, 2 bad input, 3 a search that could not finish.')
   .exitOverride();
 
-for (const command of [runCommand, scenariosCommand, openCommand]) program.addCommand(command.exitOverride());
+for (const command of [runCommand, scenariosCommand, matrixCommand, exploreCommand, openCommand])
+  program.addCommand(command.exitOverride());
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

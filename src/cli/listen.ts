@@ -1,13 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { InvalidArgumentError } from 'commander';
 import { inputError } from '../scenario/problems';
-
-export function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Use a number from 0 to 65535.');
-  return Number(text);
-}
 
 /** Listens on loopback only, and returns the address. Port 0 takes any free one. */
 export async function listen(server: Server, port: number): Promise<string> {

@@ -47,3 +47,19 @@ export function sideBySide(cells: string[][], width: number): string[] {
       .trimEnd(),
   );
 }
+
+/** Wraps text after a lead, and indents its later lines to match. */
+export function hanging(lead: string, text: string, width: number): string {
+  const indent = stringWidth(lead);
+  return lead + wrap(text, Math.max(20, width - indent)).join(`\n${' '.repeat(indent)}`);
+}
+
+export function table(rows: string[][]): string[] {
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => stringWidth(row[column] ?? '')));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => pad(cell, widthOf(column)))
+      .join('  ')
+      .trimEnd(),
+  );
+}

@@ -5,14 +5,15 @@ import { Command } from 'commander';
 import open from 'open';
 import sirv from 'sirv';
 import { inputError } from '../../scenario/problems';
-import { listen, parsePort } from '../listen';
+import { listen } from '../listen';
+import { wholeNumber } from '../options';
 
 /** A fixed port keeps the address, and with it saved links, the same from day to day. */
 const USUAL_PORT = 4680;
 
 export const openCommand = new Command('open')
   .description('serve the page on loopback and open it in a browser')
-  .option('--port <number>', `default: ${USUAL_PORT}, or any free port if that is taken`, parsePort)
+  .option('--port <number>', `default: ${USUAL_PORT}, or any free port if that is taken`, wholeNumber(0, 65_535))
   .option('--no-browser', 'only print the address')
   .action(async ({ port, browser }: { port?: number; browser: boolean }) => {
     // Relative to the built command, dist/cli/kvlab.js.

@@ -3,7 +3,7 @@ import colours from 'picocolors';
 import { BUILT_INS } from '../../scenario/built-ins';
 import { suggest } from '../../scenario/fields';
 import { inputError } from '../../scenario/problems';
-import { pad, printableJson, terminalWidth, wrap } from '../terminal';
+import { hanging, pad, printableJson, terminalWidth } from '../terminal';
 
 export const scenariosCommand = new Command('scenarios')
   .description('list the built-in scenarios, or print one to start your own from')
@@ -20,11 +20,10 @@ export const scenariosCommand = new Command('scenarios')
 
 function formatList(): string {
   const indent = Math.max(...[...BUILT_INS.keys()].map((name) => name.length)) + 2;
-  const width = Math.max(20, terminalWidth() - indent);
   return [...BUILT_INS]
-    .flatMap(([name, { title, description = '' }]) => [
+    .flatMap(([name, { title, description = '', source }]) => [
       pad(colours.bold(name), indent) + title,
-      ...wrap(description, width).map((line) => ' '.repeat(indent) + colours.dim(line)),
+      hanging(' '.repeat(indent), colours.dim(source ? `${description} (${source})` : description), terminalWidth()),
     ])
     .join('\n');
 }

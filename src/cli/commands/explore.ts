@@ -1,0 +1,150 @@
+import { Command } from 'commander';
+import colours from 'picocolors';
+import { PROPERTIES } from '../../explore/properties';
+import { counterexampleScenario } from '../../explore/save';
+import { DEFAULT_SEARCH, type Exploration, explore, type SearchOptions } from '../../explore/search';
+import { narrate } from '../../run/narration';
+import { configOf } from '../../run/scenario';
+import { nameStep } from '../../run/schedule';
+import { describeLane } from '../../run/wording';
+import { suggest } from '../../scenario/fields';
+import { count, inputError, plural } from '../../scenario/problems';
+import type { Lane, Plan } from '../../scenario/types';
+import { poolPages } from '../../trace/pages';
+import { EXIT } from '../exit';
+import { loadPlan, refuseToOverwrite, writeOutput } from '../files';
+import { wholeNumber } from '../options';
+import { hanging, pad, printable, printableJson, terminalWidth } from '../terminal';
+
+interface ExploreOptions extends SearchOptions {
+  lane?: string;
+  json?: boolean;
+  save?: string;
+}
+
+const EXIT_CODES = { violation: EXIT.finding, exhausted: EXIT.ok, incomplete: EXIT.cannotTell };
+
+export const exploreCommand = new Command('explore')
+  .description('search every order of events in one lane for a bad read, a lost page or a missing answer')
+  .argument('<scenario>', 'a built-in name, a JSON file, or - for standard input')
+  .option('--lane <name>', 'default: the first')
+  .option('--json', 'print the result as JSON')
+  .option('--save <file>', 'write the counterexample as a scenario')
+  .option('--holds-may-expire', 'do not assume that a hold outlasts the writes in flight', false)
+  .option('--reply-tokens <n>', 'tokens after which each reply ends', wholeNumber(2, 64), DEFAULT_SEARCH.replyTokens)
+  .option('--max-states <n>', 'where the search gives up', wholeNumber(1, 4_000_000), DEFAULT_SEARCH.maxStates)
+  .action(async (scenario: string, options: ExploreOptions) => {
+    await refuseToOverwrite(scenario, options.save);
+    const plan = await loadPlan(scenario);
+    if (plan.scenario.traffic)
+      throw inputError('is too much for the search. List two or three requests instead.', 'traffic');
+    const lane = chooseLane(plan, options.lane);
+    const exploration = await explore(configOf(plan.scenario, lane), plan.requests, options);
+    const report = reportOf(plan, lane, exploration, options);
+    console.log(options.json ? printableJson(report) : formatReport(plan, lane, report));
+    process.exitCode = EXIT_CODES[exploration.result];
+    if (options.save === undefined) return;
+    const found = exploration.counterexample;
+    if (found)
+      await writeOutput(
+        options.save,
+        `${printableJson(await counterexampleScenario(plan, lane, found, options.replyTokens))}\n`,
+      );
+    console.error(
+      printable(
+        found
+          ? `Saved. Replay it with: kvlab run ${options.save}`
+          : 'There is no counterexample, so nothing was saved.',
+      ),
+    );
+  });
+
+function chooseLane({ scenario: { lanes } }: Plan, name = lanes[0]?.name ?? ''): Lane {
+  const lane = lanes.find((candidate) => candidate.name === name);
+  if (!lane)
+    throw inputError(
+      `names no lane. ${suggest(
+        name,
+        lanes.map((candidate) => candidate.name),
+      )}`,
+      '--lane',
+    );
+  return lane;
+}
+
+/** The output of `--json`. Programs depend on every field here. */
+function reportOf(plan: Plan, lane: Lane, { counterexample, ...exploration }: Exploration, options: SearchOptions) {
+  const config = configOf(plan.scenario, lane);
+  return {
+    version: 1,
+    lane: lane.name,
+    ...exploration,
+    bounds: {
+      requests: plan.requests.length,
+      prefillPages: poolPages(config, 'prefill'),
+      decodePages: poolPages(config, 'decode'),
+      replyTokens: options.replyTokens,
+      maxStates: options.maxStates,
+    },
+    counterexample: counterexample && {
+      kind: counterexample.kind,
+      message: counterexample.message,
+      steps: counterexample.steps.map(({ step, events }) => ({
+        name: nameStep(step, plan.requests),
+        what: narrate(plan.requests, events, true),
+      })),
+    },
+  };
+}
+
+function formatReport(plan: Plan, lane: Lane, report: ReturnType<typeof reportOf>): string {
+  const { bounds, counterexample, states } = report;
+  const width = terminalWidth();
+  const item = (text: string): string => hanging('  - ', printable(text), width);
+  const faults = plan.requests.flatMap(({ id, faults }) => faults.map(({ kind }) => `${kind} on ${id}`));
+  const lines = [
+    colours.bold(
+      printable(`${plan.scenario.title}, lane ${lane.name}: ${describeLane(configOf(plan.scenario, lane))}`),
+    ),
+    '',
+  ];
+  if (counterexample) {
+    const names = counterexample.steps.map(({ name }) => printable(name));
+    const nameWidth = Math.min(30, Math.max(...names.map((name) => name.length)));
+    lines.push(
+      hanging('', colours.red(`Violation: ${printable(counterexample.message)}`), width),
+      `The shortest way there, found in ${plural(states, 'state')}:`,
+      ...counterexample.steps.map(({ what }, index) =>
+        hanging(`${String(index + 1).padStart(4)}  ${pad(names[index] ?? '', nameWidth)}  `, printable(what), width),
+      ),
+    );
+    if (report.capped)
+      lines.push('The search then hit its cap, so it is incomplete: a cross-tenant read may lie beyond.');
+  } else if (report.capped) {
+    lines.push(
+      colours.yellow(
+        `Incomplete: stopped at ${plural(states, 'state')} with no violation so far. This proves nothing about the rest.`,
+      ),
+    );
+    lines.push('Use fewer requests or faults, or raise --max-states.');
+  } else {
+    lines.push(
+      colours.green(`Exhausted: no violation in all ${plural(states, 'state')} within these bounds.`),
+      '',
+      'Checked',
+      ...PROPERTIES.map(item),
+    );
+  }
+  lines.push(
+    '',
+    'Bounds',
+    item(
+      `${plural(bounds.requests, 'request')}; pools of ${count(bounds.prefillPages)} and ${plural(bounds.decodePages, 'page')}; replies of ${bounds.replyTokens} tokens.`,
+    ),
+    item(`Faults: ${faults.join(', ') || 'none'}.`),
+    'Assumed',
+    ...report.assumptions.map(item),
+  );
+  if (report.notAssumed) lines.push(hanging('Not assumed: ', printable(report.notAssumed), width));
+  return lines.join('\n');
+}
