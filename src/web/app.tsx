@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { Defences } from './defences/defences';
 import { useRun } from './hooks/use-run';
 import { useNavigation } from './route/use-navigation';
 import { draftOf } from './sandbox/edits';
@@ -16,13 +17,16 @@ export function App(): JSX.Element {
   const [theme, toggleTheme] = useTheme();
   const run = useRun(
     useMemo(
-      () => (view === 'story' ? sceneScenario(sceneNamed(scene).scenario, secret) : draftOf(scenario)),
+      () =>
+        view === 'story'
+          ? sceneScenario(sceneNamed(scene).scenario, secret)
+          : draftOf(view === 'sandbox' ? scenario : 'leak'),
       [view, scene, secret, scenario],
     ),
   );
   return (
     <ThemeContext.Provider value={theme}>
-      <Header navigation={navigation} result={run.playback?.recording.result} theme={theme} toggleTheme={toggleTheme} />
+      <Header navigation={navigation} run={run} theme={theme} toggleTheme={toggleTheme} />
       {navigation.linkProblem && (
         <p class="notice bad link-problem" role="alert">
           {navigation.linkProblem}
@@ -31,7 +35,9 @@ export function App(): JSX.Element {
           </button>
         </p>
       )}
-      {view === 'story' ? <Story navigation={navigation} run={run} /> : <Sandbox navigation={navigation} run={run} />}
+      {view === 'story' && <Story navigation={navigation} run={run} />}
+      {view === 'sandbox' && <Sandbox navigation={navigation} run={run} />}
+      {view === 'defences' && <Defences navigation={navigation} />}
     </ThemeContext.Provider>
   );
 }

@@ -45,6 +45,18 @@ test('a bad edit shows its message beside the field, and keeps the run and what 
   expect(await page.locator('.problem').count()).toBe(0);
 });
 
+test('mending a duplicate name does not close the form, and an unmet expectation shows', async () => {
+  const page = await open(SANDBOX);
+  await page.getByRole('button', { name: 'note from clinic' }).click();
+  await field(page, 'Name').fill('runbook');
+  await shows(page.locator('.problem'), 'is already used');
+  await field(page, 'Name').last().press('End');
+  await page.keyboard.type('-two', { delay: 300 });
+  expect(await field(page, 'Name').inputValue()).toBe('runbook-two');
+  await field(page, 'Engine of buggy').selectOption('at-admission');
+  await shows(laneOf(page, 0), 'expected leaked');
+});
+
 test("a new tenant's text can leak, and the saved file gives the same run on the command line", async () => {
   const page = await open(SANDBOX);
   await button(page, 'Add a tenant').click();

@@ -34,6 +34,9 @@ test.each([
     }
     await shows(page.locator('main'), '155 responses (not customers)');
     expect(await accessibilityViolations(page)).toEqual([]);
+    await button(page, 'Would this have saved me?').click();
+    await shows(page.getByRole('table'), 'Dedicated capacity');
+    expect([await overflowing(page), await accessibilityViolations(page)]).toEqual([[], []]);
   },
 );
 
@@ -105,6 +108,9 @@ test('the real scale zooms from the whole pool to the slot that leaked', async (
   expect((await marker.boundingBox()).width).toBe(10);
   await button(page, 'Zoom to the source').click();
   await eventually(async () => (await marker.boundingBox()).width).toBeGreaterThan(40);
+  await page.setViewportSize({ width: 1366, height: 740 });
+  await eventually(async () => (await laneOf(page, 0).boundingBox()).height).toBeLessThan(550);
+  expect((await marker.boundingBox()).width).toBeGreaterThan(40);
   const { x, y } = await marker.boundingBox();
   await page.mouse.click(x + 8, y + 8);
   await shows(page.getByRole('region', { name: 'Inspector' }), '▸');

@@ -1,4 +1,4 @@
-import { maxIndex, range, scaleBand, scaleLinear } from 'd3';
+import { maxIndex, range, scaleBand, scalePow } from 'd3';
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { PoolLedger } from '../../audit/ledger';
@@ -28,7 +28,10 @@ export function AttentionChart({ playback, pool, table, scores, winner }: ChartP
   const perBar = Math.ceil((scores.length * MIN_BAR_PX) / (width - MARGIN.left));
   const starts = range(0, scores.length, perBar);
   const x = scaleBand(starts, [MARGIN.left, width]).padding(0.15);
-  const y = scaleLinear([0, MAX_SCORE], [HEIGHT - MARGIN.bottom, MARGIN.top]).clamp(true);
+  // Near misses score highly too, so a power scale lets the exact matches stand out.
+  const y = scalePow([0, MAX_SCORE], [HEIGHT - MARGIN.bottom, MARGIN.top])
+    .exponent(4)
+    .clamp(true);
   return (
     <div ref={frame}>
       <svg
@@ -42,7 +45,7 @@ export function AttentionChart({ playback, pool, table, scores, winner }: ChartP
           <g key={score} transform={`translate(0 ${y(score)})`}>
             <line x1={MARGIN.left} x2={width} />
             <text x={MARGIN.left - 5} dy="0.3em" text-anchor="end">
-              {count(score)}
+              {score === 0 ? 'none' : 'exact'}
             </text>
           </g>
         ))}
@@ -52,7 +55,7 @@ export function AttentionChart({ playback, pool, table, scores, winner }: ChartP
           const [page = 0, score = 0] = [table[index], scores[index]];
           const middle = (x(start) ?? 0) + x.bandwidth() / 2;
           return (
-            <g key={start} style={tint(playback, pool.contents[page]?.[0]?.origin)}>
+            <g key={start} style={tint(playback, pool.contents[page]?.[0]?.writer)}>
               <rect x={x(start)} y={y(score)} width={x.bandwidth()} height={y(0) - y(score)}>
                 <title>{`Page ${page}: ${count(score)}`}</title>
               </rect>

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { capitalise } from '../../run/narration';
 import { count } from '../../scenario/problems';
 import type { PoolProps } from '../lane/page-grid';
-import { capitalise } from '../playback/narration';
 import { pageState } from '../playback/picture';
 import { Facts } from '../shell/facts';
 import { pageHistory } from './page-history';

@@ -2,11 +2,11 @@ import { rollup, sort } from 'd3';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { isHarm } from '../../audit/report';
+import { capitalise } from '../../run/narration';
 import { describeWork, explainVerdict } from '../../run/wording';
 import { count, plural } from '../../scenario/problems';
 import { toRanges } from '../../trace/pages';
 import { required } from '../../trace/required';
-import { capitalise } from '../playback/narration';
 import { type Picture, pageState } from '../playback/picture';
 import { tint } from '../playback/tenants';
 import type { Controls } from '../stage/selection';
@@ -102,7 +102,7 @@ function PageTable({ picture, controls }: { picture: Picture; controls: Controls
           key={index}
           type="button"
           class={`page ${unwritten(first + pages - 1) ? 'stale' : 'in-use'}`}
-          style={pages === 1 ? tint(playback, pageState(ledger, 'decode', first).origin) : {}}
+          style={pages === 1 ? tint(playback, pageState(ledger, 'decode', first).writer) : {}}
           onClick={() => controls.select({ kind: 'page', lane: lane.index, side: 'decode', page: first })}
         >
           {count(first)}

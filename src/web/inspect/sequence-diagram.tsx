@@ -1,7 +1,7 @@
 import { scalePoint } from 'd3';
 import type { JSX } from 'preact';
+import { capitalise } from '../../run/narration';
 import type { Party } from '../../trace/messages';
-import { capitalise } from '../playback/narration';
 import type { Mark } from './sequence';
 
 const PARTIES: Party[] = ['router', 'prefill', 'decode'];

@@ -1,8 +1,8 @@
+import { actorOf, nameAction, nameMessage } from '../../run/narration';
 import { count, plural } from '../../scenario/problems';
 import type { TraceEvent } from '../../trace/events';
 import type { Party } from '../../trace/messages';
 import { countPages } from '../../trace/pages';
-import { actorOf, nameAction, nameMessage } from '../playback/narration';
 import type { Happening, LanePlayback } from '../playback/playback';
 
 /** An arrow in a sequence diagram, or a note where `from` and `to` are the same. */
@@ -42,7 +42,7 @@ export function sequenceOf(lane: LanePlayback, request: number): Mark[] {
 }
 
 function isRoutine(event: TraceEvent, decoding: boolean): boolean {
-  return event.kind === 'posted' || (event.kind === 'allocated' && decoding);
+  return event.kind === 'posted' || event.kind === 'cleared' || (event.kind === 'allocated' && decoding);
 }
 
 /** The first frame at which two lanes treat a request differently. Page numbers and batch mates do not count. */

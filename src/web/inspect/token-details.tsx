@@ -82,7 +82,7 @@ export function TokenDetails({
         ]}
       />
       <h3>
-        Attention <small>the best match in each page that was read; ▼ won</small>
+        Attention <small>each page’s best match for the last four tokens. ▼ won; a tie goes to the next in order</small>
       </h3>
       {scores ? (
         <AttentionChart

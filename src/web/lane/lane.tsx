@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { ENGINE_SUMMARIES } from '../../run/wording';
-import { narrate } from '../playback/narration';
+import { narrate } from '../../run/narration';
+import { describeLane } from '../../run/wording';
+import { requestsOf } from '../../trace/events';
 import type { Picture } from '../playback/picture';
 import type { Controls } from '../stage/selection';
 import { Exchange } from './exchange';
@@ -23,12 +24,13 @@ interface LaneProps {
 
 export function Lane({ picture, controls, title, parts, figure }: LaneProps): JSX.Element {
   const { playback, lane, frame, config } = picture;
+  const events = lane.stepAt(frame)?.events ?? [];
   const has = (part: LanePart): boolean => parts.includes(part);
   return (
     <section class="lane card" aria-label={`Lane ${lane.result.name}`}>
       <div class="lane-heading">
         <h2>{title}</h2>
-        <span>{ENGINE_SUMMARIES[config.rejection]}</span>
+        <span title={describeLane(config)}>{describeLane(config)}</span>
       </div>
       {has('pipeline') && <Pipeline picture={picture} />}
       {figure}
@@ -36,7 +38,15 @@ export function Lane({ picture, controls, title, parts, figure }: LaneProps): JS
       {has('exchange') && <Exchange picture={picture} />}
       {has('decode') && <Pool picture={picture} side="decode" controls={controls} />}
       {has('reply') && <Reply picture={picture} controls={controls} />}
-      {parts.length > 0 && <p class="narration">{narrate(playback, lane.stepAt(frame)?.events ?? [])}</p>}
+      {parts.length > 0 && (
+        <p class="narration">
+          {narrate(
+            playback.requests,
+            events,
+            events.flatMap(requestsOf).some((other) => other !== picture.request.request),
+          )}
+        </p>
+      )}
       <SourceLine />
     </section>
   );

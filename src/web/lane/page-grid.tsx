@@ -28,7 +28,7 @@ export function PageGrid({ picture, side, controls }: PoolProps): JSX.Element {
         const score = source && attended?.pageScores?.[progress.tables[side].indexOf(page)];
         const classes = [
           'page',
-          state.origin !== undefined && (state.stale ? 'stale' : 'in-use'),
+          state.writer !== undefined && (state.stale ? 'stale' : 'in-use'),
           state.holder !== undefined && 'held',
           source?.page === page && 'attended',
           chosen && selection.page === page && 'chosen',
@@ -38,7 +38,7 @@ export function PageGrid({ picture, side, controls }: PoolProps): JSX.Element {
             key={page}
             type="button"
             class={classes.filter(Boolean).join(' ')}
-            style={{ ...tint(playback, state.origin), ...tint(playback, state.holder, '--holder') }}
+            style={{ ...tint(playback, state.writer), ...tint(playback, state.holder, '--holder') }}
             title={describePage(playback, page, state)}
             data-attended={source?.page === page || undefined}
             onClick={() => controls.select({ kind: 'page', lane: lane.index, side, page })}
@@ -49,9 +49,7 @@ export function PageGrid({ picture, side, controls }: PoolProps): JSX.Element {
               {state.contents.map((run) => (
                 <span
                   key={run.offset}
-                  class={
-                    run.writer !== state.contents[0]?.writer ? 'older' : run.origin !== state.origin ? 'copied' : ''
-                  }
+                  class={run.writer !== state.writer ? 'older' : run.origin !== state.writer ? 'copied' : ''}
                   style={tint(playback, run.origin)}
                 >
                   {piecesOf(playback, tokensOfRun(playback, lane, run))
@@ -61,7 +59,7 @@ export function PageGrid({ picture, side, controls }: PoolProps): JSX.Element {
               ))}
             </span>
             <span class="corner" aria-hidden="true">
-              {state.origin !== undefined && <b>{tenantBadge(playback, playback.requestAt(state.origin).tenant)}</b>}
+              {state.writer !== undefined && <b>{tenantBadge(playback, playback.requestAt(state.writer).tenant)}</b>}
               {page}
             </span>
             {score !== undefined && <span class="heat" style={{ width: `${matchOf(score) * 100}%` }} />}
@@ -77,8 +75,8 @@ function matchOf(score: number): number {
   return Math.min(1, Math.max(0, score) / (ROW_WEIGHTS[0] * CODE_LENGTH)) ** 2;
 }
 
-export function describePage(playback: Playback, page: number, { origin, holder, stale }: PageState): string {
+export function describePage(playback: Playback, page: number, { writer, holder, stale }: PageState): string {
   const tenant = (request: number): string => playback.requestAt(request).tenant;
-  const contents = origin === undefined ? 'zeros' : `${stale ? 'left over from' : 'tokens of'} ${tenant(origin)}`;
+  const contents = writer === undefined ? 'zeros' : `${stale ? 'left over from' : 'tokens of'} ${tenant(writer)}`;
   return `Page ${page}: ${contents}, ${holder === undefined ? 'free' : `reserved for ${tenant(holder)}`}`;
 }

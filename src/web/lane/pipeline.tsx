@@ -42,6 +42,7 @@ function limit({ progress, config }: Picture): Station {
   const tokens = count(promptLimit(config, 'prefill'));
   const refusal = progress.refused.prefill;
   if (!progress.checked) return [`under ${tokens}`, 'ahead'];
+  if (progress.truncated) return [`cut to ${tokens}`, 'warn'];
   if (!refusal) return [`under ${tokens}: fits`, 'done'];
   if (!refusal.pending) return ['not reached', 'skipped'];
   return [refusal.error.code === 'over-limit' ? `${tokens}+: rejected` : 'rejected', 'warn'];
@@ -64,6 +65,7 @@ function prefill({ progress }: Picture): Station {
 
 function decode({ progress, request }: Picture): Station {
   if (progress.refused.decode) return ['rejects it', 'good'];
+  if (progress.alarm) return request.status === 500 ? ['a check stops it', 'good'] : ['logs, reads on', 'bad'];
   if (progress.readSlots > 0)
     return [`reads ${plural(progress.readSlots, 'slot')}`, request.badSlots > 0 ? 'bad' : 'done'];
   if (progress.closed.decode) return request.status === 200 ? ['ends at once', 'done'] : ['reads nothing', 'skipped'];

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { poolTokens } from '../../engine/config';
+import { capitalise } from '../../run/narration';
 import { count, plural } from '../../scenario/problems';
 import { PoolMap } from '../map/pool-map';
-import { capitalise } from '../playback/narration';
 import type { Picture } from '../playback/picture';
 import { PageGrid, type PoolProps } from './page-grid';
 
@@ -30,13 +30,14 @@ export function Pool(props: PoolProps): JSX.Element {
 }
 
 function Tally({ picture }: { picture: Picture }): JSX.Element | null {
-  const { handles, landedPages, transferDone, closed, readSlots } = picture.progress;
+  const { handles, postedPages, landedPages, transferDone, closed, readSlots } = picture.progress;
   if (handles === 0) return null;
   if (closed.decode && readSlots === 0) return <span class="tally">{count(handles)} reserved, then freed unread</span>;
   const missing = transferDone ? handles - landedPages : 0;
   return (
     <span class={`tally ${missing > 0 ? 'bad' : ''}`}>
-      {count(handles)} reserved · {count(landedPages)} received{missing > 0 && ` · ${count(missing)} never sent`}
+      {count(handles)} reserved · {count(landedPages)} received
+      {missing > 0 && ` · ${count(missing)} ${postedPages < handles ? 'never sent' : 'lost'}`}
     </span>
   );
 }

@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { isHarm } from '../../audit/report';
+import { capitalise } from '../../run/narration';
 import { explainVerdict } from '../../run/wording';
 import { plural } from '../../scenario/problems';
 import { describeError } from '../../trace/messages';
 import { useRovingFocus } from '../hooks/use-roving-focus';
-import { capitalise } from '../playback/narration';
 import type { Picture } from '../playback/picture';
 import type { Playback } from '../playback/playback';
 import { tint } from '../playback/tenants';
@@ -51,9 +51,12 @@ export function Reply({ picture, controls }: ReplyProps): JSX.Element {
       </p>
       <p class="outcome">
         <b>Reply</b>
+        {progress.answered && request.expected && request.expected !== request.verdict && (
+          <span class="unmet">expected {request.expected}</span>
+        )}
         {progress.answered && <code class="status">HTTP {request.status}</code>}
         {progress.answered || (request.status === null && picture.frame === playback.lastFrame) ? (
-          <span class={`verdict ${tone}`}>
+          <span class={`verdict ${tone}`} title={explainVerdict(request)}>
             {capitalise(request.verdict)}: {explainVerdict(request)}
           </span>
         ) : (
@@ -69,8 +72,7 @@ export function Reply({ picture, controls }: ReplyProps): JSX.Element {
 
 export function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
   const { playback, lane, request, progress, attended } = picture;
-  // The first token is prefill's, and reaches the client only once decode has taken over.
-  const sent = progress.transferDone ? progress.tokenFrames.length : 0;
+  const sent = progress.started ? progress.tokenFrames.length : 0;
   const pieces = request.pieces.slice(0, Math.min(sent, MAX_TOKENS_SHOWN));
   // A token that holds only the start of a character is shown with the one that completes it.
   const shown = pieces.flatMap((piece, index) => (piece === '' ? [] : [{ piece, index }]));

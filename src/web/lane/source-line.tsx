@@ -16,7 +16,12 @@ export function SourceLine(): JSX.Element {
     const draw = (): void => svg.current?.firstElementChild?.setAttribute('d', pathIn(lane));
     draw();
     lane.addEventListener(MARKER_MOVED, draw);
-    return () => lane.removeEventListener(MARKER_MOVED, draw);
+    // On a phone the reply stays in view while the pool scrolls behind it.
+    addEventListener('scroll', draw);
+    return () => {
+      lane.removeEventListener(MARKER_MOVED, draw);
+      removeEventListener('scroll', draw);
+    };
   });
   return (
     <svg ref={svg} class="source-line" aria-hidden="true">

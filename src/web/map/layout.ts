@@ -22,11 +22,12 @@ export interface MapLayout {
   maxZoom: number;
 }
 
-export function layOutMap(pages: number, pageTokens: number, { width, height }: Size): MapLayout {
+export function layOutMap(pages: number, pageTokens: number, { width, height }: Size, keptColumns?: number): MapLayout {
   const slotColumns = 2 ** Math.floor(Math.log2(pageTokens) / 2);
   const slotRows = pageTokens / slotColumns;
   const pageAspect = (SLOT_ASPECT * slotColumns) / slotRows;
-  const columns = Math.min(pages, Math.max(1, Math.round(Math.sqrt((pages * width) / (height * pageAspect || 1)))));
+  const columns =
+    keptColumns ?? Math.min(pages, Math.max(1, Math.round(Math.sqrt((pages * width) / (height * pageAspect || 1)))));
   const rows = Math.ceil(pages / columns);
   const page = { width: width / columns, height: height / rows };
   const maxZoom = Math.max(1, (LARGEST_SLOT_PX * slotColumns) / (page.width || 1));

@@ -8,7 +8,7 @@ import { piecesOf, tokensOfRun } from '../playback/text';
 import { type Box, type MapLayout, pageBox, slotBox, visiblePages } from './layout';
 
 const MIN_PAGE_PX = 16;
-const MIN_BADGE_PX = 34;
+const MIN_NUMBER_PX = 34;
 const MIN_WORD_PX = 34;
 const OPACITY = { inUse: 1, reservedStale: 0.55, stale: 0.24 };
 /** Behind words, the same shades are lighter. */
@@ -51,8 +51,8 @@ function paintPixels(context: CanvasRenderingContext2D, { picture, side, layout,
   for (let page = 0; page < layout.pages; page++) {
     const run = contents[page]?.[0];
     if (!run) continue;
-    const colour = colours[run.origin] ?? rgb(tenantColour(playback, playback.requestAt(run.origin).tenant));
-    colours[run.origin] = colour;
+    const colour = colours[run.writer] ?? rgb(tenantColour(playback, playback.requestAt(run.writer).tenant));
+    colours[run.writer] = colour;
     image.data[page * 4] = colour.r;
     image.data[page * 4 + 1] = colour.g;
     image.data[page * 4 + 2] = colour.b;
@@ -61,7 +61,8 @@ function paintPixels(context: CanvasRenderingContext2D, { picture, side, layout,
   const pixels = new OffscreenCanvas(layout.columns, layout.rows);
   pixels.getContext('2d')?.putImageData(image, 0, 0);
   const first = pageBox(layout, zoom, 0);
-  context.imageSmoothingEnabled = false;
+  // Where pages outnumber pixels, picking one for each pixel would hide the rest.
+  context.imageSmoothingEnabled = first.width * devicePixelRatio < 1;
   context.drawImage(pixels, first.x, first.y, first.width * layout.columns, first.height * layout.rows);
 }
 
@@ -82,7 +83,7 @@ function paintPage(
     context.fillRect(x, y, width, height);
   };
   const write = (text: string, { x, y, width, height }: Box): void => {
-    const font = `${Math.min(18, height * 0.62, width / 4.2)}px ${ink.font}`;
+    const font = `${Math.min(18, height * 0.8, Math.max(9, width / 4.2))}px ${ink.font}`;
     Object.assign(context, {
       fillStyle: ink.colour,
       globalAlpha: 1,
@@ -94,12 +95,12 @@ function paintPage(
   };
   fill(box, ink.colour, 0.04);
   for (const run of withWords ? contents : contents.slice(0, 1)) {
-    const { tenant } = playback.requestAt(run.origin);
+    const { tenant } = playback.requestAt(run.writer);
     const colour = tenantColour(playback, tenant);
     const opacity = opacityOf(run.writer, holder);
     if (!withWords) {
       fill(box, colour, opacity);
-      if (box.width >= MIN_BADGE_PX) write(`${tenantBadge(playback, tenant)} ${page}`, box);
+      write(tenantBadge(playback, tenant) + (box.width >= MIN_NUMBER_PX ? ` ${page}` : ''), box);
       continue;
     }
     for (const [index, piece] of piecesOf(playback, tokensOfRun(playback, lane, run)).entries()) {

@@ -1,12 +1,13 @@
 import { type D3ZoomEvent, pointer, select, zoom as zoomBehaviour, zoomIdentity } from 'd3';
 import type { JSX } from 'preact';
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { useSize } from '../hooks/use-size';
+import { leakedTokens } from '../../audit/report';
+import { type Size, useSize } from '../hooks/use-size';
 import { describePage, type PoolProps } from '../lane/page-grid';
 import { MARKER_MOVED } from '../lane/source-line';
 import { pageState } from '../playback/picture';
 import { ThemeContext } from '../shell/theme';
-import { type Box, layOutMap, pageBox, pageUnder, slotBox } from './layout';
+import { type Box, layOutMap, type MapLayout, pageBox, pageUnder, slotBox } from './layout';
 import { paintMap } from './paint';
 
 const ZOOM_STEP = 3;
@@ -22,7 +23,12 @@ export function PoolMap({ picture, side, controls }: PoolProps): JSX.Element {
   const [zoom, setZoom] = useState(zoomIdentity);
   const [cursor, setCursor] = useState<number | undefined>();
   const pages = ledger[side].contents.length;
-  const layout = useMemo(() => layOutMap(pages, config.pageTokens, size), [pages, config.pageTokens, size]);
+  const previous = useRef<MapLayout | undefined>(undefined);
+  // While zoomed in, pages keep their places if the map changes size.
+  const layout = useMemo(
+    () => layOutMap(pages, config.pageTokens, size, zoom.k > 1 ? previous.current?.columns : undefined),
+    [pages, config.pageTokens, size],
+  );
   const behaviour = useMemo(() => zoomBehaviour<HTMLCanvasElement, unknown>(), []);
   const surface = () => select(canvas.current as HTMLCanvasElement);
 
@@ -33,7 +39,14 @@ export function PoolMap({ picture, side, controls }: PoolProps): JSX.Element {
     ];
     behaviour.extent(extent).translateExtent(extent).scaleExtent([1, layout.maxZoom]);
     behaviour.on('zoom', (event: D3ZoomEvent<HTMLCanvasElement, unknown>) => setZoom(event.transform));
-    surface().call(behaviour).call(behaviour.transform, zoomIdentity);
+    const stretch = (way: keyof Size): number => layout.page[way] / (previous.current?.page[way] || 1);
+    surface()
+      .call(behaviour)
+      .call(
+        behaviour.transform,
+        zoomIdentity.translate(zoom.x * stretch('width'), zoom.y * stretch('height')).scale(zoom.k),
+      );
+    previous.current = layout;
   }, [layout]);
 
   useLayoutEffect(() => {
@@ -41,7 +54,9 @@ export function PoolMap({ picture, side, controls }: PoolProps): JSX.Element {
     canvas.current?.dispatchEvent(new Event(MARKER_MOVED, { bubbles: true }));
   }, [picture, layout, zoom, theme]);
 
-  const source = attended?.token.source.side === side ? attended.token.source : undefined;
+  // Once the reply has ended nothing else on a map would show where it leaked from.
+  const marked = attended?.token ?? (picture.progress.answered ? leakedTokens(picture.request)[0] : undefined);
+  const source = marked?.source.side === side ? marked.source : undefined;
   const { selection } = controls;
   const chosen =
     selection?.kind === 'page' && selection.lane === lane.index && selection.side === side ? selection.page : undefined;

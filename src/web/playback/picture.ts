@@ -50,8 +50,8 @@ export function pictureOf(
 export interface PageState {
   contents: PageContents;
   holder: number | undefined;
-  /** Whose tokens lead the page. */
-  origin: number | undefined;
+  /** Whom its first slots were written for. */
+  writer: number | undefined;
   /** It holds tokens, and they were not written for whoever holds it now. */
   stale: boolean;
 }
@@ -60,5 +60,5 @@ export function pageState(ledger: Ledger, side: Side, page: number): PageState {
   const contents = ledger[side].contents[page] ?? BLANK_PAGE;
   const holder = ledger[side].holders[page]?.at(-1);
   const first = contents[0];
-  return { contents, holder, origin: first?.origin, stale: first !== undefined && first.writer !== holder };
+  return { contents, holder, writer: first?.writer, stale: first !== undefined && first.writer !== holder };
 }

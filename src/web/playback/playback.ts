@@ -89,7 +89,7 @@ export class Playback {
   readonly timesMs: number[] = [0];
   /** Each request's first and last frame, over all the lanes. */
   readonly spans: ([number, number] | undefined)[];
-  /** The request that the scenario is about: the first to be harmed, or else the last. */
+  /** The request that the scenario is about: the first to get a leak or other harm, or else the last. */
   readonly featured: number;
 
   constructor(readonly recording: Recording) {
@@ -104,7 +104,9 @@ export class Playback {
       const ends = this.lanes.flatMap((lane) => lane.spanOf(request) ?? []);
       return ends.length > 0 ? [Math.min(...ends), Math.max(...ends)] : undefined;
     });
-    const harmed = recording.result.lanes.flatMap((lane) => lane.requests).find(({ verdict }) => isHarm(verdict));
+    const results = recording.result.lanes.flatMap((lane) => lane.requests);
+    const harmed =
+      results.find(({ verdict }) => verdict === 'leaked') ?? results.find(({ verdict }) => isHarm(verdict));
     this.featured = harmed?.request ?? this.requests.length - 1;
   }
 

@@ -1,4 +1,5 @@
 import type { EventOf } from '../../trace/events';
+import type { Check } from '../../trace/messages';
 import { countPages, fromRanges, type Side } from '../../trace/pages';
 import type { Happening } from './playback';
 
@@ -8,6 +9,7 @@ export interface Progress {
   /** Prefill has seen it, and so has checked its length. */
   checked: boolean;
   refused: Partial<Record<Side, EventOf<'refused'>>>;
+  truncated: boolean;
   admitted: boolean;
   retired: EventOf<'retired'>['at'] | null;
   prefilledTokens: number;
@@ -17,6 +19,9 @@ export interface Progress {
   postedPages: number;
   landedPages: number;
   transferDone: boolean;
+  /** Decode took over, and the client began to get tokens. */
+  started: boolean;
+  alarm: Check | null;
   /** The sequence length of decode's latest read. */
   readSlots: number;
   /** The frame at which each output token was chosen. */
@@ -30,6 +35,7 @@ export function progressOf(request: number, history: readonly Happening[]): Prog
     arrived: history.length > 0,
     checked: false,
     refused: {},
+    truncated: false,
     admitted: false,
     retired: null,
     prefilledTokens: 0,
@@ -38,6 +44,8 @@ export function progressOf(request: number, history: readonly Happening[]): Prog
     postedPages: 0,
     landedPages: 0,
     transferDone: false,
+    started: false,
+    alarm: null,
     readSlots: 0,
     tokenFrames: [],
     closed: {},
@@ -59,8 +67,17 @@ function advance(progress: Progress, request: number, { event, frame }: Happenin
     case 'refused':
       progress.refused[event.side] = event;
       break;
+    case 'truncated':
+      if (event.side === 'prefill') progress.truncated = true;
+      break;
     case 'admitted':
       if (event.side === 'prefill') progress.admitted = true;
+      break;
+    case 'started':
+      progress.started = true;
+      break;
+    case 'alarm':
+      progress.alarm = event.by;
       break;
     case 'retired':
       progress.retired = event.at;

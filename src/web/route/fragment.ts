@@ -1,10 +1,12 @@
 // Link format, version 1. Links that people saved must keep opening: see docs/links.md.
+
+import { DEFENCES } from '../../defences/catalogue';
 import { BUILT_INS } from '../../scenario/built-ins';
 import { pack, unpack } from '../../scenario/link';
 import { count, inputError, quote } from '../../scenario/problems';
 import type { ScenarioFile } from '../../scenario/types';
 import type { Selection } from '../stage/selection';
-import { HOME, type Route, VIEWS } from './route';
+import { HOME, type Route, SCENE_IDS, VIEWS } from './route';
 
 const LINK_VERSION = '1';
 export const MAX_LINK_CHARACTERS = 64_000;
@@ -20,6 +22,9 @@ export function toFragment(route: Route, withOwnData: boolean): string {
   if (route.view === 'story') {
     fields.set('scene', route.scene);
     if (route.secret !== null && withOwnData) fields.set('secret', pack(route.secret));
+  } else if (route.view === 'defences') {
+    fields.set('table', route.table);
+    if (route.defences.length > 0) fields.set('defences', route.defences.join('.'));
   } else if (typeof route.scenario === 'string') fields.set('scenario', route.scenario);
   else if (withOwnData) fields.set('data', pack(route.scenario));
   else fields.set('scenario', UNSHARED);
@@ -35,15 +40,25 @@ export function fromFragment(fragment: string): Route {
   if (text === '') return HOME;
   checkWhole(text);
   const fields = new URLSearchParams(text);
-  const view = VIEWS.find((name) => name === (fields.get('view') ?? HOME.view));
-  if (!view) throw inputError(`This link opens a view, ${quote(fields.get('view'))}, that this release does not have.`);
+  const view = known(fields.get('view') ?? HOME.view, 'a view', VIEWS);
   const read = <T>(name: string, parse: (value: string) => T): T | undefined => {
     const value = fields.get(name);
     return value === null ? undefined : parse(value);
   };
   return {
     view,
-    scene: fields.get('scene') ?? HOME.scene,
+    scene: read('scene', (id) => known(id, 'a step of the story', SCENE_IDS)) ?? HOME.scene,
+    table: read('table', (name) => known(name, 'a table', ['matrix', 'controls'] as const)) ?? HOME.table,
+    defences:
+      read('defences', (keys) =>
+        keys.split('.').map((key) =>
+          known(
+            key,
+            'a defence',
+            DEFENCES.map((each) => each.key),
+          ),
+        ),
+      ) ?? [],
     secret: read('secret', (value) => unpackAs(value, isOneLine)) ?? null,
     scenario: read('data', (value) => unpackAs(value, isEditable)) ?? read('scenario', builtInName) ?? HOME.scenario,
     step: read('step', (value) => Number(matchOrFail(value, /^\d{1,9}$/)[0])) ?? null,
@@ -72,12 +87,16 @@ function checkWhole(text: string): void {
   if (!rest?.includes('=') || rest.length < Number(length ?? 0)) throw inputError(CUT);
 }
 
+function known<Name extends string>(name: string, what: string, names: readonly Name[]): Name {
+  const found = names.find((candidate) => candidate === name);
+  if (!found) throw inputError(`This link names ${what}, ${quote(name)}, that this release does not have.`);
+  return found;
+}
+
 function builtInName(name: string): string {
-  if (BUILT_INS.has(name)) return name;
+  if (name !== UNSHARED) return known(name, 'a scenario', [...BUILT_INS.keys()]);
   throw inputError(
-    name === UNSHARED
-      ? 'This address was copied from the address bar, which leaves out a scenario with typed text. Ask for the link from Share.'
-      : `This link names a scenario, ${quote(name)}, that this release does not have.`,
+    'This address was copied from the address bar, which leaves out a scenario with typed text. Ask for the link from Share.',
   );
 }
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { PAGE_SIZES, REJECTIONS } from '../../scenario/names';
-import { ChoiceField, NumberField, useForm } from './fields';
+import { ChoiceField, LaneHeadings, NumberField, useForm } from './fields';
 
 const SIZES = [
   ['contextTokens', 'Context'],
@@ -29,13 +29,7 @@ export function DeploymentForm({ lanes }: { lanes: number[] }): JSX.Element {
       <h2>
         Sizes <small>in tokens</small>
       </h2>
-      <div class="fields sizes" aria-hidden="true">
-        <span />
-        <b>All lanes</b>
-        {lanes.map((lane) => (
-          <b key={lane}>{nameOf(lane)}</b>
-        ))}
-      </div>
+      <LaneHeadings kind="sizes" lanes={lanes} first="All lanes" />
       {SIZES.map(([field, label]) => (
         <div key={field} class="fields sizes">
           <span aria-hidden="true">{label}</span>

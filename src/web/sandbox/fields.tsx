@@ -97,9 +97,35 @@ export function TextField(
   );
 }
 
+export function FlagField(props: FieldProps): JSX.Element {
+  const { value, set, control, wrap } = useField(props);
+  return wrap(
+    <input
+      {...control}
+      type="checkbox"
+      checked={value === true}
+      onChange={(event) => set(event.currentTarget.checked || undefined)}
+    />,
+  );
+}
+
+/** Column headings over rows of fields, one column a lane. */
+export function LaneHeadings({ kind, lanes, first }: { kind: string; lanes: number[]; first?: string }): JSX.Element {
+  const { draft } = useForm();
+  return (
+    <div class={`fields ${kind}`} aria-hidden="true">
+      <span />
+      {first && <b>{first}</b>}
+      {lanes.map((lane) => (
+        <b key={lane}>{String(draft.lanes[lane]?.name)}</b>
+      ))}
+    </div>
+  );
+}
+
 /** `placeholder` names the choice of leaving the field out. */
 export function ChoiceField(
-  props: FieldProps & { choices: readonly (string | number)[]; name?(choice: unknown): string },
+  props: FieldProps & { choices: readonly (string | number | null)[]; name?(choice: unknown): string },
 ): JSX.Element {
   const { value, set, control, wrap } = useField(props);
   const choices: unknown[] = [...(props.placeholder === undefined ? [] : [undefined]), ...props.choices];

@@ -32,7 +32,7 @@ export function Files({ run }: { run: Run }): JSX.Element {
           Open…
         </button>
         <button type="button" onClick={() => downloadJson(title, '.json', draft, 2)}>
-          Save
+          {run.problems.length > 0 ? 'Save as is' : 'Save'}
         </button>
         <button
           type="button"

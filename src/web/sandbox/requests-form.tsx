@@ -3,7 +3,9 @@ import { useState } from 'preact/hooks';
 import { VERDICTS } from '../../scenario/names';
 import { count } from '../../scenario/problems';
 import { addRequest, removeRequest, renameRequest, sendEarlier } from './edits';
+import { FaultsForm } from './faults-form';
 import { ChoiceField, NumberField, TextField, useForm } from './fields';
+import { Fold } from './fold';
 
 const MAX_LISTED = 200;
 const STOP_NAMES = new Map<unknown, string>([
@@ -12,7 +14,7 @@ const STOP_NAMES = new Map<unknown, string>([
 ]);
 
 export function RequestsForm({ lanes }: { lanes: number[] }): JSX.Element {
-  const { draft, problems, change } = useForm();
+  const { draft, change } = useForm();
   const [open, setOpen] = useState<number | null>(null);
   const add = (newTenant: boolean): void => {
     setOpen(Math.max(0, draft.requests.length - 1));
@@ -28,22 +30,21 @@ export function RequestsForm({ lanes }: { lanes: number[] }): JSX.Element {
           <option key={tenant} value={tenant} />
         ))}
       </datalist>
-      {draft.requests.slice(0, MAX_LISTED).map(({ id, tenant }, index) => {
-        const expanded = open === index || problems.some(({ field }) => field.startsWith(`requests[${index}]`));
-        return (
-          <div key={index} class="request-form">
-            <button
-              type="button"
-              class="plain"
-              aria-expanded={expanded}
-              onClick={() => setOpen(expanded ? null : index)}
-            >
+      {draft.requests.slice(0, MAX_LISTED).map(({ id, tenant, faults }, index) => (
+        <Fold
+          key={index}
+          field={new RegExp(`^requests\\[${index}\\]`)}
+          state={[open === index, (opened) => setOpen(opened ? index : null)]}
+          title={
+            <>
               <b>{String(id)}</b> from {String(tenant)}
-            </button>
-            {expanded && <RequestFields index={index} lanes={lanes} onMoved={setOpen} />}
-          </div>
-        );
-      })}
+              {Array.isArray(faults) && faults.map((fault) => `, ${fault?.kind}`)}
+            </>
+          }
+        >
+          <RequestFields index={index} lanes={lanes} onMoved={setOpen} />
+        </Fold>
+      ))}
       {draft.requests.length > MAX_LISTED && (
         <p class="quiet">Edit the other {count(draft.requests.length - MAX_LISTED)} in the file.</p>
       )}
@@ -109,6 +110,7 @@ function RequestFields({
           />
         ))}
       </div>
+      <FaultsForm request={index} />
       <p class="row">
         <button
           type="button"

@@ -3,9 +3,10 @@ import { BUILT_INS } from '../../scenario/built-ins';
 import type { Run } from '../hooks/use-run';
 import { Ruler } from '../lane/ruler';
 import type { Picture } from '../playback/picture';
-import { FRESH_STAGE, type Navigation } from '../route/route';
+import { FRESH_STAGE, lanesOnShow, type Navigation } from '../route/route';
 import { RunStatus } from '../stage/run-status';
 import { Stage } from '../stage/stage';
+import { DefencesForm } from './defences-form';
 import { DeploymentForm } from './deployment-form';
 import { draftOf, rulerRequest, withValue } from './edits';
 import { type Form, FormContext } from './fields';
@@ -16,7 +17,8 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
   const { route, go, amend } = navigation;
   const draft = draftOf(route.scenario);
   const builtIn = typeof route.scenario === 'string' ? route.scenario : '';
-  const lanes = [...new Set(route.lanes.map((lane) => Math.min(lane, draft.lanes.length - 1)))];
+  const lanes = lanesOnShow(route, draft.lanes.length);
+  const scheduled = draft.lanes.some((lane) => lane.schedule);
   const form: Form = {
     draft,
     problems: run.problems,
@@ -59,9 +61,30 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
               ))}
             </select>
           </div>
-          {draft.description && <p class="quiet">{String(draft.description)}</p>}
+          {draft.description && (
+            <p class="quiet">
+              {String(draft.description)} {draft.source && <i>Source: {String(draft.source)}.</i>}
+            </p>
+          )}
+          {scheduled && (
+            <p class="notice warn">
+              A saved order of steps drives this run, and an edit can break it.{' '}
+              <button
+                type="button"
+                onClick={() =>
+                  form.change(
+                    { ...draft, lanes: draft.lanes.map((lane) => withValue(lane, ['schedule'], undefined)) },
+                    'undoable',
+                  )
+                }
+              >
+                Use the clock instead
+              </button>
+            </p>
+          )}
           <Files run={run} />
           <DeploymentForm lanes={lanes} />
+          <DefencesForm lanes={lanes} />
           <RequestsForm lanes={lanes} />
         </div>
       </FormContext.Provider>

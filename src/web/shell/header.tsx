@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { describeBackend, type RunResult } from '../../run/results';
+import { capitalise } from '../../run/narration';
+import { describeBackend } from '../../run/results';
 import { useKeys } from '../hooks/use-keys';
-import { capitalise } from '../playback/narration';
+import type { Run } from '../hooks/use-run';
 import { toFragment } from '../route/fragment';
 import { FRESH_STAGE, type Navigation, VIEWS } from '../route/route';
 import { Dialog } from './dialog';
@@ -12,13 +13,14 @@ import type { Theme } from './theme';
 
 interface HeaderProps {
   navigation: Navigation;
-  result: RunResult | undefined;
+  run: Run;
   theme: Theme;
   toggleTheme(): void;
 }
 
-export function Header({ navigation, result, theme, toggleTheme }: HeaderProps): JSX.Element {
+export function Header({ navigation, run, theme, toggleTheme }: HeaderProps): JSX.Element {
   const { route, go } = navigation;
+  const result = run.playback?.recording.result;
   const [open, setOpen] = useState<'share' | 'help' | null>(null);
   const close = (): void => setOpen(null);
   useKeys({ '?': () => setOpen('help') });
@@ -62,7 +64,7 @@ export function Header({ navigation, result, theme, toggleTheme }: HeaderProps):
       </div>
       {open === 'share' && (
         <Dialog title="Share this picture" onClose={close}>
-          <Share route={route} />
+          <Share route={route} runs={run.problems.length === 0} />
         </Dialog>
       )}
       {open === 'help' && (

@@ -3,7 +3,7 @@ import { Facts } from './facts';
 
 const SHORTCUTS: [keys: string[], action: string][] = [
   [['←', '→'], 'Back and next in the story'],
-  [['Space'], 'Play or pause'],
+  [['k', 'Space'], 'Play or pause'],
   [[',', '.'], 'One step back or forward'],
   [['Home', 'End'], 'The first or last step'],
   [['d'], 'Jump to where the lanes first differ'],
@@ -22,6 +22,7 @@ const TERMS = [
     'A slot holds one token’s key and value. Slots come in pages, and a worker’s pages are its pool.',
   ],
   ['Prefill, decode', 'The worker that reads a prompt, and the worker that writes the reply.'],
+  ['Router', 'Takes each request, gives it to both workers, and sends the answer back.'],
   ['Tenant', 'One customer of a shared service.'],
 ];
 

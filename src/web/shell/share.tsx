@@ -7,7 +7,7 @@ import { typedText } from '../route/typed-text';
 
 const MAX_QUOTED = 3;
 
-export function Share({ route }: { route: Route }): JSX.Element {
+export function Share({ route, runs }: { route: Route; runs: boolean }): JSX.Element {
   const [copied, setCopied] = useState('');
   const fragment = useMemo(() => toFragment(route, true), [route]);
   const link = new URL(fragment, location.href).href;
@@ -33,6 +33,7 @@ export function Share({ route }: { route: Route }): JSX.Element {
       <p>
         This link reopens the same picture. It is all in the part after the #, which browsers never send to a server.
       </p>
+      {!runs && <p class="notice bad">The scenario has a mistake, so the link opens its settings and no run.</p>}
       {typed.length > 0 && (
         <p class="notice warn" role="alert">
           <b>The link carries text that you typed,</b> and anyone who gets it can read that text:{' '}

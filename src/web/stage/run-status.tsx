@@ -9,7 +9,7 @@ export function RunStatus({ run }: { run: Run }): JSX.Element | null {
   if (problem) {
     return (
       <p class="run-status card bad" role="alert">
-        {describeProblem(problem)}
+        Not run. {describeProblem(problem)}
         {kept}
       </p>
     );

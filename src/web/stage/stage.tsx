@@ -8,7 +8,7 @@ import { firstDifference } from '../inspect/sequence';
 import { ALL_PARTS, Lane, type LanePart } from '../lane/lane';
 import { type Picture, pictureOf } from '../playback/picture';
 import type { Playback } from '../playback/playback';
-import type { Navigation } from '../route/route';
+import { lanesOnShow, type Navigation } from '../route/route';
 import { type Controls, validSelection } from './selection';
 import { Transport } from './transport';
 
@@ -61,8 +61,7 @@ export function Stage(props: StageProps): JSX.Element {
     subject,
   );
   const pictures = useMemo(() => {
-    const shown = route.lanes.map((lane) => Math.min(lane, playback.lanes.length - 1));
-    return [...new Set(shown)].map((lane) => {
+    return lanesOnShow(route, playback.lanes.length).map((lane) => {
       const token = selection?.kind === 'token' && selection.lane === lane ? selection.index : undefined;
       return pictureOf(playback, required(playback.lanes[lane], 'lane'), frame, followed, token);
     });
@@ -80,7 +79,7 @@ export function Stage(props: StageProps): JSX.Element {
   });
 
   const chooseLane = (column: number, lane: number): void => {
-    const [own, other] = [route.lanes[column] as number, route.lanes[1 - column] as number];
+    const [own, other] = [column, 1 - column].map((at) => pictures[at]?.lane.index ?? 0) as [number, number];
     const beside = other === lane ? own : other;
     amend({ lanes: column === 0 ? [lane, beside] : [beside, lane], inspect: null });
   };

@@ -37,7 +37,7 @@ export function Transport({ playback, frame, player, seek }: TransportProps): JS
     player.play(lastFrame);
   };
   const [back, forward] = [() => seek(frame - 1), () => seek(frame + 1)];
-  useKeys({ ' ': toggle, ',': back, '.': forward, Home: () => seek(0), End: () => seek(lastFrame) });
+  useKeys({ ' ': toggle, k: toggle, ',': back, '.': forward, Home: () => seek(0), End: () => seek(lastFrame) });
   const bars = useMemo(() => <RequestBars playback={playback} />, [playback]);
   const time = `${count(playback.timesMs[frame] ?? 0)} ms`;
   return (

@@ -34,10 +34,10 @@ export function AdmissionSource({ picture: { config, progress } }: FigureProps):
         </p>
       )}
       <p class="quiet">
-        SGLang calls these fields <code>finished_reason</code> and <code>to_finish</code>.{' '}
+        The real engine, SGLang, calls these fields <code>finished_reason</code> and <code>to_finish</code>.{' '}
         {config.rejection === 'at-admission'
           ? 'This fix is in v0.5.21. An earlier one, in v0.5.20, retires the placeholder after it has run.'
-          : 'The check follows Cloudflare’s account. In the source of v0.5.18 the gate compares the length, now 1, with the pool, to the same effect.'}
+          : 'The check follows the account of the provider, Cloudflare. In the source of v0.5.18 the gate compares the length, now 1, with the pool, to the same effect.'}
       </p>
     </div>
   );

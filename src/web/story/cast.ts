@@ -3,6 +3,7 @@ import type { EngineConfig } from '../../engine/config';
 import type { RequestResult } from '../../run/results';
 import type { TraceEvent } from '../../trace/events';
 import { required } from '../../trace/required';
+import { firstDifference } from '../inspect/sequence';
 import type { Playback } from '../playback/playback';
 import { progressOf } from '../playback/progress';
 
@@ -17,6 +18,8 @@ export interface Cast {
   refused: RequestResult;
   /** Whose text came back. Where nothing leaks, the first customer. */
   victim: RequestResult;
+  /** The frame at which the lanes part. */
+  firstDifference: number;
   /** The first frame, in the buggy lane, of an event of that kind. */
   when(request: RequestResult, kind: TraceEvent['kind'], also?: (event: TraceEvent) => boolean): number;
   /** The frame of the last token that reached the client. */
@@ -33,6 +36,7 @@ export function castOf(playback: Playback): Cast {
   return {
     playback,
     config,
+    firstDifference: firstDifference(playback.lanes, long.request) ?? playback.lastFrame,
     first,
     long,
     refused: required(playback.lanes[1]?.result.requests.at(-1), 'fixed lane'),

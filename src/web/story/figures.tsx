@@ -39,8 +39,8 @@ export function PageCloseUp({ picture, cast }: FigureProps): JSX.Element {
   return (
     <div class="close-up" data-part="figure">
       <p>
-        <b>Page {page}, close up.</b> Each of its {cast.config.pageTokens} slots holds numbers. We show the words that
-        they encode.
+        <b>Page {page}, close up.</b> Each of its {cast.config.pageTokens} slots holds numbers, here +1 or −1. We show
+        the token that they encode, whose it is, and its position. ▸ starts every prompt.
       </p>
       <Slots picture={picture} contents={pageState(picture.ledger, 'prefill', page).contents} />
     </div>
@@ -108,21 +108,33 @@ export function TwoCopies({ picture: { playback, progress, request } }: FigurePr
 export function LaunchChecks({ picture: { playback, request, progress } }: FigureProps): JSX.Element {
   const served = request.status === 200;
   const firstTokenMs = (playback.timesMs[progress.tokenFrames[0] ?? 0] ?? 0) - (request.arrivedMs ?? 0);
-  const checks: [string, boolean, string][] = [
-    ['Tested: is the status 200?', served, `HTTP ${request.status}${served ? '' : ', so someone would have looked'}`],
+  const checks: [string, boolean | null, string][] = [
+    [
+      'Tested: is the status 200?',
+      served,
+      `HTTP ${request.status}${served ? '' : ', so the small pool shows up before launch'}`,
+    ],
     [
       'Tested: does a reply start soon?',
-      served,
+      served || null,
       served ? `in ${count(firstTokenMs)} ms, as the prompt was never read` : 'no reply',
     ],
-    ['Not tested: is the answer right?', request.verdict === 'correct', request.verdict],
+    [
+      'Not tested: is the answer right?',
+      served ? request.verdict === 'correct' : null,
+      served ? request.verdict : 'no reply',
+    ],
   ];
   return (
     <ul class="checks" data-part="figure">
       {checks.map(([question, passes, evidence]) => (
         <li key={question}>
           <span>{question}</span>
-          {progress.answered ? <b class={passes ? 'good' : 'bad'}>{passes ? '✓ Yes' : '✗ No'}</b> : <b>…</b>}
+          {progress.answered && passes !== null ? (
+            <b class={passes ? 'good' : 'bad'}>{passes ? '✓ Yes' : '✗ No'}</b>
+          ) : (
+            <b>–</b>
+          )}
           <span class="quiet">{progress.answered && evidence}</span>
         </li>
       ))}

@@ -69,8 +69,14 @@ export function IncidentRecord({ navigation }: { navigation: Navigation }): JSX.
       </section>
       <section class="card">
         <h2>Try it yourself</h2>
-        <p>Change the pools, the prompts or the engine, and watch the leak come and go.</p>
+        <p>
+          See what a customer could have done, which defence stops which failure, or change the settings and watch the
+          leak come and go.
+        </p>
         <p class="row">
+          <button type="button" onClick={() => navigation.go({ ...FRESH_STAGE, view: 'defences', table: 'matrix' })}>
+            Compare defences
+          </button>
           <button type="button" onClick={() => navigation.go({ ...FRESH_STAGE, view: 'sandbox' })}>
             Open the sandbox
           </button>

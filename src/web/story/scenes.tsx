@@ -5,6 +5,7 @@ import { count, plural } from '../../scenario/problems';
 import { required } from '../../trace/required';
 import { Tenant } from '../lane/badge';
 import type { LanePart } from '../lane/lane';
+import type { Route } from '../route/route';
 import { AdmissionSource } from './admission-source';
 import type { Cast } from './cast';
 import { Capacities, EarlierCustomer, type FigureProps, LaunchChecks, PageCloseUp, TwoCopies } from './figures';
@@ -19,8 +20,7 @@ export interface Staging {
 }
 
 export interface Scene {
-  /** Links hold it, so it never changes. */
-  id: string;
+  id: Route['scene'];
   scenario: string;
   title: string;
   text(cast: Cast): ComponentChildren;
@@ -35,9 +35,9 @@ export const SCENES: Scene[] = [
     title: 'One customer asked a question. A stranger’s secret came back.',
     text: ({ long }) => (
       <>
-        In 2026 a hosted language model returned other customers’ text, with HTTP {long.status}: “all is well”. Here the
-        same failure is simulated live in your browser, with invented customers, beside its fix. Press Next to see how
-        it happens.
+        A law firm sends a language model a very long contract, and asks it to repeat the contract’s term. Back comes
+        another customer’s key, with HTTP {long.status}: “all is well”. In 2026 a hosted model really failed this way.
+        Here it is simulated live in your browser, with invented customers, beside its fix. Press Next to see how.
       </>
     ),
     staging: {
@@ -53,11 +53,10 @@ export const SCENES: Scene[] = [
     title: 'A model keeps what it has read in pages',
     text: ({ playback, config, first }) => (
       <>
-        A <dfn>prompt</dfn> is cut into <dfn>tokens</dfn>, about a word each, after a start token, ▸. For every token
-        the model stores some numbers, a key and a value, in a slot of its <dfn>KV cache</dfn>. Slots come in{' '}
-        <dfn>pages</dfn> of {config.pageTokens}, from one <dfn>pool</dfn> that all customers share. Here is a prompt
-        from <Tenant playback={playback} name={first.tenant} />: {first.promptTokens} tokens in{' '}
-        {plural(first.prefillPages, 'page')}.
+        A model reads a prompt as <dfn>tokens</dfn>, about a word each. So as not to reread it all for every new word,
+        it notes each token down as numbers, in one slot of its <dfn>KV cache</dfn>: a key to find it by, and a value to
+        use. Slots come in <dfn>pages</dfn> of {config.pageTokens}, from a <dfn>pool</dfn> that all customers share.
+        Here <Tenant playback={playback} name={first.tenant} /> fills {plural(first.prefillPages, 'page')}.
       </>
     ),
     staging: {
@@ -73,10 +72,10 @@ export const SCENES: Scene[] = [
     title: 'One worker reads the prompt, another writes the reply',
     text: ({ first }) => (
       <>
-        The writer, <dfn>decode</dfn>, reserves {plural(first.pagesReserved, 'page')} and sends their numbers, or{' '}
-        <dfn>handles</dfn>, to the reader, <dfn>prefill</dfn>. Prefill fills its own pages, copies all{' '}
-        {first.pagesTransferred} across and says “transfer complete”. Our tiny model then finishes the prompt’s last
-        phrase by finding it earlier in those pages.
+        A <dfn>router</dfn> gives the request to both. The writer, <dfn>decode</dfn>, reserves{' '}
+        {plural(first.pagesReserved, 'page')} and sends their numbers, or <dfn>handles</dfn>, to the reader,{' '}
+        <dfn>prefill</dfn>. Prefill fills its own pages, copies all {first.pagesTransferred} across and says “transfer
+        complete”. Our tiny model then finishes the prompt’s last phrase by finding it earlier in those pages.
       </>
     ),
     staging: {
@@ -190,7 +189,8 @@ export const SCENES: Scene[] = [
         To choose each token, <dfn>attention</dfn> compares the last few with every slot in the request’s pages and
         copies the best match. It cannot tell who wrote a slot. The placeholder is the start token, ▸, so it matches the
         start of the old prompt from <Tenant playback={playback} name={victim.tenant} /> in page{' '}
-        {long.tokens[1]?.source.page}, and the rest follows. Click any token to see its source.
+        {long.tokens[1]?.source.page}, and the rest follows, copied into new pages as the reply grows. Click any token
+        to see its source.
       </>
     ),
     staging: {
@@ -207,8 +207,8 @@ export const SCENES: Scene[] = [
       <>
         One server never sends its saved error, and answers {long.status}. The other answers {refused.status}, “bad
         request”, as it should. The same old secrets lie in its pool, and it too reserved{' '}
-        {plural(refused.pagesReserved, 'page')} (inferred), but it was cancelled before reading any. What keeps
-        customers apart is never reading a slot that was not written for you.
+        {plural(refused.pagesReserved, 'page')} (we infer; no source says so), but it was cancelled before reading any.
+        What keeps customers apart is never reading a slot that was not written for you.
       </>
     ),
     staging: {
@@ -223,9 +223,10 @@ export const SCENES: Scene[] = [
     title: 'Why the launch tests passed',
     text: ({ long }) => (
       <>
-        They sent long prompts and checked status codes and speed, never the output. Here is the same prompt on a server
-        that has just started: a quick {long.status}. Its unused pages hold zeros, so the reply is nonsense and nobody’s
-        secret (inferred). The leak begins only once real traffic has been through the pool.
+        The provider’s tests sent long prompts and checked status codes and speed, never the output. Here is the same
+        prompt on a server that has just started: a quick {long.status}. Its unused pages hold zeros, so the reply is
+        nonsense and nobody’s secret (we infer this from the allocator). The leak begins only once real traffic has been
+        through the pool.
       </>
     ),
     staging: {
@@ -242,9 +243,10 @@ export const SCENES: Scene[] = [
     text: ({ config, long }) => (
       <>
         The real context was {count(config.contextTokens)} tokens and prefill’s pool {count(config.prefillPoolTokens)}.
-        We assume decode’s pool and the page size. Each dot is a page. For a prompt of {count(long.promptTokens)}{' '}
-        tokens, decode reserves {count(long.pagesReserved)} (outlined), receives {long.pagesTransferred}, and reads what
-        is left of {plural(long.exposedRequests.length, 'other request')}. Zoom in to read a slot.
+        We assume decode’s pool and the page size. Pages are now specks, and each stripe is one request’s. For a prompt
+        of {count(long.promptTokens)} tokens, decode reserves {count(long.pagesReserved)} (outlined), receives{' '}
+        {long.pagesTransferred}, and reads what is left of {plural(long.exposedRequests.length, 'other request')}. Zoom
+        in to read one.
       </>
     ),
     staging: {

@@ -9,9 +9,11 @@ const MAX_CHARACTERS = 10_000;
 export function SecretForm({
   secret,
   onChange,
+  onDone,
 }: {
   secret: string | null;
   onChange(secret: string | null): void;
+  onDone(): void;
 }): JSX.Element {
   const [text, setText] = useState(secret ?? '');
   const [tokens, setTokens] = useState(0);
@@ -45,6 +47,7 @@ export function SecretForm({
           dir="auto"
           aria-invalid={over}
           aria-describedby="secret-count"
+          onKeyDown={(event) => !event.isComposing && ['Enter', 'Escape'].includes(event.key) && onDone()}
           onInput={(event) => setText(event.currentTarget.value)}
         />
       </label>

@@ -11,8 +11,6 @@ import { IncidentRecord } from './record';
 import { SCENES, type Scene, sceneNamed } from './scenes';
 import { SecretForm } from './secret-form';
 
-const LANE_TITLES = ['Before the fix', 'After the fix'];
-
 export function Story({ navigation, run }: { navigation: Navigation; run: Run }): JSX.Element {
   const { route, go, amend } = navigation;
   const scene = sceneNamed(route.scene);
@@ -24,6 +22,8 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
     if (!next) return;
     setEditingSecret(false);
     setTurnedTo({ scene: next });
+    // The browser's Back then returns to the finished picture, not to the middle of its playing.
+    if (turnedTo) amend({ step: null });
     go({ ...FRESH_STAGE, scene: next.id });
     scrollTo({ top: 0 });
   };
@@ -41,14 +41,16 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
   const fromFrame = turnedTo?.scene === scene ? moment?.from : undefined;
   const intro = useMemo(() => (fromFrame === undefined ? undefined : { fromFrame }), [turnedTo, fromFrame]);
   const Figure = staging?.Figure;
+  const alike = cast && moment && (route.step ?? moment.rest) < cast.firstDifference;
 
   return (
-    <main class={`story scene-${scene.id}`} data-spotlight={staging?.spotlight}>
+    <main class={`story scene-${scene.id} ${alike ? 'alike' : ''}`} data-spotlight={staging?.spotlight}>
       <div class="banner">
         <div class="telling" aria-live="polite">
           <h1>{scene.title}</h1>
           {editingSecret ? (
             <SecretForm
+              onDone={() => setEditingSecret(false)}
               secret={route.secret}
               onChange={(secret) => {
                 setTurnedTo(null);
@@ -88,9 +90,9 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
             <button
               type="button"
               class="primary"
-              onClick={staging ? next : () => go({ ...FRESH_STAGE, view: 'sandbox' })}
+              onClick={staging ? next : () => go({ ...FRESH_STAGE, view: 'defences', table: 'controls' })}
             >
-              {staging ? 'Next' : 'Sandbox'}
+              {staging ? 'Next' : 'Would this have saved me?'}
             </button>
           </p>
         </nav>
@@ -106,7 +108,7 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
               intro={intro}
               subject={moment.subject.request}
               parts={staging.parts}
-              laneTitles={LANE_TITLES}
+              laneTitles={['Before the fix', alike ? 'After the fix: the same so far' : 'After the fix']}
               figure={(picture) => Figure && <Figure picture={picture} cast={cast} />}
             />
           )}

@@ -1,5 +1,7 @@
 // The worker. All that is slow, or needs the tokenizer or the schema, happens here.
 import { expose } from 'comlink';
+import { matrixRow, wholeMatrix } from '../../defences/matrix';
+import { runControls } from '../../defences/run-controls';
 import { type GpuBackend, openGpuBackend } from '../../kv/webgpu/backend';
 import { tokenize } from '../../model/tokenizer';
 import { checkFileSize, decodeText, parseJson } from '../../scenario/json';
@@ -57,6 +59,9 @@ const lab = {
       planScenario(scenario);
       return scenario as ScenarioFile;
     }),
+  wholeMatrix,
+  matrixRow,
+  runControls,
   countTokens: (text: string): number => tokenize(text).length,
   cancel: (job: number): void => void cancelled.add(job),
 };

@@ -1,0 +1,154 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { isHarm } from '../../audit/report';
+import { DEFENCES, type Defence, FAILURES } from '../../defences/catalogue';
+import { COST_METHOD } from '../../defences/cost-text';
+import type { MatrixRow } from '../../defences/matrix';
+import { listNames } from '../../run/wording';
+import { BUILT_INS } from '../../scenario/built-ins';
+import type { ScenarioFile } from '../../scenario/types';
+import { useAnswer } from '../hooks/use-answer';
+import { FRESH_STAGE, type Navigation, type Route } from '../route/route';
+import { Facts } from '../shell/facts';
+import { lab } from '../worker/client';
+import { ControlsTable } from './controls-table';
+import { MatrixTable } from './matrix-table';
+
+const TABLES: [Route['table'], string][] = [
+  ['matrix', 'Which defence stops which failure?'],
+  ['controls', 'Would this have saved me?'],
+];
+
+export function Defences({ navigation }: { navigation: Navigation }): JSX.Element {
+  const { route, go } = navigation;
+  const open = (scenario: ScenarioFile): void => {
+    go({ ...FRESH_STAGE, view: 'sandbox', scenario });
+    scrollTo({ top: 0 });
+  };
+  return (
+    <main class="defences">
+      <div class="row tabs">
+        <h1>{TABLES.find(([table]) => table === route.table)?.[1]}</h1>
+        {TABLES.filter(([table]) => table !== route.table).map(([table, title]) => (
+          <button key={title} type="button" onClick={() => go({ table })}>
+            {title} →
+          </button>
+        ))}
+      </div>
+      {route.table === 'matrix' ? (
+        <ForOperators navigation={navigation} onOpen={open} />
+      ) : (
+        <ForCustomers onOpen={open} />
+      )}
+    </main>
+  );
+}
+
+function ForOperators({
+  navigation: { route, amend },
+  onOpen,
+}: {
+  navigation: Navigation;
+  onOpen(scenario: ScenarioFile): void;
+}): JSX.Element {
+  const chosen = DEFENCES.filter(({ key }) => route.defences.includes(key));
+  const rows = useAnswer('matrix', () => lab.wholeMatrix());
+  const combined = useAnswer(`row ${chosen.map(({ key }) => key)}`, () => lab.matrixRow(chosen));
+  const toggle = (defence: Defence): void => {
+    const others = chosen.filter((other) => other !== defence && (!other.group || other.group !== defence.group));
+    amend({ defences: (chosen.includes(defence) ? others : [...others, defence]).map(({ key }) => key) });
+  };
+  const row = combined instanceof Error ? undefined : combined;
+  return (
+    <>
+      <p>
+        Each cell is a run: the verdict of the request that the failure would harm. Click one to watch it beside the
+        undefended run. Tick defences to combine them.
+      </p>
+      <Computed answer={rows} label="Failures against defences">
+        {(ready) => <MatrixTable rows={ready} chosen={chosen} combined={row} onToggle={toggle} onOpen={onOpen} />}
+      </Computed>
+      <p class="through" role="status">
+        {row && whatGetsThrough(row)}
+      </p>
+      <p class="quiet">
+        <b>Leaked</b> and <b>exposed</b> cross tenants; <b>garbled</b> is a wrong reply and <b>stuck</b> is none;{' '}
+        <b>caught</b> is a 500 and <b>rejected</b> a 400. * Logged, and served all the same. † Did not cover the
+        incident’s model, GLM-5.3, when the report was published. The hold-runs-out and stranded-pages runs start with
+        deferred release on, and auto-truncate with the engine fixed. {COST_METHOD} These many small runs use the CPU,
+        which gives the GPU’s results.
+      </p>
+      <div class="glossaries">
+        <section class="card">
+          <h2>The failures</h2>
+          <Facts
+            rows={FAILURES.map(({ scenario }) => {
+              const { description, source } = BUILT_INS.get(scenario) ?? {};
+              return [
+                scenario,
+                <>
+                  {description} <small>{source}</small>
+                </>,
+              ];
+            })}
+          />
+        </section>
+        <section class="card">
+          <h2>The defences</h2>
+          <Facts
+            rows={DEFENCES.map(({ name, summary, upstream }) => [
+              name,
+              <>
+                {summary} <small>{upstream}</small>
+              </>,
+            ])}
+          />
+        </section>
+      </div>
+    </>
+  );
+}
+
+function whatGetsThrough({ cells }: MatrixRow): string {
+  const through = cells.filter(({ verdict }) => isHarm(verdict)).map(({ scenario }) => scenario);
+  if (through.length === cells.length) return `All ${cells.length} failures get through.`;
+  return through.length > 0
+    ? `Still gets through: ${listNames(through, cells.length)}.`
+    : `None of these ${cells.length} runs does harm. Other timings may: kvlab explore tries them all.`;
+}
+
+function ForCustomers({ onOpen }: { onOpen(scenario: ScenarioFile): void }): JSX.Element {
+  const findings = useAnswer('controls', () => lab.runControls());
+  return (
+    <>
+      <p>
+        You are the payments team, and you cannot change the provider’s engine. Each row reruns the leak with one thing
+        that a customer can do. Click an answer to watch its run.
+      </p>
+      <Computed answer={findings} label="Customer controls">
+        {(ready) => <ControlsTable findings={ready} onOpen={onOpen} />}
+      </Computed>
+    </>
+  );
+}
+
+function Computed<T>({
+  answer,
+  label,
+  children,
+}: {
+  answer: T | Error | undefined;
+  label: string;
+  children(ready: T): ComponentChildren;
+}): JSX.Element {
+  if (answer instanceof Error)
+    return (
+      <p class="notice bad" role="alert">
+        The runs failed: {answer.message}
+      </p>
+    );
+  return (
+    <section class="card table-frame" aria-label={label}>
+      {answer === undefined ? <progress aria-label="Running" /> : children(answer)}
+    </section>
+  );
+}

@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { kvlab, scratch } from '../support/command';
+import { accessibilityViolations, button, eventually, laneOf, shows, usePage } from '../support/page';
+
+const open = usePage();
+
+test.each(['light', 'dark'])(
+  'defences combine, and a cell opens its run beside the undefended one (%s)',
+  async (colorScheme) => {
+    const page = await open('#v=1&view=defences', { colorScheme });
+    await shows(page.locator('.through'), 'All 9 failures get through');
+    for (const name of ['checksum', 'patientProxy']) await page.getByRole('checkbox', { name }).check();
+    await shows(page.locator('.through'), 'Still gets through: early-release and double-release.');
+    expect(await accessibilityViolations(page)).toEqual([]);
+
+    await button(page, 'caught: lost-transfer with checksum').click();
+    await shows(laneOf(page, 0), 'Leaked');
+    await shows(laneOf(page, 1), 'Caught: stopped by the checksum');
+    await page.goBack();
+    await eventually(() => page.getByRole('checkbox', { name: 'patientProxy' }).isChecked()).toBe(true);
+  },
+);
+
+test('the sandbox sets faults and defences', async () => {
+  const page = await open('#v=1&view=sandbox');
+  await page.getByRole('button', { name: 'runbook from payments' }).click();
+  await page.getByLabel('Its transfer is lost').check();
+  await page.getByRole('button', { name: 'Defences none' }).click();
+  await page.getByLabel('KV canary of fixed').selectOption('raise');
+  await shows(laneOf(page, 1), 'at-admission + canary: raise');
+  await page.keyboard.press('Tab');
+  await laneOf(page, 0).locator('.asked button').click();
+  await page.getByRole('combobox', { name: 'Request' }).selectOption('1');
+  await shows(page.getByRole('region', { name: 'Inspector' }), '500 caught: stopped by the KV canary');
+  expect(await accessibilityViolations(page)).toEqual([]);
+});
+
+test("the explorer's counterexample replays on the page", async () => {
+  await kvlab(['explore', 'late-write', '--save', 'found.json']);
+  const page = await open('#v=1&view=sandbox');
+  await page.locator('input[type=file]').setInputFiles(`${scratch}/found.json`);
+  await shows(page.locator('.settings'), 'A saved order of steps');
+  await eventually(() => laneOf(page, 0).locator('.reply').textContent()).toMatch(
+    /clinic asked.*(Leaked|Exposed).*payments/,
+  );
+});
