@@ -27,6 +27,7 @@ export function formatRun(run: RunResult, width: number): string {
   const notable = requests.length > MAX_ROUTINE_ROWS ? requests.filter(isNotable) : requests;
   const lines = [
     ...wrap(colours.bold(printable(run.title)), width),
+    ...(run.description ? wrap(printable(run.description), width) : []),
     ...wrap(colours.dim(`Simulated on ${printable(describeBackend(run))}`), width),
   ];
   for (const lanes of groupsThatFit(run.lanes, width)) {

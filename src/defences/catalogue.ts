@@ -121,7 +121,7 @@ export const DEFENCES: readonly Defence[] = [
     status: 'proposed',
     upstream: 'SGLang #32758',
     summary:
-      'Caps a batch, at 2 pages in these small runs and 64 for its cost. An abort cancels those not yet sent, so what is in flight lands sooner.',
+      'Caps a batch, at 2 pages in these small runs and 64 for its cost. An abort cancels those not yet sent, so what is in flight lands sooner. Without a hold, that only narrows the race.',
     change: { defences: { maxTransferPages: 2 } },
     changeAtScale: { defences: { maxTransferPages: 64 } },
   },
@@ -164,31 +164,52 @@ export const FAILURES = [
   { scenario: 'auto-truncate', victim: 'long' },
 ] as const;
 
+export const MATRIX_CAVEAT =
+  'A cell is one timing, and kvlab explore tries them all. The hold-runs-out and stranded-pages runs start with deferred release on, ' +
+  'the second with no timer, which is what that row adds. The auto-truncate run starts with the engine fixed.';
+
 export function nameOfCombination(defences: readonly Defence[]): string {
   return defences.map(({ name }) => name).join(' + ') || NO_DEFENCE;
 }
 
-/** A scenario's first lane as it stands, then with these defences added. */
-export function withAndWithout(scenario: ScenarioFile, defences: readonly Defence[]): ScenarioFile {
-  const { expect: _, ...bare } = scenario.lanes[0] as LaneFile;
-  const { contextTokens, pageTokens, prefillPoolTokens, decodePoolTokens } = scenario.deployment;
+/** The keys with one turned on or off. Turning one on turns off the rest of its group. */
+export function toggled(keys: readonly string[], key: string): string[] {
+  const { group } = DEFENCES.find((defence) => defence.key === key) ?? {};
+  const others = DEFENCES.filter(
+    (other) => keys.includes(other.key) && other.key !== key && !(group && other.group === group),
+  );
+  return [...others.map((other) => other.key), ...(keys.includes(key) ? [] : [key])];
+}
+
+export function withDefences(scenario: ScenarioFile, lane: LaneFile, defences: readonly Defence[]): LaneFile {
+  const { contextTokens, pageTokens, prefillPoolTokens, decodePoolTokens } = {
+    ...scenario.deployment,
+    ...lane.deployment,
+  };
   const covering = (tokens: number): number => Math.max(tokens, Math.ceil(contextTokens / pageTokens) * pageTokens);
-  const defended: LaneFile = { ...bare };
+  const defended = { ...lane };
   for (const { change } of defences) {
     defended.rejection = change.rejection ?? defended.rejection;
     defended.defences = { ...defended.defences, ...change.defences };
     if (change.poolsCoverContext) {
       defended.deployment = {
+        ...lane.deployment,
         prefillPoolTokens: covering(prefillPoolTokens),
         decodePoolTokens: covering(decodePoolTokens),
       };
     }
   }
+  return defended;
+}
+
+/** A scenario's first lane as it stands, then with these defences added. */
+export function withAndWithout(scenario: ScenarioFile, defences: readonly Defence[]): ScenarioFile {
+  const { expect: _, ...bare } = scenario.lanes[0] as LaneFile;
   return {
     ...scenario,
     lanes: [
       { ...bare, name: 'undefended' },
-      { ...defended, name: 'defended' },
+      { ...withDefences(scenario, bare, defences), name: 'defended' },
     ],
   };
 }

@@ -43,7 +43,7 @@ function didMySecretCross(requests: RequestResult[]): Finding {
   if (copy)
     return {
       saved: 'partly',
-      evidence: `The key stayed in, and the text round it did not: ${copy.tenant} received “${textOf(copy)}”.`,
+      evidence: `The key did not leak, but the text around it did: ${copy.tenant} received “${textOf(copy)}”.`,
     };
   const wrong = requests.find((request) => request.verdict === 'garbled');
   return {

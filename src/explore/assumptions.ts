@@ -7,11 +7,18 @@ import type { PlannedRequest } from '../scenario/types';
 import { pagesFor } from '../trace/pages';
 
 export const ALWAYS_ASSUMED = [
-  'Requests arrive in the order listed, at any time.',
+  'Requests arrive in the order of their times, or else as listed, with any gaps.',
   'Only the faults listed can happen. Each may strike at any point, or not at all.',
   'Messages on one link keep their order, and arrive unless a fault drops them.',
   'Checksums, canaries and tags are ideal comparisons.',
 ];
+
+/** A request with no time of its own comes after all that are listed before it. */
+export function arrivalOrder(requests: readonly PlannedRequest[]): number[] {
+  const timeOf = (index: number): number =>
+    requests[index]?.at ?? Math.max(0, ...requests.slice(0, index).map(({ at }) => at ?? 0));
+  return requests.map((_, index) => index).sort((a, b) => timeOf(a) - timeOf(b));
+}
 
 export const HOLD_ASSUMPTION =
   "A hold outlasts the writes in flight: its timer ends only after the request's last write has landed.";

@@ -99,4 +99,4 @@ export function checkIfAtRest(
   return undefined;
 }
 
-const OPTIONAL_STEPS: readonly Step['kind'][] = ['arrive', 'disconnect', 'release-early', 'release-twice'];
+export const OPTIONAL_STEPS: readonly string[] = ['arrive', 'disconnect', 'release-early', 'release-twice'];

@@ -6,6 +6,7 @@ import { LIMITS } from '../scenario/names';
 import { planScenario } from '../scenario/plan';
 import { InputError } from '../scenario/problems';
 import type { Lane, Plan, Scenario } from '../scenario/types';
+import { OPTIONAL_STEPS } from './properties';
 import type { Counterexample } from './search';
 
 /** A scenario whose one lane takes the counterexample's steps, and expects what then happens on real tokens. */
@@ -24,7 +25,14 @@ export async function counterexampleScenario(
     ...plan.scenario,
     title: `Counterexample: ${plan.scenario.title}`.slice(0, LIMITS.titleLength),
     description: found.message,
-    requests: plan.scenario.requests.map((request, index) => {
+    requests: plan.scenario.requests.map((listed, index) => {
+      // Left in, the clock would inflict these once the schedule ends, and could hide the violation.
+      const struck = (kind: string): boolean =>
+        found.steps.some(({ step }) => step.kind === kind && 'request' in step && step.request === index);
+      const request = {
+        ...listed,
+        faults: listed.faults.filter(({ kind }) => !OPTIONAL_STEPS.includes(kind) || struck(kind)),
+      };
       // A reply that the search ended must end at the same token. The one that it ended on can run its course.
       if (finished(index) && !readsLast(found, index))
         return { ...request, maxTokens: Math.min(request.maxTokens, replyTokens), stop: undefined };

@@ -9,7 +9,7 @@ import type { TraceEvent } from '../trace/events';
 import type { Span } from '../trace/operations';
 import { poolPages, SIDES } from '../trace/pages';
 import { required } from '../trace/required';
-import { ALWAYS_ASSUMED, HOLD_ASSUMPTION, mayStillWrite, outlastsHold } from './assumptions';
+import { ALWAYS_ASSUMED, arrivalOrder, HOLD_ASSUMPTION, mayStillWrite, outlastsHold } from './assumptions';
 import { checkIfAtRest, observeStep, type Violation } from './properties';
 import { createWorld, forkWorld, StateNames, type World } from './world';
 
@@ -96,20 +96,23 @@ async function search(stepper: Stepper, maxStates: number) {
 }
 
 class Stepper {
+  private readonly arrivals: number[];
+
   constructor(
     readonly config: EngineConfig,
     readonly requests: readonly PlannedRequest[],
     private readonly replyTokens: number,
     private readonly holdsOutlastWrites: boolean,
-  ) {}
+  ) {
+    this.arrivals = arrivalOrder(requests);
+  }
 
   stepsFrom({ engine, answers }: World): Step[] {
     const steps = possibleSteps(engine).filter(
       (step) => !(step.kind === 'expire' && this.holdsOutlastWrites && mayStillWrite(engine, step.request)),
     );
-    return answers.length < this.requests.length
-      ? [...steps, ...possibleArrivals(this.requests, answers.length)]
-      : steps;
+    const next = this.arrivals.find((request) => answers[request] === undefined);
+    return next === undefined ? steps : [...steps, ...possibleArrivals(this.requests, next)];
   }
 
   async take(world: World, step: Step): Promise<{ events: TraceEvent[]; violation: Violation | undefined }> {

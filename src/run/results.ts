@@ -25,6 +25,7 @@ export interface LaneResult {
 
 export interface RunResult {
   title: string;
+  description: string | undefined;
   backend: BackendName;
   /** Which adapter, or why the cpu took over. */
   backendDetail: string | null;

@@ -27,7 +27,8 @@ export async function runScenario(plan: Plan, backend: Backend, observe?: Observ
   for (const [index, lane] of plan.scenario.lanes.entries()) {
     lanes.push(await runScenarioLane(plan, lane, backend, observe?.(index)));
   }
-  return { title: plan.scenario.title, backend: backend.name, backendDetail: backend.detail ?? null, lanes };
+  const { title, description } = plan.scenario;
+  return { title, description, backend: backend.name, backendDetail: backend.detail ?? null, lanes };
 }
 
 /** Runs on WebGPU if it can be had and lasts. Otherwise the cpu runs it from the start, and the result says why. */

@@ -126,6 +126,18 @@ test('a naive search, keyed on everything, finds as many states, and no fork dis
   expect(await search(scenario, lane)).toMatchObject({ result: 'exhausted', states: seen.size });
 });
 
+test('requests arrive in the order of their times, wherever they are listed', async () => {
+  const scenario = builtIn('late-write');
+  scenario.requests.reverse();
+  await expectLeakThatReplays(await search(scenario));
+});
+
+test('a fault that the counterexample does not use cannot hide it in the replay', async () => {
+  const scenario = builtIn('cold-pool');
+  scenario.requests[0].faults = [{ kind: 'disconnect' }];
+  expect(await (await search(scenario)).replay()).toEqual(['garbled']);
+});
+
 test('a schedule that names an impossible step is refused with what could happen', async () => {
   const scenario = builtIn('leak');
   scenario.lanes[1].schedule = ['arrive note', 'decode-step'];

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import colours from 'picocolors';
 import { isHarm } from '../../audit/report';
-import { DEFENCES, FAILURES } from '../../defences/catalogue';
+import { DEFENCES, FAILURES, MATRIX_CAVEAT } from '../../defences/catalogue';
 import { COST_HEADINGS, COST_METHOD, describeCost } from '../../defences/cost-text';
 import { type Cell, type MatrixRow, wholeMatrix } from '../../defences/matrix';
 import { runControls } from '../../defences/run-controls';
@@ -26,7 +26,7 @@ export const matrixCommand = new Command('matrix')
     const lines = [
       colours.bold('The verdict of the request that each failure would harm, with one defence added to its buggy lane'),
       ...verdictTable(rows),
-      colours.dim('* logged, and served all the same'),
+      colours.dim(hanging('', `* Logged, and served all the same. ${MATRIX_CAVEAT}`, width)),
       '',
       ...costTable(rows),
       colours.dim(hanging('', `† did not cover the incident's model. ${COST_METHOD}`, width)),
