@@ -1,4 +1,9 @@
-import { defineConfig, type UserConfig } from 'vite';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { Marked } from 'marked';
+import { defineConfig, type Plugin, type UserConfig } from 'vite';
+import { viteSingleFile } from 'vite-plugin-singlefile';
+
+const LICENCES = 'third-party-licences.md';
 
 /** Every dependency but Dawn is bundled, so the installed package needs nothing else. */
 const commandLine: UserConfig = {
@@ -7,27 +12,67 @@ const commandLine: UserConfig = {
   build: {
     target: 'node20',
     outDir: 'dist/cli',
-    license: { fileName: 'third-party-licences.md' },
+    license: { fileName: LICENCES },
     rolldownOptions: { input: 'src/cli/kvlab.ts', output: { codeSplitting: false } },
   },
 };
 
-const page = (building: boolean): UserConfig => ({
+/** The trainer's page shows the docs. There a link to a scenario's file opens it, and other local links are text. */
+const docsAsHtml: Plugin = {
+  name: 'docs-as-html',
+  transform(markdown, id) {
+    if (!id.endsWith('.md')) return undefined;
+    const link = ({ href, text }: { href: string; text: string }): string => {
+      const scenario = href.match(/scenarios\/([\w-]+)\.json$/)?.[1];
+      return scenario ? `<a href="#v=1&view=sandbox&scenario=${scenario}">${text}</a>` : text;
+    };
+    return `export default ${JSON.stringify(new Marked({ renderer: { link } }).parse(markdown))};`;
+  },
+};
+
+const site = (building: boolean): UserConfig => ({
   root: 'src/web',
   base: './',
   // The source imports the built-in scenarios, which the dev server allows only outside its public folder.
   publicDir: building && '../../public',
+  plugins: [docsAsHtml],
   build: {
     outDir: '../../dist/web',
     emptyOutDir: true,
-    license: { fileName: 'third-party-licences.md' },
+    license: { fileName: LICENCES },
     // The worker carries the tokenizer's vocabulary.
-    chunkSizeWarningLimit: 800,
+    chunkSizeWarningLimit: 900,
   },
 });
 
-export default defineConfig(({ command, isSsrBuild }) => ({
-  ...(isSsrBuild ? commandLine : page(command === 'build')),
+/** From file:// only a classic worker made from a blob will start. Built after the site, which offers it for download. */
+const oneFileEdition: Plugin = {
+  name: 'one-file-edition',
+  enforce: 'pre',
+  resolveId(source, importer) {
+    return source.endsWith('?worker') ? this.resolve(`${source}&inline`, importer) : undefined;
+  },
+  writeBundle: {
+    order: 'post',
+    handler(_options, bundle) {
+      const page = bundle['index.html'];
+      const licences = ['LICENSE', `dist/web/${LICENCES}`].map((path) => readFileSync(path, 'utf8')).join('\n');
+      if (page?.type !== 'asset') throw new Error('The one-file build made no page');
+      writeFileSync('dist/kv-leak-lab.html', `${page.source}<!--\n${licences.replaceAll('--', '- -')}\n-->\n`);
+      copyFileSync('dist/kv-leak-lab.html', 'dist/web/kv-leak-lab.html');
+    },
+  },
+};
+
+const oneFile: UserConfig = {
+  root: 'src/web',
+  publicDir: false,
+  plugins: [docsAsHtml, oneFileEdition, viteSingleFile()],
+  build: { outDir: '../../node_modules/.cache/one-file', emptyOutDir: true },
+};
+
+export default defineConfig(({ command, mode, isSsrBuild }) => ({
+  ...(isSsrBuild ? commandLine : mode === 'one-file' ? oneFile : site(command === 'build')),
   // Its default entry is UMD, which cannot be bundled.
   resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
 }));

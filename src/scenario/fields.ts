@@ -2,7 +2,7 @@
 import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { LIMITS } from './names';
-import { count, fieldName, InputError, quote } from './problems';
+import { count, fieldName, InputError, inputError, quote } from './problems';
 
 const MAX_PROBLEMS = 10;
 
@@ -68,6 +68,14 @@ export function suggest(word: string, known: readonly string[]): string {
     return `Did you mean ${quote(nearest)}?`;
   }
   return `Use one of: ${known.slice(0, 20).join(', ')}${known.length > 20 ? ', …' : '.'}`;
+}
+
+/** Comes first: a later version's fields would otherwise be reported as mistakes. */
+export function checkVersion(value: unknown, latest: number): void {
+  const version = (value as { version?: unknown } | null)?.version;
+  if (typeof version === 'number' && version > latest) {
+    throw inputError(`is ${version}, and this release reads ${latest}. Upgrade KV Leak Lab.`, 'version');
+  }
 }
 
 export function checkAgainst<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {

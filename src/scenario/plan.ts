@@ -1,5 +1,5 @@
 import { tokenize } from '../model/tokenizer';
-import { checkAgainst, suggest } from './fields';
+import { checkAgainst, checkVersion, suggest } from './fields';
 import { decodeText, parseJson } from './json';
 import { deploymentOf } from './lanes';
 import { LIMITS, SCENARIO_VERSION } from './names';
@@ -16,7 +16,7 @@ export function planFile(bytes: Uint8Array): Plan {
 
 /** Checks a scenario and works out its requests. Throws an `InputError` that names each bad field. */
 export function planScenario(value: unknown): Plan {
-  checkVersion(value);
+  checkVersion(value, SCENARIO_VERSION);
   const scenario = checkAgainst(scenarioSchema, value);
   throwAny([
     ...sizeProblems(scenario),
@@ -32,14 +32,6 @@ export function planScenario(value: unknown): Plan {
   throwAny([...repeats(ids, 'requests', 'id', traffic.length)]);
   throwAny([...expectationProblems(scenario, ids)]);
   return { scenario, requests };
-}
-
-/** Comes first: a later version's fields would otherwise be reported as mistakes. */
-function checkVersion(value: unknown): void {
-  const version = (value as { version?: unknown } | null)?.version;
-  if (typeof version === 'number' && version > SCENARIO_VERSION) {
-    throw inputError(`is ${version}, and this release reads ${SCENARIO_VERSION}. Upgrade KV Leak Lab.`, 'version');
-  }
 }
 
 function planRequests(scenario: Scenario, traffic: PlannedRequest[]): PlannedRequest[] {

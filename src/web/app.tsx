@@ -6,10 +6,13 @@ import { useNavigation } from './route/use-navigation';
 import { draftOf } from './sandbox/edits';
 import { Sandbox } from './sandbox/sandbox';
 import { Header } from './shell/header';
+import { lazyView } from './shell/lazy';
 import { ThemeContext, useTheme } from './shell/theme';
 import { sceneScenario } from './story/scenarios';
 import { sceneNamed } from './story/scenes';
 import { Story } from './story/story';
+
+const Workshop = lazyView('workshop', async () => (await import('./workshop/workshop')).Workshop);
 
 export function App(): JSX.Element {
   const navigation = useNavigation();
@@ -37,6 +40,7 @@ export function App(): JSX.Element {
       )}
       {view === 'story' && <Story navigation={navigation} run={run} />}
       {view === 'sandbox' && <Sandbox navigation={navigation} run={run} />}
+      {(view === 'workshop' || view === 'trainer') && <Workshop navigation={navigation} />}
       {view === 'defences' && <Defences navigation={navigation} />}
     </ThemeContext.Provider>
   );

@@ -1,3 +1,4 @@
+import { pathToFileURL } from 'node:url';
 import axe from 'axe-core';
 import { chromium } from 'playwright';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
@@ -5,10 +6,10 @@ import { findBrowser, QUIET_FLAGS, WEBGPU_FLAGS } from './browser.js';
 import { servePage } from './command';
 
 /** Serves the built page to real Chromium. Every test also fails on a page error or a request to another host. */
-export function usePage({ webgpu = false } = {}) {
+export function usePage({ webgpu = false, oneFile = false } = {}) {
   const shared = { server: undefined, browser: undefined, contexts: [], faults: [] };
   beforeAll(async () => {
-    shared.server = await servePage();
+    shared.server = oneFile ? { url: pathToFileURL('dist/kv-leak-lab.html').href, stop() {} } : await servePage();
     shared.browser = await chromium.launch({
       executablePath: findBrowser(),
       args: webgpu ? WEBGPU_FLAGS : QUIET_FLAGS,
@@ -26,23 +27,26 @@ export function usePage({ webgpu = false } = {}) {
     const context = await shared.browser.newContext({
       viewport: { width: 1366, height: 768 },
       reducedMotion: 'reduce',
+      offline: oneFile,
       ...options,
     });
     shared.contexts.push(context);
+    const address = new URL(fragment, shared.server.url);
     context.on('request', (request) => {
-      if (new URL(request.url()).origin !== new URL(shared.server.url).origin) shared.faults.push(request.url());
+      if (!request.url().startsWith('blob:') && new URL(request.url()).host !== address.host)
+        shared.faults.push(request.url());
     });
     const page = await context.newPage();
-    page.setDefaultTimeout(60_000);
+    page.setDefaultTimeout(40_000);
     page.on('pageerror', (error) => shared.faults.push(error.message));
-    await page.goto(new URL(fragment, shared.server.url).href);
+    await page.goto(address.href);
     return page;
   };
 }
 
 export const button = (page, name) => page.getByRole('button', { name, exact: true });
 export const laneOf = (page, column) => page.locator('.lane').nth(column);
-export const eventually = (read) => expect.poll(read, { timeout: 60_000 });
+export const eventually = (read) => expect.poll(read, { timeout: 40_000 });
 export const shows = (locator, text) => eventually(() => locator.textContent()).toContain(text);
 
 export async function accessibilityViolations(page) {

@@ -12,6 +12,7 @@ try {
 const VITE = 'node_modules/vite/bin/vite.js';
 for (const command of [
   [VITE, 'build', '--logLevel', 'warn'],
+  [VITE, 'build', '--mode', 'one-file', '--logLevel', 'warn'],
   [VITE, 'build', '--ssr', '--logLevel', 'warn'],
   ['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)],
 ]) {

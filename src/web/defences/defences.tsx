@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { isHarm } from '../../audit/report';
-import { DEFENCES, type Defence, FAILURES } from '../../defences/catalogue';
+import { DEFENCES, type Defence, FAILURES, MATRIX_CAVEAT, toggled } from '../../defences/catalogue';
 import { COST_METHOD } from '../../defences/cost-text';
 import type { MatrixRow } from '../../defences/matrix';
 import { listNames } from '../../run/wording';
@@ -53,16 +53,13 @@ function ForOperators({
   const chosen = DEFENCES.filter(({ key }) => route.defences.includes(key));
   const rows = useAnswer('matrix', () => lab.wholeMatrix());
   const combined = useAnswer(`row ${chosen.map(({ key }) => key)}`, () => lab.matrixRow(chosen));
-  const toggle = (defence: Defence): void => {
-    const others = chosen.filter((other) => other !== defence && (!other.group || other.group !== defence.group));
-    amend({ defences: (chosen.includes(defence) ? others : [...others, defence]).map(({ key }) => key) });
-  };
+  const toggle = ({ key }: Defence): void => amend({ defences: toggled(route.defences, key) });
   const row = combined instanceof Error ? undefined : combined;
   return (
     <>
       <p>
         Each cell is a run: the verdict of the request that the failure would harm. Click one to watch it beside the
-        undefended run. Tick defences to combine them.
+        undefended run. Tick defences to combine them. <b class="narrow-only">The table scrolls sideways.</b>
       </p>
       <Computed answer={rows} label="Failures against defences">
         {(ready) => <MatrixTable rows={ready} chosen={chosen} combined={row} onToggle={toggle} onOpen={onOpen} />}
@@ -73,9 +70,8 @@ function ForOperators({
       <p class="quiet">
         <b>Leaked</b> and <b>exposed</b> cross tenants; <b>garbled</b> is a wrong reply and <b>stuck</b> is none;{' '}
         <b>caught</b> is a 500 and <b>rejected</b> a 400. * Logged, and served all the same. † Did not cover the
-        incident’s model, GLM-5.3, when the report was published. The hold-runs-out and stranded-pages runs start with
-        deferred release on, and auto-truncate with the engine fixed. {COST_METHOD} These many small runs use the CPU,
-        which gives the GPU’s results.
+        incident’s model, GLM-5.3, when the report was published. {MATRIX_CAVEAT} {COST_METHOD} These many small runs
+        use the CPU, which gives the GPU’s results.
       </p>
       <div class="glossaries">
         <section class="card">

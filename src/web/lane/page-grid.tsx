@@ -8,6 +8,8 @@ import { tenantBadge, tint } from '../playback/tenants';
 import { piecesOf, tokensOfRun } from '../playback/text';
 import type { Controls } from '../stage/selection';
 
+export const BRIEF_PAGES = 12;
+
 export interface PoolProps {
   picture: Picture;
   side: Side;
@@ -17,13 +19,14 @@ export interface PoolProps {
 /** A pool small enough to read: one button a page, with its words. */
 export function PageGrid({ picture, side, controls }: PoolProps): JSX.Element {
   const { playback, lane, ledger, attended, progress } = picture;
-  const roving = useRovingFocus(ledger[side].contents.length);
+  const pages = ledger[side].contents.slice(0, controls.brief ? BRIEF_PAGES : undefined);
+  const roving = useRovingFocus(pages.length);
   const source = attended?.token.source.side === side ? attended.token.source : undefined;
   const { selection } = controls;
   const chosen = selection?.kind === 'page' && selection.lane === lane.index && selection.side === side;
   return (
     <div class="page-grid">
-      {ledger[side].contents.map((_, page) => {
+      {pages.map((_, page) => {
         const state = pageState(ledger, side, page);
         const score = source && attended?.pageScores?.[progress.tables[side].indexOf(page)];
         const classes = [

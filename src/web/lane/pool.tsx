@@ -4,7 +4,7 @@ import { capitalise } from '../../run/narration';
 import { count, plural } from '../../scenario/problems';
 import { PoolMap } from '../map/pool-map';
 import type { Picture } from '../playback/picture';
-import { PageGrid, type PoolProps } from './page-grid';
+import { BRIEF_PAGES, PageGrid, type PoolProps } from './page-grid';
 
 /** Past these a pool's words cannot all be shown at once, and it becomes a map. */
 const MAX_GRID_PAGES = 32;
@@ -18,7 +18,10 @@ export function Pool(props: PoolProps): JSX.Element {
   return (
     <div class="pool" data-part={side} style={{ '--pages': readable ? pages : side === 'decode' ? 24 : 16 }}>
       <p class="pool-heading">
-        <b>{capitalise(side)} pool</b>
+        <b>
+          {capitalise(side)} pool
+          {readable && props.controls.brief && pages > BRIEF_PAGES && `, first ${BRIEF_PAGES} pages`}
+        </b>
         <span>
           {plural(pages, 'page')}, {count(poolTokens(picture.config, side))} slots
         </span>

@@ -6,7 +6,7 @@ import { pack, unpack } from '../../scenario/link';
 import { count, inputError, quote } from '../../scenario/problems';
 import type { ScenarioFile } from '../../scenario/types';
 import type { Selection } from '../stage/selection';
-import { HOME, type Route, SCENE_IDS, VIEWS } from './route';
+import { HOME, type Route, SCENE_IDS, SHEETS, VIEWS } from './route';
 
 const LINK_VERSION = '1';
 export const MAX_LINK_CHARACTERS = 64_000;
@@ -21,7 +21,12 @@ export function toFragment(route: Route, withOwnData: boolean): string {
   const fields = new URLSearchParams({ view: route.view });
   if (route.view === 'story') {
     fields.set('scene', route.scene);
+    if (route.present) fields.set('present', '1');
     if (route.secret !== null && withOwnData) fields.set('secret', pack(route.secret));
+  } else if (route.view === 'workshop') {
+    if (route.challenge !== null) fields.set('challenge', route.challenge);
+  } else if (route.view === 'trainer') {
+    fields.set('sheet', route.sheet);
   } else if (route.view === 'defences') {
     fields.set('table', route.table);
     if (route.defences.length > 0) fields.set('defences', route.defences.join('.'));
@@ -48,6 +53,9 @@ export function fromFragment(fragment: string): Route {
   return {
     view,
     scene: read('scene', (id) => known(id, 'a step of the story', SCENE_IDS)) ?? HOME.scene,
+    present: fields.get('present') === '1',
+    challenge: fields.get('challenge'),
+    sheet: read('sheet', (name) => known(name, 'a sheet', SHEETS)) ?? HOME.sheet,
     table: read('table', (name) => known(name, 'a table', ['matrix', 'controls'] as const)) ?? HOME.table,
     defences:
       read('defences', (keys) =>

@@ -1,7 +1,8 @@
 import type { ScenarioFile } from '../../scenario/types';
 import type { Selection } from '../stage/selection';
 
-export const VIEWS = ['story', 'sandbox', 'defences'] as const;
+export const VIEWS = ['story', 'sandbox', 'defences', 'workshop', 'trainer'] as const;
+export const SHEETS = ['guide', 'worksheet', 'key', 'handout', 'check'] as const;
 
 /** Links hold these, so none is ever renamed. */
 export const SCENE_IDS = [
@@ -25,6 +26,7 @@ export interface Route {
   view: (typeof VIEWS)[number];
   /** The story's place. */
   scene: (typeof SCENE_IDS)[number];
+  present: boolean;
   /** The victim's secret in the story, if the reader typed one. */
   secret: string | null;
   /** The sandbox's scenario: a built-in's name, or an edited one, which may not be valid yet. */
@@ -32,6 +34,9 @@ export interface Route {
   /** Which table the Defences view shows, and the keys of the defences ticked there. */
   table: 'matrix' | 'controls';
   defences: string[];
+  /** The workshop's open challenge, and the trainer's open sheet. */
+  challenge: string | null;
+  sheet: (typeof SHEETS)[number];
   /** The frame on show. Null leaves it to the view. */
   step: number | null;
   /** Which two lanes are on show. */
@@ -45,6 +50,9 @@ export const FRESH_STAGE: Pick<Route, 'step' | 'lanes' | 'inspect'> = { step: nu
 export const HOME: Route = {
   view: 'story',
   scene: 'outcome',
+  present: false,
+  challenge: null,
+  sheet: 'guide',
   secret: null,
   scenario: 'leak',
   table: 'matrix',

@@ -8,6 +8,7 @@ import { toFragment } from '../route/fragment';
 import { FRESH_STAGE, type Navigation, VIEWS } from '../route/route';
 import { Dialog } from './dialog';
 import { Help } from './help';
+import { OpenCode } from './open-code';
 import { Share } from './share';
 import type { Theme } from './theme';
 
@@ -28,15 +29,15 @@ export function Header({ navigation, run, theme, toggleTheme }: HeaderProps): JS
     <header class="top">
       <b class="brand">KV Leak Lab</b>
       <nav aria-label="Views">
-        {VIEWS.map((view) => (
+        {VIEWS.filter((view) => view !== 'trainer').map((view) => (
           <a
             key={view}
-            href={toFragment({ ...route, ...FRESH_STAGE, view, scenario: 'leak' }, false)}
-            aria-current={view === route.view ? 'page' : undefined}
+            href={toFragment({ ...route, ...FRESH_STAGE, view, scenario: 'leak', challenge: null }, false)}
+            aria-current={view === (route.view === 'trainer' ? 'workshop' : route.view) ? 'page' : undefined}
             onClick={(event) => {
               if (event.ctrlKey || event.metaKey) return;
               event.preventDefault();
-              go({ ...FRESH_STAGE, view });
+              go({ ...FRESH_STAGE, view, challenge: null });
             }}
           >
             {capitalise(view)}
@@ -55,6 +56,11 @@ export function Header({ navigation, run, theme, toggleTheme }: HeaderProps): JS
         >
           {theme === 'dark' ? 'Light' : 'Dark'}
         </button>
+        {route.view === 'story' && (
+          <button type="button" class="plain wide-only" onClick={() => go({ ...FRESH_STAGE, present: true })}>
+            Present
+          </button>
+        )}
         <button type="button" class="plain" onClick={() => setOpen('help')}>
           Help
         </button>
@@ -65,6 +71,12 @@ export function Header({ navigation, run, theme, toggleTheme }: HeaderProps): JS
       {open === 'share' && (
         <Dialog title="Share this picture" onClose={close}>
           <Share route={route} runs={run.problems.length === 0} />
+          <OpenCode
+            onOpen={(shared) => {
+              close();
+              go(shared);
+            }}
+          />
         </Dialog>
       )}
       {open === 'help' && (

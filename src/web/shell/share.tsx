@@ -1,16 +1,18 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { capitalise } from '../../run/narration';
 import { count, quote } from '../../scenario/problems';
 import { MAX_LINK_CHARACTERS, toFragment } from '../route/fragment';
 import type { Route } from '../route/route';
 import { typedText } from '../route/typed-text';
+import { sharesCodes } from './edition';
 
 const MAX_QUOTED = 3;
 
 export function Share({ route, runs }: { route: Route; runs: boolean }): JSX.Element {
   const [copied, setCopied] = useState('');
   const fragment = useMemo(() => toFragment(route, true), [route]);
-  const link = new URL(fragment, location.href).href;
+  const [noun, link] = sharesCodes ? ['code', `kvlab${fragment}`] : ['link', new URL(fragment, location.href).href];
   const typed = typedText(route);
   if (fragment.length > MAX_LINK_CHARACTERS) {
     return (
@@ -25,18 +27,20 @@ export function Share({ route, runs }: { route: Route; runs: boolean }): JSX.Ele
       await navigator.clipboard.writeText(link);
       setCopied('Copied.');
     } catch {
-      setCopied('The browser would not copy it. Select the link and copy it yourself.');
+      setCopied('The browser would not copy it. Select it and copy it yourself.');
     }
   };
   return (
     <>
       <p>
-        This link reopens the same picture. It is all in the part after the #, which browsers never send to a server.
+        {sharesCodes
+          ? 'This code reopens the same picture. Whoever gets it opens Share in their own copy, and pastes it below.'
+          : 'This link reopens the same picture. It is all in the part after the #, which browsers never send to a server.'}
       </p>
       {!runs && <p class="notice bad">The scenario has a mistake, so the link opens its settings and no run.</p>}
       {typed.length > 0 && (
         <p class="notice warn" role="alert">
-          <b>The link carries text that you typed,</b> and anyone who gets it can read that text:{' '}
+          <b>The {noun} carries text that you typed,</b> and anyone who gets it can read that text:{' '}
           {typed.slice(0, MAX_QUOTED).map(quote).join(', ')}
           {typed.length > MAX_QUOTED && ' and more'}.
         </p>
@@ -47,9 +51,9 @@ export function Share({ route, runs }: { route: Route; runs: boolean }): JSX.Ele
         </p>
       )}
       <div class="row">
-        <input readOnly aria-label="Link" value={link} onFocus={(event) => event.currentTarget.select()} />
+        <input readOnly aria-label={capitalise(noun)} value={link} onFocus={(event) => event.currentTarget.select()} />
         <button type="button" class="primary" onClick={copy}>
-          Copy link
+          Copy {noun}
         </button>
       </div>
       <p role="status">{copied}</p>

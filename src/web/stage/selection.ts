@@ -10,6 +10,8 @@ export type Selection =
 /** What a part of the stage may ask of it. */
 export interface Controls {
   selection: Selection | null;
+  /** Only the first pages of a pool are drawn. */
+  brief: boolean;
   select(selection: Selection | null): void;
   seek(frame: number): void;
 }

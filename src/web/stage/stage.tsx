@@ -24,6 +24,8 @@ export interface StageProps {
   /** The request to follow, where the view is about one. */
   subject?: number;
   parts?: readonly LanePart[];
+  /** Shows fewer pages, so that they can be larger. */
+  brief?: boolean;
   laneTitles?: readonly string[];
   figure?(picture: Picture, controls: Controls): ComponentChildren;
 }
@@ -37,6 +39,7 @@ export function Stage(props: StageProps): JSX.Element {
   const selection = validSelection(playback, route.inspect);
   const controls: Controls = {
     selection,
+    brief: props.brief ?? false,
     select(inspect) {
       player.pause();
       amend({ inspect });
@@ -102,7 +105,7 @@ export function Stage(props: StageProps): JSX.Element {
         ))}
         {selection && <Inspector selection={selection} pictures={pictures} controls={controls} />}
       </div>
-      <Transport playback={playback} frame={frame} player={player} seek={controls.seek} />
+      <Transport playback={playback} frame={frame} player={player} brief={controls.brief} seek={controls.seek} />
     </>
   );
 }

@@ -22,11 +22,12 @@ interface TransportProps {
   playback: Playback;
   frame: number;
   player: Player;
+  brief: boolean;
   /** Moves, and stops any playing. */
   seek(frame: number): void;
 }
 
-export function Transport({ playback, frame, player, seek }: TransportProps): JSX.Element {
+export function Transport({ playback, frame, player, brief, seek }: TransportProps): JSX.Element {
   const { lastFrame } = playback;
   const toggle = (): void => {
     if (player.playing) {
@@ -37,7 +38,12 @@ export function Transport({ playback, frame, player, seek }: TransportProps): JS
     player.play(lastFrame);
   };
   const [back, forward] = [() => seek(frame - 1), () => seek(frame + 1)];
-  useKeys({ ' ': toggle, k: toggle, ',': back, '.': forward, Home: () => seek(0), End: () => seek(lastFrame) });
+  // In front of a room the other keys belong to the clicker.
+  useKeys(
+    brief
+      ? { k: toggle }
+      : { ' ': toggle, k: toggle, ',': back, '.': forward, Home: () => seek(0), End: () => seek(lastFrame) },
+  );
   const bars = useMemo(() => <RequestBars playback={playback} />, [playback]);
   const time = `${count(playback.timesMs[frame] ?? 0)} ms`;
   return (

@@ -3,6 +3,8 @@ import { useEffect, useMemo, useState } from 'preact/hooks';
 import { BUILT_INS } from '../../scenario/built-ins';
 import { useKeys } from '../hooks/use-keys';
 import type { Run } from '../hooks/use-run';
+import { NOTES } from '../presenter/notes';
+import { PresenterTools } from '../presenter/presenter-tools';
 import { FRESH_STAGE, type Navigation } from '../route/route';
 import { RunStatus } from '../stage/run-status';
 import { Stage } from '../stage/stage';
@@ -28,8 +30,19 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
     scrollTo({ top: 0 });
   };
   useEffect(() => setTurnedTo((turn) => (turn?.scene === scene ? turn : null)), [scene]);
-  const [back, next] = [() => turnTo(SCENES[index - 1]), () => turnTo(SCENES[index + 1])];
-  useKeys({ ArrowLeft: back, PageUp: back, ArrowRight: next, PageDown: next });
+  const [revealed, setRevealed] = useState<Scene | null>(null);
+  const question = route.present && revealed !== scene ? NOTES[scene.id].predict : undefined;
+  const back = (): void => {
+    setRevealed(SCENES[index - 1] ?? null);
+    turnTo(SCENES[index - 1]);
+  };
+  const next = (): void => {
+    setRevealed(question ? scene : null);
+    if (question) setTurnedTo({ scene });
+    else turnTo(SCENES[index + 1]);
+  };
+  const clicker = route.present ? { ArrowUp: back, ArrowDown: next } : {};
+  useKeys({ ArrowLeft: back, PageUp: back, ArrowRight: next, PageDown: next, ...clicker });
 
   // While a typed secret is rerun, the run before it is still this scene's.
   const { scenario } = run.playback?.recording.plan ?? {};
@@ -38,16 +51,22 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
   const cast = useMemo(() => playback && castOf(playback), [playback]);
   const { staging } = scene;
   const moment = cast && staging?.moment(cast);
-  const fromFrame = turnedTo?.scene === scene ? moment?.from : undefined;
+  const fromFrame = turnedTo?.scene === scene && !question ? moment?.from : undefined;
   const intro = useMemo(() => (fromFrame === undefined ? undefined : { fromFrame }), [turnedTo, fromFrame]);
+  // A prediction is made from the moment before the scene's events.
+  const restingFrame =
+    cast && moment && (question ? (moment.from ?? cast.when(moment.subject, 'arrived')) : moment.rest);
   const Figure = staging?.Figure;
-  const alike = cast && moment && (route.step ?? moment.rest) < cast.firstDifference;
+  const alike = cast && moment && !question && (route.step ?? moment.rest) < cast.firstDifference;
 
   return (
-    <main class={`story scene-${scene.id} ${alike ? 'alike' : ''}`} data-spotlight={staging?.spotlight}>
+    <main
+      class={`story scene-${scene.id} ${alike ? 'alike' : ''} ${question ? 'predicting' : ''}`}
+      data-spotlight={staging?.spotlight}
+    >
       <div class="banner">
         <div class="telling" aria-live="polite">
-          <h1>{scene.title}</h1>
+          <h1>{question ?? scene.title}</h1>
           {editingSecret ? (
             <SecretForm
               onDone={() => setEditingSecret(false)}
@@ -78,10 +97,19 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
               />
             ))}
           </p>
-          <p class="row">
+          <div class="row">
+            {route.present && (
+              <PresenterTools
+                scene={scene}
+                next={SCENES[index + 1]}
+                text={cast && scene.text(cast)}
+                predicting={question !== undefined}
+                onExit={() => go({ present: false })}
+              />
+            )}
             {staging && scene.scenario === 'leak' && (
               <button type="button" aria-expanded={editingSecret} onClick={() => setEditingSecret(!editingSecret)}>
-                {editingSecret ? 'Done' : 'Use your own secret'}
+                {editingSecret ? 'Done' : route.present ? 'Secret' : 'Use your own secret'}
               </button>
             )}
             <button type="button" aria-disabled={index === 0} onClick={back}>
@@ -92,9 +120,9 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
               class="primary"
               onClick={staging ? next : () => go({ ...FRESH_STAGE, view: 'defences', table: 'controls' })}
             >
-              {staging ? 'Next' : 'Would this have saved me?'}
+              {question ? 'Reveal' : staging ? 'Next' : 'Would this have saved me?'}
             </button>
-          </p>
+          </div>
         </nav>
       </div>
       {!staging && <IncidentRecord navigation={navigation} />}
@@ -104,10 +132,15 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
             <Stage
               playback={playback}
               navigation={navigation}
-              restingFrame={moment.rest}
+              restingFrame={restingFrame ?? 0}
               intro={intro}
               subject={moment.subject.request}
-              parts={staging.parts}
+              parts={
+                route.present && staging.parts.includes('decode')
+                  ? staging.parts.filter((part) => part !== 'prefill')
+                  : staging.parts
+              }
+              brief={route.present}
               laneTitles={['Before the fix', alike ? 'After the fix: the same so far' : 'After the fix']}
               figure={(picture) => Figure && <Figure picture={picture} cast={cast} />}
             />

@@ -2,12 +2,18 @@
 import { expose } from 'comlink';
 import { matrixRow, wholeMatrix } from '../../defences/matrix';
 import { runControls } from '../../defences/run-controls';
+import { cpuBackend } from '../../kv/cpu/backend';
 import { type GpuBackend, openGpuBackend } from '../../kv/webgpu/backend';
 import { tokenize } from '../../model/tokenizer';
+import { runScenario } from '../../run/scenario';
 import { checkFileSize, decodeText, parseJson } from '../../scenario/json';
 import { planScenario } from '../../scenario/plan';
 import { InputError } from '../../scenario/problems';
 import type { ScenarioFile } from '../../scenario/types';
+import { judge } from '../../workshop/judge';
+import { openWorkshop, readProgress } from '../../workshop/pack';
+import type { Progress } from '../../workshop/schema';
+import { solve } from '../../workshop/solve';
 import { recordRun } from './record';
 import type { Answer, Recording, RunProgress } from './recording';
 
@@ -48,17 +54,28 @@ async function answer<T>(work: () => T | Promise<T>): Promise<Answer<T>> {
   }
 }
 
+/** A JSON file as written, once `check` has found nothing wrong with it. */
+function readChecked<T>(bytes: Uint8Array, check: (file: unknown) => unknown): Promise<Answer<T>> {
+  return answer(() => {
+    checkFileSize(bytes.length);
+    const file = parseJson(decodeText(bytes));
+    check(file);
+    return file as T;
+  });
+}
+
 const lab = {
   run: (job: number, scenario: unknown, onProgress: (progress: RunProgress) => void): Promise<Answer<Recording>> =>
     answer(() => recordRun(planScenario(scenario), openGpu, breather(job, onProgress))),
-  /** The file as written, once it is known to be good. */
-  readScenario: (bytes: Uint8Array): Promise<Answer<ScenarioFile>> =>
-    answer(() => {
-      checkFileSize(bytes.length);
-      const scenario = parseJson(decodeText(bytes));
-      planScenario(scenario);
-      return scenario as ScenarioFile;
-    }),
+  readScenario: (bytes: Uint8Array) => readChecked<ScenarioFile>(bytes, planScenario),
+  readPack: (bytes: Uint8Array, classCode: string) =>
+    readChecked<unknown>(bytes, (file) => openWorkshop(file, classCode)),
+  readProgress: (bytes: Uint8Array) => readChecked<Progress>(bytes, readProgress),
+  openWorkshop: (file: unknown, classCode: string) => answer(() => openWorkshop(file, classCode)),
+  judge,
+  solve,
+  digestsOnCpu: async (scenario: unknown) =>
+    (await runScenario(planScenario(scenario), cpuBackend)).lanes.map((lane) => lane.digest),
   wholeMatrix,
   matrixRow,
   runControls,

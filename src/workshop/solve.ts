@@ -1,0 +1,46 @@
+// The answer key: tries inputs until the judge accepts some.
+import { bestDefences } from './best-defences';
+import { defencesOf, startingEntries, valuesOf } from './entries';
+import { exposedIn, judge, runAll } from './judge';
+import type { Challenge, Entries, Input } from './schema';
+import { fill, fillText, type Values } from './template';
+
+const MAX_TRIES = 1_000;
+
+export interface Solution {
+  entries: Entries;
+  leaked: string | null;
+}
+
+/** Null if none of the first thousand tries passes. */
+export async function solve(challenge: Challenge, variables: Values): Promise<Solution | null> {
+  let tries: Entries[] = [{}];
+  for (const input of challenge.inputs) {
+    const candidates = await candidatesFor(input, challenge, variables);
+    tries = tries
+      .flatMap((entries) => candidates.map((entry) => ({ ...entries, [input.id]: entry })))
+      .slice(0, MAX_TRIES);
+  }
+  for (const entries of tries) {
+    const { refusal, leaked } = await judge(challenge, variables, entries);
+    if (refusal === null) return { entries, leaked };
+  }
+  return null;
+}
+
+async function candidatesFor(input: Input, challenge: Challenge, variables: Values): Promise<Entries[string][]> {
+  if (input.kind === 'text') return input.try.map((text) => fillText(text, variables));
+  if (input.kind === 'number') {
+    if (input.try) return fill<number[]>(input.try, variables).map(String);
+    const [min = 0, max = 0] = fill<number[]>([input.min, input.max], variables);
+    return Array.from({ length: Math.min(MAX_TRIES, max - min + 1) }, (_, index) => String(min + index));
+  }
+  if (input.kind === 'defences') {
+    if (challenge.checks.some(({ kind }) => kind === 'best-defences'))
+      return [(await bestDefences(defencesOf(input.among))).map(({ key }) => key)];
+    const pairs = input.among.flatMap((first, index) => input.among.slice(index + 1).map((second) => [first, second]));
+    return [...input.among.map((key) => [key]), ...pairs];
+  }
+  const [run] = await runAll(challenge, valuesOf(challenge, variables, startingEntries(challenge, variables)));
+  return [exposedIn(run, input.kind)];
+}
