@@ -1,7 +1,7 @@
 // The judge. It sees only the trace: it never asks the engine who owns what, and the engine never asks it.
 import { START_TOKEN } from '../model/constants';
 import type { EventOf, TraceEvent } from '../trace/events';
-import { countPages, fromRanges, type PoolSizes, pageAt, poolPages, type Side } from '../trace/pages';
+import { countPages, fromRanges, type PoolSizes, poolPages, type Side } from '../trace/pages';
 import { badReads, createLedger, type Ledger, record, sourceOf, tableOf } from './ledger';
 import { blankReport, judge, type RequestReport } from './report';
 
@@ -43,8 +43,9 @@ export class Audit {
         if (event.side === 'decode') this.countReferences(fromRanges(event.pages), 1);
         break;
       case 'landed': {
-        const own = new Set(tableOf(this.ledger, 'decode', event.request));
-        for (const page of fromRanges(event.target)) this.noteWrite(page, own.has(page));
+        // A request that decode still knows has every page that it named.
+        const own = this.ledger.decode.tables.has(event.request);
+        for (const page of fromRanges(event.target)) this.noteWrite(page, own);
         break;
       }
       case 'cleared':
@@ -98,18 +99,23 @@ export class Audit {
     }
   }
 
-  private observeBatch({ requests, positions }: EventOf<'decoded'>): void {
-    for (const [index, request] of requests.entries()) {
-      const page = pageAt(tableOf(this.ledger, 'decode', request), positions[index] as number, this.ledger.pageTokens);
-      this.noteWrite(page, true);
-    }
-    for (const [index, request] of requests.entries()) {
+  private observeBatch({ requests, positions, count }: EventOf<'decoded'>): void {
+    const { pageTokens } = this.ledger;
+    requests.forEach((request, index) => {
+      const position = positions[index] as number;
+      const table = tableOf(this.ledger, 'decode', request);
+      for (let at = Math.floor(position / pageTokens); at * pageTokens < position + count; at++) {
+        this.noteWrite(table[at] as number, true);
+      }
+    });
+    requests.forEach((request, index) => {
       const report = this.open.get(request);
-      if (!report) continue;
-      report.decodeSteps++;
-      if (!this.checked.has(request)) this.checkRead(report, 'decode', (positions[index] as number) + 1);
+      if (!report) return;
+      report.decodeSteps += count;
+      if (this.checked.has(request)) return;
+      this.checkRead(report, 'decode', (positions[index] as number) + count);
       this.checked.add(request);
-    }
+    });
   }
 
   private observeSamples({ side, samples }: EventOf<'sampled'>): void {

@@ -1,7 +1,7 @@
 // What every slot holds and who holds every page, worked out from the trace alone.
 import type { TraceEvent } from '../trace/events';
 import { fromRanges, type PageTable, type PoolSizes, pageAt, pagesFor, poolPages, type Side } from '../trace/pages';
-import { BLANK_PAGE, overwrite, type PageContents, runAt, type SlotRun } from './slots';
+import { BLANK_PAGE, overwrite, type PageContents, runAt } from './slots';
 
 export interface PoolLedger {
   contents: PageContents[];
@@ -68,14 +68,14 @@ export function record(ledger: Ledger, event: TraceEvent): void {
       for (const page of fromRanges(event.pages)) ledger[event.side].contents[page] = BLANK_PAGE;
       break;
     case 'prefilled':
-      writePrompt(ledger, event.request, event.position, event.count);
+      write(ledger, 'prefill', event.request, event.position, event.count);
       break;
     case 'landed':
       copyPages(ledger, fromRanges(event.source), fromRanges(event.target));
       break;
     case 'decoded':
       for (const [index, request] of event.requests.entries()) {
-        writeOutput(ledger, request, event.positions[index] as number);
+        write(ledger, 'decode', request, event.positions[index] as number, event.count);
       }
       break;
     case 'sampled':
@@ -141,25 +141,21 @@ function letGo(pool: PoolLedger, request: number, pages: number[]): void {
   }
 }
 
-function writePrompt(ledger: Ledger, request: number, from: number, total: number): void {
+/** Prefill writes prompts, and decode writes output. */
+function write(ledger: Ledger, side: Side, writer: number, from: number, total: number): void {
+  const { pageTokens } = ledger;
+  const { contents } = ledger[side];
+  const table = tableOf(ledger, side, writer);
+  const generated = side === 'decode';
+  const origin = (generated ? ledger.inherited.get(writer) : undefined) ?? writer;
   for (let position = from; position < from + total; ) {
-    const offset = position % ledger.pageTokens;
-    const count = Math.min(ledger.pageTokens - offset, from + total - position);
-    write(ledger, 'prefill', { offset, count, writer: request, position, origin: request, generated: false });
+    const offset = position % pageTokens;
+    const count = Math.min(pageTokens - offset, from + total - position);
+    const page = pageAt(table, position, pageTokens);
+    const run = { offset, count, writer, position, origin, generated };
+    contents[page] = count === pageTokens ? [run] : overwrite(contents[page] ?? BLANK_PAGE, run);
     position += count;
   }
-}
-
-function writeOutput(ledger: Ledger, request: number, position: number): void {
-  const origin = ledger.inherited.get(request) ?? request;
-  const offset = position % ledger.pageTokens;
-  write(ledger, 'decode', { offset, count: 1, writer: request, position, origin, generated: true });
-}
-
-function write(ledger: Ledger, side: Side, run: SlotRun): void {
-  const { contents } = ledger[side];
-  const page = pageAt(tableOf(ledger, side, run.writer), run.position, ledger.pageTokens);
-  contents[page] = run.count === ledger.pageTokens ? [run] : overwrite(contents[page] ?? BLANK_PAGE, run);
 }
 
 function copyPages(ledger: Ledger, source: number[], target: number[]): void {

@@ -2,9 +2,11 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { describeProblem, InputError } from '../scenario/problems';
+import { checkCommand } from './commands/check';
 import { exploreCommand } from './commands/explore';
 import { matrixCommand } from './commands/matrix';
 import { openCommand } from './commands/open';
+import { replayCommand } from './commands/replay';
 import { runCommand } from './commands/run';
 import { scenariosCommand } from './commands/scenarios';
 import { EXIT } from './exit';
@@ -13,10 +15,18 @@ import { printable } from './terminal';
 const program = new Command('kvlab')
   .description('Simulate a cross-tenant KV cache leak beside its fix. Start with: kvlab run leak')
   .version(version)
-  .addHelpText('after', '\nExit codes: 0 all is well, 1 a finding, 2 bad input, 3 a search that could not finish.')
+  .addHelpText('after', '\nExit codes: 0 all is well, 1 a finding, 2 bad input, 3 it cannot tell.')
   .exitOverride();
 
-for (const command of [runCommand, scenariosCommand, matrixCommand, exploreCommand, openCommand])
+for (const command of [
+  runCommand,
+  scenariosCommand,
+  matrixCommand,
+  exploreCommand,
+  checkCommand,
+  replayCommand,
+  openCommand,
+])
   program.addCommand(command.exitOverride());
 
 // A reader such as `head` may close the pipe early.

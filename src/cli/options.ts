@@ -1,11 +1,17 @@
 import { InvalidArgumentError } from 'commander';
+import { parseWhole } from '../scenario/numbers';
 import { count } from '../scenario/problems';
 
 /** Parses a flag's value. */
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
-    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+    const value = parseWhole(text) ?? Number.NaN;
     if (value >= min && value <= max) return value;
-    throw new InvalidArgumentError(`Use a number from ${count(min)} to ${count(max)}, in digits only.`);
+    throw new InvalidArgumentError(`Use a number from ${count(min)} to ${count(max)}.`);
   };
+}
+
+/** Collects a flag that may be given more than once. */
+export function repeated<Value>(parse: (text: string) => Value): (text: string, earlier?: Value[]) => Value[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
 }

@@ -1,22 +1,24 @@
 import type { Defences, Deployment, Rejection } from '../scenario/types';
 import type { RequestError, RequestSpec } from '../trace/messages';
-import { poolPages, type Side } from '../trace/pages';
+import { type PoolSizes, poolPages, type Side } from '../trace/pages';
 import type { Turn } from './turn';
 
 export interface EngineConfig extends Deployment {
   rejection: Rejection;
   defences: Defences;
+  /** Lets one decode step stand for several. Only for pools that hold no tokens, where none depends on the last. */
+  maxStepTokens?: number;
 }
 
 /** SGLang keeps one token back from a request's whole length, and five more from its prompt. */
 export const LIMIT_MARGIN_TOKENS = 6;
 
-export function poolTokens(deployment: Deployment, side: Side): number {
+export function poolTokens(deployment: PoolSizes, side: Side): number {
   return poolPages(deployment, side) * deployment.pageTokens;
 }
 
 /** The shortest prompt that this side rejects. Each side knows only its own pool, so the two can disagree. */
-export function promptLimit(deployment: Deployment, side: Side): number {
+export function promptLimit(deployment: Omit<Deployment, 'chunkTokens'>, side: Side): number {
   return Math.min(deployment.contextTokens, poolTokens(deployment, side)) - LIMIT_MARGIN_TOKENS;
 }
 

@@ -111,7 +111,7 @@ export function afterChecksum(worker: DecodeWorker, request: number, outcome: Ou
 function start(worker: DecodeWorker, entry: DecodeRequest, report: TransferReport, turn: Turn): void {
   turn.emit({ kind: 'started', request: entry.request });
   if (turn.config.defences.patientProxy) turn.send('router', { kind: 'first-token', request: entry.request });
-  countToken(worker, entry, report.stopped, turn);
+  countTokens(worker, entry, 1, report.stopped, turn);
 }
 
 export function isRunning(entry: DecodeRequest): boolean {
@@ -121,6 +121,14 @@ export function isRunning(entry: DecodeRequest): boolean {
 /** Where the request's latest token goes. All positions before it should hold its own tokens. */
 function nextPosition(entry: DecodeRequest): number {
   return entry.promptTokens + entry.outputTokens - 1;
+}
+
+/** One, unless steps may be joined. Then it is as many as every running request still has to write. */
+export function nextStepTokens(worker: DecodeWorker, { maxStepTokens = 1 }: EngineConfig): number {
+  return worker.admitted.reduce(
+    (tokens, entry) => (isRunning(entry) ? Math.min(tokens, entry.maxTokens - entry.outputTokens) : tokens),
+    maxStepTokens,
+  );
 }
 
 /** One token for every running request. Checks come before the write, which would cover their evidence. */
@@ -152,12 +160,12 @@ export function afterVerify(worker: DecodeWorker, outcome: Outcome, turn: Turn):
 
 /** Each request writes its last token, then attends over its whole table. */
 function generate(worker: DecodeWorker, turn: Turn): void {
+  const count = nextStepTokens(worker, turn.config);
   const spans = worker.admitted.filter(isRunning).map((entry): Span => {
     const position = nextPosition(entry);
-    if (position === entry.table.length * turn.config.pageTokens) {
-      entry.table = entry.table.concat(takePages(worker, entry.request, 1, turn));
-    }
-    return { request: entry.request, table: entry.table, position, count: 1 };
+    const newPages = pagesFor(position + count, turn.config.pageTokens) - entry.table.length;
+    if (newPages > 0) entry.table = entry.table.concat(takePages(worker, entry.request, newPages, turn));
+    return { request: entry.request, table: entry.table, position, count };
   });
   if (spans.length === 0) return;
   stampWritten('decode', spans, turn);
@@ -166,17 +174,18 @@ function generate(worker: DecodeWorker, turn: Turn): void {
     kind: 'decoded',
     requests: spans.map((span) => span.request),
     positions: spans.map((span) => span.position),
+    count,
   });
 }
 
-export function afterForward(worker: DecodeWorker, outcome: Outcome, turn: Turn): void {
+export function afterForward(worker: DecodeWorker, tokens: number, outcome: Outcome, turn: Turn): void {
   for (const entry of worker.admitted.filter(isRunning)) {
-    countToken(worker, entry, outcome.stopped?.includes(entry.request) ?? false, turn);
+    countTokens(worker, entry, tokens, outcome.stopped?.includes(entry.request) ?? false, turn);
   }
 }
 
-function countToken(worker: DecodeWorker, entry: DecodeRequest, stopped: boolean, turn: Turn): void {
-  entry.outputTokens++;
+function countTokens(worker: DecodeWorker, entry: DecodeRequest, tokens: number, stopped: boolean, turn: Turn): void {
+  entry.outputTokens += tokens;
   if (!stopped && entry.outputTokens < entry.maxTokens) return;
   turn.send('router', { kind: 'finished', request: entry.request });
   close(worker, entry, turn);

@@ -34,7 +34,7 @@ export type Step =
   | { kind: 'prefill-forward'; request: number; tokens: number }
   | { kind: 'land'; request: number; pages: number }
   | { kind: 'decode-admit' }
-  | { kind: 'decode-step' }
+  | { kind: 'decode-step'; tokens: number }
   | { kind: 'expire'; side: Side; request: number }
   | FaultStep;
 
@@ -67,7 +67,9 @@ export function possibleSteps(engine: Engine): Step[] {
     steps.push({ kind: 'land', request, pages: source.length });
   }
   if (decode.nextToAdmit(engine.decode, config)) steps.push({ kind: 'decode-admit' });
-  if (engine.decode.admitted.some(decode.isRunning)) steps.push({ kind: 'decode-step' });
+  if (engine.decode.admitted.some(decode.isRunning)) {
+    steps.push({ kind: 'decode-step', tokens: decode.nextStepTokens(engine.decode, config) });
+  }
   for (const side of config.defences.holdMs === null ? [] : SIDES) {
     for (const { request } of engine[side].holds) steps.push({ kind: 'expire', side, request });
   }
@@ -112,13 +114,13 @@ export function applyStep(engine: Engine, step: Step): Effects {
 }
 
 function inflict(engine: Engine, { kind, request }: FaultStep): Effects {
-  const fault = required(findFault(engine.faults, request, kind), kind);
+  const fault = findFault(engine.faults, request, kind);
   engine.faults = engine.faults.filter((other) => other !== fault);
   if (kind === 'disconnect') return turnOf(engine, 'router', (turn) => router.disconnect(engine.router, request, turn));
   return turnOf(engine, 'decode', (turn) => {
     turn.emit({ kind: 'misfreed', request, how: kind === 'release-early' ? 'early' : 'twice' });
     if (kind === 'release-early') decode.releaseEarly(engine.decode, request, turn);
-    else freePages(engine.decode, request, required(fault.pages, 'freed pages'), turn);
+    else freePages(engine.decode, request, required(fault?.pages, 'freed pages'), turn);
   });
 }
 
@@ -131,7 +133,8 @@ export function completeOperation(engine: Engine, operation: PageOperation, outc
       if (operation.side === 'decode') decode.afterChecksum(engine.decode, operation.request, outcome, turn);
       else prefill.afterChecksum(engine.prefill, operation.request, outcome, turn);
     } else if (operation.kind === 'forward') {
-      if (operation.side === 'decode') decode.afterForward(engine.decode, outcome, turn);
+      if (operation.side === 'decode')
+        decode.afterForward(engine.decode, required(operation.spans[0], 'span').count, outcome, turn);
       else prefill.afterForward(engine.prefill, required(operation.spans[0], 'chunk'), outcome, turn);
     }
   });

@@ -1,6 +1,6 @@
 import type { EngineConfig } from '../engine/config';
 import type { Step } from '../engine/engine';
-import type { Fault, PlannedRequest } from '../scenario/types';
+import type { Fault } from '../scenario/types';
 import type { TraceEvent } from '../trace/events';
 
 // Illustrative times, in proportion to a large model on a fast network. No source gives the real ones.
@@ -26,11 +26,17 @@ export class Clock {
 
   constructor(
     private readonly config: EngineConfig,
-    private readonly requests: readonly Pick<PlannedRequest, 'faults'>[],
+    private readonly faultsOf: (request: number) => readonly Fault[],
   ) {}
 
   /** Moves to the next step and returns it, or undefined when nothing more can happen. */
   advance(possible: readonly Step[], arrival: TimedStep | undefined): Step | undefined {
+    const next = this.earliest(possible, arrival);
+    if (next) this.moveTo(next);
+    return next?.step;
+  }
+
+  earliest(possible: readonly Step[], arrival: TimedStep | undefined): TimedStep | undefined {
     const due = new Map<string, number>();
     let next: TimedStep | undefined;
     for (const step of possible) {
@@ -39,12 +45,13 @@ export class Clock {
       due.set(key, dueMs);
       if (!next || dueMs < next.dueMs) next = { step, dueMs };
     }
-    if (arrival && (!next || arrival.dueMs < next.dueMs)) next = arrival;
-    if (!next) return undefined;
-    due.delete(keyOf(next.step));
     this.due = due;
-    this.nowMs = Math.max(this.nowMs, next.dueMs);
-    return next.step;
+    return arrival && (!next || arrival.dueMs < next.dueMs) ? arrival : next;
+  }
+
+  moveTo({ step, dueMs }: TimedStep): void {
+    this.due.delete(keyOf(step));
+    this.nowMs = Math.max(this.nowMs, dueMs);
   }
 
   /** Moves past a step that a schedule chose. */
@@ -69,13 +76,13 @@ export class Clock {
       case 'prefill-forward':
         return FORWARD_MS + Math.floor(step.tokens / PREFILL_TOKENS_PER_MS);
       case 'land':
-        return transferMs(step.pages, this.config.pageTokens, this.requests[step.request]?.faults ?? []);
+        return transferMs(step.pages, this.config.pageTokens, this.faultsOf(step.request));
       case 'decode-step':
-        return DECODE_STEP_MS;
+        return DECODE_STEP_MS * step.tokens;
       case 'expire':
         return this.config.defences.holdMs ?? 0;
       default: {
-        const fault = this.requests[step.request]?.faults.find(({ kind }) => kind === step.kind);
+        const fault = this.faultsOf(step.request).find(({ kind }) => kind === step.kind);
         return fault && 'afterMs' in fault ? fault.afterMs : 0;
       }
     }

@@ -20,6 +20,8 @@ export interface Schedule {
 }
 
 export interface LaneObserver extends Pick<SimulationHooks, 'onAttention'> {
+  /** While this is true, clients that are due wait outside the engine. */
+  holdsArrivals?(engine: Engine): boolean;
   /** The run waits for a returned promise, and ends if this throws. */
   onStep?(step: TraceStep, state: { engine: Engine; ledger: Ledger }): void | Promise<void>;
 }
@@ -38,12 +40,14 @@ export async function runLane(
   const audit = new Audit(config, customersOf(requestAt), (report) => reports.set(report.request, report));
   const state = { engine: simulation.engine, ledger: audit.ledger };
   const arrivals = new Arrivals(requests);
-  const clock = new Clock(config, requests);
+  const clock = new Clock(config, (request) => requestAt(request).faults);
 
   const nextStep = (taken: number): Step | undefined => {
     const possible = possibleSteps(simulation.engine);
     const name = schedule?.steps[taken];
-    if (!schedule || name === undefined) return clock.advance(possible, arrivals.next());
+    if (!schedule || name === undefined) {
+      return clock.advance(possible, observer.holdsArrivals?.(simulation.engine) ? undefined : arrivals.next());
+    }
     const waiting = requests.flatMap((_, request) =>
       arrivals.hasArrived(request) ? [] : possibleArrivals(requests, request),
     );

@@ -23,15 +23,20 @@ export function checkFileSize(bytes: number, limitBytes: number = LIMITS.fileByt
   if (bytes > limitBytes) throw inputError(`The file is over the limit of ${count(limitBytes / 2 ** 20)} MiB.`);
 }
 
-/** Reads UTF-8 or UTF-16, with or without a byte order mark. */
-export function decodeText(bytes: Uint8Array): string {
+/** Reads UTF-8 or UTF-16, with or without a byte order mark. A `fallback` reads what is neither, as logs can be. */
+export function decodeText(bytes: Uint8Array, fallback?: 'windows-1252' | 'utf-8'): string {
   const [first, second] = bytes;
+  if ((first === 0x1f && second === 0x8b) || (first === 0x50 && second === 0x4b && bytes[2] === 3)) {
+    throw inputError('The file is compressed, or a workbook. Unpack it, or save it as text.');
+  }
   let encoding = 'utf-8';
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) encoding = 'utf-16le';
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) encoding = 'utf-16be';
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
+    if (fallback && encoding === 'utf-8' && !bytes.subarray(0, 512).includes(0))
+      return new TextDecoder(fallback).decode(bytes);
     throw inputError('The file is not UTF-8 or UTF-16 text. Save it as UTF-8.');
   }
 }

@@ -6,8 +6,14 @@ export const VERDICTS = ['leaked', 'exposed', 'caught', 'rejected', 'aborted', '
 
 export const PAGE_SIZES = [1, 2, 4, 8, 16, 32, 64, 128, 256] as const;
 
+/** Common settings in SGLang. */
+export const USUAL_PAGE_TOKENS = 64;
+export const USUAL_CHUNK_TOKENS = 16_384;
+
 export const LIMITS = {
   fileBytes: 16 * 2 ** 20,
+  /** For logs and traffic traces. */
+  logBytes: 256 * 2 ** 20,
   /** The keys of a pool this size exactly fill WebGPU's default binding. */
   poolTokens: 2 ** 21,
   /** Leaves room for a prompt under the limit of a pool less six. */

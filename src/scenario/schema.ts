@@ -9,6 +9,7 @@ import {
   PAGE_TAG_MODES,
   REJECTIONS,
   SCENARIO_VERSION,
+  USUAL_CHUNK_TOKENS,
   VERDICTS,
 } from './names';
 
@@ -108,7 +109,7 @@ export const scenarioSchema = object({
   description: text(0, LIMITS.descriptionLength).optional(),
   source: text(0, LIMITS.titleLength).optional().describe('Where the failure was reported.'),
   seed: whole(0, LIMITS.seed).default(1),
-  deployment: object({ ...sizes, chunkTokens: chunkTokens.default(16_384) }),
+  deployment: object({ ...sizes, chunkTokens: chunkTokens.default(USUAL_CHUNK_TOKENS) }),
   traffic: traffic.optional().describe('Generated requests, traffic-1 and up, that come before the listed ones.'),
   requests: list(request, 0, LIMITS.requests),
   lanes: list(lane, 1, LIMITS.lanes),

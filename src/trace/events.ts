@@ -36,8 +36,8 @@ export type TraceEvent =
   | { kind: 'alarm'; request: number; by: Check }
   /** Bytes of a pool that a defence read or wrote. */
   | { kind: 'spent'; bytes: number }
-  /** One batch: each request writes its position, then attends over that one and all before it. */
-  | { kind: 'decoded'; requests: number[]; positions: number[] }
+  /** One batch: each request writes `count` positions from its own, and attends over those and all before. */
+  | { kind: 'decoded'; requests: number[]; positions: number[]; count: number }
   | { kind: 'sampled'; side: Side; samples: Sample[] }
   /** A stop string matched. Only the first `replyTokens` tokens reach the client. */
   | { kind: 'stopped'; request: number; replyTokens: number }

@@ -26,9 +26,10 @@ export function toRanges(pages: PageTable): PageRange[] {
 }
 
 export function fromRanges(ranges: readonly PageRange[]): number[] {
-  const pages: number[] = [];
+  const pages = new Array<number>(countPages(ranges));
+  let index = 0;
   for (const [first, count] of ranges) {
-    for (let page = first; page < first + count; page++) pages.push(page);
+    for (let page = first; page < first + count; page++) pages[index++] = page;
   }
   return pages;
 }

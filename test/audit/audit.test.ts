@@ -21,7 +21,7 @@ const prompt = (request, tokens, page, decodePage = page) => [
   { kind: 'started', request },
 ];
 const decode = (request, position, token = 7) => [
-  { kind: 'decoded', requests: [request], positions: [position] },
+  { kind: 'decoded', requests: [request], positions: [position], count: 1 },
   { kind: 'sampled', side: 'decode', samples: [{ request, token, position: 0 }] },
 ];
 const answer = (request) => ({ kind: 'answered', request, status: 200, error: null });

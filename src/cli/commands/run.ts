@@ -6,8 +6,8 @@ import { BACKEND_CHOICES, type BackendChoice, runOn } from '../backends';
 import { EXIT } from '../exit';
 import { loadPlan, refuseToOverwrite, writeOutput } from '../files';
 import { formatJunit, type TestSuite } from '../junit';
-import { runJson } from '../run-json';
-import { formatRun } from '../run-text';
+import { runJson } from '../output/run-json';
+import { formatRun } from '../output/run-text';
 import { printableJson, terminalWidth } from '../terminal';
 
 interface RunOptions {

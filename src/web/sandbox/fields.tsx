@@ -1,5 +1,6 @@
 import { type ComponentChildren, createContext, type JSX } from 'preact';
 import { useContext, useId, useState } from 'preact/hooks';
+import { parseWhole } from '../../scenario/numbers';
 import { count, fieldName, type Problem } from '../../scenario/problems';
 import type { ScenarioFile } from '../../scenario/types';
 import { required } from '../../trace/required';
@@ -55,9 +56,7 @@ function useField({ path, label, hideLabel }: FieldProps) {
 
 /** What is not a whole number goes into the draft as typed, so that the error can quote it. */
 function parseNumber(text: string): unknown {
-  const trimmed = text.trim();
-  if (trimmed === '') return undefined;
-  return /^(\d+|\d{1,3}([, _]\d{3})+)$/.test(trimmed) ? Number(trimmed.replace(/\D/g, '')) : text;
+  return text.trim() === '' ? undefined : (parseWhole(text) ?? text);
 }
 
 export function NumberField(props: FieldProps): JSX.Element {

@@ -1,5 +1,5 @@
 import colours from 'picocolors';
-import { isHarm } from '../audit/report';
+import { isHarm } from '../../audit/report';
 import {
   countFindings,
   describeBackend,
@@ -7,12 +7,12 @@ import {
   type LaneResult,
   type RequestResult,
   type RunResult,
-} from '../run/results';
-import { describeExpectation, describeLane, describeWork, explainVerdict } from '../run/wording';
-import { count, plural } from '../scenario/problems';
-import { describeError } from '../trace/messages';
-import { required } from '../trace/required';
-import { columnWidth, printable, sideBySide, wrap } from './terminal';
+} from '../../run/results';
+import { describeExpectation, describeLane, describeWork, explainVerdict } from '../../run/wording';
+import { count, plural } from '../../scenario/problems';
+import { describeError } from '../../trace/messages';
+import { required } from '../../trace/required';
+import { columnWidth, printable, sideBySide, wrap } from '../terminal';
 
 const MIN_COLUMN_WIDTH = 30;
 const MAX_REPLY_CHARACTERS = 400;

@@ -1,0 +1,99 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { assess } from '../../deployment/check/findings';
+import { MAX_TOKENS, PATCHES, parseVersion, ROLES, type Settings, supply } from '../../deployment/check/node';
+import { combine, type Reading, readDeployment, scenarioNodes } from '../../deployment/check/read';
+import { scenarioOf } from '../../deployment/check/simulate';
+import { BUILT_INS } from '../../scenario/built-ins';
+import { decodeText } from '../../scenario/json';
+import { LIMITS } from '../../scenario/names';
+import { inputError, plural } from '../../scenario/problems';
+import { EXIT } from '../exit';
+import { loadPlan, readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
+import { repeated, wholeNumber } from '../options';
+import { checkJson, formatCheck } from '../output/check';
+import { printableJson, terminalWidth } from '../terminal';
+
+interface CheckOptions {
+  json?: boolean;
+  role?: Settings['role'][];
+  pool?: number[];
+  context?: number;
+  decodePool?: number;
+  engineVersion?: string;
+  patched?: Settings['patch'];
+  deferredRelease?: 'on' | 'off';
+  autoTruncate?: 'on' | 'off';
+  save?: string;
+}
+
+const tokens = wholeNumber(LIMITS.minPoolTokens, MAX_TOKENS);
+const EXITS = { ok: EXIT.ok, risk: EXIT.finding, unknown: EXIT.cannotTell };
+
+export const checkCommand = new Command('check')
+  .description('read engine logs or /server_info, and say whether the deployment is exposed')
+  .argument('<file...>', 'SGLang or vLLM logs, /server_info or /v1/models JSON, a scenario, or - for standard input')
+  .option('--json', 'print the result as JSON')
+  .option('--save <file>', 'also write a scenario that simulates this deployment')
+  .optionsGroup('To supply what the files do not say:')
+  .option('--role <role>', `${ROLES.join(', ')}; once for all files, or once for each`, repeated(parseRole))
+  .option('--pool <tokens>', 'the KV pool; once for all files, or once for each', repeated(tokens))
+  .option('--context <tokens>', 'the context window', tokens)
+  .option('--decode-pool <tokens>', 'decode’s pool, where no file is a decode node’s', tokens)
+  .option('--engine-version <version>', 'SGLang’s version, such as 0.5.18', parseVersionFlag)
+  .addOption(new Option('--patched <fix>', 'a backport: after-forward is #36988, at-admission #38935').choices(PATCHES))
+  .addOption(new Option('--deferred-release <state>', 'deferred KV release').choices(['on', 'off']))
+  .addOption(new Option('--auto-truncate <state>', '--allow-auto-truncate').choices(['on', 'off']))
+  .action(async (files: string[], options: CheckOptions) => {
+    const readings: (Reading & { file: string })[] = [];
+    for (const file of files) {
+      await refuseToOverwrite(file, options.save);
+      readings.push({ file, ...(await read(file)) });
+    }
+    const told = files.map((_, index) => toldOf(options, index, files.length));
+    const nodes = combine(readings).map((node) =>
+      supply(node, node.engine === 'simulated' ? {} : (told[files.indexOf(node.file)] ?? {})),
+    );
+    const assessment = assess(nodes, options.decodePool);
+    console.log(options.json ? printableJson(checkJson(assessment)) : formatCheck(assessment, terminalWidth()));
+    if (options.save !== undefined)
+      await writeOutput(options.save, `${printableJson(scenarioOf(nodes, options.decodePool))}\n`);
+    process.exitCode = EXITS[assessment.result];
+  });
+
+async function read(file: string): Promise<Reading> {
+  if (BUILT_INS.has(file)) return { nodes: scenarioNodes(file, (await loadPlan(file)).scenario), shared: {} };
+  return withFileName(file, async () =>
+    readDeployment(file, decodeText(await readInput(file, LIMITS.logBytes), 'utf-8')),
+  );
+}
+
+function toldOf(options: CheckOptions, file: number, files: number): Partial<Settings> {
+  const forFile = <Value>(flag: string, values: Value[] = []): Value | undefined => {
+    if (values.length <= 1 || values.length === files) return values[file] ?? values[0];
+    throw inputError(
+      `is given ${values.length} times for ${plural(files, 'file')}. Give it once, or once for each.`,
+      flag,
+    );
+  };
+  return {
+    role: forFile('--role', options.role),
+    poolTokens: forFile('--pool', options.pool),
+    contextTokens: options.context,
+    version: options.engineVersion,
+    patch: options.patched,
+    deferredRelease: options.deferredRelease && options.deferredRelease === 'on',
+    autoTruncate: options.autoTruncate && options.autoTruncate === 'on',
+  };
+}
+
+function parseRole(text: string): Settings['role'] {
+  const role = ROLES.find((name) => name === text);
+  if (!role) throw new InvalidArgumentError(`Use one of ${ROLES.join(', ')}.`);
+  return role;
+}
+
+function parseVersionFlag(text: string): string {
+  const version = parseVersion(text);
+  if (!version) throw new InvalidArgumentError('Write it like 0.5.18.');
+  return version;
+}

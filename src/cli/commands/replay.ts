@@ -1,0 +1,65 @@
+import { Command, Option } from 'commander';
+import { isHarm } from '../../audit/report';
+import { exposuresCsv } from '../../deployment/replay/exposures';
+import { checkSizes, MAX_REPLAY_POOL_TOKENS, replay } from '../../deployment/replay/replay';
+import { TIME_UNITS } from '../../deployment/replay/times';
+import { INVENTED_TENANTS, readTraffic, type TrafficOptions } from '../../deployment/replay/traffic';
+import { decodeText } from '../../scenario/json';
+import { LIMITS, PAGE_SIZES, USUAL_PAGE_TOKENS, VERDICTS } from '../../scenario/names';
+import { EXIT } from '../exit';
+import { readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
+import { wholeNumber } from '../options';
+import { formatReplay, replayJson } from '../output/replay';
+import { printableJson, terminalWidth } from '../terminal';
+
+interface ReplayOptions extends TrafficOptions {
+  context: number;
+  prefillPool: number;
+  decodePool: number;
+  pageTokens: string;
+  json?: boolean;
+  csv?: string;
+}
+
+const poolTokens = wholeNumber(LIMITS.minPoolTokens, MAX_REPLAY_POOL_TOKENS);
+
+export const replayCommand = new Command('replay')
+  .description('run a traffic trace through the buggy and the fixed engine, and say who would have been hit')
+  .argument('<trace>', 'a Mooncake, Azure or Vidur trace, a CSV with a tenant column, or - for standard input')
+  .requiredOption('--context <tokens>', 'the context window', wholeNumber(LIMITS.minPoolTokens, LIMITS.contextTokens))
+  .requiredOption('--prefill-pool <tokens>', 'prefill’s KV pool', poolTokens)
+  .requiredOption('--decode-pool <tokens>', 'decode’s KV pool', poolTokens)
+  .addOption(
+    new Option('--page-tokens <tokens>', 'slots in a page')
+      .choices(PAGE_SIZES.map(String))
+      .default(String(USUAL_PAGE_TOKENS)),
+  )
+  .option('--json', 'print the result as JSON')
+  .option('--csv <file>', 'also write each exposed response and each request that it read')
+  .addOption(new Option('--time-unit <unit>', 'for times that are plain numbers').choices(TIME_UNITS))
+  .option(
+    '--tenants <count>',
+    'how many to invent if the trace names none',
+    wholeNumber(1, 1_000_000),
+    INVENTED_TENANTS,
+  )
+  .option('--seed <number>', 'for dealing out invented tenants', wholeNumber(0, LIMITS.seed), 1)
+  .action(async (file: string, options: ReplayOptions) => {
+    await refuseToOverwrite(file, options.csv);
+    const sizes = checkSizes({
+      contextTokens: options.context,
+      prefillPoolTokens: options.prefillPool,
+      decodePoolTokens: options.decodePool,
+      pageTokens: Number(options.pageTokens),
+    });
+    const traffic = await withFileName(file, async () =>
+      readTraffic(decodeText(await readInput(file, LIMITS.logBytes), 'windows-1252'), options),
+    );
+    const result = await replay(traffic, sizes);
+    console.log(options.json ? printableJson(replayJson(result)) : formatReplay(result, terminalWidth()));
+    if (options.csv !== undefined) await writeOutput(options.csv, exposuresCsv(result));
+    const harmed = result.lanes.some(({ verdicts }) =>
+      VERDICTS.some((verdict) => isHarm(verdict) && verdicts[verdict] > 0),
+    );
+    process.exitCode = harmed ? EXIT.finding : EXIT.ok;
+  });

@@ -1,0 +1,117 @@
+import colours from 'picocolors';
+import {
+  caveats,
+  countByTenant,
+  elapsed,
+  exposuresOf,
+  headline,
+  nameRequest,
+  requestAt,
+  victimsOf,
+} from '../../deployment/replay/exposures';
+import type { Replay } from '../../deployment/replay/replay';
+import type { TracedRequest } from '../../deployment/replay/traffic';
+import { listNames } from '../../run/wording';
+import { VERDICTS } from '../../scenario/names';
+import { count, plural } from '../../scenario/problems';
+import { hanging, printable, table } from '../terminal';
+
+const MAX_ROWS = 10;
+const MAX_NAME_CHARACTERS = 24;
+const BARS = ' ▁▂▃▄▅▆▇█';
+const TIMELINE_COLUMNS = 60;
+
+/** The output of `kvlab replay --json`. Programs depend on every field here: add, but never change or remove. */
+export function replayJson(replay: Replay) {
+  const { traffic, sizes, lanes } = replay;
+  // Requests are numbered by arrival, so that the same traffic gives the same output however its file is laid out.
+  const describe = (index: number) => {
+    const { id, tenant, at, promptTokens } = requestAt(replay, index);
+    return { request: index + 1, id, tenant, atMs: at, promptTokens };
+  };
+  return {
+    version: 1,
+    deployment: sizes,
+    tenants: traffic.tenants,
+    tenantsInvented: traffic.tenantsInvented,
+    lanes: lanes.map(({ name, verdicts, exposures }) => ({
+      name,
+      requests: traffic.requests.length,
+      verdicts,
+      exposures: exposures.map(({ request, read }) => ({ ...describe(request), read: read.map(describe) })),
+    })),
+  };
+}
+
+export function formatReplay(replay: Replay, width: number): string {
+  const { lanes } = replay;
+  const counts = VERDICTS.filter(
+    (verdict) => verdict === 'exposed' || lanes.some(({ verdicts }) => verdicts[verdict] > 0),
+  );
+  const exposed = exposuresOf(replay).length > 0;
+  return [
+    [hanging('', colours.bold((exposed ? colours.red : colours.green)(headline(replay))), width)],
+    table([
+      ['', ...lanes.map(({ name }) => colours.bold(name))],
+      ...counts.map((verdict) => [verdict, ...lanes.map(({ verdicts }) => count(verdicts[verdict]))]),
+    ]),
+    ...(exposed
+      ? [timeline(replay, Math.min(TIMELINE_COLUMNS, Math.max(20, width - 22))), responses(replay), tenants(replay)]
+      : []),
+    caveats(replay).map((line) => colours.dim(hanging('', line, width))),
+  ]
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}
+
+function timeline(replay: Replay, columns: number): string[] {
+  const { requests } = replay.traffic;
+  const endMs = requests.at(-1)?.at ?? 0;
+  const bars = (shown: readonly TracedRequest[]): string => {
+    const bins = new Array<number>(columns).fill(0);
+    for (const { at } of shown) (bins[Math.floor((at * columns) / (endMs + 1))] as number)++;
+    return bins.map((bin) => BARS[Math.ceil((bin * (BARS.length - 1)) / Math.max(...bins))]).join('');
+  };
+  return table([
+    ['All requests', colours.dim(bars(requests))],
+    ['Exposed responses', colours.red(bars(exposuresOf(replay).map(({ request }) => requestAt(replay, request))))],
+    ['Requests they read', colours.yellow(bars(victimsOf(replay)))],
+    ['', colours.dim(elapsed(0) + elapsed(endMs).padStart(columns - elapsed(0).length))],
+  ]);
+}
+
+function short(name: string): string {
+  const characters = [...name];
+  return printable(
+    characters.length > MAX_NAME_CHARACTERS ? `${characters.slice(0, MAX_NAME_CHARACTERS - 1).join('')}…` : name,
+  );
+}
+
+function responses(replay: Replay): string[] {
+  const exposures = exposuresOf(replay);
+  const rows = exposures.slice(0, MAX_ROWS).map(({ request, read }) => {
+    const asked = requestAt(replay, request);
+    const owners = countByTenant(read.map((index) => requestAt(replay, index))).map(([tenant]) => short(tenant));
+    return [
+      elapsed(asked.at),
+      short(nameRequest(asked)),
+      short(asked.tenant),
+      count(asked.promptTokens),
+      `${plural(read.length, 'request')} of ${listNames(owners, 3)}`,
+    ];
+  });
+  const more = exposures.length > MAX_ROWS ? `${count(exposures.length - MAX_ROWS)} more. ` : '';
+  return [
+    ...table([['At', 'Response', 'Sent to', 'Prompt', 'Read'].map(colours.bold), ...rows]),
+    `${more}--csv FILE lists every request that was read.`,
+  ];
+}
+
+function tenants(replay: Replay): string[] {
+  const all = countByTenant(victimsOf(replay));
+  const rows = all.slice(0, MAX_ROWS / 2).map(([tenant, requests]) => [short(tenant), count(requests)]);
+  return [
+    ...table([['Tenant', 'Requests read'].map(colours.bold), ...rows]),
+    ...(all.length > rows.length ? [`${count(all.length - rows.length)} more.`] : []),
+  ];
+}

@@ -1,0 +1,111 @@
+import { LIMIT_MARGIN_TOKENS } from '../../engine/config';
+import type { Rejection } from '../../scenario/types';
+
+export const ROLES = ['prefill', 'decode', 'unified'] as const;
+export const PATCHES = ['after-forward', 'at-admission'] as const;
+export const MAX_TOKENS = 2 ** 32;
+
+/** All that is ever taken from a file: numbers and words of our own. So nothing that is kept can hold a key. */
+export interface Settings {
+  role: (typeof ROLES)[number];
+  poolTokens: number;
+  contextTokens: number;
+  /** The shortest prompt that the node rejects, where it said so itself. */
+  limitTokens: number;
+  pageTokens: number;
+  version: string;
+  /** A fix that the version alone would not have. */
+  patch: (typeof PATCHES)[number];
+  autoTruncate: boolean;
+  deferredRelease: boolean;
+  checksum: 'off' | 'requested';
+  canary: 'off' | 'requested' | 'active';
+}
+
+export interface Fact<Value> {
+  value: Value;
+  /** Null where the user supplied it, or a scenario did. */
+  line: number | null;
+  /** What on that line gave it, in our words. */
+  source: string;
+}
+
+/** What is missing is unknown. */
+export type Facts = { [Name in keyof Settings]?: Fact<Settings[Name]> };
+
+export interface Node {
+  file: string;
+  /** Tells it from the other nodes in its file. */
+  part: string | null;
+  engine: 'sglang' | 'vllm' | 'simulated' | null;
+  facts: Facts;
+}
+
+export function nameOf({ file, part }: Node): string {
+  return part === null ? file : `${file} (${part})`;
+}
+
+export function valuesOf({ facts }: Node): Partial<Settings> {
+  return Object.fromEntries(Object.entries(facts).map(([name, { value }]) => [name, value]));
+}
+
+/** Fills what the file left unknown. The file wins where it spoke. */
+export function supply(node: Node, told: Partial<Settings>): Node {
+  const given = Object.entries(told).filter(([, value]) => value !== undefined);
+  const facts = Object.fromEntries(given.map(([name, value]) => [name, { value, line: null, source: 'you said so' }]));
+  return { ...node, facts: withDerivedSizes({ ...facts, ...withDerivedSizes(node.facts, facts) }) };
+}
+
+/** The limit is the smaller of pool and context, less six. So it gives one of them if the other is larger. */
+function withDerivedSizes(facts: Facts, supplied: Facts = {}): Facts {
+  const { limitTokens, poolTokens, contextTokens } = { ...supplied, ...facts };
+  if (!limitTokens) return facts;
+  const smaller = {
+    value: limitTokens.value + LIMIT_MARGIN_TOKENS,
+    line: limitTokens.line,
+    source: `${limitTokens.source} plus ${LIMIT_MARGIN_TOKENS}`,
+  };
+  if (!facts.poolTokens && contextTokens && smaller.value < contextTokens.value)
+    return { ...facts, poolTokens: smaller };
+  if (!facts.contextTokens && poolTokens && smaller.value < poolTokens.value)
+    return { ...facts, contextTokens: smaller };
+  return facts;
+}
+
+export function limitOf(node: Node): number | undefined {
+  const { poolTokens, contextTokens, limitTokens } = valuesOf(node);
+  if (poolTokens === undefined || contextTokens === undefined) return limitTokens;
+  return Math.min(poolTokens, contextTokens) - LIMIT_MARGIN_TOKENS;
+}
+
+const VERSION = /^v?((\d{1,3})\.(\d{1,3})\.(\d{1,3})((?:[.-]?(?:post|rc|a|b|dev)\d{1,9}){0,3}))(?:\+[\w.-]+)?$/;
+
+/** Drops a build suffix, which is free text. */
+export function parseVersion(text: string): string | undefined {
+  return text.trim().match(VERSION)?.[1];
+}
+
+/** Undefined where the number does not settle it: a pre-release of that version, or a source build with no tag. */
+export function isAtLeast(version: string | undefined, release: string): boolean | undefined {
+  const rank = (text: string): number =>
+    (text.match(VERSION) ?? []).slice(2, 5).reduce((sum, part) => sum * 1e3 + +part, 0);
+  if (version === undefined || rank(version) === 0) return undefined;
+  if (rank(version) !== rank(release)) return rank(version) > rank(release);
+  return /^[.-]?(rc|a|b|dev)/.test(version.match(VERSION)?.[5] ?? '') ? undefined : true;
+}
+
+/** The first SGLang release with each change. */
+export const RELEASES = {
+  afterForward: '0.5.20',
+  atAdmission: '0.5.21',
+  deferredByDefault: '0.5.21',
+  advised: '0.5.22',
+};
+
+export function rejectionOf(node: Node): Rejection | undefined {
+  const { version, patch } = valuesOf(node);
+  if (patch === 'at-admission' || isAtLeast(version, RELEASES.atAdmission)) return 'at-admission';
+  const fixed = patch !== undefined || isAtLeast(version, RELEASES.afterForward);
+  if (fixed === undefined) return undefined;
+  return fixed ? 'after-forward' : 'placeholder';
+}

@@ -1,0 +1,121 @@
+import { poolTokens } from '../../engine/config';
+import { parseJson } from '../../scenario/json';
+import { deploymentOf } from '../../scenario/lanes';
+import { planScenario } from '../../scenario/plan';
+import { count, inputError } from '../../scenario/problems';
+import type { Scenario } from '../../scenario/types';
+import { SIDES } from '../../trace/pages';
+import { countLines, endOfObject, readDocument } from './documents';
+import { type LogLine, unwrap } from './lines';
+import { type Fact, type Facts, type Node, valuesOf } from './node';
+import { LAUNCH, StartUps } from './start-ups';
+
+const MAX_NODES = 1_000;
+/** Most of a log is other things. Only lines with one of these are looked at closely. */
+const OF_INTEREST =
+  /sglang|server_args=|max_total_num_tokens|KV cache|Memory pool end|allowed length|install_canary|concurrency for|blocks:|vLLM API|LLM engine|(Prefill|Decode) batch/i;
+const JSON_START = /^\s*(\[\s*)?\{\s*("|$)/;
+const WORKER_FIELD =
+  /"(max_total_num_tokens|max_req_input_len|disaggregation_mode|max_model_len|deployment|lanes)"\s*:/;
+
+export interface Reading {
+  nodes: Node[];
+  /** What /v1/models says, which holds for the nodes of other files too. */
+  shared: Facts;
+}
+
+/** No error from here quotes a log, as any part of one may be a key. */
+export function readDeployment(file: string, contents: string): Reading {
+  if (contents.trim() === '') throw inputError('The file is empty.');
+  const text = contents.includes('\n') ? contents : contents.replaceAll('\r', '\n');
+  const startUps = new StartUps();
+  let command: LogLine[] = [];
+  const endCommand = (): void => {
+    const launch = command.find((part) => LAUNCH.test(part.text));
+    if (launch && !launch.text.startsWith('#') && !launch.text.startsWith('File "')) startUps.command(command, launch);
+    else for (const part of command) startUps.message(part);
+    command = [];
+  };
+
+  for (let start = 0, line = 1; start < text.length; line++) {
+    const lineEnd = text.indexOf('\n', start);
+    let end = lineEnd < 0 ? text.length : lineEnd;
+    let raw = text.slice(start, end);
+    const objectEnd = JSON_START.test(raw) ? endOfObject(text, start + raw.indexOf('{')) : undefined;
+    if (objectEnd === null && WORKER_FIELD.test(text.slice(start, nextObject(text, end)))) {
+      throw inputError(`Line ${count(line)}: the JSON that starts here is cut off. Save or paste all of it.`);
+    }
+    if (objectEnd) {
+      const json = text.slice(start + raw.indexOf('{'), objectEnd);
+      const document = WORKER_FIELD.test(json) || OF_INTEREST.test(json) ? readDocument(json, line) : null;
+      if (document?.kind === 'scenario')
+        return { nodes: scenarioNodes(file, planScenario(parseJson(text)).scenario), shared: {} };
+      if (document?.kind === 'workers') for (const facts of document.workers) startUps.worker(facts, line);
+      if (document?.kind === 'models') startUps.shared = { ...startUps.shared, ...document.facts };
+      raw = document?.kind === 'log' ? document.message : '';
+      // Another object may follow on the same line.
+      line += countLines(text, start, objectEnd) - 1;
+      end = objectEnd - 1;
+    }
+    const continues = raw.trimEnd().endsWith('\\');
+    if (continues || command.length > 0 || OF_INTEREST.test(raw))
+      command.push(unwrap(raw, objectEnd ? line + 1 : line));
+    if (!continues) endCommand();
+    if (startUps.all.length > MAX_NODES)
+      throw inputError(`It has over ${count(MAX_NODES)} start-ups. Cut it to the latest.`);
+    start = end + 1;
+  }
+  endCommand();
+  return gather(file, startUps);
+}
+
+function nextObject(text: string, from: number): number {
+  const index = text.indexOf('\n{', from);
+  return index < 0 ? text.length : index;
+}
+
+function gather(file: string, { all, shared: { contextTokens, ...installed } }: StartUps): Reading {
+  const found = all
+    .toSorted((a, b) => a.line - b.line)
+    .map(({ engine, facts, line }) => ({
+      file,
+      part: `from line ${line}`,
+      engine,
+      facts: { ...(engine === 'sglang' && installed), ...facts },
+    }));
+  // A node that restarted with the same settings is one node.
+  const distinct = [...new Map(found.map((node) => [JSON.stringify([node.engine, valuesOf(node)]), node])).values()];
+  const nodes: Node[] = distinct.length === 1 ? distinct.map((node) => ({ ...node, part: null })) : distinct;
+  if (contextTokens)
+    return { nodes, shared: { contextTokens: { ...contextTokens, source: 'max_model_len in /v1/models' } } };
+  return { nodes: nodes.length > 0 ? nodes : [{ file, part: null, engine: null, facts: {} }], shared: {} };
+}
+
+/** The nodes of several files as one deployment. A model list with no node beside it stands for an unknown one. */
+export function combine(readings: readonly (Reading & { file: string })[]): Node[] {
+  const shared: Facts = Object.assign({}, ...readings.map((reading) => reading.shared));
+  const nodes = readings.flatMap((reading) => reading.nodes);
+  if (nodes.length === 0) return readings.map(({ file }) => ({ file, part: null, engine: null, facts: shared }));
+  return nodes.map((node) => ({ ...node, facts: { ...shared, ...node.facts } }));
+}
+
+/** Each lane is a deployment of two nodes. */
+export function scenarioNodes(file: string, scenario: Scenario): Node[] {
+  const stated = <Value>(value: Value): Fact<Value> => ({ value, line: null, source: 'the scenario' });
+  return scenario.lanes.flatMap((lane) => {
+    const deployment = deploymentOf(scenario, lane);
+    return SIDES.map((side) => ({
+      file,
+      part: `lane ${lane.name}`,
+      engine: 'simulated' as const,
+      facts: {
+        role: stated(side),
+        poolTokens: stated(poolTokens(deployment, side)),
+        contextTokens: stated(deployment.contextTokens),
+        pageTokens: stated(deployment.pageTokens),
+        autoTruncate: stated(lane.defences.autoTruncate),
+        ...(lane.rejection !== 'placeholder' && { patch: stated(lane.rejection) }),
+      },
+    }));
+  });
+}

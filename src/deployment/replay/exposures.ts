@@ -1,0 +1,88 @@
+// What both front ends say and write about a replay.
+import { csvFormatRows, descending, rollups } from 'd3';
+import { promptLimit } from '../../engine/config';
+import { count, plural } from '../../scenario/problems';
+import { required } from '../../trace/required';
+import type { Exposure, Replay } from './replay';
+import type { TracedRequest } from './traffic';
+
+const LONG_WAIT_MS = 60_000;
+
+export function exposuresOf({ lanes }: Replay): Exposure[] {
+  return lanes[0]?.exposures ?? [];
+}
+
+export function requestAt({ traffic }: Replay, index: number): TracedRequest {
+  return required(traffic.requests[index], 'request');
+}
+
+export function nameRequest({ id, line }: TracedRequest): string {
+  return id ?? `line ${count(line)}`;
+}
+
+/** The requests that some exposed response read. */
+export function victimsOf(replay: Replay): TracedRequest[] {
+  return [...new Set(exposuresOf(replay).flatMap(({ read }) => read))].map((index) => requestAt(replay, index));
+}
+
+/** Tenants with how many of these requests are theirs, most first. */
+export function countByTenant(requests: readonly TracedRequest[]): [string, number][] {
+  return rollups(
+    requests,
+    (own) => own.length,
+    ({ tenant }) => tenant,
+  ).sort((a, b) => descending(a[1], b[1]));
+}
+
+export function elapsed(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  const two = (value: number): string => String(Math.floor(value) % 60).padStart(2, '0');
+  return `${Math.floor(seconds / 3600)}:${two(seconds / 60)}:${two(seconds)}`;
+}
+
+export function headline(replay: Replay): string {
+  const { length } = exposuresOf(replay);
+  if (length === 0) return 'No response would have read another tenant’s pages.';
+  const victims = victimsOf(replay);
+  return `With the bug, ${plural(length, 'response')} would have read ${plural(victims.length, 'request')} of ${plural(countByTenant(victims).length, 'tenant')}.`;
+}
+
+export function caveats({ traffic, sizes, lanes }: Replay): string[] {
+  const limit = promptLimit(sizes, 'prefill');
+  const over = traffic.requests.filter(({ promptTokens }) => promptTokens >= limit).length;
+  const waitMs = Math.max(...lanes.map((lane) => lane.longestWaitMs));
+  return [
+    `Prefill rejects a prompt of ${count(limit)} tokens or more: ${count(over)} of these ${count(traffic.requests.length)}.`,
+    traffic.tenantsInvented &&
+      `The trace names no tenants, so ${count(traffic.tenants)} were invented and dealt out at random.`,
+    'Simulated, on one worker a side with illustrative times: which requests were read is an estimate, and no list for notifying anyone. Exposed means that attention read the pages; what reached the reply is not known.',
+    waitMs > LONG_WAIT_MS &&
+      `One pair of workers could not keep up, and a request waited ${elapsed(waitMs)}. Times shown are arrivals.`,
+  ].filter((line) => line !== false);
+}
+
+/** A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
+function asText(cell: string): string {
+  const visible = cell.replace(/\p{Cc}/gu, ' ');
+  return /^\s*[=+\-@＝＋－＠]/.test(visible) ? `'${visible}` : visible;
+}
+
+/** One row for each exposed response and request that it read. Programs depend on these columns: add only at the end. */
+export function exposuresCsv(replay: Replay): string {
+  const columns = ['line', 'id', 'tenant', 'at_ms', 'prompt_tokens'];
+  const cells = (index: number): string[] => {
+    const { line, id, tenant, at, promptTokens } = requestAt(replay, index);
+    return [String(line), asText(id ?? ''), asText(tenant), String(at), String(promptTokens)];
+  };
+  const header = [
+    'lane',
+    ...['response', 'read'].flatMap((role) => columns.map((column) => `${role}_${column}`)),
+    'tenants_invented',
+  ];
+  const rows = replay.lanes.flatMap(({ name, exposures }) =>
+    exposures.flatMap(({ request, read }) =>
+      read.map((victim) => [name, ...cells(request), ...cells(victim), String(replay.traffic.tenantsInvented)]),
+    ),
+  );
+  return `${csvFormatRows([header, ...rows])}\n`;
+}

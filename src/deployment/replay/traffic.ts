@@ -1,0 +1,81 @@
+import { LIMITS } from '../../scenario/names';
+import { parseWhole } from '../../scenario/numbers';
+import { count, inputError, quote } from '../../scenario/problems';
+import { seededRandom } from '../../scenario/random';
+import { badLine, type Row, readRows } from './rows';
+import { arrivalsMs, type TimeCell, type TimeUnit } from './times';
+
+export const MAX_TRACE_REQUESTS = 2_000_000;
+export const INVENTED_TENANTS = 20;
+
+export interface TracedRequest {
+  /** Its line in the file. */
+  line: number;
+  /** The file's own id for it, if it has a column of them. */
+  id: string | null;
+  tenant: string;
+  /** Milliseconds after the first request. */
+  at: number;
+  promptTokens: number;
+  maxTokens: number;
+}
+
+export interface Traffic {
+  /** In order of arrival. */
+  requests: TracedRequest[];
+  tenants: number;
+  tenantsInvented: boolean;
+}
+
+export interface TrafficOptions {
+  timeUnit?: TimeUnit;
+  /** How many tenants to invent where the file names none. */
+  tenants?: number;
+  seed?: number;
+}
+
+export function readTraffic(
+  text: string,
+  { timeUnit, tenants = INVENTED_TENANTS, seed = 1 }: TrafficOptions = {},
+): Traffic {
+  const requests: TracedRequest[] = [];
+  const times: TimeCell[] = [];
+  readRows(text, (row) => {
+    const { line, unit, time = '', id, tenant = '' } = row;
+    if (requests.length === MAX_TRACE_REQUESTS)
+      throw inputError(`It has over ${count(MAX_TRACE_REQUESTS)} requests. Split it.`);
+    // An empty prompt still has its start token, and every request samples once.
+    const [promptTokens, maxTokens] = [Math.max(1, tokensIn(row, 'prompt')), Math.max(1, tokensIn(row, 'output'))];
+    if (row.tenant === '' || (requests[0] && !requests[0].tenant !== !tenant)) {
+      throw badLine(
+        tenant ? (requests[0]?.line ?? line) : line,
+        'the tenant is missing. Name one in every row, or in none.',
+      );
+    }
+    requests.push({ line, id: id || null, tenant, at: 0, promptTokens, maxTokens });
+    times.push({ line, unit, time });
+  });
+  if (requests.length === 0) throw inputError('It has no requests.');
+  for (const [index, at] of arrivalsMs(times, timeUnit).entries()) (requests[index] as TracedRequest).at = at;
+  requests.sort((a, b) => a.at - b.at);
+
+  const tenantsInvented = requests[0]?.tenant === '';
+  if (tenantsInvented) {
+    const random = seededRandom(seed, 0);
+    const names = Array.from({ length: tenants }, (_, index) => `invented-${index + 1}`);
+    for (const request of requests) request.tenant = names[random(tenants)] as string;
+  }
+  return { requests, tenants: new Set(requests.map(({ tenant }) => tenant)).size, tenantsInvented };
+}
+
+function tokensIn(row: Row, column: 'prompt' | 'output'): number {
+  const cell = row[column] ?? '';
+  // Data frames write a whole number as 12.0.
+  const tokens = parseWhole(cell.replace(/[.,]00?$/, ''));
+  if (tokens !== undefined && tokens <= LIMITS.contextTokens) return tokens;
+  const wanted = `a whole number of tokens, up to ${count(LIMITS.contextTokens)}`;
+  throw badLine(
+    row.line,
+    `the ${column} length ${cell === '' ? 'is missing. Give' : `${quote(cell)} is not`} ${wanted}.`,
+  );
+}
