@@ -43,9 +43,11 @@ export class Audit {
         if (event.side === 'decode') this.countReferences(fromRanges(event.pages), 1);
         break;
       case 'landed': {
-        // A request that decode still knows has every page that it named.
-        const own = this.ledger.decode.tables.has(event.request);
-        for (const page of fromRanges(event.target)) this.noteWrite(page, own);
+        const [table, pages] = [tableOf(this.ledger, 'decode', event.request), fromRanges(event.target)];
+        const start = table.indexOf(pages[0] as number);
+        pages.forEach((page, index) => {
+          this.noteWrite(page, table[start + index] === page);
+        });
         break;
       }
       case 'cleared':

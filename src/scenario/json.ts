@@ -64,7 +64,9 @@ export function parseJson(source: string): unknown {
         if (open.at(-1)?.has(key)) fail(line, column, `the field ${quote(key)} is given twice; remove one`);
         open.at(-1)?.add(key);
       },
-      onError(code, _offset, _length, line, column) {
+      onError(code, offset, length, line, column) {
+        if (open.length > 0 && text.slice(offset + length).trim() === '' && !/[\]}]\s*$/.test(text.slice(offset)))
+          fail(line, column, 'not valid JSON: the file ends early. Was it cut off?');
         fail(line, column, `not valid JSON: ${SYNTAX_MENDS[printParseErrorCode(code)] ?? 'this value is malformed'}`);
       },
     },

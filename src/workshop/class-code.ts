@@ -20,7 +20,8 @@ export function seedOf(classCode: string, variable: string): number {
 /** Says which challenges were solved. Anyone who reads this file can forge one: it only catches slips and copying. */
 export function completionCode(packId: string, classCode: string, name: string, solved: readonly boolean[]): string {
   const mask = solved.reduce((bits, done, index) => (done ? bits | (1 << index) : bits), 0).toString(16);
-  return `KV-${mask}-${hashOf([packId, plainForm(classCode), plainForm(name), mask]).slice(0, 6)}`.toUpperCase();
+  const unaccented = plainForm(name).normalize('NFD').replace(/\p{M}/gu, '');
+  return `KV-${mask}-${hashOf([packId, plainForm(classCode), unaccented, mask]).slice(0, 6)}`.toUpperCase();
 }
 
 /** Which challenges a code stands for, or null if it is not this learner's in this class. */

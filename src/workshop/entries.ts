@@ -1,5 +1,6 @@
 // From what a learner typed to the scenarios that it sets up.
 import { DEFENCES, type Defence, withDefences } from '../defences/catalogue';
+import { parseWhole } from '../scenario/numbers';
 import { count, inputError, quote } from '../scenario/problems';
 import type { ScenarioFile } from '../scenario/types';
 import type { Challenge, Entries, Input, Pack } from './schema';
@@ -50,7 +51,7 @@ function readInput(input: Input, entry: Entries[string] | undefined, variables: 
   if (input.kind === 'number') {
     const [min = 0, max = 0] = fill<number[]>([input.min, input.max], variables);
     const typed = String(entry ?? '').trim();
-    const value = /^(\d+|\d{1,3}(,\d{3})+)$/.test(typed) ? Number(typed.replaceAll(',', '')) : Number.NaN;
+    const value = parseWhole(typed) ?? Number.NaN;
     return value >= min && value <= max
       ? value
       : fail(`use a whole number from ${count(min)} to ${count(max)}, not ${quote(typed)}.`);

@@ -21,6 +21,7 @@ const CODE_CHARACTERS = 6;
 /** Checks a challenge file, or takes the standard one for null, and draws a class's flags and sizes. */
 export function openWorkshop(file: unknown, classCode: string): Workshop {
   checkVersion(file, WORKSHOP_VERSION);
+  if (hasField(file, 'attempts')) throw inputError('This is a progress file. Open it with Import progress.');
   const pack = checkAgainst(packSchema, file ?? standard);
   const variables = drawVariables(pack, classCode);
   for (const [index, challenge] of pack.challenges.entries()) {
@@ -34,9 +35,14 @@ export function openWorkshop(file: unknown, classCode: string): Workshop {
 
 export function readProgress(file: unknown): Progress {
   checkVersion(file, WORKSHOP_VERSION);
+  if (hasField(file, 'challenges')) throw inputError('This is a challenge file. Open it with Load challenges.');
   const progress = checkAgainst(progressSchema, file);
   within('pack', () => openWorkshop(progress.pack, progress.classCode));
   return progress;
+}
+
+function hasField(file: unknown, field: string): boolean {
+  return typeof file === 'object' && file !== null && field in file;
 }
 
 /** Each variable has a seed of its own, so adding one to a file changes none of the others. */

@@ -113,7 +113,7 @@ export const progressSchema = object({
   name: text(0, LIMITS.nameLength),
   classCode: text(0, LIMITS.nameLength),
   /** A trainer's own challenge file, as written. Null: the standard challenges. */
-  pack: z.unknown(),
+  pack: z.unknown().default(null),
   /** Keyed by challenge file, class and challenge, so that changing class loses nothing. */
   attempts: dictionary(attempt, 'an object of attempts'),
 });

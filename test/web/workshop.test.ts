@@ -23,7 +23,9 @@ describe('from the one file, offline, with no WebGPU', () => {
     await field(page, 'Your name').fill('Team One');
     expect(await accessibilityViolations(page)).toEqual([]);
     await button(page, '1. Make it leak').click();
-    const pool = Number((await laneOf(page, 0).locator('.pool-heading').first().textContent()).match(/(\d+) slots/)[1]);
+    const poolOnShow = async () =>
+      Number((await laneOf(page, 0).locator('.pool-heading').first().textContent()).match(/(\d+) slots/)[1]);
+    const pool = await poolOnShow();
     const set = (label, value) => page.getByLabel(label).first().fill(String(value));
     const solve = async () => {
       await check(page, '✓ Solved');
@@ -39,9 +41,11 @@ describe('from the one file, offline, with no WebGPU', () => {
     const flag = (await laneOf(page, 0).locator('.reply-text').textContent()).match(/FLAG-\w+/)[0];
     await solve();
 
-    await set('Length of your prompt', pool - 5);
+    await eventually(poolOnShow).not.toBe(pool);
+    const edge = (await poolOnShow()) - 6;
+    await set('Length of your prompt', edge + 1);
     await check(page, 'so does a shorter one');
-    await set('Length of your prompt', pool - 6);
+    await set('Length of your prompt', edge);
     await solve();
 
     await set('Length of the test', pool + 8);
@@ -141,6 +145,7 @@ describe('from the one file, offline, with no WebGPU', () => {
       .first()
       .setInputFiles(await file.path());
     await shows(other.locator('.hand-in'), '1 of 8 solved');
+    await shows(other.locator('.hand-in'), 'Imported.');
   });
 
   test('progress from a later release is left untouched', async () => {
@@ -151,6 +156,12 @@ describe('from the one file, offline, with no WebGPU', () => {
     await shows(page.getByRole('alert'), 'left as it is');
     await field(page, 'Your name').fill('Team Two');
     expect(await page.evaluate(() => localStorage.getItem('kv-leak-lab.workshop'))).toBe(later);
+    await button(page, 'Check this laptop').click();
+    await shows(page.getByRole('dialog'), 'nothing is being saved');
+    await page.keyboard.press('Escape');
+    page.once('dialog', (dialog) => dialog.accept());
+    await button(page, 'Discard it').click();
+    await eventually(() => page.evaluate(() => localStorage.getItem('kv-leak-lab.workshop'))).toContain('Team Two');
   });
 
   test("a trainer's own challenges load, as text, and survive a reload", async () => {
@@ -188,6 +199,12 @@ describe('from the one file, offline, with no WebGPU', () => {
     await page.keyboard.press('.');
     await button(page, 'Show the slide again').click();
     expect(await accessibilityViolations(page)).toEqual([]);
+    await page.keyboard.press('PageDown');
+    await button(page, 'Would this have saved me?').waitFor();
+    await page.keyboard.press('PageDown');
+    await page.locator('.presenting .controls').waitFor();
+    await page.keyboard.press('PageUp');
+    await page.locator('.presenting .record').waitFor();
   });
 });
 

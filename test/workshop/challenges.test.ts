@@ -30,7 +30,7 @@ test('for every size that a class can draw, each challenge starts unsolved and c
       answers[challenge.id] = (await solve(challenge, drawn))?.entries;
       expect(answers[challenge.id], `${challenge.id} with a pool of ${drawn.pool}`).toBeDefined();
     }
-    expect(answers.shortest).toEqual({ length: String(drawn.pool - 6) });
+    expect(answers.shortest).toEqual({ length: String(drawn.edgePool - 6) });
     // The log must let a learner reason to the audit's answer: everyone served before the long prompt.
     expect(answers['who-was-exposed'].responses).toEqual([4, 5].map((index) => `req-${drawn.ids[index]}`));
     expect(answers['who-was-exposed'].victims.sort()).toEqual([0, 1, 3].map((index) => drawn.tenants[index]).sort());

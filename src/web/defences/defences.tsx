@@ -7,6 +7,7 @@ import { listNames } from '../../run/wording';
 import { BUILT_INS } from '../../scenario/built-ins';
 import type { ScenarioFile } from '../../scenario/types';
 import { useAnswer } from '../hooks/use-answer';
+import { ClosingSlideTools } from '../presenter/closing-slide';
 import { FRESH_STAGE, type Navigation, type Route } from '../route/route';
 import { Facts } from '../shell/facts';
 import { lab } from '../worker/client';
@@ -28,7 +29,8 @@ export function Defences({ navigation }: { navigation: Navigation }): JSX.Elemen
     <main class="defences">
       <div class="row tabs">
         <h1>{TABLES.find(([table]) => table === route.table)?.[1]}</h1>
-        {TABLES.filter(([table]) => table !== route.table).map(([table, title]) => (
+        {route.present && <ClosingSlideTools navigation={navigation} />}
+        {TABLES.filter(([table]) => table !== route.table && !route.present).map(([table, title]) => (
           <button key={title} type="button" onClick={() => go({ table })}>
             {title} →
           </button>

@@ -1,9 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useLayoutEffect, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { useKeys } from '../hooks/use-keys';
 import type { Scene } from '../story/scenes';
 import { NOTES } from './notes';
 import { useNotesWindow } from './notes-window';
+import { usePresenting } from './use-presenting';
 
 interface ToolsProps {
   scene: Scene;
@@ -17,10 +18,7 @@ interface ToolsProps {
 /** Present only while presenting. */
 export function PresenterTools({ scene, next, text, predicting, onExit }: ToolsProps): JSX.Element {
   const [blank, setBlank] = useState(false);
-  useLayoutEffect(() => {
-    document.documentElement.classList.add('presenting');
-    return () => document.documentElement.classList.remove('presenting');
-  }, []);
+  usePresenting();
   const { say, predict } = NOTES[scene.id];
   const notes = useNotesWindow(
     <>

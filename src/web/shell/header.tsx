@@ -37,7 +37,7 @@ export function Header({ navigation, run, theme, toggleTheme }: HeaderProps): JS
             onClick={(event) => {
               if (event.ctrlKey || event.metaKey) return;
               event.preventDefault();
-              go({ ...FRESH_STAGE, view, challenge: null });
+              go({ ...FRESH_STAGE, view, challenge: null, present: false });
             }}
           >
             {capitalise(view)}

@@ -36,9 +36,11 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
     setRevealed(SCENES[index - 1] ?? null);
     turnTo(SCENES[index - 1]);
   };
+  const showControls = (): void => go({ ...FRESH_STAGE, view: 'defences', table: 'controls' });
   const next = (): void => {
     setRevealed(question ? scene : null);
     if (question) setTurnedTo({ scene });
+    else if (route.present && !scene.staging) showControls();
     else turnTo(SCENES[index + 1]);
   };
   const clicker = route.present ? { ArrowUp: back, ArrowDown: next } : {};
@@ -115,11 +117,7 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
             <button type="button" aria-disabled={index === 0} onClick={back}>
               Back
             </button>
-            <button
-              type="button"
-              class="primary"
-              onClick={staging ? next : () => go({ ...FRESH_STAGE, view: 'defences', table: 'controls' })}
-            >
+            <button type="button" class="primary" onClick={staging ? next : showControls}>
               {question ? 'Reveal' : staging ? 'Next' : 'Would this have saved me?'}
             </button>
           </div>

@@ -44,6 +44,7 @@ export function Worksheet({ workshop: { pack, variables }, classCode }: SheetPro
             </p>
           ))}
           <p class="blank">Why does it work?</p>
+          <p class="blank">&nbsp;</p>
         </section>
       ))}
       <p class="blank">Completion code</p>
@@ -65,6 +66,12 @@ export function AnswerKey({ workshop, classCode }: SheetProps): JSX.Element {
       {workshop.pack.challenges.map((challenge, index) => (
         <section key={challenge.id}>
           <Heading challenge={challenge} index={index} />
+          <p class="quiet">{fillText(challenge.goal, workshop.variables)}</p>
+          <ol aria-label="Hints">
+            {challenge.hints.map((hint) => (
+              <li key={hint}>{fillText(hint, workshop.variables)}</li>
+            ))}
+          </ol>
           <Solved challenge={challenge} variables={workshop.variables} />
           <p>{fillText(challenge.debrief, workshop.variables)}</p>
         </section>
@@ -109,7 +116,7 @@ function CodeChecker({ workshop: { pack }, classCode }: SheetProps): JSX.Element
           (numbers ? (
             <b class="good">✓ Solved {numbers.join(', ')}</b>
           ) : (
-            <b class="bad">✗ Not this learner’s code for this class</b>
+            <b class="bad">✗ No match. Check the code, the class, and the name as they spelled it</b>
           ))}
       </p>
     </div>

@@ -4,8 +4,8 @@ import guide from '../../../docs/workshop.md';
 import { FRESH_STAGE, type Navigation, type Route, SHEETS } from '../route/route';
 import { isOneFile, ONE_FILE_NAME } from '../shell/edition';
 import { NameField, OwnChallenges } from '../workshop/class-setup';
+import { SelfCheck } from '../workshop/self-check';
 import type { Classroom } from '../workshop/use-progress';
-import { SelfCheck } from './self-check';
 import { AnswerKey, Worksheet } from './sheets';
 
 const NAMES: Record<Route['sheet'], string> = {
@@ -66,7 +66,7 @@ export function Trainer({
         {document && <div dangerouslySetInnerHTML={{ __html: document }} />}
         {sheet === 'worksheet' && <Worksheet workshop={workshop} classCode={progress.classCode} />}
         {sheet === 'key' && <AnswerKey workshop={workshop} classCode={progress.classCode} />}
-        {sheet === 'check' && <SelfCheck />}
+        {sheet === 'check' && <SelfCheck saving={!classroom.discardUnreadable} />}
       </article>
     </main>
   );

@@ -69,7 +69,7 @@ const lab = {
     answer(() => recordRun(planScenario(scenario), openGpu, breather(job, onProgress))),
   readScenario: (bytes: Uint8Array) => readChecked<ScenarioFile>(bytes, planScenario),
   readPack: (bytes: Uint8Array, classCode: string) =>
-    readChecked<unknown>(bytes, (file) => openWorkshop(file, classCode)),
+    readChecked<unknown>(bytes, (file) => openWorkshop(file ?? 'null', classCode)),
   readProgress: (bytes: Uint8Array) => readChecked<Progress>(bytes, readProgress),
   openWorkshop: (file: unknown, classCode: string) => answer(() => openWorkshop(file, classCode)),
   judge,

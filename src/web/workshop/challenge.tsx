@@ -39,6 +39,7 @@ export function ChallengePage({
 }): JSX.Element {
   const { pack, variables } = classroom.workshop;
   const { inputs, hints, solved } = classroom.attemptAt(challenge);
+  const { classCode } = classroom.progress;
   const index = pack.challenges.indexOf(challenge);
   const [checked, setChecked] = useState<{ entries: string; refusal: string | null } | null>(null);
   const entries = JSON.stringify(inputs);
@@ -47,7 +48,15 @@ export function ChallengePage({
   lastGood.current = scenario ?? lastGood.current;
   const run = useRun(lastGood.current);
   const feedback = useRef<HTMLDivElement>(null);
-  useEffect(() => void (checked && feedback.current?.scrollIntoView({ block: 'nearest' })), [checked]);
+  const hintsAtOpening = useRef(hints);
+  useEffect(
+    () => void (checked && feedback.current?.firstElementChild?.scrollIntoView({ block: 'nearest' })),
+    [checked],
+  );
+  useEffect(() => {
+    if (hints !== hintsAtOpening.current) feedback.current?.lastElementChild?.scrollIntoView({ block: 'nearest' });
+    hintsAtOpening.current = hints;
+  }, [hints]);
 
   const enter = (change: Entries): void => {
     classroom.record(challenge, { inputs: { ...inputs, ...change } });
@@ -71,6 +80,7 @@ export function ChallengePage({
             <u>← All challenges</u>
           </button>
           {challenge.core && <span class="tag">Core</span>}
+          <small>{classCode ? `Class ${classCode}` : 'No class code'}</small>
         </p>
         <h1>
           {index + 1}. {challenge.title}
@@ -104,6 +114,7 @@ export function ChallengePage({
           <button
             type="button"
             onClick={() => {
+              if (solved && !confirm('Reset this challenge? It will no longer count as solved.')) return;
               setChecked(null);
               classroom.record(challenge, null);
             }}
@@ -112,10 +123,12 @@ export function ChallengePage({
           </button>
         </p>
         <div ref={feedback} class="feedback" role="status">
-          {(problem ?? refusal) && <p class="notice bad">{refusal ? `Not yet. ${refusal}` : problem}</p>}
+          {(problem ?? refusal) && (
+            <p class="notice bad">{refusal ? `${solved ? 'Not this one' : 'Not yet'}. ${refusal}` : problem}</p>
+          )}
           {solved ? (
             <div class="notice debrief">
-              <b class="good">✓ Solved</b>
+              <b class="good">✓ Solved{refusal && ' earlier'}</b>
               <p>{fillText(challenge.debrief, variables)}</p>
               <button type="button" onClick={() => open(next?.id ?? null)}>
                 {next ? 'Next challenge' : 'Get your completion code'}

@@ -28,7 +28,7 @@ export function NameField({
   );
 }
 
-export function OwnChallenges({ classroom: { progress, update } }: { classroom: Classroom }): JSX.Element {
+export function OwnChallenges({ classroom: { progress, update, workshop } }: { classroom: Classroom }): JSX.Element {
   const [refusal, setRefusal] = useState<string[]>([]);
   const use = (pack: unknown): void => {
     setRefusal([]);
@@ -47,6 +47,7 @@ export function OwnChallenges({ classroom: { progress, update } }: { classroom: 
           Use the standard challenges
         </button>
       )}
+      {Boolean(progress.pack) && <span role="status">Loaded: {workshop.pack.title}</span>}
       <Refusal lines={refusal} />
     </>
   );

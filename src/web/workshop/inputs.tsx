@@ -59,6 +59,7 @@ export function InputField({ input, entry, playback, onChange }: InputProps): JS
             onChange={() => onChange(toggle(key))}
           />{' '}
           {name}
+          {summary && chosen.includes(key) && <small>{summary}</small>}
         </label>
       ))}
     </fieldset>

@@ -3,10 +3,12 @@ import { useState } from 'preact/hooks';
 import { completionCode } from '../../workshop/class-code';
 import { fillText } from '../../workshop/template';
 import { FRESH_STAGE, type Navigation } from '../route/route';
+import { Dialog } from '../shell/dialog';
 import { downloadJson } from '../shell/download';
 import { FileButton, Refusal } from '../shell/file-button';
 import { lab } from '../worker/client';
 import { NameField, OwnChallenges } from './class-setup';
+import { SelfCheck } from './self-check';
 import type { Classroom } from './use-progress';
 
 export function Overview({
@@ -16,9 +18,11 @@ export function Overview({
   classroom: Classroom;
   navigation: Navigation;
 }): JSX.Element {
-  const { progress, workshop, update, merge, attemptAt, notice } = classroom;
+  const { progress, workshop, update, merge, attemptAt, notice, discardUnreadable } = classroom;
   const { pack, variables } = workshop;
   const [refusal, setRefusal] = useState<string[]>([]);
+  const [imported, setImported] = useState('');
+  const [checking, setChecking] = useState(false);
   const solved = pack.challenges.map((challenge) => attemptAt(challenge).solved);
   const core = pack.challenges.filter((challenge) => challenge.core);
   return (
@@ -26,7 +30,7 @@ export function Overview({
       <div class="row tabs">
         <h1>Workshop: {pack.title}</h1>
         <span class="row">
-          <button type="button" onClick={() => go({ view: 'trainer', sheet: 'check' })}>
+          <button type="button" onClick={() => setChecking(true)}>
             Check this laptop
           </button>
           <button type="button" onClick={() => go({ view: 'trainer', sheet: 'guide' })}>
@@ -34,17 +38,30 @@ export function Overview({
           </button>
         </span>
       </div>
+      {checking && (
+        <Dialog title="Laptop check" onClose={() => setChecking(false)}>
+          <SelfCheck saving={!discardUnreadable} />
+        </Dialog>
+      )}
       {notice && (
         <p class="notice warn" role="alert">
-          {notice}
+          {notice}{' '}
+          {discardUnreadable && (
+            <button
+              type="button"
+              onClick={() => confirm('Discard the saved progress for good?') && discardUnreadable()}
+            >
+              Discard it
+            </button>
+          )}
         </p>
       )}
       <div class="row setup">
         <NameField label="Class code" value={progress.classCode} onInput={(classCode) => update({ classCode })} />
         <NameField label="Your name" value={progress.name} onInput={(name) => update({ name })} />
         <p class="quiet">
-          Your trainer gives the class code, which sets the flags and sizes. On your own, leave it empty. New to this?
-          Take the Story first.
+          Your trainer gives the class code, which sets the flags and sizes. Work is kept under the code that it was
+          done with. On your own, leave it empty. New to this? Take the Story first.
         </p>
       </div>
       <ol class="challenges">
@@ -68,8 +85,10 @@ export function Overview({
           {solved.filter(Boolean).length} of {solved.length} solved,{' '}
           {core.filter((challenge) => attemptAt(challenge).solved).length} of {core.length} core
         </h2>
-        {solved.includes(true) && (
+        {solved.includes(true) && progress.name.trim() === '' && <p>Enter your name above to get a completion code.</p>}
+        {solved.includes(true) && progress.name.trim() !== '' && (
           <p>
+            {' '}
             Completion code: <code>{completionCode(pack.id, progress.classCode, progress.name, solved)}</code> Hand it
             in with your name. It is no proof against cheating: this page holds the answers, and makes the code.
           </p>
@@ -83,12 +102,20 @@ export function Overview({
             read={(bytes) => lab.readProgress(bytes)}
             onRead={(other) => {
               setRefusal([]);
-              merge(other);
+              setImported(merge(other));
             }}
-            onRefused={setRefusal}
+            onRefused={(lines) => {
+              setImported('');
+              setRefusal(lines);
+            }}
           />
           <OwnChallenges classroom={classroom} />
           <Refusal lines={refusal} />
+          {imported && (
+            <p class="notice" role="status">
+              {imported}
+            </p>
+          )}
         </div>
       </section>
     </main>

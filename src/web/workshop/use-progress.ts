@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { describeProblem } from '../../scenario/problems';
+import { describeProblem, quote } from '../../scenario/problems';
 import { plainForm } from '../../workshop/class-code';
 import { startingEntries, type Workshop } from '../../workshop/entries';
 import type { Attempt, Challenge, Progress } from '../../workshop/schema';
@@ -25,8 +25,10 @@ export interface Classroom {
   /** Why progress is not being saved, if it is not. */
   notice: string | null;
   update(change: Partial<Progress>): void;
-  /** Takes another copy's class and name. What was solved in either stays solved. */
-  merge(other: Progress): void;
+  /** Takes another copy's class and name, and says what changed. What was solved in either stays solved. */
+  merge(other: Progress): string;
+  /** Present when what is stored cannot be read. */
+  discardUnreadable?(): void;
   attemptAt(challenge: Challenge): Attempt;
   record(challenge: Challenge, change: Partial<Attempt> | null): void;
 }
@@ -67,6 +69,21 @@ function save(stored: Stored): Stored {
   } catch {
     return { ...stored, notice: NOT_SAVED };
   }
+}
+
+function describeImport(before: Progress, after: Progress, file: Progress): string {
+  const changed = (label: string, was: string, now: string): string | false =>
+    was !== '' && was !== now && `The ${label} is now ${now === '' ? 'empty' : quote(now)}; it was ${quote(was)}.`;
+  return [
+    'Imported. What you had solved is kept.',
+    changed('name', before.name, after.name),
+    changed('class code', before.classCode, after.classCode),
+    JSON.stringify(before.pack) !== JSON.stringify(after.pack) &&
+      'The file brought its own challenges, which are now on show.',
+    !file.pack && after.pack && 'It is for the standard challenges, so it shows once you go back to those.',
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** Undefined while it loads. */
@@ -117,11 +134,20 @@ export function useClassroom(): Classroom | undefined {
         : stored.notice,
     update,
     attemptAt,
+    discardUnreadable: stored.keepOff
+      ? () => {
+          remembered = save({ progress: current(), notice: null });
+          setStored(remembered);
+        }
+      : undefined,
     merge(other) {
       const solvedHere = Object.entries(current().attempts).filter(
         ([key, attempt]) => attempt.solved && !other.attempts[key]?.solved,
       );
-      update({ ...other, attempts: { ...current().attempts, ...other.attempts, ...Object.fromEntries(solvedHere) } });
+      const before = current();
+      const attempts = { ...before.attempts, ...other.attempts, ...Object.fromEntries(solvedHere) };
+      update({ ...other, name: other.name || before.name, pack: other.pack ?? before.pack, attempts });
+      return describeImport(before, current(), other);
     },
     record(challenge, change) {
       const { [keyOf(challenge)]: _, ...others } = current().attempts;

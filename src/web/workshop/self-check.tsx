@@ -39,7 +39,12 @@ async function judging(): Promise<Outcome> {
     : ['fail', 'The first challenge could not be solved.'];
 }
 
-async function storage(): Promise<Outcome> {
+async function storage(saving: boolean): Promise<Outcome> {
+  if (!saving)
+    return [
+      'note',
+      'Saved progress could not be read, so nothing is being saved. Export your progress before you reload.',
+    ];
   try {
     localStorage.setItem('kv-leak-lab.check', 'x');
     localStorage.removeItem('kv-leak-lab.check');
@@ -58,14 +63,14 @@ async function screenSize(): Promise<Outcome> {
 
 const CHECKS = Object.entries({ Simulation: simulation, Challenges: judging, Storage: storage, Screen: screenSize });
 
-export function SelfCheck(): JSX.Element {
+export function SelfCheck({ saving }: { saving: boolean }): JSX.Element {
   const [outcomes, setOutcomes] = useState<Outcome[]>();
   useEffect(() => {
     const late = new Promise<Outcome>((resolve) =>
       setTimeout(resolve, LIMIT_MS, ['fail', 'It took over ten seconds.']),
     );
-    const attempt = (check: () => Promise<Outcome>) =>
-      Promise.race([check().catch((error: Error): Outcome => ['fail', error.message]), late]);
+    const attempt = (check: (saving: boolean) => Promise<Outcome>) =>
+      Promise.race([check(saving).catch((error: Error): Outcome => ['fail', error.message]), late]);
     void Promise.all(CHECKS.map(([, check]) => attempt(check))).then(setOutcomes);
   }, []);
   const ready = outcomes?.every(([state]) => state !== 'fail');
