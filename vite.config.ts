@@ -36,6 +36,8 @@ const site = (building: boolean): UserConfig => ({
   // The source imports the built-in scenarios, which the dev server allows only outside its public folder.
   publicDir: building && '../../public',
   plugins: [docsAsHtml],
+  // Lets the worker fetch its rarer parts later.
+  worker: { format: 'es' },
   build: {
     outDir: '../../dist/web',
     emptyOutDir: true,

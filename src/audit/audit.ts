@@ -64,6 +64,11 @@ export class Audit {
     if (report) this.update(report, event, atMs);
   }
 
+  /** The requests that one still under way has read. */
+  requestsRead(): number[] {
+    return [...this.open.values()].flatMap((report) => report.exposedRequests);
+  }
+
   /** Judges the requests that never ended. */
   finish(): void {
     for (const report of this.open.values()) this.conclude(report);

@@ -4,6 +4,8 @@ export interface TestCase {
   name: string;
   /** Why it failed, if it did. */
   failure: string | null;
+  /** Why it could not tell, if it could not. */
+  error?: string;
   output: string;
 }
 
@@ -24,7 +26,7 @@ function xml(text: string): string {
 }
 
 function totals(cases: TestCase[]): string {
-  return `tests="${cases.length}" failures="${cases.filter((test) => test.failure !== null).length}" errors="0"`;
+  return `tests="${cases.length}" failures="${cases.filter((test) => test.failure !== null).length}" errors="${cases.filter((test) => test.error).length}"`;
 }
 
 export function formatJunit(name: string, suites: TestSuite[]): string {
@@ -41,6 +43,7 @@ export function formatJunit(name: string, suites: TestSuite[]): string {
       ...suite.cases.flatMap((test) => [
         `    <testcase classname="${xml(suite.name)}" name="${xml(test.name)}">`,
         ...(test.failure === null ? [] : [`      <failure message="${xml(test.failure)}"/>`]),
+        ...(test.error ? [`      <error message="${xml(test.error)}"/>`] : []),
         `      <system-out>${xml(test.output)}</system-out>`,
         '    </testcase>',
       ]),

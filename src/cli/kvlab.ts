@@ -6,9 +6,11 @@ import { checkCommand } from './commands/check';
 import { exploreCommand } from './commands/explore';
 import { matrixCommand } from './commands/matrix';
 import { openCommand } from './commands/open';
+import { probeCommand } from './commands/probe';
 import { replayCommand } from './commands/replay';
 import { runCommand } from './commands/run';
 import { scenariosCommand } from './commands/scenarios';
+import { serveCommand } from './commands/serve';
 import { EXIT } from './exit';
 import { printable } from './terminal';
 
@@ -25,6 +27,8 @@ for (const command of [
   exploreCommand,
   checkCommand,
   replayCommand,
+  serveCommand,
+  probeCommand,
   openCommand,
 ])
   program.addCommand(command.exitOverride());

@@ -3,6 +3,8 @@ import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { inputError } from '../scenario/problems';
 
+export const MAX_PORT = 65_535;
+
 /** Listens on loopback only, and returns the address. Port 0 takes any free one. */
 export async function listen(server: Server, port: number): Promise<string> {
   try {

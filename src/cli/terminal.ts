@@ -15,6 +15,17 @@ export function printable(text: string): string {
   return text.replace(UNSAFE, escapeCharacter);
 }
 
+/** Printable, and cut to a length. */
+export function shorten(text: string, most: number): string {
+  const characters = [...text];
+  return printable(characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : text);
+}
+
+/** One word to a POSIX shell. */
+export function shellQuoted(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
 /** JSON.stringify leaves the 8-bit controls and the reordering marks as they are. */
 export function printableJson(value: unknown): string {
   return JSON.stringify(value, null, 2).split('\n').map(printable).join('\n');

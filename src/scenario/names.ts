@@ -10,6 +10,9 @@ export const PAGE_SIZES = [1, 2, 4, 8, 16, 32, 64, 128, 256] as const;
 export const USUAL_PAGE_TOKENS = 64;
 export const USUAL_CHUNK_TOKENS = 16_384;
 
+export const TIME_UNITS = ['s', 'ms', 'us', 'ns'] as const;
+export type TimeUnit = (typeof TIME_UNITS)[number];
+
 export const LIMITS = {
   fileBytes: 16 * 2 ** 20,
   /** For logs and traffic traces. */

@@ -17,6 +17,9 @@ const poolTokens = whole(LIMITS.minPoolTokens, LIMITS.poolTokens);
 const chunkTokens = whole(1, LIMITS.poolTokens).describe('Most tokens that prefill computes in one turn.');
 const timeMs = whole(0, LIMITS.timeMs);
 const stopString = text(1, LIMITS.stopLength);
+export const stopStrings = z.union([stopString, list(stopString, 0, 4)], {
+  error: 'must be a non-empty text, or a list of up to 4.',
+});
 
 const sizes = {
   contextTokens: whole(LIMITS.minPoolTokens, LIMITS.contextTokens).describe('The advertised context window.'),
@@ -67,10 +70,7 @@ const request = object({
   tenant: name,
   prompt: text(0, LIMITS.fileBytes),
   maxTokens: whole(1, LIMITS.outputTokens).default(16),
-  stop: z
-    .union([stopString, list(stopString, 0, 4)], { error: 'must be a non-empty text, or a list of up to 4.' })
-    .optional()
-    .describe('Ends the reply, and is left out of it.'),
+  stop: stopStrings.optional().describe('Ends the reply, and is left out of it.'),
   padToTokens: whole(1, LIMITS.promptTokens)
     .optional()
     .describe('Puts seeded filler before the prompt, up to exactly this length, start token included.'),

@@ -13,6 +13,7 @@ import { sceneNamed } from './story/scenes';
 import { Story } from './story/story';
 
 const Workshop = lazyView('workshop', async () => (await import('./workshop/workshop')).Workshop);
+const Deployment = lazyView('deployment', async () => (await import('./deployment/deployment')).Deployment);
 
 export function App(): JSX.Element {
   const navigation = useNavigation();
@@ -41,6 +42,7 @@ export function App(): JSX.Element {
       {view === 'story' && <Story navigation={navigation} run={run} />}
       {view === 'sandbox' && <Sandbox navigation={navigation} run={run} />}
       {(view === 'workshop' || view === 'trainer') && <Workshop navigation={navigation} />}
+      {view === 'deployment' && <Deployment navigation={navigation} />}
       {view === 'defences' && <Defences navigation={navigation} />}
     </ThemeContext.Provider>
   );

@@ -24,6 +24,22 @@ export function kvlab(args, { env = {}, script = BUILT } = {}) {
   });
 }
 
+/** Starts `kvlab serve` on free loopback ports. */
+export async function serveLanes(scenario, ...flags) {
+  const child = spawn(process.execPath, [BUILT, 'serve', scenario, '--port', '0', ...flags], {
+    env: { ...process.env, NO_COLOR: '1' },
+  });
+  const server = { output: '', stop: () => child.kill() };
+  for (const stream of [child.stdout, child.stderr])
+    stream.on('data', (text) => {
+      server.output += text;
+    });
+  await Promise.race([once(child.stdout, 'data'), once(child, 'exit')]);
+  const lanes = [...server.output.matchAll(/^ {2}(\S+) +(http:\S+)/gm)];
+  if (lanes.length === 0) throw new Error(server.output);
+  return Object.assign(server, { urls: Object.fromEntries(lanes.map(([, name, url]) => [name, url])) });
+}
+
 /** Starts `kvlab open` on a free loopback port. */
 export async function servePage(script = BUILT) {
   const child = spawn(process.execPath, [script, 'open', '--port', '0', '--no-browser']);

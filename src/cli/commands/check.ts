@@ -1,10 +1,19 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { assess } from '../../deployment/check/findings';
-import { MAX_TOKENS, PATCHES, parseVersion, ROLES, type Settings, supply } from '../../deployment/check/node';
-import { combine, type Reading, readDeployment, scenarioNodes } from '../../deployment/check/read';
+import {
+  combine,
+  MAX_TOKENS,
+  PATCHES,
+  parseVersion,
+  type Reading,
+  ROLES,
+  type Settings,
+  supply,
+} from '../../deployment/check/node';
+import { readDeployment, scenarioNodes } from '../../deployment/check/read';
 import { scenarioOf } from '../../deployment/check/simulate';
 import { BUILT_INS } from '../../scenario/built-ins';
-import { decodeText } from '../../scenario/json';
+
 import { LIMITS } from '../../scenario/names';
 import { inputError, plural } from '../../scenario/problems';
 import { EXIT } from '../exit';
@@ -44,10 +53,10 @@ export const checkCommand = new Command('check')
   .addOption(new Option('--deferred-release <state>', 'deferred KV release').choices(['on', 'off']))
   .addOption(new Option('--auto-truncate <state>', '--allow-auto-truncate').choices(['on', 'off']))
   .action(async (files: string[], options: CheckOptions) => {
-    const readings: (Reading & { file: string })[] = [];
+    const readings: Reading[] = [];
     for (const file of files) {
       await refuseToOverwrite(file, options.save);
-      readings.push({ file, ...(await read(file)) });
+      readings.push(await read(file));
     }
     const told = files.map((_, index) => toldOf(options, index, files.length));
     const nodes = combine(readings).map((node) =>
@@ -61,10 +70,8 @@ export const checkCommand = new Command('check')
   });
 
 async function read(file: string): Promise<Reading> {
-  if (BUILT_INS.has(file)) return { nodes: scenarioNodes(file, (await loadPlan(file)).scenario), shared: {} };
-  return withFileName(file, async () =>
-    readDeployment(file, decodeText(await readInput(file, LIMITS.logBytes), 'utf-8')),
-  );
+  if (BUILT_INS.has(file)) return { file, nodes: scenarioNodes(file, (await loadPlan(file)).scenario), shared: {} };
+  return withFileName(file, async () => readDeployment(file, await readInput(file, LIMITS.logBytes)));
 }
 
 function toldOf(options: CheckOptions, file: number, files: number): Partial<Settings> {

@@ -5,7 +5,7 @@ import { Command } from 'commander';
 import open from 'open';
 import sirv from 'sirv';
 import { inputError } from '../../scenario/problems';
-import { listen } from '../listen';
+import { listen, MAX_PORT } from '../listen';
 import { wholeNumber } from '../options';
 
 /** A fixed port keeps the address, and with it saved links, the same from day to day. */
@@ -13,7 +13,7 @@ const USUAL_PORT = 4680;
 
 export const openCommand = new Command('open')
   .description('serve the page on loopback and open it in a browser')
-  .option('--port <number>', `default: ${USUAL_PORT}, or any free port if that is taken`, wholeNumber(0, 65_535))
+  .option('--port <number>', `default: ${USUAL_PORT}, or any free port if that is taken`, wholeNumber(0, MAX_PORT))
   .option('--no-browser', 'only print the address')
   .action(async ({ port, browser }: { port?: number; browser: boolean }) => {
     // Relative to the built command, dist/cli/kvlab.js.

@@ -2,10 +2,10 @@ import { Command, Option } from 'commander';
 import { isHarm } from '../../audit/report';
 import { exposuresCsv } from '../../deployment/replay/exposures';
 import { checkSizes, MAX_REPLAY_POOL_TOKENS, replay } from '../../deployment/replay/replay';
-import { TIME_UNITS } from '../../deployment/replay/times';
+
 import { INVENTED_TENANTS, readTraffic, type TrafficOptions } from '../../deployment/replay/traffic';
-import { decodeText } from '../../scenario/json';
-import { LIMITS, PAGE_SIZES, USUAL_PAGE_TOKENS, VERDICTS } from '../../scenario/names';
+
+import { LIMITS, PAGE_SIZES, TIME_UNITS, USUAL_PAGE_TOKENS, VERDICTS } from '../../scenario/names';
 import { EXIT } from '../exit';
 import { readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
 import { wholeNumber } from '../options';
@@ -52,9 +52,7 @@ export const replayCommand = new Command('replay')
       decodePoolTokens: options.decodePool,
       pageTokens: Number(options.pageTokens),
     });
-    const traffic = await withFileName(file, async () =>
-      readTraffic(decodeText(await readInput(file, LIMITS.logBytes), 'windows-1252'), options),
-    );
+    const traffic = await withFileName(file, async () => readTraffic(await readInput(file, LIMITS.logBytes), options));
     const result = await replay(traffic, sizes);
     console.log(options.json ? printableJson(replayJson(result)) : formatReplay(result, terminalWidth()));
     if (options.csv !== undefined) await writeOutput(options.csv, exposuresCsv(result));

@@ -1,19 +1,23 @@
+import { basename, resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { countFindings, describeBackend, isFinding, type RunResult } from '../../run/results';
 import { describeExpectation, explainVerdict } from '../../run/wording';
+import { inputError } from '../../scenario/problems';
 import { describeError } from '../../trace/messages';
 import { BACKEND_CHOICES, type BackendChoice, runOn } from '../backends';
 import { EXIT } from '../exit';
 import { loadPlan, refuseToOverwrite, writeOutput } from '../files';
 import { formatJunit, type TestSuite } from '../junit';
+import { formatReport } from '../output/report';
 import { runJson } from '../output/run-json';
 import { formatRun } from '../output/run-text';
-import { printableJson, terminalWidth } from '../terminal';
+import { printableJson, shellQuoted, terminalWidth } from '../terminal';
 
 interface RunOptions {
   backend: BackendChoice;
   json?: boolean;
   junit?: string;
+  report?: string;
 }
 
 export const runCommand = new Command('run')
@@ -22,11 +26,28 @@ export const runCommand = new Command('run')
   .addOption(new Option('--backend <name>', 'where the pools live').choices(BACKEND_CHOICES).default('auto'))
   .option('--json', 'print the result as JSON')
   .option('--junit <file>', 'also write a JUnit XML report')
+  .option('--report <file>', 'also write one printable HTML page for a review board')
   .action(async (scenario: string, options: RunOptions) => {
-    await refuseToOverwrite(scenario, options.junit);
-    const run = await runOn(options.backend, await loadPlan(scenario));
+    const { junit, report } = options;
+    for (const output of [junit, report]) await refuseToOverwrite(scenario, output);
+    if (junit !== undefined && report !== undefined && resolve(junit) === resolve(report)) {
+      throw inputError('is also the --junit file. Choose another name.', '--report');
+    }
+    const plan = await loadPlan(scenario);
+    const run = await runOn(options.backend, plan);
     console.log(options.json ? printableJson(runJson(run)) : formatRun(run, terminalWidth()));
-    if (options.junit !== undefined) await writeOutput(options.junit, formatJunit(run.title, suitesOf(run)));
+    if (junit !== undefined) await writeOutput(junit, formatJunit(run.title, suitesOf(run)));
+    if (report !== undefined) {
+      const backend = run.backend === 'symbolic' ? ' --backend symbolic' : '';
+      await writeOutput(
+        report,
+        formatReport(
+          run,
+          plan,
+          `kvlab run ${shellQuoted(scenario)}${backend} --report ${shellQuoted(basename(report))}`,
+        ),
+      );
+    }
     process.exitCode = countFindings(run) > 0 ? EXIT.finding : EXIT.ok;
   });
 

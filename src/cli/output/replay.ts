@@ -7,14 +7,15 @@ import {
   headline,
   nameRequest,
   requestAt,
+  verdictsSeen,
   victimsOf,
 } from '../../deployment/replay/exposures';
 import type { Replay } from '../../deployment/replay/replay';
 import type { TracedRequest } from '../../deployment/replay/traffic';
 import { listNames } from '../../run/wording';
-import { VERDICTS } from '../../scenario/names';
+
 import { count, plural } from '../../scenario/problems';
-import { hanging, printable, table } from '../terminal';
+import { hanging, shorten, table } from '../terminal';
 
 const MAX_ROWS = 10;
 const MAX_NAME_CHARACTERS = 24;
@@ -45,9 +46,7 @@ export function replayJson(replay: Replay) {
 
 export function formatReplay(replay: Replay, width: number): string {
   const { lanes } = replay;
-  const counts = VERDICTS.filter(
-    (verdict) => verdict === 'exposed' || lanes.some(({ verdicts }) => verdicts[verdict] > 0),
-  );
+  const counts = verdictsSeen(replay);
   const exposed = exposuresOf(replay).length > 0;
   return [
     [hanging('', colours.bold((exposed ? colours.red : colours.green)(headline(replay))), width)],
@@ -80,12 +79,7 @@ function timeline(replay: Replay, columns: number): string[] {
   ]);
 }
 
-function short(name: string): string {
-  const characters = [...name];
-  return printable(
-    characters.length > MAX_NAME_CHARACTERS ? `${characters.slice(0, MAX_NAME_CHARACTERS - 1).join('')}…` : name,
-  );
-}
+const short = (name: string): string => shorten(name, MAX_NAME_CHARACTERS);
 
 function responses(replay: Replay): string[] {
   const exposures = exposuresOf(replay);

@@ -1,11 +1,5 @@
 // SGLang's server arguments, in each way that they are written. Only the names listed here are ever read.
-import { parseWhole } from '../../scenario/numbers';
-import { type Facts, MAX_TOKENS, parseVersion, type Settings } from './node';
-
-export function parseTokens(text: string): number | undefined {
-  const tokens = parseWhole(text) ?? 0;
-  return tokens > 0 && tokens <= MAX_TOKENS ? tokens : undefined;
-}
+import { type Facts, parseTokens, parseVersion, type Settings } from './node';
 
 function among<const Value>(choices: Record<string, Value>): (text: string) => Value | undefined {
   return (text) => new Map(Object.entries(choices)).get(text.toLowerCase());

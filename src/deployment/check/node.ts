@@ -1,4 +1,5 @@
 import { LIMIT_MARGIN_TOKENS } from '../../engine/config';
+import { parseWhole } from '../../scenario/numbers';
 import type { Rejection } from '../../scenario/types';
 
 export const ROLES = ['prefill', 'decode', 'unified'] as const;
@@ -41,6 +42,21 @@ export interface Node {
   facts: Facts;
 }
 
+export interface Reading {
+  file: string;
+  nodes: Node[];
+  /** What /v1/models says, which holds for the nodes of other files too. */
+  shared: Facts;
+}
+
+/** The nodes of several files as one deployment. A model list with no node beside it stands for an unknown one. */
+export function combine(readings: readonly Reading[]): Node[] {
+  const shared: Facts = Object.assign({}, ...readings.map((reading) => reading.shared));
+  const nodes = readings.flatMap((reading) => reading.nodes);
+  if (nodes.length === 0) return readings.map(({ file }) => ({ file, part: null, engine: null, facts: shared }));
+  return nodes.map((node) => ({ ...node, facts: withDerivedSizes({ ...shared, ...node.facts }) }));
+}
+
 export function nameOf({ file, part }: Node): string {
   return part === null ? file : `${file} (${part})`;
 }
@@ -76,6 +92,11 @@ export function limitOf(node: Node): number | undefined {
   const { poolTokens, contextTokens, limitTokens } = valuesOf(node);
   if (poolTokens === undefined || contextTokens === undefined) return limitTokens;
   return Math.min(poolTokens, contextTokens) - LIMIT_MARGIN_TOKENS;
+}
+
+export function parseTokens(text: string): number | undefined {
+  const tokens = parseWhole(text) ?? 0;
+  return tokens > 0 && tokens <= MAX_TOKENS ? tokens : undefined;
 }
 
 const VERSION = /^v?((\d{1,3})\.(\d{1,3})\.(\d{1,3})((?:[.-]?(?:post|rc|a|b|dev)\d{1,9}){0,3}))(?:\+[\w.-]+)?$/;

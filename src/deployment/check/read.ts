@@ -1,5 +1,5 @@
 import { poolTokens } from '../../engine/config';
-import { parseJson } from '../../scenario/json';
+import { decodeText, parseJson } from '../../scenario/json';
 import { deploymentOf } from '../../scenario/lanes';
 import { planScenario } from '../../scenario/plan';
 import { count, inputError } from '../../scenario/problems';
@@ -7,7 +7,7 @@ import type { Scenario } from '../../scenario/types';
 import { SIDES } from '../../trace/pages';
 import { countLines, endOfObject, readDocument } from './documents';
 import { type LogLine, unwrap } from './lines';
-import { type Fact, type Facts, type Node, valuesOf } from './node';
+import { type Fact, type Node, type Reading, valuesOf } from './node';
 import { LAUNCH, StartUps } from './start-ups';
 
 const MAX_NODES = 1_000;
@@ -18,14 +18,9 @@ const JSON_START = /^\s*(\[\s*)?\{\s*("|$)/;
 const WORKER_FIELD =
   /"(max_total_num_tokens|max_req_input_len|disaggregation_mode|max_model_len|deployment|lanes)"\s*:/;
 
-export interface Reading {
-  nodes: Node[];
-  /** What /v1/models says, which holds for the nodes of other files too. */
-  shared: Facts;
-}
-
 /** No error from here quotes a log, as any part of one may be a key. */
-export function readDeployment(file: string, contents: string): Reading {
+export function readDeployment(file: string, bytes: Uint8Array): Reading {
+  const contents = decodeText(bytes, 'utf-8');
   if (contents.trim() === '') throw inputError('The file is empty.');
   const text = contents.includes('\n') ? contents : contents.replaceAll('\r', '\n');
   const startUps = new StartUps();
@@ -49,7 +44,7 @@ export function readDeployment(file: string, contents: string): Reading {
       const json = text.slice(start + raw.indexOf('{'), objectEnd);
       const document = WORKER_FIELD.test(json) || OF_INTEREST.test(json) ? readDocument(json, line) : null;
       if (document?.kind === 'scenario')
-        return { nodes: scenarioNodes(file, planScenario(parseJson(text)).scenario), shared: {} };
+        return { file, nodes: scenarioNodes(file, planScenario(parseJson(text)).scenario), shared: {} };
       if (document?.kind === 'workers') for (const facts of document.workers) startUps.worker(facts, line);
       if (document?.kind === 'models') startUps.shared = { ...startUps.shared, ...document.facts };
       raw = document?.kind === 'log' ? document.message : '';
@@ -79,7 +74,7 @@ function gather(file: string, { all, shared: { contextTokens, ...installed } }: 
     .toSorted((a, b) => a.line - b.line)
     .map(({ engine, facts, line }) => ({
       file,
-      part: `from line ${line}`,
+      part: [facts.role?.value, `line ${line}`].filter(Boolean).join(', '),
       engine,
       facts: { ...(engine === 'sglang' && installed), ...facts },
     }));
@@ -87,16 +82,8 @@ function gather(file: string, { all, shared: { contextTokens, ...installed } }: 
   const distinct = [...new Map(found.map((node) => [JSON.stringify([node.engine, valuesOf(node)]), node])).values()];
   const nodes: Node[] = distinct.length === 1 ? distinct.map((node) => ({ ...node, part: null })) : distinct;
   if (contextTokens)
-    return { nodes, shared: { contextTokens: { ...contextTokens, source: 'max_model_len in /v1/models' } } };
-  return { nodes: nodes.length > 0 ? nodes : [{ file, part: null, engine: null, facts: {} }], shared: {} };
-}
-
-/** The nodes of several files as one deployment. A model list with no node beside it stands for an unknown one. */
-export function combine(readings: readonly (Reading & { file: string })[]): Node[] {
-  const shared: Facts = Object.assign({}, ...readings.map((reading) => reading.shared));
-  const nodes = readings.flatMap((reading) => reading.nodes);
-  if (nodes.length === 0) return readings.map(({ file }) => ({ file, part: null, engine: null, facts: shared }));
-  return nodes.map((node) => ({ ...node, facts: { ...shared, ...node.facts } }));
+    return { file, nodes, shared: { contextTokens: { ...contextTokens, source: 'max_model_len in /v1/models' } } };
+  return { file, nodes: nodes.length > 0 ? nodes : [{ file, part: null, engine: null, facts: {} }], shared: {} };
 }
 
 /** Each lane is a deployment of two nodes. */

@@ -1,7 +1,7 @@
 // Works out how many nodes a log describes, and which lines are whose.
-import { parseTokens, readArgument, readCommand, readPythonArguments } from './arguments';
+import { readArgument, readCommand, readPythonArguments } from './arguments';
 import type { LogLine } from './lines';
-import type { Fact, Facts, Node } from './node';
+import { type Fact, type Facts, type Node, parseTokens } from './node';
 
 /** What a node's lines are, in the order that it prints them. A line that is no later than the last starts a new node. */
 const STAGES = { command: 0, arguments: 1, running: 2 };

@@ -31,6 +31,10 @@ const WORDS: Record<string, string> = {
   active: 'confirmed active',
 };
 
+export function wordFor(value: unknown): string {
+  return typeof value === 'number' ? plural(value, 'token') : (WORDS[String(value)] ?? String(value));
+}
+
 export interface FactRow {
   name: keyof Settings;
   label: string;
@@ -46,11 +50,11 @@ export function factRows(node: Node): FactRow[] {
     const fact: Fact<unknown> | undefined = implied
       ? { value: rejection, line: null, source: 'its version' }
       : node.facts[name];
-    const text = typeof fact?.value === 'number' ? plural(fact.value, 'token') : String(fact?.value);
+
     return {
       name,
       label: LABELS[name] ?? name,
-      value: fact ? (WORDS[text] ?? text) : null,
+      value: fact ? wordFor(fact.value) : null,
       source: [fact?.line && `line ${count(fact.line)}`, fact?.source].filter(Boolean).join(': '),
     };
   });
@@ -70,7 +74,7 @@ export function summarise({ result, findings, nodes }: Assessment): string {
     return result === 'ok' ? 'Every pool holds the context.' : 'A pool is smaller than the context.';
   if (result === 'ok') return 'This reads settings for known failures. It does not test what the deployment does.';
   if (findings.some(({ id, level }) => level === 'risk' && id !== 'capacity'))
-    return 'One tenant’s text can reach another.';
+    return 'One tenant’s text may reach another.';
   const unsettled = findings.some(({ level }) => level === 'unknown');
   return `A pool is smaller than the context. ${unsettled ? 'Whether anything can leak is not settled.' : 'That refuses long prompts; no leak was found.'}`;
 }

@@ -1,5 +1,5 @@
 // Which column of a traffic trace is which, whatever its case and punctuation.
-import type { TimeUnit } from './times';
+import type { TimeUnit } from '../../scenario/names';
 
 export type Column = 'time' | 'prompt' | 'output' | 'tenant' | 'id';
 

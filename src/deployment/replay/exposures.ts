@@ -1,6 +1,8 @@
 // What both front ends say and write about a replay.
 import { csvFormatRows, descending, rollups } from 'd3';
+import type { Verdict } from '../../audit/report';
 import { promptLimit } from '../../engine/config';
+import { VERDICTS } from '../../scenario/names';
 import { count, plural } from '../../scenario/problems';
 import { required } from '../../trace/required';
 import type { Exposure, Replay } from './replay';
@@ -10,6 +12,10 @@ const LONG_WAIT_MS = 60_000;
 
 export function exposuresOf({ lanes }: Replay): Exposure[] {
   return lanes[0]?.exposures ?? [];
+}
+
+export function verdictsSeen({ lanes }: Replay): Verdict[] {
+  return VERDICTS.filter((verdict) => verdict === 'exposed' || lanes.some(({ verdicts }) => verdicts[verdict] > 0));
 }
 
 export function requestAt({ traffic }: Replay, index: number): TracedRequest {
@@ -55,7 +61,7 @@ export function caveats({ traffic, sizes, lanes }: Replay): string[] {
     `Prefill rejects a prompt of ${count(limit)} tokens or more: ${count(over)} of these ${count(traffic.requests.length)}.`,
     traffic.tenantsInvented &&
       `The trace names no tenants, so ${count(traffic.tenants)} were invented and dealt out at random.`,
-    'Simulated, on one worker a side with illustrative times: which requests were read is an estimate, and no list for notifying anyone. Exposed means that attention read the pages; what reached the reply is not known.',
+    'Simulated, on one worker a side with illustrative times: which requests were read is an estimate, so do not notify anyone from it. Exposed means that attention read the pages; what reached the reply is not known.',
     waitMs > LONG_WAIT_MS &&
       `One pair of workers could not keep up, and a request waited ${elapsed(waitMs)}. Times shown are arrivals.`,
   ].filter((line) => line !== false);

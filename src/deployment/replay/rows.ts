@@ -16,7 +16,10 @@ export function badLine(line: number, message: string): InputError {
 
 /** Calls back with each row, so that the cells of a large file are never all in memory. */
 export function readRows(contents: string, onRow: (row: Row) => void): void {
-  const text = contents.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const text = contents
+    .replace(/^\uFEFF/, '')
+    .replace(/\r\n?/g, '\n')
+    .replace(/^```\w*$/gm, '');
   if (text.trim() === '') throw inputError('The file is empty.');
   if (/^\s*((#|\/\/).*\n\s*)*\[?\s*\{/.test(text)) readJson(text, onRow);
   else readSeparated(text, onRow);
@@ -104,7 +107,7 @@ function readSeparated(text: string, onRow: (row: Row) => void): void {
   const body = text.slice(lines.slice(0, index + 1).join('\n').length + 1);
   let line = index + 2;
   cellsOf(separator, body, (cells) => {
-    const isBlank = cells.every((cell) => cell.trim() === '') || cells[0]?.startsWith('#');
+    const isBlank = cells.every((cell) => cell.trim() === '') || (cells.length < width && cells[0]?.startsWith('#'));
     // Files that were joined repeat their header.
     const isHeader = !/\d/.test(cells[layout.at.prompt ?? 0] ?? '') && missingColumns(layoutOf(cells)).length === 0;
     if (!isBlank && !isHeader) {

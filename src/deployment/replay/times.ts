@@ -1,11 +1,10 @@
 // Arrival times as people and programs spell them, as milliseconds after the first.
 import { least, utcFormat, utcParse } from 'd3';
+import { TIME_UNITS, type TimeUnit } from '../../scenario/names';
 import { quote } from '../../scenario/problems';
 import { badLine, type Row } from './rows';
 
 const MICROSECONDS = { s: 1e6, ms: 1e3, us: 1, ns: 1e-3 };
-export type TimeUnit = keyof typeof MICROSECONDS;
-export const TIME_UNITS = Object.keys(MICROSECONDS) as TimeUnit[];
 
 const NUMBER = /^[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i;
 const CLOCK =
@@ -54,7 +53,7 @@ function fromNumbers(cells: readonly TimeCell[], chosen: TimeUnit | undefined): 
   if (!unit)
     throw badTime(
       cells[0] as TimeCell,
-      'has no unit. Choose one with --time-unit, or end the column’s name with _s or _ms',
+      'has no unit. Choose a time unit (--time-unit), or end the column’s name with _s or _ms',
     );
   return numbers.map((value) => value * MICROSECONDS[unit]);
 }

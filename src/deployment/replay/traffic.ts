@@ -1,9 +1,10 @@
-import { LIMITS } from '../../scenario/names';
+import { decodeText } from '../../scenario/json';
+import { LIMITS, type TimeUnit } from '../../scenario/names';
 import { parseWhole } from '../../scenario/numbers';
 import { count, inputError, quote } from '../../scenario/problems';
 import { seededRandom } from '../../scenario/random';
 import { badLine, type Row, readRows } from './rows';
-import { arrivalsMs, type TimeCell, type TimeUnit } from './times';
+import { arrivalsMs, type TimeCell } from './times';
 
 export const MAX_TRACE_REQUESTS = 2_000_000;
 export const INVENTED_TENANTS = 20;
@@ -35,12 +36,12 @@ export interface TrafficOptions {
 }
 
 export function readTraffic(
-  text: string,
+  bytes: Uint8Array,
   { timeUnit, tenants = INVENTED_TENANTS, seed = 1 }: TrafficOptions = {},
 ): Traffic {
   const requests: TracedRequest[] = [];
   const times: TimeCell[] = [];
-  readRows(text, (row) => {
+  readRows(decodeText(bytes, 'windows-1252'), (row) => {
     const { line, unit, time = '', id, tenant = '' } = row;
     if (requests.length === MAX_TRACE_REQUESTS)
       throw inputError(`It has over ${count(MAX_TRACE_REQUESTS)} requests. Split it.`);
@@ -70,8 +71,8 @@ export function readTraffic(
 
 function tokensIn(row: Row, column: 'prompt' | 'output'): number {
   const cell = row[column] ?? '';
-  // Data frames write a whole number as 12.0.
-  const tokens = parseWhole(cell.replace(/[.,]00?$/, ''));
+  // Data frames write a whole number as 12.0, and spreadsheets as 1.2E+01.
+  const tokens = parseWhole(/^[\d.]+e\+?\d+$/i.test(cell) ? String(Number(cell)) : cell.replace(/[.,]00?$/, ''));
   if (tokens !== undefined && tokens <= LIMITS.contextTokens) return tokens;
   const wanted = `a whole number of tokens, up to ${count(LIMITS.contextTokens)}`;
   throw badLine(

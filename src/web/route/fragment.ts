@@ -27,6 +27,8 @@ export function toFragment(route: Route, withOwnData: boolean): string {
     if (route.challenge !== null) fields.set('challenge', route.challenge);
   } else if (route.view === 'trainer') {
     fields.set('sheet', route.sheet);
+  } else if (route.view === 'deployment') {
+    fields.set('tool', route.tool);
   } else if (route.view === 'defences') {
     fields.set('table', route.table);
     if (route.defences.length > 0) fields.set('defences', route.defences.join('.'));
@@ -56,6 +58,7 @@ export function fromFragment(fragment: string): Route {
     present: fields.get('present') === '1',
     challenge: fields.get('challenge'),
     sheet: read('sheet', (name) => known(name, 'a sheet', SHEETS)) ?? HOME.sheet,
+    tool: read('tool', (name) => known(name, 'a tool', ['check', 'replay'] as const)) ?? HOME.tool,
     table: read('table', (name) => known(name, 'a table', ['matrix', 'controls'] as const)) ?? HOME.table,
     defences:
       read('defences', (keys) =>

@@ -1,7 +1,7 @@
 import type { ScenarioFile } from '../../scenario/types';
 import type { Selection } from '../stage/selection';
 
-export const VIEWS = ['story', 'sandbox', 'defences', 'workshop', 'trainer'] as const;
+export const VIEWS = ['story', 'sandbox', 'defences', 'workshop', 'trainer', 'deployment'] as const;
 export const SHEETS = ['guide', 'worksheet', 'key', 'handout', 'check'] as const;
 
 /** Links hold these, so none is ever renamed. */
@@ -37,6 +37,8 @@ export interface Route {
   /** The workshop's open challenge, and the trainer's open sheet. */
   challenge: string | null;
   sheet: (typeof SHEETS)[number];
+  /** Which half of the deployment view is open. What was given to it is never part of a route. */
+  tool: 'check' | 'replay';
   /** The frame on show. Null leaves it to the view. */
   step: number | null;
   /** Which two lanes are on show. */
@@ -53,6 +55,7 @@ export const HOME: Route = {
   present: false,
   challenge: null,
   sheet: 'guide',
+  tool: 'check',
   secret: null,
   scenario: 'leak',
   table: 'matrix',

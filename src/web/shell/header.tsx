@@ -40,7 +40,7 @@ export function Header({ navigation, run, theme, toggleTheme }: HeaderProps): JS
               go({ ...FRESH_STAGE, view, challenge: null, present: false });
             }}
           >
-            {capitalise(view)}
+            {view === 'deployment' ? 'Your deployment' : capitalise(view)}
           </a>
         ))}
       </nav>

@@ -37,6 +37,9 @@ export function Share({ route, runs }: { route: Route; runs: boolean }): JSX.Ele
           ? 'This code reopens the same picture. Whoever gets it opens Share in their own copy, and pastes it below.'
           : 'This link reopens the same picture. It is all in the part after the #, which browsers never send to a server.'}
       </p>
+      {route.view === 'deployment' && (
+        <p class="quiet">It opens this view empty, and carries nothing from your files.</p>
+      )}
       {!runs && <p class="notice bad">The scenario has a mistake, so the link opens its settings and no run.</p>}
       {typed.length > 0 && (
         <p class="notice warn" role="alert">

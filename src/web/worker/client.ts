@@ -20,7 +20,7 @@ export interface Job<T> {
 /** Starts a long call in the worker. Any failure comes back as a problem to show. */
 export function startJob<T>(
   call: (job: number, onProgress: (progress: RunProgress) => void) => Promise<Answer<T>>,
-  onProgress: (progress: RunProgress) => void,
+  onProgress: (progress: RunProgress) => void = () => undefined,
 ): Job<T> {
   const job = ++jobs;
   let ended = false;

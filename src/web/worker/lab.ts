@@ -2,6 +2,7 @@
 import { expose } from 'comlink';
 import { matrixRow, wholeMatrix } from '../../defences/matrix';
 import { runControls } from '../../defences/run-controls';
+import type { TrafficOptions } from '../../deployment/replay/traffic';
 import { cpuBackend } from '../../kv/cpu/backend';
 import { type GpuBackend, openGpuBackend } from '../../kv/webgpu/backend';
 import { tokenize } from '../../model/tokenizer';
@@ -76,6 +77,18 @@ const lab = {
   solve,
   digestsOnCpu: async (scenario: unknown) =>
     (await runScenario(planScenario(scenario), cpuBackend)).lanes.map((lane) => lane.digest),
+  readDeployment: (file: File) => answer(async () => (await import('./deployment')).readLog(file)),
+  replay: (
+    job: number,
+    file: File,
+    sizes: unknown,
+    options: TrafficOptions,
+    onProgress: (progress: RunProgress) => void,
+  ) => {
+    const breathe = breather(job, onProgress);
+    const report = (fraction: number): Promise<void> => breathe(() => ({ fraction, label: 'Replaying' }));
+    return answer(async () => (await import('./deployment')).replayFile(file, sizes, options, report));
+  },
   wholeMatrix,
   matrixRow,
   runControls,

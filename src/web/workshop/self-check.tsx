@@ -15,10 +15,7 @@ const LOOKS = { pass: ['good', '✓'], note: ['quiet', '!'], fail: ['bad', '✗'
 
 async function simulation(): Promise<Outcome> {
   const scenario = BUILT_INS.get('leak');
-  const answer = await startJob(
-    (job, onProgress) => lab.run(job, scenario, onProgress),
-    () => undefined,
-  ).answer;
+  const answer = await startJob((job, onProgress) => lab.run(job, scenario, onProgress)).answer;
   if ('problems' in answer) return ['fail', answer.problems.map(describeProblem).join(' ')];
   const { result } = answer.value;
   if (countFindings(result) > 0) return ['fail', 'The leak and its fix did not give the expected verdicts.'];

@@ -1,0 +1,109 @@
+import type { Server } from 'node:http';
+import { Command } from 'commander';
+import colours from 'picocolors';
+import { isHarm } from '../../audit/report';
+import { cpuBackend } from '../../kv/cpu/backend';
+import { configOf } from '../../run/scenario';
+import { describeLane, listNames } from '../../run/wording';
+import { inputError, plural } from '../../scenario/problems';
+import type { Plan, PlannedRequest } from '../../scenario/types';
+import { createEndpoint, tenantOf } from '../../server/endpoint';
+import { type Ending, LiveLane } from '../../server/live-lane';
+import { loadPlan } from '../files';
+import { listen, MAX_PORT } from '../listen';
+import { wholeNumber } from '../options';
+import { curlLine } from '../output/curl';
+import { printable, table } from '../terminal';
+
+const USUAL_PORT = 4690;
+const MAX_CURL_LINES = 6;
+/** A request that waits this long in a warm-up is stuck, as some scenarios intend. */
+const STUCK_MS = 5_000;
+
+export const serveCommand = new Command('serve')
+  .description('serve each lane as an OpenAI-compatible endpoint on loopback')
+  .argument('[scenario]', 'a built-in name or a JSON file', 'leak')
+  .option(
+    '--port <number>',
+    'the first lane’s port; 0 gives each lane any free one',
+    wholeNumber(0, MAX_PORT),
+    USUAL_PORT,
+  )
+  .option('--speed <factor>', 'run this many times faster than the simulated clock', wholeNumber(1, 1_000_000), 1)
+  .option('--quiet', 'do not log each request')
+  .action(async (scenario: string, options: { port: number; speed: number; quiet?: boolean }) => {
+    const plan = await loadPlan(scenario);
+    const { lanes } = plan.scenario;
+    if (options.port + lanes.length - 1 > MAX_PORT)
+      throw inputError(`leaves no room for ${plural(lanes.length, 'lane')}.`, '--port');
+    const shown = plan.requests.slice(plan.scenario.traffic?.count ?? 0).slice(-MAX_CURL_LINES);
+    const earlier = plan.requests.slice(0, plan.requests.length - shown.length);
+    const servers: Server[] = [];
+    const rows: string[][] = [];
+    try {
+      for (const [index, lane] of lanes.entries()) {
+        const config = configOf(plan.scenario, lane);
+        const live = new LiveLane(config, await cpuBackend.createPools(config));
+        await warmUp(live, earlier);
+        live.pacer.speed = options.speed;
+        const onEnd = options.quiet ? undefined : (tenant: string, ending: Ending) => log(lane.name, tenant, ending);
+        const server = createEndpoint(live, { faultsOf: (tenant) => faultsOf(plan, tenant), onEnd });
+        servers.push(server);
+        rows.push([
+          printable(lane.name),
+          await listen(server, options.port && options.port + index),
+          describeLane(config),
+        ]);
+      }
+    } catch (error) {
+      for (const server of servers) server.close();
+      throw error;
+    }
+    console.log(introduction(plan, rows, shown, earlier.length).join('\n'));
+  });
+
+async function warmUp(lane: LiveLane, requests: readonly PlannedRequest[]): Promise<void> {
+  for (const request of requests) {
+    const ticket = lane.submit({ ...request, tenant: tenantOf(request.tenant) });
+    const timer = setTimeout(ticket.leave, STUCK_MS);
+    await ticket.ending;
+    clearTimeout(timer);
+  }
+}
+
+/** A tenant that has faults in the scenario has them here too. */
+function faultsOf({ scenario }: Plan, tenant: string): PlannedRequest['faults'] {
+  return (
+    scenario.requests.findLast((request) => request.faults.length > 0 && tenantOf(request.tenant) === tenant)?.faults ??
+    []
+  );
+}
+
+function introduction({ scenario }: Plan, rows: string[][], shown: PlannedRequest[], warmed: number): string[] {
+  const [first, second] = rows;
+  const comment = (text: string): string => colours.dim(`# ${text}`);
+  const timed = shown.some(({ at }) => at !== undefined);
+  return [
+    `${colours.bold(printable(scenario.title))}, simulated. The bearer key names the tenant. Ctrl+C stops it.`,
+    ...table(rows.map((row) => ['', ...row])),
+    ...(warmed > 0 ? [`Each lane has already served the scenario’s first ${plural(warmed, 'request')}.`] : []),
+    ...[first, second].flatMap((row) =>
+      row && shown.length > 0
+        ? [
+            '',
+            comment(`The scenario’s requests, to lane ${row[0]}:`),
+            ...shown.map((request) => curlLine(request, row[1] ?? '')),
+          ]
+        : [],
+    ),
+    ...(timed ? [comment('This scenario depends on timing, which these lines do not keep. kvlab run does.')] : []),
+    '',
+  ];
+}
+
+function log(lane: string, tenant: string, { report, exposedTenants }: Ending): void {
+  const { status, verdict, promptTokens } = report;
+  const read = exposedTenants.length > 0 ? `, read pages of ${listNames(exposedTenants)}` : '';
+  const outcome = (isHarm(verdict) ? colours.red : colours.green)(`${status} ${verdict}`);
+  console.log(`${printable(lane)}: ${tenant}, ${plural(promptTokens, 'token')}: ${outcome}${read}`);
+}

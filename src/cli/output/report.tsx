@@ -1,0 +1,210 @@
+// One page for a review board. It is static HTML with no script, and loads nothing.
+import type { JSX } from 'preact';
+import { render } from 'preact-render-to-string';
+import { version } from '../../../package.json';
+import { isHarm } from '../../audit/report';
+import { promptLimit } from '../../engine/config';
+import {
+  countFindings,
+  describeBackend,
+  isFinding,
+  type LaneResult,
+  type RequestResult,
+  type RunResult,
+} from '../../run/results';
+import { describeExpectation, describeLane, describeWork, explainVerdict, listNames } from '../../run/wording';
+import { count, plural } from '../../scenario/problems';
+import type { Plan } from '../../scenario/types';
+import { describeError } from '../../trace/messages';
+import { SIDES } from '../../trace/pages';
+import { required } from '../../trace/required';
+import { printable, shorten } from '../terminal';
+import styles from './report.css?raw';
+
+/** What fits on one sheet. */
+const MOST = { cards: 4, outcomes: 4, replyCharacters: 200, descriptionCharacters: 400 };
+
+export function formatReport(run: RunResult, plan: Plan, command: string): string {
+  return `<!doctype html>\n${render(<Report run={run} plan={plan} command={command} />)}\n`;
+}
+
+function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: string }): JSX.Element {
+  const findings = countFindings(run);
+  const healthy = healthyRequests(run, plan);
+  const outcomes = run.lanes.flatMap(({ name, requests }) =>
+    requests
+      .filter((request) => isFinding(request, run.backend) || (request.expected ?? 'correct') !== 'correct')
+      .map(
+        (request) =>
+          `In ${shorten(name, 24)}, ${shorten(request.id, 24)}: ${describeExpectation(request, run.backend)}.`,
+      ),
+  );
+  return (
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>{printable(run.title)}: simulation report</title>
+        <style dangerouslySetInnerHTML={{ __html: styles }} />
+      </head>
+      <body>
+        <h1>{printable(run.title)}</h1>
+        <p class="simulated">
+          <b>This is a simulation.</b> It ran a model of a serving engine, with a toy language model and invented
+          tenants and secrets. It shows how a failure and its fix behave, and is no evidence about any real deployment.
+        </p>
+        {run.description && <p>{shorten(run.description, MOST.descriptionCharacters)}</p>}
+        <p>
+          <b class={findings > 0 ? 'bad' : ''}>
+            {findings > 0 ? `${plural(findings, 'finding')}.` : 'No unexpected result.'}
+          </b>{' '}
+          {outcomes.slice(0, MOST.outcomes).join(' ')}
+        </p>
+        <h2>Lanes</h2>
+        <table>
+          <thead>
+            <tr>
+              {['Lane', 'Context', 'Prefill pool', 'Decode pool', 'Harmed', 'Healthy traffic served'].map((heading) => (
+                <th key={heading}>{heading}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {run.lanes.map((lane) => (
+              <LaneRow key={lane.name} lane={lane} healthy={healthy} />
+            ))}
+          </tbody>
+        </table>
+        <small>
+          Every lane gets the same {plural(plan.requests.length, 'request')}. A healthy one has no injected fault and is
+          within every lane’s limits; it counts as served only if its answer is correct. Sizes are in tokens.
+        </small>
+        <BeforeAndAfter run={run} />
+        <h2>To run it again</h2>
+        <code>{printable(command)}</code>
+        <small>
+          KV Leak Lab {version}, seed {plan.scenario.seed}, on {printable(describeBackend(run))}. With this release, the
+          webgpu and cpu back ends give these SHA-256 digests of each lane’s events and tokens
+          {run.backend === 'symbolic' && ' (symbolic, used here, has no tokens and gives its own)'}:
+        </small>
+        <code>{run.lanes.map(({ digest, name }) => `${digest}  ${shorten(name, 24)}`).join('\n')}</code>
+      </body>
+    </html>
+  );
+}
+
+function healthyRequests({ lanes }: RunResult, { requests }: Plan): number[] {
+  return requests.flatMap(({ faults, promptTokens, maxTokens }, index) => {
+    const fits = lanes.every(
+      ({ config }) =>
+        promptTokens + maxTokens <= config.contextTokens &&
+        SIDES.every((side) => promptTokens < promptLimit(config, side)),
+    );
+    return fits && faults.length === 0 ? [index] : [];
+  });
+}
+
+function LaneRow({ lane: { name, config, requests }, healthy }: { lane: LaneResult; healthy: number[] }): JSX.Element {
+  const harms = requests.map(({ verdict }) => verdict).filter(isHarm);
+  const served = healthy.filter((index) => requests[index]?.verdict === 'correct').length;
+  return (
+    <tr>
+      <td>
+        <b>{shorten(name, 24)}</b> <small>{describeLane(config)}</small>
+      </td>
+      {[config.contextTokens, config.prefillPoolTokens, config.decodePoolTokens].map((tokens, index) => (
+        <td key={index}>{count(tokens)}</td>
+      ))}
+      <td class={harms.length > 0 ? 'bad' : 'good'}>
+        <b>
+          {listNames(
+            [...new Set(harms)].map((harm) => `${count(harms.filter((each) => each === harm).length)} ${harm}`),
+          ) || 'none'}
+        </b>
+      </td>
+      <td class={served < healthy.length ? 'bad' : ''}>
+        {count(served)} of {count(healthy.length)}
+      </td>
+    </tr>
+  );
+}
+
+/** The requests that were harmed come first, and then those that were refused or cut short. */
+function BeforeAndAfter({ run: { lanes } }: { run: RunResult }): JSX.Element | null {
+  const rows = required(lanes[0], 'lane').requests.map((_, index) =>
+    lanes.map((lane) => required(lane.requests[index], 'request')),
+  );
+  const gravity = (row: RequestResult[]): number =>
+    Math.max(
+      ...row.map(({ verdict }) => (verdict === 'leaked' ? 3 : isHarm(verdict) ? 2 : Number(verdict !== 'correct'))),
+    );
+  const notable = rows.filter((row) => gravity(row) > 0).sort((a, b) => gravity(b) - gravity(a));
+  // A long table of lanes leaves room for one row of cards.
+  const cards = lanes.length > MOST.cards ? MOST.cards / 2 : MOST.cards;
+  const laneCount = Math.min(lanes.length, cards);
+  const shown = notable.slice(0, Math.floor(cards / Math.max(2, laneCount)));
+  if (shown.length === 0) return null;
+  return (
+    <>
+      <h2>Before and after</h2>
+      {shown.map((row) => {
+        const { id, tenant, promptTokens } = required(row[0], 'request');
+        return (
+          <>
+            <p>
+              Request <b>{printable(id)}</b> from {printable(tenant)}, {plural(promptTokens, 'token')}:
+            </p>
+            <div class="outcomes">
+              {row.slice(0, laneCount).map((request, index) => (
+                <Outcome key={index} lane={lanes[index]?.name ?? ''} request={request} />
+              ))}
+            </div>
+          </>
+        );
+      })}
+      <small>
+        Marked words are another tenant’s. A bar is the pages that decode reserved, and its solid part those that
+        arrived.
+        {(notable.length > shown.length || laneCount < lanes.length) && ' More did not fit here; --json has them all.'}
+      </small>
+    </>
+  );
+}
+
+function Outcome({ lane, request }: { lane: string; request: RequestResult }): JSX.Element {
+  const { status, verdict, error, pieces, tokens, pagesReserved, pagesTransferred, decodeSteps } = request;
+  let room = MOST.replyCharacters;
+  const shown = pieces.filter((piece) => {
+    room -= printable(piece).length;
+    return room >= 0;
+  });
+  return (
+    <div>
+      <b>
+        {shorten(lane, 24)}:{' '}
+        <span class={isHarm(verdict) ? 'bad' : 'good'}>
+          {status ? `HTTP ${status}` : 'No answer'}, {verdict}
+        </span>
+      </b>
+      <small>{shorten(explainVerdict(request), 80)}</small>
+      <code>
+        {shown.map((piece, index) =>
+          tokens[index]?.foreign ? <mark key={index}>{printable(piece)}</mark> : printable(piece),
+        )}
+        {shown.length < pieces.length && '…'}
+        {error && `${shown.length > 0 ? '\n' : ''}${describeError(error)}`}
+      </code>
+      {decodeSteps > 0 && (
+        <div class="pages">
+          <i
+            style={{
+              width: `max(2px, ${(100 * pagesTransferred) / pagesReserved}%)`,
+              display: pagesTransferred > 0 ? 'block' : 'none',
+            }}
+          />
+        </div>
+      )}
+      <small>{describeWork(request)}</small>
+    </div>
+  );
+}

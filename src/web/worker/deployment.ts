@@ -1,0 +1,30 @@
+// The part of the worker that only the deployment view needs, fetched when it is first asked for.
+import type { Reading } from '../../deployment/check/node';
+import { readDeployment } from '../../deployment/check/read';
+import { checkSizes, type Replay, replay } from '../../deployment/replay/replay';
+import { readTraffic, type TrafficOptions } from '../../deployment/replay/traffic';
+import { checkFileSize } from '../../scenario/json';
+import { LIMITS } from '../../scenario/names';
+import { inputError } from '../../scenario/problems';
+
+async function bytesOf(file: File): Promise<Uint8Array> {
+  checkFileSize(file.size, LIMITS.logBytes);
+  const bytes = await file.arrayBuffer().catch(() => {
+    throw inputError('It cannot be read. If it is a folder, or has changed, choose the file again.');
+  });
+  return new Uint8Array(bytes);
+}
+
+export async function readLog(file: File): Promise<Reading> {
+  return readDeployment(file.name, await bytesOf(file));
+}
+
+export async function replayFile(
+  file: File,
+  sizes: unknown,
+  options: TrafficOptions,
+  onProgress: (fraction: number) => Promise<void>,
+): Promise<Replay> {
+  const traffic = readTraffic(await bytesOf(file), options);
+  return replay(traffic, checkSizes(sizes), onProgress);
+}

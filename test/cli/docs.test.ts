@@ -1,0 +1,54 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { scratch } from '../support/command';
+
+async function twoFreePorts() {
+  for (;;) {
+    const [first, second] = [createServer(), createServer()];
+    await once(first.listen(0, '127.0.0.1'), 'listening');
+    const { port } = first.address();
+    const free = await once(second.listen(Math.min(port + 1, 65_535), '127.0.0.1'), 'listening').catch(() => null);
+    await Promise.all([first, second].map((server) => new Promise((closed) => server.close(closed))));
+    if (free) return port;
+  }
+}
+
+test('the CI job in the docs runs as written', async () => {
+  const port = await twoFreePorts();
+  const script = readFileSync('docs/http.md', 'utf8')
+    .match(/- run: \|\n([\s\S]*?)\n {6}- uses/)[1]
+    .replace(/469([01])/g, (_, lane) => String(port + Number(lane)))
+    .replace(/npx kvlab|node dist\/cli\/kvlab.js/g, `"${process.execPath}" "${resolve('dist/cli/kvlab.js')}"`);
+  const env = { PATH: process.env.PATH, KVLAB_KEY_A: 'tenant-a', KVLAB_KEY_B: 'tenant-b' };
+  const { stdout } = await promisify(execFile)('bash', ['-ec', script], { cwd: scratch, env });
+  expect(stdout).toMatch(/Fail\. [\s\S]*Pass\. /);
+  expect(readdirSync(join(scratch, 'reports'))).toEqual(['leak.html', 'probe.xml', 'run.xml']);
+});
+
+test('every link in the docs leads to a file, and to a heading if it names one', () => {
+  const slugs = (path) =>
+    [...readFileSync(path, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const pages = [
+    'README.md',
+    ...readdirSync('docs')
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => `docs/${name}`),
+  ];
+  const broken = pages.flatMap((page) =>
+    [...readFileSync(page, 'utf8').matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].flatMap(([link, file, heading]) => {
+      const path = file ? join(dirname(page), file) : page;
+      return existsSync(path) && (!heading || slugs(path).includes(heading)) ? [] : [`${page}: ${link}`];
+    }),
+  );
+  expect(broken).toEqual([]);
+});

@@ -1,0 +1,17 @@
+// Small invented logs, in the engines' formats.
+export const SECRET = 'sk-invented-0123456789';
+
+export const argumentsLine = (role, more = '') =>
+  `[2026-01-01 09:00:00] server_args=ServerArgs(model_path='/m', api_key='${SECRET}', context_length=None, page_size=64, allow_auto_truncate=False, ${more}disaggregation_mode='${role}')`;
+
+export const summaryLine = (pool, context, rank = 0) =>
+  `[2026-01-01 09:04:00 DP${rank} TP0] max_total_num_tokens=${pool}, chunked_prefill_size=8192, max_prefill_tokens=16384, context_len=${context}, available_gpu_mem=9.00 GB`;
+
+export const startUp = (role, pool, context = 4096) => `${argumentsLine(role)}\n${summaryLine(pool, context)}\n`;
+
+export const serverInfo = (fields) =>
+  JSON.stringify(
+    { api_key: SECRET, context_length: null, page_size: 64, allow_auto_truncate: false, kv_canary: 'none', ...fields },
+    null,
+    2,
+  );

@@ -1,0 +1,103 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { kvlab, saved, scratch } from '../support/command';
+import { SECRET, startUp } from '../support/logs';
+import { accessibilityViolations, button, laneOf, overflowing, shows, usePage } from '../support/page';
+import { builtIn } from '../support/scenarios';
+
+const give = (page, type, text) =>
+  page.locator('textarea').evaluate(
+    (box, [type, text]) => {
+      const data = new DataTransfer();
+      if (type === 'paste') data.setData('text/plain', text);
+      else data.items.add(new File([text], 'dropped.log'));
+      const options = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
+      box.dispatchEvent(type === 'paste' ? new ClipboardEvent(type, options) : new DragEvent(type, options));
+    },
+    [type, text],
+  );
+
+describe.each([false, true])('one file: %s', (oneFile) => {
+  const open = usePage({ oneFile });
+
+  test('a pasted and a dropped log are judged and simulated, and their key goes nowhere', async () => {
+    const page = await open('#v=1&view=deployment', { viewport: { width: oneFile ? 390 : 1100, height: 800 } });
+    await give(page, 'paste', startUp('prefill', 2048));
+    await shows(page.locator('.assessment'), '2,042 to 4,089');
+    await give(page, 'drop', startUp('decode', 3072));
+    await shows(page.locator('.assessment'), '2,042 to 3,065');
+    await shows(page.locator('.node').first(), 'line 2: max_total_num_tokens');
+    expect([await overflowing(page), await accessibilityViolations(page)]).toEqual([[], []]);
+    const everything = () =>
+      page.evaluate(() =>
+        JSON.stringify([
+          document.body.innerHTML,
+          document.querySelector('textarea')?.value,
+          location.href,
+          history.state,
+          localStorage,
+          sessionStorage,
+        ]),
+      );
+    expect(await everything()).not.toContain(SECRET);
+
+    await button(page, 'Simulate this deployment').click();
+    await shows(laneOf(page, 0), 'Leaked');
+    await shows(laneOf(page, 1), 'Rejected');
+    expect(await everything()).not.toMatch(/sk-invented|dropped\.log/);
+    await page.goBack();
+    await page.getByLabel('Version').first().fill('0.5.22');
+    await shows(page.locator('.assessment'), 'Whether anything can leak is not settled');
+  });
+
+  test('a trace is replayed, drawn and downloaded, and a bad row is named', async () => {
+    const page = await open('#v=1&view=deployment&tool=replay');
+    await button(page, 'Try an invented example').click();
+    await shows(page.locator('.replayed'), 'With the bug');
+    expect(await page.locator('path.exposed').getAttribute('d')).toMatch(/^M\d/);
+    expect(await accessibilityViolations(page)).toEqual([]);
+    const [file] = await Promise.all([page.waitForEvent('download'), button(page, 'Download all as CSV').click()]);
+    expect(readFileSync(await file.path(), 'utf8')).toMatch(/\nbuggy,\d+,,law-firm,/);
+    await page.getByLabel('Prefill pool').fill('131,072');
+    await button(page, 'Replay').click();
+    await shows(page.locator('.replayed'), 'No response would');
+    await give(page, 'paste', 'time_s,prompt_tokens,output_tokens\n0,1,1\n1,many,1');
+    await shows(page.getByRole('alert'), 'Line 3');
+  });
+});
+
+describe('run --report', () => {
+  const open = usePage({ oneFile: true });
+  test('is one printed page even at its fullest, with users’ text as text', async () => {
+    const scenario = builtIn('leak');
+    scenario.title = '<script>alert(1)</script>';
+    scenario.description = 'A long description. '.repeat(100);
+    scenario.requests[1].prompt = scenario.requests[1].prompt.replaceAll('Payments', '<img>');
+    scenario.lanes = Array.from({ length: 8 }, (_, index) => ({ ...scenario.lanes[index % 2], name: `lane ${index}` }));
+    const { stdout } = await kvlab([
+      'run',
+      saved('my file.json', scenario),
+      '--backend',
+      'cpu',
+      '--json',
+      '--report',
+      'report.html',
+    ]);
+    const page = await open(`file://${join(scratch, 'report.html')}`);
+    const text = await page.locator('body').textContent();
+    for (const part of [
+      scenario.title,
+      'This is a simulation',
+      '2 of 2',
+      'HTTP 400',
+      "my file.json' --report",
+      JSON.parse(stdout).lanes[1].digest,
+    ])
+      expect(text).toContain(part);
+    expect((await page.locator('mark').allTextContents()).join('')).toContain('<img> runbook');
+    expect(await page.locator('script, img').count()).toBe(0);
+    for (const format of ['A4', 'Letter'])
+      expect(String(await page.pdf({ format })).match(/\/Type \/Page\b/g)).toHaveLength(1);
+  });
+});
