@@ -24,7 +24,7 @@ export function findBrowser() {
 }
 
 export function findOrInstallBrowser() {
-  const run = (command) => spawnSync(command, { shell: true, stdio: 'inherit' });
+  const run = (command) => spawnSync(command, { shell: true, stdio: ['inherit', process.stderr, 'inherit'] });
   if (!findBrowser() && process.getuid?.() === 0 && existsSync('/etc/debian_version')) {
     run('apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium');
   }

@@ -1,0 +1,138 @@
+// `npm run bench`. See docs/performance.md for the method. Progress goes to standard error.
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { availableParallelism, cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { chromium } from 'playwright';
+import sirv from 'sirv';
+import { build } from 'vite';
+import { findOrInstallBrowser, QUIET_FLAGS, WEBGPU_FLAGS } from '../support/browser.js';
+import { format } from './format.js';
+import { firstPicture } from './page.js';
+
+const SIZES = {
+  full: {
+    tokens: 700_000,
+    scenario: 'incident',
+    requests: 2_000,
+    replay: 30_000,
+    states: 1_000_000,
+    steps: 41,
+    rounds: 3,
+  },
+  /** Only shows that the benchmark works. */
+  quick: { tokens: 70_000, scenario: 'leak', requests: 50, replay: 500, states: 2_000, steps: 1, rounds: 1 },
+};
+
+const { values: flags } = parseArgs({ options: { json: { type: 'boolean' }, quick: { type: 'boolean' } } });
+const sizes = flags.quick ? SIZES.quick : SIZES.full;
+const folder = mkdtempSync(join(tmpdir(), 'kvlab-bench-'));
+const server = createServer(sirv(folder, { dev: true }));
+const executablePath = findOrInstallBrowser();
+const doing = (what) => console.error(`${what}…`);
+
+async function buildAll() {
+  const common = {
+    configFile: false,
+    publicDir: false,
+    logLevel: 'error',
+    resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
+  };
+  const bundle = (name, more) => ({
+    target: 'es2023',
+    outDir: folder,
+    emptyOutDir: false,
+    rolldownOptions: {
+      input: `test/bench/${name}.ts`,
+      output: { entryFileNames: `${name}.mjs`, codeSplitting: false },
+    },
+    ...more,
+  });
+  await build({ ...common, build: bundle('in-browser', { modulePreload: false }) });
+  await build({ ...common, ssr: { noExternal: true }, build: bundle('in-node', { ssr: true }) });
+  await build({ logLevel: 'error', build: { outDir: join(folder, 'site') } });
+  writeFileSync(join(folder, 'index.html'), '<script type="module" src="in-browser.mjs"></script>');
+}
+
+async function withBrowser(args, use) {
+  const browser = await chromium.launch({ executablePath, args });
+  try {
+    return await use(browser);
+  } finally {
+    await browser.close();
+  }
+}
+
+async function measureKernels(browser, url) {
+  const page = await browser.newPage();
+  const call = async (name, options) => {
+    // A fresh page each time, so that one measurement's garbage does not slow the next.
+    await page.goto(url);
+    return page.evaluate(([name, options]) => globalThis.bench[name](options), [name, options]);
+  };
+  const adapter = await call('adapter');
+  doing('Attention');
+  const attention = await call('attention', { tokens: sizes.tokens, rounds: sizes.steps });
+  doing(`${sizes.scenario} on webgpu and cpu`);
+  const backends = await call('backends', sizes);
+  doing('Defences');
+  return { adapter, attention, backends, defences: await call('defences', sizes) };
+}
+
+async function measurePage(browser, url) {
+  const loads = [];
+  for (let round = 0; round < sizes.rounds; round++) loads.push(await firstPicture(browser, `${url}site/`));
+  return loads.sort((a, b) => a.ms - b.ms)[loads.length >> 1];
+}
+
+const inNode = (name, size) =>
+  JSON.parse(execFileSync(process.execPath, [join(folder, 'in-node.mjs'), name, String(size)]));
+
+function tenfold(name) {
+  const [small, large] = [inNode(name, sizes[name] / 10), inNode(name, sizes[name])];
+  return { time: large.ms / small.ms, memory: large.peakMb / small.peakMb, small, large };
+}
+
+try {
+  doing('Building');
+  await buildAll();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${server.address().port}/`;
+  const { adapter, attention, backends, defences } = await withBrowser(WEBGPU_FLAGS, (browser) =>
+    measureKernels(browser, url),
+  );
+  doing('The page');
+  const onCpu = await withBrowser(QUIET_FLAGS, (browser) => measurePage(browser, url));
+  const onGpu = await withBrowser(WEBGPU_FLAGS, (browser) => measurePage(browser, url));
+  doing('Scaling, replay and the explorer');
+  const scaling = Object.fromEntries(['tokens', 'requests', 'replay'].map((name) => [name, tenfold(name)]));
+  const { none, ...defended } = defences;
+  const result = {
+    version: 1,
+    adapter,
+    machine: `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`,
+    ratios: {
+      attentionVsRead: attention.paged / attention.read,
+      pagedVsContiguous: attention.paged / attention.contiguous,
+      peerVsOurs: attention.peer / attention.besidePeer,
+      webgpuVsCpu: backends.webgpu / backends.cpu,
+      allTiedVsRead: attention.allTied / attention.read,
+    },
+    attentionMs: attention,
+    scenarioMs: { scenario: sizes.scenario, ...backends },
+    scaling,
+    defences: Object.fromEntries(Object.entries(defended).map(([name, ms]) => [name, ms / none])),
+    rates: {
+      replayRequestsPerSecond: scaling.replay.large.perSecond,
+      explorerStatesPerSecond: inNode('explore', sizes.states).perSecond,
+    },
+    page: { gzipBytes: onCpu.gzipBytes, firstPictureMs: { cpu: onCpu.ms, webgpu: onGpu.ms } },
+  };
+  console.log(flags.json ? JSON.stringify(result, null, 2) : format(result));
+} finally {
+  server.close();
+  rmSync(folder, { recursive: true, force: true });
+}
