@@ -28,6 +28,7 @@ export interface ProbeOptions extends Connection {
   seed: number;
   model?: string;
   sizes: Partial<Sizes>;
+  onStart?(check: ProbeCheck['name']): void;
 }
 
 type Finding = [Outcome, detail: string];
@@ -48,6 +49,7 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
   let sizes: Sizes | null = null;
   let test: MarkerTest | undefined;
   const run = async (name: ProbeCheck['name'], check: () => Promise<Finding>): Promise<boolean> => {
+    options.onStart?.(name);
     const crossedBefore = test?.crossings.length ?? 0;
     const [outcome, detail, interrupted] = await check().catch((error): [Outcome, string, true] => {
       if (error instanceof Interrupted) return ['inconclusive', error.message, true];

@@ -5,7 +5,7 @@ import { count, InputError } from '../scenario/problems';
 import type { Fault } from '../scenario/types';
 import type { Ending, LiveLane } from './live-lane';
 import { type Api, readApiRequest } from './requests';
-import { Answer, ApiError, engineError, modelList, serverInfo } from './responses';
+import { Answer, ApiError, engineError, MODEL, modelOf, serverInfo } from './responses';
 
 const MIB = 2 ** 20;
 export const SERVER_LIMITS = {
@@ -49,7 +49,12 @@ class Endpoint {
   private readonly routes = new Map<string, [method: string, Handler]>([
     ['/v1/completions', ['POST', (request, response) => this.complete('completion', request, response)]],
     ['/v1/chat/completions', ['POST', (request, response) => this.complete('chat', request, response)]],
-    ['/v1/models', ['GET', (_, response) => sendJson(response, 200, modelList(this.lane.config))]],
+    [
+      '/v1/models',
+      ['GET', (_, response) => sendJson(response, 200, { object: 'list', data: [modelOf(this.lane.config)] })],
+    ],
+    [`/v1/models/${MODEL}`, ['GET', (_, response) => sendJson(response, 200, modelOf(this.lane.config))]],
+    ['/health', ['GET', (_, response) => sendJson(response, 200, {})]],
     ['/server_info', ['GET', (_, response) => sendJson(response, 200, serverInfo(this.lane.config))]],
   ]);
 

@@ -32,11 +32,8 @@ export function engineError(status: number, error: RequestError): ApiError {
   return new ApiError(status, tooLong ? 'context_length_exceeded' : error.code.replace('-', '_'), describeError(error));
 }
 
-export function modelList({ contextTokens }: EngineConfig) {
-  return {
-    object: 'list',
-    data: [{ id: MODEL, object: 'model', created: 0, owned_by: MODEL, max_model_len: contextTokens }],
-  };
+export function modelOf({ contextTokens }: EngineConfig) {
+  return { id: MODEL, object: 'model', created: 0, owned_by: MODEL, max_model_len: contextTokens };
 }
 
 /** As behind SGLang's router, the top level describes prefill. `decode` is extra, so that no pool has to be guessed. */

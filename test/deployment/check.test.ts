@@ -70,6 +70,34 @@ describe('reading', () => {
       expect(read(command + tail)[0].role).toBeUndefined();
   });
 
+  test.each([
+    [
+      'a folded YAML string',
+      'command: >\n  python3 -m sglang.launch_server --model-path /m\n  --tp 8\n  --disaggregation-mode prefill',
+      'prefill',
+    ],
+    [
+      'a YAML list',
+      'command: ["python3", "-m", "sglang.launch_server"]\nargs:\n- --model-path\n- /m\n- "--disaggregation-mode"\n- "decode"',
+      'decode',
+    ],
+    ['a line from ps', 'root 7 1 0 09:00 ? 00:01:02 python3 -m sglang.launch_server --model-path /m --tp', undefined],
+    [
+      'a log that shows a handoff',
+      'sglang serve --model-path /m\nCuda graph is disabled for prefill server',
+      undefined,
+    ],
+  ])('%s is not taken for a node with no handoff', (_, text, role) => expect(read(text)[0].role).toBe(role));
+
+  test('a cap on the pool counts only when it is too small, and an exported variable reaches a later log', () => {
+    const capped = (cap) =>
+      read(`sglang serve --model-path /m --context-length 4096 --max-total-tokens ${cap}`)[0].poolTokens;
+    expect([capped(2048), capped(8192)]).toEqual([2048, undefined]);
+    expect(
+      read(`export SGLANG_DISAGGREGATION_DEFERRED_DECODE_KV_RELEASE=0\n${startUp('decode', 8192)}`)[0].deferredRelease,
+    ).toBe(false);
+  });
+
   test('a rejection gives the pool only when the context is known to be larger', () => {
     expect(read(rejected(2042))[0].poolTokens).toBeUndefined();
     expect(valuesOf(supply(nodesOf(rejected(2042))[0], { contextTokens: 4096 })).poolTokens).toBe(2048);
@@ -198,9 +226,18 @@ describe('findings', () => {
     ]);
   });
 
-  test('what says nothing, or only describes decode, is never a pass', () => {
+  test('what says nothing, or describes only one side, is never a pass', () => {
     expect(assess(nodesOf('hello')).result).toBe('unknown');
-    expect(assess(told(nodesOf(startUp('decode', 8192)), { version: '0.5.22' })).result).toBe('unknown');
+    for (const role of ['prefill', 'decode'])
+      expect(assess(told(nodesOf(startUp(role, 8192)), { version: '0.5.22' })).result).toBe('unknown');
+  });
+
+  test('a contradiction is never a pass, though the user outranks what was only inferred', () => {
+    expect(found(told(large, { version: '0.5.22', poolTokens: 2048 }), 'unknown')).toEqual(['conflict', 'conflict']);
+    expect(found(nodesOf(startUp('null', 8192) + rejected(2042)), 'unknown')).toEqual(['conflict']);
+    expect(
+      found(told(nodesOf('sglang serve --model-path /m'), { role: 'prefill', version: '0.5.18' }), 'risk'),
+    ).toEqual(['placeholder-bug']);
   });
 
   test('a deployment too large for the simulator is scaled, and says what it assumed', () => {

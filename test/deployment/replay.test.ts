@@ -1,6 +1,6 @@
 import { csvParse } from 'd3';
 import { describe, expect, test } from 'vitest';
-import { caveats, exposuresCsv } from '../../src/deployment/replay/exposures';
+import { caveats, exposuresCsv, headline } from '../../src/deployment/replay/exposures';
 import { replay } from '../../src/deployment/replay/replay';
 import { readTraffic } from '../../src/deployment/replay/traffic';
 import { symbolicBackend } from '../../src/kv/symbolic';
@@ -80,10 +80,9 @@ describe('replaying', () => {
   test('tenants that were invented are said to be, and one tenant alone exposes nobody', async () => {
     const anonymous = TRACE.replace('tenant', 'other');
     expect(caveats(await replay(read(anonymous), SIZES)).join()).toContain('invented');
-    expect((await replay(read(anonymous, { tenants: 1 }), SIZES)).lanes[0].verdicts).toMatchObject({
-      exposed: 0,
-      garbled: 1,
-    });
+    const alone = await replay(read(anonymous, { tenants: 1 }), SIZES);
+    expect(alone.lanes[0].verdicts).toMatchObject({ exposed: 0, garbled: 1 });
+    expect(headline(alone)).toContain('pages that were never sent');
   });
 
   test('its shortcuts change no status under overload, against the plain engine', async () => {

@@ -56,6 +56,7 @@ export const probeCommand = new Command('probe')
       url,
       keys,
       model: flags.model,
+      onStart: flags.json ? undefined : (check) => console.error(`Running ${check}…`),
       seed: flags.seed ?? randomInt(LIMITS.seed),
       timeoutMs: 1000 * flags.timeout,
       sizes: { contextTokens: flags.context, prefillPoolTokens: flags.prefillPool, decodePoolTokens: flags.decodePool },

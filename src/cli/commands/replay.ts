@@ -1,11 +1,11 @@
 import { Command, Option } from 'commander';
-import { isHarm } from '../../audit/report';
-import { exposuresCsv } from '../../deployment/replay/exposures';
+
+import { exposuresCsv, isHarmed } from '../../deployment/replay/exposures';
 import { checkSizes, MAX_REPLAY_POOL_TOKENS, replay } from '../../deployment/replay/replay';
 
 import { INVENTED_TENANTS, readTraffic, type TrafficOptions } from '../../deployment/replay/traffic';
 
-import { LIMITS, PAGE_SIZES, TIME_UNITS, USUAL_PAGE_TOKENS, VERDICTS } from '../../scenario/names';
+import { LIMITS, PAGE_SIZES, TIME_UNITS, USUAL_PAGE_TOKENS } from '../../scenario/names';
 import { EXIT } from '../exit';
 import { readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
 import { wholeNumber } from '../options';
@@ -56,8 +56,5 @@ export const replayCommand = new Command('replay')
     const result = await replay(traffic, sizes);
     console.log(options.json ? printableJson(replayJson(result)) : formatReplay(result, terminalWidth()));
     if (options.csv !== undefined) await writeOutput(options.csv, exposuresCsv(result));
-    const harmed = result.lanes.some(({ verdicts }) =>
-      VERDICTS.some((verdict) => isHarm(verdict) && verdicts[verdict] > 0),
-    );
-    process.exitCode = harmed ? EXIT.finding : EXIT.ok;
+    process.exitCode = isHarmed(result) ? EXIT.finding : EXIT.ok;
   });

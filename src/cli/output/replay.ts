@@ -5,6 +5,7 @@ import {
   elapsed,
   exposuresOf,
   headline,
+  isHarmed,
   nameRequest,
   requestAt,
   verdictsSeen,
@@ -34,7 +35,7 @@ export function replayJson(replay: Replay) {
     version: 1,
     deployment: sizes,
     tenants: traffic.tenants,
-    tenantsInvented: traffic.tenantsInvented,
+    tenantsInvented: traffic.tenantColumn === null,
     lanes: lanes.map(({ name, verdicts, exposures }) => ({
       name,
       requests: traffic.requests.length,
@@ -49,7 +50,7 @@ export function formatReplay(replay: Replay, width: number): string {
   const counts = verdictsSeen(replay);
   const exposed = exposuresOf(replay).length > 0;
   return [
-    [hanging('', colours.bold((exposed ? colours.red : colours.green)(headline(replay))), width)],
+    [hanging('', colours.bold((isHarmed(replay) ? colours.red : colours.green)(headline(replay))), width)],
     table([
       ['', ...lanes.map(({ name }) => colours.bold(name))],
       ...counts.map((verdict) => [verdict, ...lanes.map(({ verdicts }) => count(verdicts[verdict]))]),

@@ -4,15 +4,8 @@ import { render } from 'preact-render-to-string';
 import { version } from '../../../package.json';
 import { isHarm } from '../../audit/report';
 import { promptLimit } from '../../engine/config';
-import {
-  countFindings,
-  describeBackend,
-  isFinding,
-  type LaneResult,
-  type RequestResult,
-  type RunResult,
-} from '../../run/results';
-import { describeExpectation, describeLane, describeWork, explainVerdict, listNames } from '../../run/wording';
+import { countFindings, describeBackend, type LaneResult, type RequestResult, type RunResult } from '../../run/results';
+import { describeLane, describeWork, explainVerdict, listNames } from '../../run/wording';
 import { count, plural } from '../../scenario/problems';
 import type { Plan } from '../../scenario/types';
 import { describeError } from '../../trace/messages';
@@ -22,7 +15,7 @@ import { printable, shorten } from '../terminal';
 import styles from './report.css?raw';
 
 /** What fits on one sheet. */
-const MOST = { cards: 4, outcomes: 4, replyCharacters: 200, descriptionCharacters: 400 };
+const MOST = { cards: 4, replyCharacters: 200, descriptionCharacters: 400 };
 
 export function formatReport(run: RunResult, plan: Plan, command: string): string {
   return `<!doctype html>\n${render(<Report run={run} plan={plan} command={command} />)}\n`;
@@ -31,14 +24,13 @@ export function formatReport(run: RunResult, plan: Plan, command: string): strin
 function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: string }): JSX.Element {
   const findings = countFindings(run);
   const healthy = healthyRequests(run, plan);
-  const outcomes = run.lanes.flatMap(({ name, requests }) =>
-    requests
-      .filter((request) => isFinding(request, run.backend) || (request.expected ?? 'correct') !== 'correct')
-      .map(
-        (request) =>
-          `In ${shorten(name, 24)}, ${shorten(request.id, 24)}: ${describeExpectation(request, run.backend)}.`,
-      ),
-  );
+  const lanesWhere = (harmed: boolean): string =>
+    listNames(
+      run.lanes
+        .filter(({ requests }) => requests.some(({ verdict }) => isHarm(verdict)) === harmed)
+        .map(({ name }) => `“${shorten(name, 24)}”`),
+    );
+  const [harmedLanes, soundLanes] = [lanesWhere(true), lanesWhere(false)];
   return (
     <html lang="en">
       <head>
@@ -55,10 +47,15 @@ function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: s
         </p>
         {run.description && <p>{shorten(run.description, MOST.descriptionCharacters)}</p>}
         <p>
-          <b class={findings > 0 ? 'bad' : ''}>
-            {findings > 0 ? `${plural(findings, 'finding')}.` : 'No unexpected result.'}
+          <b>
+            {harmedLanes && `Requests were harmed in ${harmedLanes}. `}
+            {soundLanes && `None was harmed in ${soundLanes}.`}
           </b>{' '}
-          {outcomes.slice(0, MOST.outcomes).join(' ')}
+          {findings > 0 ? (
+            <b class="bad">The scenario does not expect {plural(findings, 'result')} here.</b>
+          ) : (
+            'That is what the scenario expects.'
+          )}
         </p>
         <h2>Lanes</h2>
         <table>

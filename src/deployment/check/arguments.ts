@@ -16,6 +16,7 @@ const READINGS = new Map<string, Reading>([
   ['max_model_len', ['contextTokens', parseTokens]],
   ['max_total_num_tokens', ['poolTokens', parseTokens]],
   ['max_req_input_len', ['limitTokens', parseTokens]],
+  ['max_total_tokens', ['maxPoolTokens', parseTokens]],
   ['page_size', ['pageTokens', parseTokens]],
   ['version', ['version', parseVersion]],
   ['allow_auto_truncate', ['autoTruncate', parseSwitch]],
@@ -50,13 +51,12 @@ export function readPythonArguments(text: string, line: number): Facts {
   return facts;
 }
 
-/** A launch command's lines, each with its number. */
+/** A launch command's lines, each with its number. They may be a shell's, or a list in a manifest. */
 export function readCommand(lines: readonly { text: string; line: number }[]): Facts {
   const words = lines.flatMap(({ text, line }) =>
-    (text.slice(0, MAX_ARGUMENT_CHARACTERS).match(/(?:'[^']*'|"[^"]*"|[^\s\\'"])+/g) ?? []).map((word) => ({
-      word,
-      line,
-    })),
+    (text.slice(0, MAX_ARGUMENT_CHARACTERS).match(/(?:'[^']*'|"[^"]*"|[^\s\\'",[\]]|,(?=\d))+/g) ?? [])
+      .filter((word) => word !== '-')
+      .map((word) => ({ word: word.replace(/^(['"])(\S*)\1$/, '$2'), line })),
   );
   const facts: Facts = {};
   for (const [index, { word, line }] of words.entries()) {
@@ -68,10 +68,11 @@ export function readCommand(lines: readonly { text: string; line: number }[]): F
     else if (attached && name.startsWith('SGLANG_')) Object.assign(facts, readArgument(name, attached, line));
   }
   const hasOptions = words.some(({ word }) => word.startsWith('--model'));
+  // A variable, a file of options or a cut can each hide the mode. `ps`, known by its column of times, cuts lines.
   const mayHoldMore =
     lines.at(-1)?.text.trimEnd().endsWith('\\') ||
-    words.some(({ word }) => /[$`…]|\.\.\.|^--(config|disagg)/.test(word));
+    words.some(({ word }) => /[$`…]|\.\.\.|^--config|^\d+:\d\d(:\d\d)?$/.test(word));
   if (!hasOptions || mayHoldMore) return facts;
-  const role = { value: 'unified', line: lines[0]?.line ?? null, source: 'no --disaggregation-mode' } as const;
-  return { role, ...facts };
+  const line = lines[0]?.line ?? null;
+  return { role: { value: 'unified', line, source: 'no --disaggregation-mode', inferred: true }, ...facts };
 }

@@ -3,6 +3,7 @@ import { LIMIT_MARGIN_TOKENS } from '../../engine/config';
 import { listNames } from '../../run/wording';
 import { count } from '../../scenario/problems';
 import { isAtLeast, limitOf, type Node, nameOf, RELEASES, rejectionOf, type Settings, valuesOf } from './node';
+import { labelOf } from './wording';
 
 export interface Finding {
   /** Programs match on these, so none is ever renamed. */
@@ -13,6 +14,7 @@ export interface Finding {
     | 'late-write'
     | 'detector'
     | 'unread'
+    | 'conflict'
     | 'missing'
     | 'no-leak-path';
   level: 'risk' | 'unknown' | 'note';
@@ -36,7 +38,9 @@ export interface Assessment {
 type Found = Pick<Finding, 'id' | 'level' | 'message'> & Partial<Finding>;
 
 const LEVELS = ['risk', 'unknown', 'note'] as const;
-const UPGRADE = `Upgrade to SGLang v${RELEASES.advised} or later, or backport #36988 and #38935.`;
+const UPGRADE = `Upgrade SGLang: v${RELEASES.afterForward} ends the leak, and Cloudflare advises v${RELEASES.advised} or later. Or backport #36988 and #38935.`;
+/** Releases differ by up to a page in what they keep back from the pool. */
+const LIMIT_SLACK_TOKENS = 256;
 
 /** `decodePoolTokens` stands in where no node is a decode node. */
 export function assess(nodes: Node[], decodePoolTokens?: number): Assessment {
@@ -57,6 +61,7 @@ function* examine(node: Node, nodes: Node[], decodePoolTokens: number | undefine
     yield { id: 'unread', level: 'unknown', message: 'Nothing in it reads as an SGLang or vLLM start-up.', advice };
     return;
   }
+  yield* conflicts(node);
   const { role } = valuesOf(node);
   const peers = peersOf(node, nodes);
   if (node.engine !== 'vllm' && (role === 'prefill' || role === undefined))
@@ -72,7 +77,8 @@ function* examine(node: Node, nodes: Node[], decodePoolTokens: number | undefine
     const message = 'It is not disaggregated, so there is no handoff for this leak to pass through.';
     yield { id: 'no-leak-path', level: 'note', message };
   } else if (node.engine === 'sglang') {
-    yield* engine(node, peers);
+    yield* otherSide(node, peers, decodePoolTokens);
+    yield* engine(node);
     yield* lateWrite(node);
     yield* detectors(node);
   }
@@ -129,6 +135,25 @@ function* lengthLeak(node: Node, decodes: Node[], decodePoolTokens: number | und
   };
 }
 
+function* conflicts(node: Node): Iterable<Found> {
+  for (const name of node.disputed ?? []) {
+    yield {
+      id: 'conflict',
+      level: 'unknown',
+      message: `You gave one value for "${labelOf(name)}", and the file another${node.facts[name]?.line ? ` on line ${node.facts[name].line}` : ''}. The file’s was used.`,
+      advice: 'Leave yours out, or give the file of the start-up that you mean.',
+    };
+  }
+  const [{ limitTokens }, expected] = [node.facts, limitOf(node)];
+  if (!limitTokens || expected === undefined || limitTokens.value >= expected - LIMIT_SLACK_TOKENS) return;
+  yield {
+    id: 'conflict',
+    level: 'unknown',
+    message: `By line ${limitTokens.line} it rejects prompts of ${count(limitTokens.value)} tokens, though its sizes allow ${count(expected)}.`,
+    advice: 'The file may join two start-ups, or miss a rank with a smaller pool. Give one whole start-up.',
+  };
+}
+
 function* capacity(node: Node): Iterable<Found> {
   const { poolTokens, contextTokens, limitTokens } = valuesOf(node);
   if (poolTokens !== undefined && contextTokens !== undefined) {
@@ -154,14 +179,30 @@ function* capacity(node: Node): Iterable<Found> {
   };
 }
 
-function* engine(node: Node, peers: Node[]): Iterable<Found> {
+function* otherSide(node: Node, peers: Node[], decodePoolTokens: number | undefined): Iterable<Found> {
+  const { role, contextTokens = 0 } = valuesOf(node);
+  if (peers.length > 0 || role === undefined) return;
+  const advice = 'Add every worker’s own log or /server_info. A router’s describes only its first prefill worker.';
+  if (role === 'decode') {
+    yield { id: 'missing', level: 'unknown', message: 'The bug is in prefill, and no prefill node was given.', advice };
+  } else if (decodePoolTokens === undefined) {
+    yield {
+      id: 'missing',
+      level: 'unknown',
+      message: 'No decode node was given, so only prefill was checked.',
+      advice,
+    };
+  } else if (decodePoolTokens < contextTokens) {
+    const message = `Decode’s pool of ${count(decodePoolTokens)} tokens is smaller than the context of ${count(contextTokens)}.`;
+    yield { id: 'capacity', level: 'risk', message, advice: 'Raise the pool, or lower the context.' };
+  }
+}
+
+function* engine(node: Node): Iterable<Found> {
   const { role, version } = valuesOf(node);
   const rejection = rejectionOf(node);
-  if (role === 'decode') {
-    if (peers.length > 0) return;
-    const message = 'The bug is in prefill, and no prefill node was given.';
-    yield { id: 'missing', level: 'unknown', message, advice: 'Add each prefill node’s log or /server_info.' };
-  } else if (rejection === 'placeholder' && role === 'prefill') {
+  if (role === 'decode') return;
+  if (rejection === 'placeholder' && role === 'prefill') {
     yield {
       id: 'placeholder-bug',
       level: 'risk',
@@ -177,10 +218,6 @@ function* engine(node: Node, peers: Node[]): Iterable<Found> {
       advice: 'Give its /server_info, which has the role and version.',
       needs,
     };
-  } else if (role === 'prefill' && peers.length === 0) {
-    const message =
-      'No decode node was given, so only prefill was checked. A router’s /server_info describes only its first prefill worker.';
-    yield { id: 'missing', level: 'note', message, advice: 'Add every worker’s own log or /server_info.' };
   }
 }
 

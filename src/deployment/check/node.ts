@@ -13,6 +13,8 @@ export interface Settings {
   contextTokens: number;
   /** The shortest prompt that the node rejects, where it said so itself. */
   limitTokens: number;
+  /** `--max-total-tokens`: the pool is no larger. */
+  maxPoolTokens: number;
   pageTokens: number;
   version: string;
   /** A fix that the version alone would not have. */
@@ -29,6 +31,8 @@ export interface Fact<Value> {
   line: number | null;
   /** What on that line gave it, in our words. */
   source: string;
+  /** It rests on something being absent, so what the user says outranks it. */
+  inferred?: boolean;
 }
 
 /** What is missing is unknown. */
@@ -40,6 +44,8 @@ export interface Node {
   part: string | null;
   engine: 'sglang' | 'vllm' | 'simulated' | null;
   facts: Facts;
+  /** Settings where the user said one thing and the file another. */
+  disputed?: (keyof Settings)[];
 }
 
 export interface Reading {
@@ -67,15 +73,29 @@ export function valuesOf({ facts }: Node): Partial<Settings> {
 
 /** Fills what the file left unknown. The file wins where it spoke. */
 export function supply(node: Node, told: Partial<Settings>): Node {
-  const given = Object.entries(told).filter(([, value]) => value !== undefined);
-  const facts = Object.fromEntries(given.map(([name, value]) => [name, { value, line: null, source: 'you said so' }]));
-  return { ...node, facts: withDerivedSizes({ ...facts, ...withDerivedSizes(node.facts, facts) }) };
+  const given = Object.entries(told).filter(([, value]) => value !== undefined) as [keyof Settings, unknown][];
+  const facts: Facts = Object.fromEntries(
+    given.map(([name, value]) => [name, { value, line: null, source: 'you said so' }]),
+  );
+  const firm = Object.entries(node.facts).filter(([name, fact]) => !(fact.inferred && name in facts));
+  const read = withDerivedSizes(Object.fromEntries(firm), facts);
+  const disputed = given.filter(([name, value]) => read[name] && read[name].value !== value).map(([name]) => name);
+  return { ...node, facts: withDerivedSizes({ ...facts, ...read }), disputed };
 }
 
 /** The limit is the smaller of pool and context, less six. So it gives one of them if the other is larger. */
 function withDerivedSizes(facts: Facts, supplied: Facts = {}): Facts {
-  const { limitTokens, poolTokens, contextTokens } = { ...supplied, ...facts };
-  if (!limitTokens) return facts;
+  const { limitTokens, poolTokens, contextTokens, maxPoolTokens } = { ...supplied, ...facts };
+  if (!limitTokens) {
+    // A cap can show that a pool is too small, and never that it is large enough.
+    const capped = !poolTokens && maxPoolTokens && contextTokens && maxPoolTokens.value < contextTokens.value;
+    return capped
+      ? {
+          ...facts,
+          poolTokens: { ...maxPoolTokens, source: `${maxPoolTokens.source}, so at most this`, inferred: true },
+        }
+      : facts;
+  }
   const smaller = {
     value: limitTokens.value + LIMIT_MARGIN_TOKENS,
     line: limitTokens.line,

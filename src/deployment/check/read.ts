@@ -11,9 +11,14 @@ import { type Fact, type Node, type Reading, valuesOf } from './node';
 import { LAUNCH, StartUps } from './start-ups';
 
 const MAX_NODES = 1_000;
+const MAX_COMMAND_LINES = 1_000;
 /** Most of a log is other things. Only lines with one of these are looked at closely. */
 const OF_INTEREST =
   /sglang|server_args=|max_total_num_tokens|KV cache|Memory pool end|allowed length|install_canary|concurrency for|blocks:|vLLM API|LLM engine|(Prefill|Decode) batch/i;
+/** More of a command that has no backslashes, as in YAML. */
+const MORE_ARGUMENTS = /^\s*(-\s+(?![\w-]+:\s)|["']?--\w|args:|["'][^"']*["'],?\s*$)/;
+/** Anywhere in a file, these forbid taking a command with no mode for one that is not disaggregated. */
+const SIGNS_OF_A_HANDOFF = /disagg|(prefill|decode) server|bootstrap/i;
 const JSON_START = /^\s*(\[\s*)?\{\s*("|$)/;
 const WORKER_FIELD =
   /"(max_total_num_tokens|max_req_input_len|disaggregation_mode|max_model_len|deployment|lanes)"\s*:/;
@@ -52,7 +57,11 @@ export function readDeployment(file: string, bytes: Uint8Array): Reading {
       line += countLines(text, start, objectEnd) - 1;
       end = objectEnd - 1;
     }
-    const continues = raw.trimEnd().endsWith('\\');
+    const launching =
+      LAUNCH.test(raw) || (command.length < MAX_COMMAND_LINES && command.some((part) => LAUNCH.test(part.text)));
+    const continues = raw.trimEnd().endsWith('\\')
+      ? command.length < MAX_COMMAND_LINES
+      : launching && MORE_ARGUMENTS.test(text.slice(end + 1, end + 300).split('\n')[0] ?? '');
     if (continues || command.length > 0 || OF_INTEREST.test(raw))
       command.push(unwrap(raw, objectEnd ? line + 1 : line));
     if (!continues) endCommand();
@@ -61,6 +70,7 @@ export function readDeployment(file: string, bytes: Uint8Array): Reading {
     start = end + 1;
   }
   endCommand();
+  for (const { facts } of startUps.all) if (facts.role?.inferred && SIGNS_OF_A_HANDOFF.test(text)) delete facts.role;
   return gather(file, startUps);
 }
 

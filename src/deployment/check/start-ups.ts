@@ -37,7 +37,7 @@ export class StartUps {
     const { text, line } = logged;
     const find = (pattern: RegExp): string[] | undefined => text.match(pattern)?.slice(1);
     const [serverArguments] = find(/^server_args=(?:\w*ServerArgs\(|\{)(.*)/s) ?? [];
-    const [variable = '', setting = ''] = find(/^export (SGLANG_\w+)=(\S+)$/) ?? [];
+    const [variable = '', setting = ''] = find(/^(?:export )?(SGLANG_\w+)=(\S+)$/) ?? [];
     const [installed = ''] = find(/^sglang(?:==|:\s+)(\S+)$/) ?? [];
     this.exported = { ...this.exported, ...readArgument(variable, setting, line) };
     this.shared = { ...this.shared, ...readArgument('version', installed, line, 'the installed sglang') };
@@ -51,7 +51,7 @@ export class StartUps {
     const fits = ({ stream, stage, facts: { role } }: StartUp): boolean =>
       (stream === logged.stream || stream === '') &&
       stage === STAGES.command &&
-      (!role || !facts.role || role.value === facts.role.value);
+      (!role || role.inferred || !facts.role || role.value === facts.role.value);
     const node = this.all.findLast(fits) ?? this.start('sglang', logged);
     Object.assign(node, { stream: logged.stream, stage: STAGES.arguments, facts: { ...node.facts, ...facts } });
     // It is now the one that later lines belong to.
@@ -123,7 +123,8 @@ export class StartUps {
   }
 
   private start(engine: Node['engine'], { stream, line }: LogLine): StartUp {
-    const node = { engine, facts: {}, stream, stage: STAGES.running, line, summarised: false };
+    const facts = engine === 'sglang' ? { ...this.exported } : {};
+    const node = { engine, facts, stream, stage: STAGES.running, line, summarised: false };
     this.all.push(node);
     return node;
   }

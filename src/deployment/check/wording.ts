@@ -31,6 +31,10 @@ const WORDS: Record<string, string> = {
   active: 'confirmed active',
 };
 
+export function labelOf(name: keyof Settings): string {
+  return LABELS[name] ?? name;
+}
+
 export function wordFor(value: unknown): string {
   return typeof value === 'number' ? plural(value, 'token') : (WORDS[String(value)] ?? String(value));
 }
@@ -53,7 +57,7 @@ export function factRows(node: Node): FactRow[] {
 
     return {
       name,
-      label: LABELS[name] ?? name,
+      label: labelOf(name),
       value: fact ? wordFor(fact.value) : null,
       source: [fact?.line && `line ${count(fact.line)}`, fact?.source].filter(Boolean).join(': '),
     };

@@ -18,12 +18,15 @@ export const COLUMN_NAMES: Record<Column, readonly string[]> = {
   tenant: [
     'tenant',
     'tenant_id',
+    'tenant_name',
     'customer',
     'customer_id',
+    'customer_name',
     'account',
     'account_id',
     'org',
     'org_id',
+    'organization',
     'user',
     'user_id',
   ],
@@ -37,6 +40,7 @@ export interface Layout {
   at: Partial<Record<Column, number>>;
   /** The unit of a time that is a plain number, if the header implies one. */
   unit?: TimeUnit;
+  tenantColumn?: string;
 }
 
 const bare = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
@@ -55,7 +59,8 @@ export function layoutOf(header: readonly string[]): Layout {
   };
   const implied =
     names[at.time ?? -1] === 'arrivedat' ? 's' : names[at.prompt ?? -1] === 'inputlength' ? 'ms' : undefined;
-  return { at, unit: UNIT_SUFFIXES[suffix] ?? implied };
+  const tenantColumn = COLUMN_NAMES.tenant.find((name) => bare(name) === names[at.tenant ?? -1]);
+  return { at, unit: UNIT_SUFFIXES[suffix] ?? implied, tenantColumn };
 }
 
 export function missingColumns({ at }: Layout): Column[] {

@@ -1,6 +1,6 @@
 // What both front ends say and write about a replay.
 import { csvFormatRows, descending, rollups } from 'd3';
-import type { Verdict } from '../../audit/report';
+import { isHarm, type Verdict } from '../../audit/report';
 import { promptLimit } from '../../engine/config';
 import { VERDICTS } from '../../scenario/names';
 import { count, plural } from '../../scenario/problems';
@@ -12,6 +12,10 @@ const LONG_WAIT_MS = 60_000;
 
 export function exposuresOf({ lanes }: Replay): Exposure[] {
   return lanes[0]?.exposures ?? [];
+}
+
+export function isHarmed({ lanes }: Replay): boolean {
+  return lanes.some(({ verdicts }) => VERDICTS.some((verdict) => isHarm(verdict) && verdicts[verdict] > 0));
 }
 
 export function verdictsSeen({ lanes }: Replay): Verdict[] {
@@ -48,6 +52,9 @@ export function elapsed(ms: number): string {
 
 export function headline(replay: Replay): string {
   const { length } = exposuresOf(replay);
+  const garbled = replay.lanes[0]?.verdicts.garbled ?? 0;
+  if (length === 0 && garbled > 0)
+    return `With the bug, ${plural(garbled, 'response')} would have been built from pages that were never sent.`;
   if (length === 0) return 'No response would have read another tenant’s pages.';
   const victims = victimsOf(replay);
   return `With the bug, ${plural(length, 'response')} would have read ${plural(victims.length, 'request')} of ${plural(countByTenant(victims).length, 'tenant')}.`;
@@ -56,11 +63,15 @@ export function headline(replay: Replay): string {
 export function caveats({ traffic, sizes, lanes }: Replay): string[] {
   const limit = promptLimit(sizes, 'prefill');
   const over = traffic.requests.filter(({ promptTokens }) => promptTokens >= limit).length;
+  const spellings = new Set(traffic.requests.map(({ tenant }) => tenant.toLowerCase())).size;
   const waitMs = Math.max(...lanes.map((lane) => lane.longestWaitMs));
   return [
     `Prefill rejects a prompt of ${count(limit)} tokens or more: ${count(over)} of these ${count(traffic.requests.length)}.`,
-    traffic.tenantsInvented &&
-      `The trace names no tenants, so ${count(traffic.tenants)} were invented and dealt out at random.`,
+    traffic.tenantColumn === null
+      ? `The trace has no column named tenant, so ${plural(traffic.tenants, 'tenant')} were invented and dealt out at random.`
+      : `Tenants are from the column ${traffic.tenantColumn}${spellings < traffic.tenants ? '. Some differ only in letter case, and count as different' : ''}.`,
+    lanes.some(({ verdicts }) => verdicts.garbled > 0) &&
+      'Garbled responses read pages that were empty, or their own tenant’s. Pools start empty here; on a warm server those could be exposures too.',
     'Simulated, on one worker a side with illustrative times: which requests were read is an estimate, so do not notify anyone from it. Exposed means that attention read the pages; what reached the reply is not known.',
     waitMs > LONG_WAIT_MS &&
       `One pair of workers could not keep up, and a request waited ${elapsed(waitMs)}. Times shown are arrivals.`,
@@ -87,7 +98,7 @@ export function exposuresCsv(replay: Replay): string {
   ];
   const rows = replay.lanes.flatMap(({ name, exposures }) =>
     exposures.flatMap(({ request, read }) =>
-      read.map((victim) => [name, ...cells(request), ...cells(victim), String(replay.traffic.tenantsInvented)]),
+      read.map((victim) => [name, ...cells(request), ...cells(victim), String(replay.traffic.tenantColumn === null)]),
     ),
   );
   return `${csvFormatRows([header, ...rows])}\n`;

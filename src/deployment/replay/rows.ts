@@ -4,7 +4,7 @@ import { createScanner } from 'jsonc-parser';
 import { count, type InputError, inputError } from '../../scenario/problems';
 import { type Column, describeMissing, type Layout, layoutOf, missingColumns } from './columns';
 
-export type Row = { line: number; unit: Layout['unit'] } & Partial<Record<Column, string>>;
+export type Row = { line: number } & Omit<Layout, 'at'> & Partial<Record<Column, string>>;
 
 const SEPARATORS = [',', '\t', ';', '|', ' '];
 /** How far down title rows may push the header. */
@@ -25,7 +25,7 @@ export function readRows(contents: string, onRow: (row: Row) => void): void {
   else readSeparated(text, onRow);
 }
 
-function rowOf(cells: readonly unknown[], { at, unit }: Layout, line: number): Row {
+function rowOf(cells: readonly unknown[], { at, unit, tenantColumn }: Layout, line: number): Row {
   const cell = (index: number | undefined): string | undefined => {
     const value = cells[index ?? -1] ?? '';
     return index === undefined ? undefined : (typeof value === 'object' ? JSON.stringify(value) : String(value)).trim();
@@ -33,6 +33,7 @@ function rowOf(cells: readonly unknown[], { at, unit }: Layout, line: number): R
   return {
     line,
     unit,
+    tenantColumn,
     time: cell(at.time),
     prompt: cell(at.prompt),
     output: cell(at.output),

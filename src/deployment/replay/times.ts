@@ -70,7 +70,7 @@ function fromClocks(cells: readonly TimeCell[]): number[] {
     const zone = sign ? Number(`${sign}1`) * (60 * Number(zoneHours) + Number(zoneMinutes)) : 0;
     const date = day
       .replace(/^(mon|tue|wed|thu|fri|sat|sun)\w*/i, '')
-      .replace(/[\s,./-]+/g, ' ')
+      .replace(/[\s,./@-]+/g, ' ')
       .trim();
     if (!dates.has(date)) dates.set(date, cell);
     return { date, microseconds: (60 * hour + Number(minutes) - zone) * 60e6 + Math.round(second * 1e6) };
@@ -89,7 +89,10 @@ function dayNumbers(dates: Map<string, TimeCell>): Map<string, number> {
       return day !== null && days.set(date, day);
     });
     if (readings.length === 0)
-      throw badTime(cell, 'has a date that does not exist, or is not written like those above it');
+      throw badTime(
+        cell,
+        `has a date that does not exist, or is not written like ${cell === dates.values().next().value ? '2026-08-27' : 'those above it'}`,
+      );
   }
   const gaps = readings.map(({ days }) => [...days.values()].map((day, _, [first = 0]) => day - first).join());
   if (new Set(gaps).size > 1)

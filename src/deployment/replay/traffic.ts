@@ -25,7 +25,8 @@ export interface Traffic {
   /** In order of arrival. */
   requests: TracedRequest[];
   tenants: number;
-  tenantsInvented: boolean;
+  /** Where the tenants came from. Null if they were invented. */
+  tenantColumn: string | null;
 }
 
 export interface TrafficOptions {
@@ -41,6 +42,7 @@ export function readTraffic(
 ): Traffic {
   const requests: TracedRequest[] = [];
   const times: TimeCell[] = [];
+  let tenantColumn: string | null = null;
   readRows(decodeText(bytes, 'windows-1252'), (row) => {
     const { line, unit, time = '', id, tenant = '' } = row;
     if (requests.length === MAX_TRACE_REQUESTS)
@@ -54,19 +56,19 @@ export function readTraffic(
       );
     }
     requests.push({ line, id: id || null, tenant, at: 0, promptTokens, maxTokens });
+    tenantColumn ??= row.tenantColumn ?? null;
     times.push({ line, unit, time });
   });
   if (requests.length === 0) throw inputError('It has no requests.');
   for (const [index, at] of arrivalsMs(times, timeUnit).entries()) (requests[index] as TracedRequest).at = at;
   requests.sort((a, b) => a.at - b.at);
 
-  const tenantsInvented = requests[0]?.tenant === '';
-  if (tenantsInvented) {
+  if (tenantColumn === null) {
     const random = seededRandom(seed, 0);
     const names = Array.from({ length: tenants }, (_, index) => `invented-${index + 1}`);
     for (const request of requests) request.tenant = names[random(tenants)] as string;
   }
-  return { requests, tenants: new Set(requests.map(({ tenant }) => tenant)).size, tenantsInvented };
+  return { requests, tenants: new Set(requests.map(({ tenant }) => tenant)).size, tenantColumn };
 }
 
 function tokensIn(row: Row, column: 'prompt' | 'output'): number {

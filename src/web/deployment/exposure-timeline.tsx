@@ -16,7 +16,7 @@ import { count, plural } from '../../scenario/problems';
 import { useSize } from '../hooks/use-size';
 
 const MAX_ROWS = 20;
-const ROW_PX = 18;
+const ROW_PX = 15;
 const MARGIN_PX = { top: 18, right: 44, bottom: 22, left: 100 };
 const TICK_EVERY_PX = 110;
 const NAME_CHARACTERS = 13;
@@ -51,7 +51,7 @@ export function ExposureTimeline({
           <b class="bad">●</b> An exposed response
         </span>
         <span>
-          <b class="tick">|</b> A request that one read
+          <b class="tick">|</b> A request that was read
         </span>
         <span class="quiet">
           Chosen: {nameRequest(asked)}, which read {plural(chosen.read.length, 'request')}

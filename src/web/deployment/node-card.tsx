@@ -33,7 +33,9 @@ interface CardProps {
 
 export function NodeCard({ node, read, onTell }: CardProps): JSX.Element {
   const isOpen = ({ name }: FactRow): boolean =>
-    node.engine !== 'simulated' && !read.facts[name] && !node.facts[name]?.line && (name in TYPED || name in CHOSEN);
+    node.engine !== 'simulated' &&
+    (name in TYPED || name in CHOSEN) &&
+    (read.facts[name]?.inferred ?? !node.facts[name]?.line);
   return (
     <section class="card node" aria-label={nameOf(node)}>
       <h2>

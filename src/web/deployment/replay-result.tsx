@@ -8,6 +8,7 @@ import {
   exposuresCsv,
   exposuresOf,
   headline,
+  isHarmed,
   nameRequest,
   requestAt,
   verdictsSeen,
@@ -29,7 +30,7 @@ export function ReplayResult({ name, replay }: { name: string; replay: Replay })
     <>
       <section class="card replayed" aria-label="Result">
         <div role="status">
-          <h2 class={exposures.length > 0 ? 'bad' : 'good'}>{title}</h2>
+          <h2 class={isHarmed(replay) ? 'bad' : 'good'}>{title}</h2>
           <small>
             <bdi>{name}</bdi>, with a context of {count(contextTokens)} and pools of {count(prefillPoolTokens)} and{' '}
             {count(decodePoolTokens)}
