@@ -18,7 +18,7 @@ export function format({
   machine,
   ratios,
   attentionMs: { tokens, ...attentionMs },
-  scenarioMs: { scenario, ...scenarioMs },
+  scenarioMs: { scenario, roundTrips, ...scenarioMs },
   scaling,
   defences,
   rates,
@@ -33,6 +33,10 @@ export function format({
     'Ratios of times',
     ...GOALS.map(([name, label, met, goal]) =>
       row(label, `${ratios[name].toFixed(2)}x`, judged(met(ratios[name]), goal)),
+    ),
+    row(
+      `Its ${roundTrips.toLocaleString('en-US')} round trips with an empty kernel, against cpu`,
+      `${ratios.onlyWaitingVsCpu.toFixed(2)}x`,
     ),
     row('Attention against the read, when every slot ties', `${ratios.allTiedVsRead.toFixed(2)}x`),
     `  Attention over ${tokens.toLocaleString('en-US')} tokens, in ms: ${times(attentionMs)}`,

@@ -2,6 +2,7 @@
 import { DEFENCES, NO_DEFENCE, withDefences } from '../../src/defences/catalogue';
 import { cpuBackend } from '../../src/kv/cpu/backend';
 import { openGpuBackend } from '../../src/kv/webgpu/backend';
+import { GpuQueue } from '../../src/kv/webgpu/queue';
 import { runScenario } from '../../src/run/scenario';
 import { BUILT_INS } from '../../src/scenario/built-ins';
 import { planScenario } from '../../src/scenario/plan';
@@ -18,6 +19,19 @@ const HEALTHY = {
   requests: [],
 };
 
+async function emptyDispatch(device) {
+  const code = `@group(0) @binding(0) var<storage, read> job: array<u32>;
+    @group(0) @binding(1) var<storage, read_write> results: array<u32>;
+    @compute @workgroup_size(1) fn main() { results[0] = job[0]; }`;
+  const kernel = await device.createComputePipelineAsync({
+    layout: 'auto',
+    compute: { module: device.createShaderModule({ code }) },
+  });
+  const queue = new GpuQueue(device, () => undefined);
+  const results = queue.results(4);
+  return () => queue.query(Uint32Array.of(1), [{ kernel, buffers: [results], groups: [1, 1] }], results, 4);
+}
+
 globalThis.bench = {
   adapter: async () => (await gpu).detail,
 
@@ -28,7 +42,19 @@ globalThis.bench = {
     const plan = planScenario(BUILT_INS.get(scenario));
     const runs = { webgpu: async () => runScenario(plan, await gpu), cpu: () => runScenario(plan, cpuBackend) };
     mustAgree('The webgpu and cpu digests', digests(await runs.webgpu()), digests(await runs.cpu()));
-    return race(rounds, runs);
+    const backend = await gpu;
+    let roundTrips = 0;
+    // Every token waits for the one before it, so no kernel can make a run quicker than this many empty dispatches.
+    await runScenario(plan, cpuBackend, () => ({
+      onStep: ({ events }) => {
+        roundTrips += events.filter(({ kind }) => kind === 'sampled').length;
+      },
+    }));
+    const waitForNothing = await emptyDispatch(backend.device);
+    const onlyWaiting = async () => {
+      for (let trip = 0; trip < roundTrips; trip++) await waitForNothing();
+    };
+    return { roundTrips, ...(await race(rounds, { ...runs, onlyWaiting })) };
   },
 
   async defences({ rounds }) {

@@ -20,7 +20,7 @@ const SIZES = {
     requests: 2_000,
     replay: 30_000,
     states: 1_000_000,
-    steps: 41,
+    steps: 101,
     rounds: 3,
   },
   /** Only shows that the benchmark works. */
@@ -119,6 +119,7 @@ try {
       pagedVsContiguous: attention.paged / attention.contiguous,
       peerVsOurs: attention.peer / attention.besidePeer,
       webgpuVsCpu: backends.webgpu / backends.cpu,
+      onlyWaitingVsCpu: backends.onlyWaiting / backends.cpu,
       allTiedVsRead: attention.allTied / attention.read,
     },
     attentionMs: attention,

@@ -4,7 +4,8 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
 export async function race(rounds, contenders) {
   const times = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
   for (let round = 0; round < rounds; round++) {
-    for (const [name, run] of Object.entries(contenders)) {
+    const order = Object.entries(contenders);
+    for (const [name, run] of round % 2 ? order.reverse() : order) {
       const startMs = performance.now();
       await run();
       times[name].push(performance.now() - startMs);

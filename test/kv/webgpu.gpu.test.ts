@@ -173,3 +173,25 @@ test('checksums agree where their sums would overflow a word', async () => {
   };
   expect(await sumOn(gpu)).toBe(await sumOn(cpuBackend));
 });
+
+test('long runs of pages and scattered ones are copied alike, the last copy to a page winning', async () => {
+  const sizes = { pageTokens: 64, prefillPoolTokens: 4096, decodePoolTokens: 4096 };
+  const both = [await gpu.createPools(sizes), await cpuBackend.createPools(sizes)];
+  const tokens = Uint16Array.from({ length: 4096 }, (_, index) => index);
+  for (const pools of both) {
+    pools.write('prefill', [{ request: 0, table: fromRanges([[0, 64]]), position: 0, count: 4096 }], () => tokens);
+    pools.copy(
+      fromRanges([
+        [3, 20],
+        [40, 10],
+      ]),
+      fromRanges([
+        [30, 15],
+        [35, 15],
+      ]),
+    );
+    pools.copy([9, 2, 60], [1, 5, 1]);
+  }
+  await expectEqualBytes(...both);
+  both[0].destroy();
+});

@@ -68,10 +68,11 @@ export function readCommand(lines: readonly { text: string; line: number }[]): F
     else if (attached && name.startsWith('SGLANG_')) Object.assign(facts, readArgument(name, attached, line));
   }
   const hasOptions = words.some(({ word }) => word.startsWith('--model'));
-  // A variable, a file of options or a cut can each hide the mode. `ps`, known by its column of times, cuts lines.
+  // A variable, a file of options or a cut can each hide the mode. `ps`, known by its numbers in front, cuts lines.
   const mayHoldMore =
     lines.at(-1)?.text.trimEnd().endsWith('\\') ||
-    words.some(({ word }) => /[$`…]|\.\.\.|^--config|^\d+:\d\d(:\d\d)?$/.test(word));
+    words.some(({ word }) => /[$`…]|\.\.\.|^--config/.test(word)) ||
+    /^\S+\s+\d+\s/.test(lines[0]?.text ?? '');
   if (!hasOptions || mayHoldMore) return facts;
   const line = lines[0]?.line ?? null;
   return { role: { value: 'unified', line, source: 'no --disaggregation-mode', inferred: true }, ...facts };

@@ -27,6 +27,17 @@ export function copyJob(source: PageTable, target: PageTable, targetPoolPages: n
   return packJob([targetPoolPages, sourceOf.size, [...sourceOf.values()], [...sourceOf.keys()]]);
 }
 
+/** Pages that are neighbours in both pools, in the order given. */
+export function sharedRuns(source: PageTable, target: PageTable): { from: number; to: number; pages: number }[] {
+  const runs: ReturnType<typeof sharedRuns> = [];
+  source.forEach((from, index) => {
+    const [last, to] = [runs.at(-1), target[index] as number];
+    if (last && last.from + last.pages === from && last.to + last.pages === to) last.pages++;
+    else runs.push({ from, to, pages: 1 });
+  });
+  return runs;
+}
+
 /** Splits spans into groups that can be written at once. Only two requests that share a page force a split. */
 export function independentGroups(spans: readonly Span[], pageTokens: number): Span[][] {
   const groups: Span[][] = [];

@@ -3,7 +3,7 @@ import type { Marks, Span } from '../../trace/operations';
 import { type PageTable, type PoolSizes, pagesFor, poolPages, type Side } from '../../trace/pages';
 import { ADLER_MODULUS, markedRows, type Plane, ROW_BYTES, rowsPerPage } from '../marks';
 import { type Attention, type BytePools, checkPages, type PoolBytes, spanEnd } from '../pools';
-import { copyJob, independentGroups, packJob } from './jobs';
+import { copyJob, independentGroups, packJob, sharedRuns } from './jobs';
 import { GROUP_SIZE, type Kernels, stripTokens } from './kernels';
 import type { Dispatch, GpuQueue } from './queue';
 
@@ -12,6 +12,8 @@ const ANSWER_WORDS = 2;
 const TIE_BREAK_BITS = 9;
 /** In copy.wgsl and clear.wgsl, as in common.wgsl. */
 const ROWS_PER_THREAD = 4;
+/** Long runs of pages are quicker as plain buffer copies. copy.wgsl gathers scattered ones in one dispatch. */
+const LONG_RUN_TOKENS = 256;
 
 /** Pools that live in GPU buffers from a lane's first step to its last. */
 export class GpuPools implements BytePools {
@@ -35,7 +37,20 @@ export class GpuPools implements BytePools {
   copy(source: PageTable, target: PageTable, marks: readonly Marks[] = []): void {
     checkPages(this.sizes, 'prefill', source);
     checkPages(this.sizes, 'decode', target);
-    const dispatches = (['keys', 'values', ...marks] as const).map((plane) => ({
+    const planes = ['keys', 'values', ...marks] as const;
+    const runs = sharedRuns(source, target);
+    if (source.length * this.sizes.pageTokens >= runs.length * LONG_RUN_TOKENS) {
+      for (const plane of planes) {
+        const bytes = rowsPerPage(plane, this.sizes.pageTokens) * ROW_BYTES;
+        this.queue.copy(
+          this.plane('prefill', plane),
+          this.plane('decode', plane),
+          runs.map(({ from, to, pages }) => [from * bytes, to * bytes, pages * bytes]),
+        );
+      }
+      return;
+    }
+    const dispatches = planes.map((plane) => ({
       kernel: this.kernels.copy,
       buffers: [this.plane('prefill', plane), this.plane('decode', plane)],
       groups: this.groupsForPages(plane, source.length),

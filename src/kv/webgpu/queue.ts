@@ -36,6 +36,12 @@ export class GpuQueue {
     this.device.queue.submit([encoder.finish()]);
   }
 
+  copy(source: GPUBuffer, target: GPUBuffer, ranges: readonly [from: number, to: number, bytes: number][]): void {
+    const encoder = this.device.createCommandEncoder();
+    for (const [from, to, bytes] of ranges) encoder.copyBufferToBuffer(source, from, target, to, bytes);
+    this.device.queue.submit([encoder.finish()]);
+  }
+
   /** Zeroes `results`, runs the kernels and reads it back, all in one submit. */
   query(job: Uint32Array<ArrayBuffer>, dispatches: Dispatch[], results: GPUBuffer, bytes: number) {
     const encoder = this.device.createCommandEncoder();
