@@ -13,8 +13,8 @@ import { ALWAYS_ASSUMED, arrivalOrder, HOLD_ASSUMPTION, mayStillWrite, outlastsH
 import { checkIfAtRest, observeStep, type Violation } from './properties';
 import { createWorld, forkWorld, StateNames, type World } from './world';
 
-export const MAX_REQUESTS = 4;
-export const MAX_POOL_PAGES = 256;
+const MAX_REQUESTS = 4;
+const MAX_POOL_PAGES = 256;
 
 export interface SearchOptions {
   maxStates: number;

@@ -18,7 +18,7 @@ export const SERVER_LIMITS = {
 };
 
 /** Several times what a full context of ordinary text takes. */
-export function bodyLimitBytes(contextTokens: number): number {
+function bodyLimitBytes(contextTokens: number): number {
   return Math.min(64, Math.ceil((16 * contextTokens) / MIB)) * MIB;
 }
 

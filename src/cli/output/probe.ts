@@ -29,7 +29,7 @@ function notProved({ outcome, sizes }: ProbeResult): string[] {
     'That other rejections by prefill are safe. Only length was tried.',
     'That there is no race. A few aborts at rough times seldom hit one.',
     'Anything about workers that the router did not pick, or about prefix caches.',
-    'That the 400 was prefill’s, if a gateway has the very same limit.',
+    'That the 400 was prefill’s, if a gateway has about the same limit.',
     ...(sizes?.decodePoolTokens
       ? []
       : ['That decode’s pool wrapped, or is larger than prefill’s. Its size was assumed: give --decode-pool.']),

@@ -1,21 +1,8 @@
 // JSON in a file or a paste: /server_info, /v1/models, a scenario, or a log line wrapped by a collector.
 import { type Node as JsonNode, parseTree } from 'jsonc-parser';
+import { countLines } from '../json-objects';
 import { readArgument } from './arguments';
 import type { Facts } from './node';
-
-const MAX_DEPTH = 64;
-const JSON_PARTS = /"(?:[^"\\\n]|\\.)*"|\n\{|[[\]{}]/g;
-
-/** Where the object that opens at `start` ends, or null if it is cut off. The next unindented one ends the search. */
-export function endOfObject(text: string, start: number): number | null {
-  let depth = 0;
-  JSON_PARTS.lastIndex = start;
-  for (let part = JSON_PARTS.exec(text); part && part[0] !== '\n{' && depth < MAX_DEPTH; part = JSON_PARTS.exec(text)) {
-    if ('[{'.includes(part[0])) depth++;
-    if (']}'.includes(part[0]) && --depth === 0) return JSON_PARTS.lastIndex;
-  }
-  return null;
-}
 
 export type Document =
   | { kind: 'workers'; workers: Facts[] }
@@ -38,7 +25,7 @@ export function readDocument(text: string, firstLine: number): Document {
       factsOf(fieldsOf(item)),
     );
 
-  if (fields.has('deployment') || fields.has('lanes')) return { kind: 'scenario' };
+  if (fields.has('lanes') || fieldsOf(fields.get('deployment')).has('prefillPoolTokens')) return { kind: 'scenario' };
   const { contextTokens } = listed('data').find((model) => model.contextTokens) ?? {};
   if (contextTokens) return { kind: 'models', facts: { contextTokens } };
   // Some routers list their workers.
@@ -55,8 +42,4 @@ function fieldsOf(object: JsonNode | undefined): Map<string, JsonNode> {
   return new Map(
     properties.flatMap(({ children: [name, value] = [] }) => (name && value ? [[name.value, value]] : [])),
   );
-}
-
-export function countLines(text: string, from: number, to: number): number {
-  return text.slice(from, to).split('\n').length - 1;
 }

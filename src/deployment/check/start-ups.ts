@@ -15,8 +15,6 @@ interface StartUp extends Pick<Node, 'engine' | 'facts'> {
   vllmBlocks?: Fact<number>;
 }
 
-export const LAUNCH = /\bsglang(?:\.launch_server|\s+serve)\b/;
-
 export class StartUps {
   readonly all: StartUp[] = [];
   private exported: Facts = {};

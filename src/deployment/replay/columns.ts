@@ -4,7 +4,7 @@ import type { TimeUnit } from '../../scenario/names';
 export type Column = 'time' | 'prompt' | 'output' | 'tenant' | 'id';
 
 /** In order of preference. The first three of the sizes are Mooncake's, Azure's and Vidur's. */
-export const COLUMN_NAMES: Record<Column, readonly string[]> = {
+const COLUMN_NAMES: Record<Column, readonly string[]> = {
   time: ['timestamp', 'arrived_at', 'time', 'arrival_time', 'arrival', 'created_at', 'datetime', 'ts', 'at'],
   prompt: ['input_length', 'ContextTokens', 'num_prefill_tokens', 'prompt_tokens', 'input_tokens', 'request_tokens'],
   output: [

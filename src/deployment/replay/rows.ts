@@ -1,7 +1,8 @@
 // From the text of a trace to its cells, as CSV with any separator, JSON Lines or a JSON list.
 import { dsvFormat } from 'd3';
-import { createScanner } from 'jsonc-parser';
+
 import { count, type InputError, inputError } from '../../scenario/problems';
+import { countLines, endOfObject } from '../json-objects';
 import { type Column, describeMissing, type Layout, layoutOf, missingColumns } from './columns';
 
 export type Row = { line: number } & Omit<Layout, 'at'> & Partial<Record<Column, string>>;
@@ -61,32 +62,17 @@ function readJson(text: string, onRow: (row: Row) => void): void {
 
 /** The outermost objects, however they are laid out over lines. */
 function* objectsIn(text: string): Iterable<{ source: string; line: number }> {
-  const scanner = createScanner(text, true);
-  for (let [start, line] = [0, 1]; start < text.length; ) {
-    const lineEnd = (text.indexOf('\n', start) + 1 || text.length + 1) - 1;
-    const rest = text.slice(start, lineEnd);
-    const gap = rest.match(/^[\s,[\]]*((#|\/\/).*)?/)?.[0].length ?? 0;
-    if (gap === rest.length) {
-      [start, line] = [lineEnd + 1, line + 1];
-      continue;
-    }
-    start += gap;
+  const gap = /(?:[\s,[\]]+|(?:#|\/\/).*)*/y;
+  for (let [start, line] = [0, 1]; ; ) {
+    gap.lastIndex = start;
+    gap.test(text);
+    line += countLines(text, start, gap.lastIndex);
+    start = gap.lastIndex;
+    if (start === text.length) return;
     if (text[start] !== '{') throw badLine(line, 'this is not a JSON object.');
-    // One flat object a line is the usual case, and much the fastest.
-    const close = rest.indexOf('}');
-    let end = start - gap + close + 1;
-    if (close < 0 || rest.includes('}', close + 1)) {
-      scanner.setPosition(start);
-      for (let depth = 0; scanner.getPosition() < text.length; ) {
-        scanner.scan();
-        depth += { '{': 1, '}': -1 }[text[scanner.getTokenOffset()] as string] ?? 0;
-        if (depth === 0) break;
-      }
-      end = scanner.getPosition();
-    }
-    const source = text.slice(start, end);
+    const source = text.slice(start, endOfObject(text, start) ?? start + 1);
     yield { source, line };
-    [start, line] = [end, line + source.split('\n').length - 1];
+    [start, line] = [start + source.length, line + countLines(text, start, start + source.length)];
   }
 }
 

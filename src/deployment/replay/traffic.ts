@@ -6,7 +6,7 @@ import { seededRandom } from '../../scenario/random';
 import { badLine, type Row, readRows } from './rows';
 import { arrivalsMs, type TimeCell } from './times';
 
-export const MAX_TRACE_REQUESTS = 2_000_000;
+const MAX_TRACE_REQUESTS = 2_000_000;
 export const INVENTED_TENANTS = 20;
 
 export interface TracedRequest {

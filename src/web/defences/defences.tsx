@@ -26,7 +26,7 @@ export function Defences({ navigation }: { navigation: Navigation }): JSX.Elemen
     scrollTo({ top: 0 });
   };
   return (
-    <main class="defences">
+    <main class="paper defences">
       <div class="row tabs">
         <h1>{TABLES.find(([table]) => table === route.table)?.[1]}</h1>
         {route.present && <ClosingSlideTools navigation={navigation} />}

@@ -70,7 +70,7 @@ export function Reply({ picture, controls }: ReplyProps): JSX.Element {
   );
 }
 
-export function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
+function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
   const { playback, lane, request, progress, attended } = picture;
   const sent = progress.started ? progress.tokenFrames.length : 0;
   const pieces = request.pieces.slice(0, Math.min(sent, MAX_TOKENS_SHOWN));

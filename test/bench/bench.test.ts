@@ -1,0 +1,15 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { format } from './format.js';
+import { mustAgree } from './timing';
+
+// No time is judged here: only that the benchmark still runs, and that its kernels agree.
+test('the benchmark gives its four ratios and names the adapter', { timeout: 400_000 }, async () => {
+  const { stdout } = await promisify(execFile)(process.execPath, ['test/bench/run.js', '--quick', '--json']);
+  const result = JSON.parse(stdout);
+  for (const name of ['attentionVsRead', 'pagedVsContiguous', 'peerVsOurs', 'webgpuVsCpu'])
+    expect(result.ratios[name]).toBeGreaterThan(0);
+  expect(format(result)).toContain(`Adapter: ${result.adapter}`);
+  expect(() => mustAgree('These', 1, 2)).toThrow('disagree');
+});
