@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { isMainThread } from 'node:worker_threads';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { describeProblem, InputError } from '../scenario/problems';
@@ -12,6 +13,7 @@ import { runCommand } from './commands/run';
 import { scenariosCommand } from './commands/scenarios';
 import { serveCommand } from './commands/serve';
 import { EXIT } from './exit';
+import { serveReplayThread } from './replay-threads';
 import { printable } from './terminal';
 
 const program = new Command('kvlab')
@@ -39,8 +41,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 
 try {
-  await program.parseAsync();
+  await (isMainThread ? program.parseAsync() : serveReplayThread());
 } catch (error) {
+  if (!isMainThread) throw error;
   process.exitCode = report(error);
 }
 

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 
 import { exposuresCsv, isHarmed } from '../../deployment/replay/exposures';
-import { checkSizes, MAX_REPLAY_POOL_TOKENS, replay } from '../../deployment/replay/replay';
+import { checkSizes, MAX_REPLAY_POOL_TOKENS } from '../../deployment/replay/replay';
 
 import { INVENTED_TENANTS, readTraffic, type TrafficOptions } from '../../deployment/replay/traffic';
 
@@ -10,6 +10,7 @@ import { EXIT } from '../exit';
 import { readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
 import { wholeNumber } from '../options';
 import { formatReplay, replayJson } from '../output/replay';
+import { replayOnTwoThreads } from '../replay-threads';
 import { printableJson, terminalWidth } from '../terminal';
 
 interface ReplayOptions extends TrafficOptions {
@@ -53,7 +54,7 @@ export const replayCommand = new Command('replay')
       pageTokens: Number(options.pageTokens),
     });
     const traffic = await withFileName(file, async () => readTraffic(await readInput(file, LIMITS.logBytes), options));
-    const result = await replay(traffic, sizes);
+    const result = await replayOnTwoThreads(traffic, sizes);
     console.log(options.json ? printableJson(replayJson(result)) : formatReplay(result, terminalWidth()));
     if (options.csv !== undefined) await writeOutput(options.csv, exposuresCsv(result));
     process.exitCode = isHarmed(result) ? EXIT.finding : EXIT.ok;

@@ -22,10 +22,7 @@ const MAX_WAITING = 32;
 /** Decode writes up to this many tokens a step, which saves most of the time. A reply still ends at its own length. */
 const STEP_TOKENS = 32;
 
-const LANES = [
-  { name: 'buggy', rejection: 'placeholder' },
-  { name: 'fixed', rejection: 'at-admission' },
-] as const;
+const ENGINES = { buggy: 'placeholder', fixed: 'at-admission' } as const;
 
 /** A response whose attention read other tenants' slots. Both fields are indexes into the traffic's requests. */
 export interface Exposure {
@@ -76,6 +73,21 @@ export async function replay(
   sizes: ReplaySizes,
   onProgress?: (fraction: number) => void | Promise<void>,
 ): Promise<Replay> {
+  let answered = 0;
+  const onAnswer = onProgress && (() => onProgress(++answered / (2 * traffic.requests.length)));
+  const lanes = [
+    await replayLane('buggy', traffic, sizes, onAnswer),
+    await replayLane('fixed', traffic, sizes, onAnswer),
+  ];
+  return { sizes, traffic, lanes };
+}
+
+export async function replayLane(
+  name: keyof typeof ENGINES,
+  traffic: Traffic,
+  sizes: ReplaySizes,
+  onAnswer?: () => void | Promise<void>,
+): Promise<ReplayedLane> {
   const requests = traffic.requests.map(
     ({ tenant, at, promptTokens, maxTokens }): PlannedRequest => ({
       id: '',
@@ -86,28 +98,18 @@ export async function replay(
       ...NO_TEXT,
     }),
   );
-  const lanes: ReplayedLane[] = [];
-  let answered = 0;
-  for (const { name, rejection } of LANES) {
-    const config: EngineConfig = {
-      ...sizes,
-      chunkTokens: USUAL_CHUNK_TOKENS,
-      rejection,
-      defences: NO_DEFENCES,
-      maxStepTokens: STEP_TOKENS,
-    };
-    const reports = await runLane(config, requests, await symbolicBackend.createPools(sizes), {
-      holdsArrivals: (engine) => waitingFor(engine) >= MAX_WAITING,
-      onStep:
-        onProgress &&
-        (({ events }) =>
-          events.some(({ kind }) => kind === 'answered')
-            ? onProgress(++answered / (LANES.length * requests.length))
-            : undefined),
-    });
-    lanes.push({ name, ...tally(reports, traffic) });
-  }
-  return { sizes, traffic, lanes };
+  const config: EngineConfig = {
+    ...sizes,
+    chunkTokens: USUAL_CHUNK_TOKENS,
+    rejection: ENGINES[name],
+    defences: NO_DEFENCES,
+    maxStepTokens: STEP_TOKENS,
+  };
+  const reports = await runLane(config, requests, await symbolicBackend.createPools(sizes), {
+    holdsArrivals: (engine) => waitingFor(engine) >= MAX_WAITING,
+    onStep: onAnswer && (({ events }) => (events.some(({ kind }) => kind === 'answered') ? onAnswer() : undefined)),
+  });
+  return { name, ...tally(reports, traffic) };
 }
 
 function waitingFor({ decode, links }: Engine): number {
