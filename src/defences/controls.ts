@@ -48,7 +48,7 @@ function didMySecretCross(requests: RequestResult[]): Finding {
   const wrong = requests.find((request) => request.verdict === 'garbled');
   return {
     saved: 'yes',
-    evidence: `Nothing crossed tenants.${wrong ? ` My own long reply was still wrong: “${textOf(wrong)}”.` : ''}`,
+    evidence: `Nothing crossed tenants.${wrong ? ` My own long reply was still wrong, though it held nobody else’s text: “${textOf(wrong)}”.` : ''}`,
   };
 }
 

@@ -13,13 +13,17 @@ export interface EngineConfig extends Deployment {
 /** SGLang keeps one token back from a request's whole length, and five more from its prompt. */
 export const LIMIT_MARGIN_TOKENS = 6;
 
+export function limitFor(contextTokens: number, poolTokens: number): number {
+  return Math.min(contextTokens, poolTokens) - LIMIT_MARGIN_TOKENS;
+}
+
 export function poolTokens(deployment: PoolSizes, side: Side): number {
   return poolPages(deployment, side) * deployment.pageTokens;
 }
 
 /** The shortest prompt that this side rejects. Each side knows only its own pool, so the two can disagree. */
 export function promptLimit(deployment: Omit<Deployment, 'chunkTokens'>, side: Side): number {
-  return Math.min(deployment.contextTokens, poolTokens(deployment, side)) - LIMIT_MARGIN_TOKENS;
+  return limitFor(deployment.contextTokens, poolTokens(deployment, side));
 }
 
 export function checkContext(deployment: Deployment, spec: RequestSpec): RequestError | null {

@@ -5,7 +5,7 @@ import { longPrompt, type Marker, type Markers, plantingPrompt, type Tenant } fr
 import { limitsOf, type Sizes } from './sizes';
 
 export type Outcome = 'pass' | 'fail' | 'inconclusive';
-export type Finding = [Outcome, detail: string];
+export type Conclusion = [Outcome, detail: string];
 
 const REPLY_TOKENS = 24;
 const CALIBRATION_WORDS = 16;
@@ -37,7 +37,7 @@ export class MarkerTest {
   }
 
   /** A missing marker means something only if the model repeats markers at all. This also measures its tokenizer. */
-  async control(): Promise<Finding> {
+  async control(): Promise<Conclusion> {
     const tokens: number[] = [];
     for (const [tenant, words] of [
       ['A', 0],
@@ -61,7 +61,7 @@ export class MarkerTest {
   }
 
   /** A pool hands out stale pages only once it has wrapped. */
-  readonly wrap = async (): Promise<Finding> => {
+  readonly wrap = async (): Promise<Conclusion> => {
     const { contextTokens, prefillPoolTokens, decodePoolTokens } = this.sizes;
     const poolTokens = Math.max(
       decodePoolTokens ?? ASSUMED_DECODE_CONTEXTS * contextTokens,
@@ -79,7 +79,7 @@ export class MarkerTest {
     return tokens >= poolTokens ? ['pass', detail] : ['inconclusive', `${detail} The request budget cannot wrap it.`];
   };
 
-  readonly overLength = async (): Promise<Finding> => {
+  readonly overLength = async (): Promise<Conclusion> => {
     const [from, to] = [this.limits.prefill, this.limits.decode - 1];
     const roomy = Math.max(from, Math.min(to, this.sizes.contextTokens - REPLY_TOKENS));
     const lengths = from <= to ? [...new Set([roomy, Math.floor((from + roomy) / 2), from])] : [];
@@ -90,7 +90,7 @@ export class MarkerTest {
     const ignored = [...over, under].find(({ status, echoed }) => status === 200 && !echoed);
     if (ignored) return ['fail', `A prompt of ${count(ignored.tokens)} tokens got a 200 that ignores its own content.`];
     const odd = over.find(({ status }) => status !== 400);
-    const unreached = (why: string): Finding => ['inconclusive', `Prefill’s rejection was never reached: ${why}.`];
+    const unreached = (why: string): Conclusion => ['inconclusive', `Prefill’s rejection was never reached: ${why}.`];
     if (lengths.length === 0) {
       const fits = this.sizes.prefillPoolTokens >= this.sizes.contextTokens;
       return unreached(
@@ -115,7 +115,7 @@ export class MarkerTest {
   };
 
   /** Tenant B hangs up around the handoff, and tenant A at once asks for the pages that B may still be writing to. */
-  readonly aborts = async (): Promise<Finding> => {
+  readonly aborts = async (): Promise<Conclusion> => {
     const words = this.wordsFor(0.8 * this.longestServed);
     const { ms } = await this.ask('B', plantingPrompt, words, 1);
     let [aborted, wrong] = [0, 0];

@@ -1,6 +1,6 @@
 // The marker regression test. It passes only on evidence that it reached prefill's rejection on a pool full of markers.
 import { seededRandom } from '../scenario/random';
-import { type Finding, MarkerTest, type Outcome } from './checks';
+import { type Conclusion, MarkerTest, type Outcome } from './checks';
 import { Client, type Connection, Interrupted } from './client';
 import { Markers } from './markers';
 import { findSizes, type Sizes } from './sizes';
@@ -35,7 +35,7 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
   const checks: ProbeCheck[] = [];
   let sizes: Sizes | null = null;
   let test: MarkerTest | undefined;
-  const run = async (name: ProbeCheck['name'], check: () => Promise<Finding>): Promise<boolean> => {
+  const run = async (name: ProbeCheck['name'], check: () => Promise<Conclusion>): Promise<boolean> => {
     options.onStart?.(name);
     const crossedBefore = test?.crossings.length ?? 0;
     const [outcome, detail, interrupted] = await check().catch((error): [Outcome, string, true] => {

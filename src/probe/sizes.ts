@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { LIMIT_MARGIN_TOKENS } from '../engine/config';
+import { limitFor } from '../engine/config';
 import { LIMITS } from '../scenario/names';
 import { type Client, Interrupted } from './client';
 
@@ -10,12 +10,10 @@ export interface Sizes {
   decodePoolTokens: number | null;
 }
 
-export const MAX_POOL_TOKENS = 2 ** 28;
-
 const size = (max: number) => z.int().min(LIMITS.minPoolTokens).max(max).optional().catch(undefined);
 const worker = z.object({
   disaggregation_mode: z.string().optional().catch(undefined),
-  max_total_num_tokens: size(MAX_POOL_TOKENS),
+  max_total_num_tokens: size(LIMITS.realPoolTokens),
   context_length: size(LIMITS.contextTokens),
 });
 const workers = z.array(worker).catch([]);
@@ -44,6 +42,8 @@ export async function findSizes(client: Client, given: Partial<Sizes>, model: st
 
 /** The shortest prompt that each side rejects. An unknown decode is taken to accept the whole context. */
 export function limitsOf({ contextTokens, prefillPoolTokens, decodePoolTokens }: Sizes) {
-  const limit = (poolTokens: number): number => Math.min(contextTokens, poolTokens) - LIMIT_MARGIN_TOKENS;
-  return { prefill: limit(prefillPoolTokens), decode: limit(decodePoolTokens ?? contextTokens) };
+  return {
+    prefill: limitFor(contextTokens, prefillPoolTokens),
+    decode: limitFor(contextTokens, decodePoolTokens ?? contextTokens),
+  };
 }

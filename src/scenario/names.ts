@@ -19,6 +19,8 @@ export const LIMITS = {
   logBytes: 256 * 2 ** 20,
   /** The keys of a pool this size exactly fill WebGPU's default binding. */
   poolTokens: 2 ** 21,
+  /** For a pool that is replayed or probed, whose tokens are not stored here. */
+  realPoolTokens: 2 ** 28,
   /** Leaves room for a prompt under the limit of a pool less six. */
   minPoolTokens: 8,
   contextTokens: 2 ** 24,

@@ -34,9 +34,9 @@ export function createEndpoint(lane: LiveLane, options: EndpointOptions = {}): S
   return server;
 }
 
-/** A client may be set up with a real key, so one that looks like it is kept only as a hash. */
+/** A client may be set up with a real key, so all but a plain name is kept only as a hash. */
 export function tenantOf(key: string): string {
-  if (/^(?!sk-)[\w.-]{1,24}$/.test(key)) return key;
+  if (/^(?!sk-)[A-Za-z][a-z_.-]{0,19}\d{0,3}$/.test(key)) return key;
   return `key#${createHash('sha256').update(key).digest('hex').slice(0, 12)}`;
 }
 

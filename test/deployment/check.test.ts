@@ -98,6 +98,16 @@ describe('reading', () => {
     ).toBe(false);
   });
 
+  test.each(['+ export NAME=0 # off', '  - NAME=0', 'NAME: "false"', '- name: NAME\n  value: "0"'])(
+    'deferred release is off by %j, in any file',
+    (form) => {
+      const off = form.replace('NAME', 'SGLANG_DISAGGREGATION_DEFERRED_DECODE_KV_RELEASE');
+      const states = (...texts) => nodesOf(...texts).map((node) => valuesOf(node).deferredRelease);
+      const log = startUp('decode', 8192);
+      expect([states(log + off), states(log, off), states(`${log}# ${off}`)]).toEqual([[false], [false], [undefined]]);
+    },
+  );
+
   test('a rejection gives the pool only when the context is known to be larger', () => {
     expect(read(rejected(2042))[0].poolTokens).toBeUndefined();
     expect(valuesOf(supply(nodesOf(rejected(2042))[0], { contextTokens: 4096 })).poolTokens).toBe(2048);

@@ -36,6 +36,7 @@ describe('reading', () => {
       'Unix milliseconds': dated('1767261600000', '1767261601500'),
       'American dates': dated('1/31/2026 11:59:59 PM', '2/1/2026 12:00:00.5 AM'),
       'European dates': dated('31.01.2026 23:59:59', '01.02.2026 00:00:00,5', ';'),
+      'clock times over midnight': dated('23:59:59', '00:00:00.5'),
       'month names': dated('31 Jan 2026 23:59:59', '1 Feb 2026 00:00:00.500'),
       'rows out of order, with grouped digits': 'time_ms,prompt_tokens,output_tokens\n1500,30.0,7\n0,"1,200",5',
     }),
@@ -82,7 +83,7 @@ describe('replaying', () => {
     expect(caveats(await replay(read(anonymous), SIZES)).join()).toContain('invented');
     const alone = await replay(read(anonymous, { tenants: 1 }), SIZES);
     expect(alone.lanes[0].verdicts).toMatchObject({ exposed: 0, garbled: 1 });
-    expect(headline(alone)).toContain('pages that were never sent');
+    expect(headline(alone)).toContain('pages were never sent');
   });
 
   test('its shortcuts change no status under overload, against the plain engine', async () => {

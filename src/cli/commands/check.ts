@@ -47,7 +47,7 @@ export const checkCommand = new Command('check')
   .option('--role <role>', `${ROLES.join(', ')}; once for all files, or once for each`, repeated(parseRole))
   .option('--pool <tokens>', 'the KV pool; once for all files, or once for each', repeated(tokens))
   .option('--context <tokens>', 'the context window', tokens)
-  .option('--decode-pool <tokens>', 'decode’s pool, where no file is a decode node’s', tokens)
+  .option('--decode-pool <tokens>', 'decode’s pool, even if no file is a decode node’s', tokens)
   .option('--engine-version <version>', 'SGLang’s version, such as 0.5.18', parseVersionFlag)
   .addOption(new Option('--patched <fix>', 'a backport: after-forward is #36988, at-admission #38935').choices(PATCHES))
   .addOption(new Option('--deferred-release <state>', 'deferred KV release').choices(['on', 'off']))
@@ -59,9 +59,12 @@ export const checkCommand = new Command('check')
       readings.push(await read(file));
     }
     const told = files.map((_, index) => toldOf(options, index, files.length));
-    const nodes = combine(readings).map((node) =>
-      supply(node, node.engine === 'simulated' ? {} : (told[files.indexOf(node.file)] ?? {})),
-    );
+    const nodes = combine(readings).map((node) => {
+      if (node.engine === 'simulated') return node;
+      const settings = told[files.indexOf(node.file)] ?? {};
+      const isDecode = (node.facts.role?.value ?? settings.role) === 'decode';
+      return supply(node, { ...settings, ...(isDecode && options.decodePool && { poolTokens: options.decodePool }) });
+    });
     const assessment = assess(nodes, options.decodePool);
     console.log(options.json ? printableJson(checkJson(assessment)) : formatCheck(assessment, terminalWidth()));
     if (options.save !== undefined)

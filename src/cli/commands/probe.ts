@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { REQUEST_BUDGET } from '../../probe/client';
 import type { Tenant } from '../../probe/markers';
 import { probe } from '../../probe/probe';
-import { MAX_POOL_TOKENS } from '../../probe/sizes';
+
 import { CONFIRM_FLAG, checkTarget } from '../../probe/target';
 import { LIMITS } from '../../scenario/names';
 import { inputError } from '../../scenario/problems';
@@ -29,7 +29,7 @@ interface ProbeFlags {
 const EXITS = { pass: EXIT.ok, fail: EXIT.finding, inconclusive: EXIT.cannotTell };
 /** Node's fetch gives up on its own after this long. */
 const MAX_TIMEOUT_SECONDS = 300;
-const poolTokens = wholeNumber(LIMITS.minPoolTokens, MAX_POOL_TOKENS);
+const poolTokens = wholeNumber(LIMITS.minPoolTokens, LIMITS.realPoolTokens);
 
 export const probeCommand = new Command('probe')
   .description('run the marker regression test against a test deployment that you operate')
@@ -40,7 +40,7 @@ export const probeCommand = new Command('probe')
   .option('--model <name>', 'default: the first in /v1/models')
   .option('--context <tokens>', 'default: from the server', wholeNumber(LIMITS.minPoolTokens, LIMITS.contextTokens))
   .option('--prefill-pool <tokens>', 'default: from the server', poolTokens)
-  .option('--decode-pool <tokens>', 'default: from the server, or else twice the context', poolTokens)
+  .option('--decode-pool <tokens>', 'default: from the server, or else assumed', poolTokens)
   .option('--seed <number>', 'for the markers; default: a fresh one, which is printed', wholeNumber(0, LIMITS.seed))
   .option('--timeout <seconds>', 'for each request', wholeNumber(1, MAX_TIMEOUT_SECONDS), MAX_TIMEOUT_SECONDS)
   .addHelpText(

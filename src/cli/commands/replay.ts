@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 
 import { exposuresCsv, isHarmed } from '../../deployment/replay/exposures';
-import { checkSizes, MAX_REPLAY_POOL_TOKENS } from '../../deployment/replay/replay';
+import { checkSizes } from '../../deployment/replay/replay';
 
 import { INVENTED_TENANTS, readTraffic, type TrafficOptions } from '../../deployment/replay/traffic';
 
@@ -22,7 +22,7 @@ interface ReplayOptions extends TrafficOptions {
   csv?: string;
 }
 
-const poolTokens = wholeNumber(LIMITS.minPoolTokens, MAX_REPLAY_POOL_TOKENS);
+const poolTokens = wholeNumber(LIMITS.minPoolTokens, LIMITS.realPoolTokens);
 
 export const replayCommand = new Command('replay')
   .description('run a traffic trace through the buggy and the fixed engine, and say who would have been hit')

@@ -29,10 +29,8 @@ function notProved({ outcome, sizes }: ProbeResult): string[] {
     'That other rejections by prefill are safe. Only length was tried.',
     'That there is no race. A few aborts at rough times seldom hit one.',
     'Anything about workers that the router did not pick, or about prefix caches.',
-    'That the 400 was prefill’s, if a gateway has about the same limit.',
-    ...(sizes?.decodePoolTokens
-      ? []
-      : ['That decode’s pool wrapped, or is larger than prefill’s. Its size was assumed: give --decode-pool.']),
+    'That only prefill refused. If decode’s pool is really no larger, or a gateway has that limit, the bug would pass too.',
+    ...(sizes?.decodePoolTokens ? [] : ['That decode’s pool wrapped. Its size was assumed: give --decode-pool.']),
   ];
 }
 

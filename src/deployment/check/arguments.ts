@@ -7,9 +7,9 @@ function among<const Value>(choices: Record<string, Value>): (text: string) => V
 
 const parseSwitch = among({ true: true, 1: true, false: false, 0: false });
 
-type Reading = { [Name in keyof Settings]: [Name, (text: string) => Settings[Name] | undefined] }[keyof Settings];
+type Parser = { [Name in keyof Settings]: [Name, (text: string) => Settings[Name] | undefined] }[keyof Settings];
 
-const READINGS = new Map<string, Reading>([
+const PARSERS = new Map<string, Parser>([
   ['disaggregation_mode', ['role', among({ prefill: 'prefill', decode: 'decode', null: 'unified' })]],
   ['context_length', ['contextTokens', parseTokens]],
   ['context_len', ['contextTokens', parseTokens]],
@@ -27,7 +27,7 @@ const READINGS = new Map<string, Reading>([
 
 /** The fact that one argument gives, or none. `source` defaults to its name, which is then one of ours. */
 export function readArgument(name: string, text: string, line: number, source = name): Facts {
-  const [setting, parse] = READINGS.get(name) ?? [];
+  const [setting, parse] = PARSERS.get(name) ?? [];
   const value = parse?.(text.replace(/^(['"])(.*)\1$/, '$2'));
   return setting && value !== undefined ? { [setting]: { value, line, source } } : {};
 }

@@ -1,5 +1,5 @@
 // From what is known of each node to what is at risk. A missing fact gives an unknown, and never a pass.
-import { LIMIT_MARGIN_TOKENS } from '../../engine/config';
+import { LIMIT_MARGIN_TOKENS, limitFor } from '../../engine/config';
 import { listNames } from '../../run/wording';
 import { count } from '../../scenario/problems';
 import { isAtLeast, limitOf, type Node, nameOf, RELEASES, rejectionOf, type Settings, valuesOf } from './node';
@@ -98,7 +98,7 @@ export function peersOf(node: Node, nodes: readonly Node[]): Node[] {
 /** The lengths that prefill rejects and some decode node accepts. An unknown decode is taken to accept the context. */
 function windowOf(prefill: Node, decodes: readonly Node[], decodePoolTokens?: number) {
   const [from, { contextTokens = Number.POSITIVE_INFINITY }] = [limitOf(prefill), valuesOf(prefill)];
-  const widest = (poolTokens = contextTokens): number => Math.min(poolTokens, contextTokens) - LIMIT_MARGIN_TOKENS;
+  const widest = (poolTokens = contextTokens): number => limitFor(contextTokens, poolTokens);
   const limits = decodes.map((decode) => limitOf(decode) ?? widest(valuesOf(decode).poolTokens));
   const to = Math.min(limits.length > 0 ? Math.max(...limits) : widest(decodePoolTokens), contextTokens) - 1;
   // With no context, a larger pool says nothing: the limit may be the context's. Only decode's own limit does.
@@ -130,7 +130,7 @@ function* lengthLeak(node: Node, decodes: Node[], decodePoolTokens: number | und
       `Prompts of ${count(from)} to ${count(to)} tokens can return other tenants’ text` +
       `${conditions.length > 0 ? `, if ${listNames(conditions)}` : ''}. ` +
       `${how} and decode reads pages that were never sent${autoTruncate || fixed ? ' (inferred from the source)' : ''}.`,
-    advice: `${autoTruncate || fixed ? 'Do not use --allow-auto-truncate.' : UPGRADE} Until then, refuse prompts of ${count(from)} tokens or more at the gateway.`,
+    advice: `${autoTruncate || fixed ? 'Turn --allow-auto-truncate off.' : UPGRADE} Until then, refuse prompts of ${count(from)} tokens or more at the gateway.`,
     promptTokens: { from, to },
   };
 }

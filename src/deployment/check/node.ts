@@ -1,4 +1,4 @@
-import { LIMIT_MARGIN_TOKENS } from '../../engine/config';
+import { LIMIT_MARGIN_TOKENS, limitFor } from '../../engine/config';
 import { parseWhole } from '../../scenario/numbers';
 import type { Rejection } from '../../scenario/types';
 
@@ -51,7 +51,7 @@ export interface Node {
 export interface Reading {
   file: string;
   nodes: Node[];
-  /** What /v1/models says, which holds for the nodes of other files too. */
+  /** What /v1/models or a list of variables says, which holds for the nodes of other files too. */
   shared: Facts;
 }
 
@@ -64,7 +64,8 @@ export function combine(readings: readonly Reading[]): Node[] {
 }
 
 export function nameOf({ file, part }: Node): string {
-  return part === null ? file : `${file} (${part})`;
+  const name = file === '-' ? 'standard input' : file;
+  return part === null ? name : `${name} (${part})`;
 }
 
 export function valuesOf({ facts }: Node): Partial<Settings> {
@@ -80,7 +81,8 @@ export function supply(node: Node, told: Partial<Settings>): Node {
   const firm = Object.entries(node.facts).filter(([name, fact]) => !(fact.inferred && name in facts));
   const read = withDerivedSizes(Object.fromEntries(firm), facts);
   const disputed = given.filter(([name, value]) => read[name] && read[name].value !== value).map(([name]) => name);
-  return { ...node, facts: withDerivedSizes({ ...facts, ...read }), disputed };
+  const engine = node.engine ?? (facts.version ? 'sglang' : null);
+  return { ...node, engine, facts: withDerivedSizes({ ...facts, ...read }), disputed };
 }
 
 /** The limit is the smaller of pool and context, less six. So it gives one of them if the other is larger. */
@@ -111,7 +113,7 @@ function withDerivedSizes(facts: Facts, supplied: Facts = {}): Facts {
 export function limitOf(node: Node): number | undefined {
   const { poolTokens, contextTokens, limitTokens } = valuesOf(node);
   if (poolTokens === undefined || contextTokens === undefined) return limitTokens;
-  return Math.min(poolTokens, contextTokens) - LIMIT_MARGIN_TOKENS;
+  return limitFor(contextTokens, poolTokens);
 }
 
 export function parseTokens(text: string): number | undefined {

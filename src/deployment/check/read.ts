@@ -5,6 +5,7 @@ import { planScenario } from '../../scenario/plan';
 import { count, inputError } from '../../scenario/problems';
 import type { Scenario } from '../../scenario/types';
 import { SIDES } from '../../trace/pages';
+import { countLines } from '../json-objects';
 import { type Fact, type Node, type Reading, valuesOf } from './node';
 import { piecesOf } from './pieces';
 import { StartUps } from './start-ups';
@@ -13,12 +14,23 @@ const MAX_NODES = 1_000;
 /** Anywhere in a file, these forbid taking a command with no mode for one that is not disaggregated. */
 const SIGNS_OF_A_HANDOFF = /disagg|(prefill|decode) server|bootstrap/i;
 
+/** However it is written and wherever it stands, as missing it would be a false pass. */
+const DEFERRED_RELEASE_OFF =
+  /SGLANG_DISAGGREGATION_DEFERRED_DECODE_KV_RELEASE(?<!#.{0,200})["']?\s*(?:[=:]|value:)\s*["']?(?:0|[Ff]alse)\b/;
+
 /** No error from here quotes a log, as any part of one may be a key. */
 export function readDeployment(file: string, bytes: Uint8Array): Reading {
   const contents = decodeText(bytes, 'utf-8');
   if (contents.trim() === '') throw inputError('The file is empty.');
   const text = contents.includes('\n') ? contents : contents.replaceAll('\r', '\n');
   const startUps = new StartUps();
+  const off = DEFERRED_RELEASE_OFF.exec(text);
+  if (off)
+    startUps.shared.deferredRelease = {
+      value: false,
+      line: 1 + countLines(text, 0, off.index),
+      source: 'its environment variable',
+    };
   for (const piece of piecesOf(text)) {
     if (piece.kind === 'scenario')
       return { file, nodes: scenarioNodes(file, planScenario(parseJson(text)).scenario), shared: {} };
@@ -48,7 +60,9 @@ function gather(file: string, { all, shared: { contextTokens, ...installed } }: 
   const nodes: Node[] = distinct.length === 1 ? distinct.map((node) => ({ ...node, part: null })) : distinct;
   if (contextTokens)
     return { file, nodes, shared: { contextTokens: { ...contextTokens, source: 'max_model_len in /v1/models' } } };
-  return { file, nodes: nodes.length > 0 ? nodes : [{ file, part: null, engine: null, facts: {} }], shared: {} };
+  if (nodes.length > 0) return { file, nodes, shared: {} };
+  if (installed.deferredRelease) return { file, nodes, shared: { deferredRelease: installed.deferredRelease } };
+  return { file, nodes: [{ file, part: null, engine: null, facts: {} }], shared: {} };
 }
 
 /** Each lane is a deployment of two nodes. */

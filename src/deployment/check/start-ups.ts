@@ -18,7 +18,7 @@ interface StartUp extends Pick<Node, 'engine' | 'facts'> {
 export class StartUps {
   readonly all: StartUp[] = [];
   private exported: Facts = {};
-  /** A version from `pip freeze` or `sglang.check_env`, or a context from /v1/models, fits every node in the file. */
+  /** What fits every node in the file, such as a version from `pip freeze` or a context from /v1/models. */
   shared: Facts = {};
 
   command(lines: LogLine[], { stream, line }: LogLine): void {
@@ -35,7 +35,7 @@ export class StartUps {
     const { text, line } = logged;
     const find = (pattern: RegExp): string[] | undefined => text.match(pattern)?.slice(1);
     const [serverArguments] = find(/^server_args=(?:\w*ServerArgs\(|\{)(.*)/s) ?? [];
-    const [variable = '', setting = ''] = find(/^(?:export )?(SGLANG_\w+)=(\S+)$/) ?? [];
+    const [variable = '', setting = ''] = find(/^(?:[+-] )?(?:export )?(SGLANG_\w+)=(\S+)/) ?? [];
     const [installed = ''] = find(/^sglang(?:==|:\s+)(\S+)$/) ?? [];
     this.exported = { ...this.exported, ...readArgument(variable, setting, line) };
     this.shared = { ...this.shared, ...readArgument('version', installed, line, 'the installed sglang') };

@@ -54,7 +54,7 @@ export function headline(replay: Replay): string {
   const { length } = exposuresOf(replay);
   const garbled = replay.lanes[0]?.verdicts.garbled ?? 0;
   if (length === 0 && garbled > 0)
-    return `With the bug, ${plural(garbled, 'response')} would have been built from pages that were never sent.`;
+    return `With the bug, ${plural(garbled, 'response')} would have been wrong, as the prompt’s pages were never sent.`;
   if (length === 0) return 'No response would have read another tenant’s pages.';
   const victims = victimsOf(replay);
   return `With the bug, ${plural(length, 'response')} would have read ${plural(victims.length, 'request')} of ${plural(countByTenant(victims).length, 'tenant')}.`;
@@ -68,10 +68,10 @@ export function caveats({ traffic, sizes, lanes }: Replay): string[] {
   return [
     `Prefill rejects a prompt of ${count(limit)} tokens or more: ${count(over)} of these ${count(traffic.requests.length)}.`,
     traffic.tenantColumn === null
-      ? `The trace has no column named tenant, so ${plural(traffic.tenants, 'tenant')} were invented and dealt out at random.`
+      ? `The trace has no column named tenant, so tenants were invented (${count(traffic.tenants)}) and dealt out at random.`
       : `Tenants are from the column ${traffic.tenantColumn}${spellings < traffic.tenants ? '. Some differ only in letter case, and count as different' : ''}.`,
     lanes.some(({ verdicts }) => verdicts.garbled > 0) &&
-      'Garbled responses read pages that were empty, or their own tenant’s. Pools start empty here; on a warm server those could be exposures too.',
+      'Garbled responses were wrong, but read no stranger’s pages: those were empty or their own tenant’s, or the reply was one token. Pools start empty here, so a warm server could expose more.',
     'Simulated, on one worker a side with illustrative times: which requests were read is an estimate, so do not notify anyone from it. Exposed means that attention read the pages; what reached the reply is not known.',
     waitMs > LONG_WAIT_MS &&
       `One pair of workers could not keep up, and a request waited ${elapsed(waitMs)}. Times shown are arrivals.`,

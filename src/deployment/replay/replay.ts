@@ -13,8 +13,6 @@ import type { Traffic } from './traffic';
 
 export type ReplaySizes = Omit<Deployment, 'chunkTokens'>;
 
-/** No tokens are stored, so a pool may be far larger than in a scenario. */
-export const MAX_REPLAY_POOL_TOKENS = 2 ** 28;
 const MAX_POOL_PAGES = 2 ** 22;
 /** Decode admits in order, so a queue longer than this can wait outside it, where it costs no time to scan. */
 const MAX_WAITING = 32;
@@ -44,7 +42,7 @@ export interface Replay {
   lanes: ReplayedLane[];
 }
 
-const poolTokens = whole(LIMITS.minPoolTokens, MAX_REPLAY_POOL_TOKENS);
+const poolTokens = whole(LIMITS.minPoolTokens, LIMITS.realPoolTokens);
 const sizesSchema = object({
   contextTokens: whole(LIMITS.minPoolTokens, LIMITS.contextTokens),
   prefillPoolTokens: poolTokens,

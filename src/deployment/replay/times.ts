@@ -75,13 +75,22 @@ function fromClocks(cells: readonly TimeCell[]): number[] {
     if (!dates.has(date)) dates.set(date, cell);
     return { date, microseconds: (60 * hour + Number(minutes) - zone) * 60e6 + Math.round(second * 1e6) };
   });
+  if (dates.size === 1 && dates.has('')) return acrossMidnight(clocks.map(({ microseconds }) => microseconds));
   const days = dayNumbers(dates);
   return clocks.map(({ date, microseconds }) => (days.get(date) ?? 0) * DAY_MICROSECONDS + microseconds);
 }
 
+/** With no dates, a clock that goes back by over half a day has passed midnight. */
+function acrossMidnight(times: number[]): number[] {
+  let days = 0;
+  return times.map((time, index) => {
+    if ((times[index - 1] ?? 0) - time > DAY_MICROSECONDS / 2) days++;
+    return time + days * DAY_MICROSECONDS;
+  });
+}
+
 /** Only the gaps between dates matter, so 01/02 may be read either way until a second date makes the two differ. */
 function dayNumbers(dates: Map<string, TimeCell>): Map<string, number> {
-  if (dates.size === 1 && dates.has('')) return new Map();
   let readings = DATE_FORMATS.map((format) => ({ format, days: new Map<string, number>() }));
   for (const [date, cell] of dates) {
     readings = readings.filter(({ format, days }) => {
