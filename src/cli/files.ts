@@ -6,7 +6,7 @@ import { suggest } from '../scenario/fields';
 import { checkFileSize } from '../scenario/json';
 import { LIMITS } from '../scenario/names';
 import { planFile, planScenario } from '../scenario/plan';
-import { describeProblem, InputError, inputError } from '../scenario/problems';
+import { InputError, inputError } from '../scenario/problems';
 import type { Plan } from '../scenario/types';
 
 const REASONS: Record<string, string> = {
@@ -43,8 +43,7 @@ export async function withFileName<T>(path: string, read: () => Promise<T>): Pro
   try {
     return await read();
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(error.problems.map((problem) => ({ field: path, message: describeProblem(problem) })));
+    throw error instanceof InputError ? error.under(path) : error;
   }
 }
 

@@ -1,5 +1,6 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
+import { cutTo } from '../scenario/problems';
 
 /** Control characters, line and paragraph separators, and marks that reorder text. */
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
@@ -17,8 +18,7 @@ export function printable(text: string): string {
 
 /** Printable, and cut to a length. */
 export function shorten(text: string, most: number): string {
-  const characters = [...text];
-  return printable(characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : text);
+  return printable(cutTo(text, most));
 }
 
 /** One word to a POSIX shell. */

@@ -34,7 +34,7 @@ export function observeStep(
     if (event.kind === 'prefilled' && event.last) read('prefill', event.request, event.position + event.count);
     if (event.kind === 'decoded') {
       for (const [index, request] of event.requests.entries())
-        read('decode', request, (event.positions[index] as number) + 1);
+        read('decode', request, (event.positions[index] as number) + event.count);
     }
     if (event.kind === 'answered') {
       if (world.answers[event.request])

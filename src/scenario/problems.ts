@@ -9,6 +9,11 @@ export class InputError extends Error {
   constructor(readonly problems: Problem[]) {
     super(problems.map(describeProblem).join('\n'));
   }
+
+  /** The same problems, as those of a larger thing: a file, or a field that holds a whole scenario. */
+  under(field: string): InputError {
+    return new InputError(this.problems.map((problem) => ({ field, message: describeProblem(problem) })));
+  }
 }
 
 export function inputError(message: string, field = ''): InputError {
@@ -32,6 +37,12 @@ export function quote(value: unknown): string {
   if (typeof value === 'object' && value !== null) return 'an object';
   const text = typeof value === 'string' ? JSON.stringify(value) : String(value);
   return text.length > 60 ? `${text.slice(0, 57)}…` : text;
+}
+
+/** Cuts between characters, and marks the cut. */
+export function cutTo(text: string, most: number): string {
+  const characters = [...text];
+  return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : text;
 }
 
 export function count(amount: number): string {

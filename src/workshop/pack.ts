@@ -1,7 +1,7 @@
 import standard from '../../public/workshop/standard.json';
 import { checkAgainst, checkVersion } from '../scenario/fields';
 import { planScenario } from '../scenario/plan';
-import { describeProblem, InputError, inputError, quote } from '../scenario/problems';
+import { InputError, inputError, quote } from '../scenario/problems';
 import { randomCode, seededRandom } from '../scenario/random';
 import { seedOf } from './class-code';
 import { scenariosOf, startingEntries, valuesOf, type Workshop } from './entries';
@@ -95,7 +95,6 @@ function within<T>(field: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(error.problems.map((problem) => ({ field, message: describeProblem(problem) })));
+    throw error instanceof InputError ? error.under(field) : error;
   }
 }

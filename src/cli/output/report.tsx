@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { render } from 'preact-render-to-string';
 import { version } from '../../../package.json';
 import { isHarm } from '../../audit/report';
-import { promptLimit } from '../../engine/config';
+import { checkContext, promptLimit } from '../../engine/config';
 import { countFindings, describeBackend, type LaneResult, type RequestResult, type RunResult } from '../../run/results';
 import { describeLane, describeWork, explainVerdict, listNames } from '../../run/wording';
 import { count, plural } from '../../scenario/problems';
@@ -94,7 +94,7 @@ function healthyRequests({ lanes }: RunResult, { requests }: Plan): number[] {
   return requests.flatMap(({ faults, promptTokens, maxTokens }, index) => {
     const fits = lanes.every(
       ({ config }) =>
-        promptTokens + maxTokens <= config.contextTokens &&
+        !checkContext(config, { request: index, promptTokens, maxTokens }) &&
         SIDES.every((side) => promptTokens < promptLimit(config, side)),
     );
     return fits && faults.length === 0 ? [index] : [];

@@ -39,7 +39,7 @@ type Found = Pick<Finding, 'id' | 'level' | 'message'> & Partial<Finding>;
 
 const LEVELS = ['risk', 'unknown', 'note'] as const;
 const UPGRADE = `Upgrade SGLang: v${RELEASES.afterForward} ends the leak, and Cloudflare advises v${RELEASES.advised} or later. Or backport #36988 and #38935.`;
-/** Releases differ by up to a page in what they keep back from the pool. */
+/** Our own allowance, of the largest page, before a logged limit counts as contradicting the sizes. */
 const LIMIT_SLACK_TOKENS = 256;
 
 /** `decodePoolTokens` stands in where no node is a decode node. */
@@ -97,13 +97,15 @@ export function peersOf(node: Node, nodes: readonly Node[]): Node[] {
 
 /** The lengths that prefill rejects and some decode node accepts. An unknown decode is taken to accept the context. */
 function windowOf(prefill: Node, decodes: readonly Node[], decodePoolTokens?: number) {
-  const [from, { contextTokens = Number.POSITIVE_INFINITY }] = [limitOf(prefill), valuesOf(prefill)];
+  const from = limitOf(prefill);
+  if (from === undefined) return null;
+  const { contextTokens = Number.POSITIVE_INFINITY } = valuesOf(prefill);
   const widest = (poolTokens = contextTokens): number => limitFor(contextTokens, poolTokens);
   const limits = decodes.map((decode) => limitOf(decode) ?? widest(valuesOf(decode).poolTokens));
-  const to = Math.min(limits.length > 0 ? Math.max(...limits) : widest(decodePoolTokens), contextTokens) - 1;
+  const decodeLimit = limits.length > 0 ? Math.max(...limits) : widest(decodePoolTokens);
   // With no context, a larger pool says nothing: the limit may be the context's. Only decode's own limit does.
-  if (from === undefined || !(Number.isFinite(contextTokens) || decodes.some((decode) => limitOf(decode) === to + 1)))
-    return null;
+  if (!Number.isFinite(contextTokens) && !decodes.some((decode) => limitOf(decode) === decodeLimit)) return null;
+  const to = Math.min(decodeLimit, contextTokens) - 1;
   const decodeKnown =
     decodes.length > 0 ? decodes.every((decode) => valuesOf(decode).poolTokens) : decodePoolTokens !== undefined;
   return to >= from ? { from, to, decodeKnown } : null;
@@ -122,15 +124,19 @@ function* lengthLeak(node: Node, decodes: Node[], decodePoolTokens: number | und
     !autoTruncate && rejection === undefined && `it runs SGLang before v${RELEASES.afterForward}`,
     !autoTruncate && fixed && 'auto-truncate is on',
   ].filter((condition) => condition !== false);
-  const how = autoTruncate || fixed ? 'Prefill truncates them' : 'Prefill rejects them';
+  // On a fixed engine, truncation is the only way left for the two sides to disagree.
+  const cause =
+    autoTruncate || fixed
+      ? { verb: 'truncates', basis: ' (inferred from the source)', mend: 'Turn --allow-auto-truncate off.' }
+      : { verb: 'rejects', basis: '', mend: UPGRADE };
   yield {
     id: 'length-leak',
     level: fixed && !autoTruncate ? 'unknown' : 'risk',
     message:
       `Prompts of ${count(from)} to ${count(to)} tokens can return other tenants’ text` +
       `${conditions.length > 0 ? `, if ${listNames(conditions)}` : ''}. ` +
-      `${how} and decode reads pages that were never sent${autoTruncate || fixed ? ' (inferred from the source)' : ''}.`,
-    advice: `${autoTruncate || fixed ? 'Turn --allow-auto-truncate off.' : UPGRADE} Until then, refuse prompts of ${count(from)} tokens or more at the gateway.`,
+      `Prefill ${cause.verb} them and decode reads pages that were never sent${cause.basis}.`,
+    advice: `${cause.mend} Until then, refuse prompts of ${count(from)} tokens or more at the gateway.`,
     promptTokens: { from, to },
   };
 }

@@ -3,27 +3,26 @@ import { readArgument, readCommand, readPythonArguments } from './arguments';
 import type { LogLine } from './lines';
 import { type Fact, type Facts, type Node, parseTokens } from './node';
 
-/** What a node's lines are, in the order that it prints them. A line that is no later than the last starts a new node. */
+/** How far a node's start-up has got, in the order that it prints them. */
 const STAGES = { command: 0, arguments: 1, running: 2 };
 
 interface StartUp extends Pick<Node, 'engine' | 'facts'> {
   stream: string;
   stage: number;
   line: number;
-  /** Which facts came from SGLang's summary line, which is trusted over the rest. */
+  /** It has printed SGLang's summary line, which is trusted over the rest. */
   summarised: boolean;
   vllmBlocks?: Fact<number>;
 }
 
 export class StartUps {
   readonly all: StartUp[] = [];
-  private exported: Facts = {};
+  private readonly exported: Facts = {};
   /** What fits every node in the file, such as a version from `pip freeze` or a context from /v1/models. */
-  shared: Facts = {};
+  readonly shared: Facts = {};
 
-  command(lines: LogLine[], { stream, line }: LogLine): void {
-    const facts = { ...this.exported, ...readCommand(lines) };
-    this.all.push({ engine: 'sglang', facts, stream, stage: STAGES.command, line, summarised: false });
+  command(lines: LogLine[], launch: LogLine): void {
+    Object.assign(this.start('sglang', launch, STAGES.command).facts, readCommand(lines));
   }
 
   worker(facts: Facts, line: number): void {
@@ -37,8 +36,8 @@ export class StartUps {
     const [serverArguments] = find(/^server_args=(?:\w*ServerArgs\(|\{)(.*)/s) ?? [];
     const [variable = '', setting = ''] = find(/^(?:[+-] )?(?:export )?(SGLANG_\w+)=(\S+)/) ?? [];
     const [installed = ''] = find(/^sglang(?:==|:\s+)(\S+)$/) ?? [];
-    this.exported = { ...this.exported, ...readArgument(variable, setting, line) };
-    this.shared = { ...this.shared, ...readArgument('version', installed, line, 'the installed sglang') };
+    Object.assign(this.exported, readArgument(variable, setting, line));
+    Object.assign(this.shared, readArgument('version', installed, line, 'the installed sglang'));
     if (serverArguments !== undefined) this.arguments(readPythonArguments(serverArguments, line), logged);
     else if (/^max_total_num_tokens=/.test(text)) this.summary(logged);
     else if (/^(INFO|WARNING) \d\d-\d\d |^GPU KV cache|^Maximum concurrency/.test(text)) this.vllm(logged);
@@ -120,9 +119,9 @@ export class StartUps {
     return node;
   }
 
-  private start(engine: Node['engine'], { stream, line }: LogLine): StartUp {
+  private start(engine: Node['engine'], { stream, line }: LogLine, stage = STAGES.running): StartUp {
     const facts = engine === 'sglang' ? { ...this.exported } : {};
-    const node = { engine, facts, stream, stage: STAGES.running, line, summarised: false };
+    const node = { engine, facts, stream, stage, line, summarised: false };
     this.all.push(node);
     return node;
   }

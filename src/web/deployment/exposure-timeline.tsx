@@ -12,7 +12,7 @@ import {
 } from '../../deployment/replay/exposures';
 import type { Exposure, Replay } from '../../deployment/replay/replay';
 import type { TracedRequest } from '../../deployment/replay/traffic';
-import { count, plural } from '../../scenario/problems';
+import { count, cutTo, plural } from '../../scenario/problems';
 import { useSize } from '../hooks/use-size';
 
 const MAX_ROWS = 20;
@@ -74,7 +74,7 @@ export function ExposureTimeline({
               <line x1={MARGIN_PX.left} x2={width - MARGIN_PX.right} />
               <text dy="0.35em">
                 <title>{name}</title>
-                {name.length > NAME_CHARACTERS ? `${name.slice(0, NAME_CHARACTERS - 1)}…` : name}
+                {cutTo(name, NAME_CHARACTERS)}
               </text>
               <text x={width} dy="0.35em" text-anchor="end">
                 {count(read)}

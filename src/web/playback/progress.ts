@@ -95,7 +95,7 @@ function advance(progress: Progress, request: number, { event, frame }: Happenin
       progress.landedPages += countPages(event.target);
       break;
     case 'decoded':
-      progress.readSlots = (event.positions[event.requests.indexOf(request)] ?? 0) + 1;
+      progress.readSlots = (event.positions[event.requests.indexOf(request)] ?? 0) + event.count;
       break;
     case 'sampled':
       progress.tokenFrames.push(frame);
