@@ -27,6 +27,7 @@ export function App(): JSX.Element {
           : draftOf(view === 'sandbox' ? scenario : 'leak'),
       [view, scene, secret, scenario],
     ),
+    view,
   );
   return (
     <ThemeContext.Provider value={theme}>

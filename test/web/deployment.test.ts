@@ -42,7 +42,15 @@ describe.each([false, true])('one file: %s', (oneFile) => {
       );
     expect(await everything()).not.toContain(SECRET);
 
+    await page.evaluate(() => {
+      window.lanesShown = new Set();
+      const note = () => window.lanesShown.add(document.querySelector('.lane h2')?.textContent);
+      new MutationObserver(note).observe(document.body, { childList: true, subtree: true });
+    });
     await button(page, 'Simulate this deployment').click();
+    await shows(laneOf(page, 0).locator('h2'), 'yours');
+    // No other scenario's verdict stands in for it while it runs.
+    expect(await page.evaluate(() => [...window.lanesShown].filter(Boolean))).toEqual(['yours']);
     await shows(laneOf(page, 0), 'Leaked');
     await shows(laneOf(page, 1), 'Rejected');
     expect(await everything()).not.toMatch(/sk-invented|dropped\.log/);

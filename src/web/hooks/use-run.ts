@@ -28,12 +28,12 @@ interface Attempt {
   cancelled?: boolean;
 }
 
-/** Runs a scenario in the worker, and again whenever it changes. */
-export function useRun(scenario: unknown): Run {
+/** Runs a scenario in the worker, and again whenever it changes. A run from one `view` never stands in for another's. */
+export function useRun(scenario: unknown, view?: string): Run {
   const key = useMemo(() => JSON.stringify(scenario), [scenario]);
   const [attempt, setAttempt] = useState<Attempt>({ key });
   const [tries, setTries] = useState(0);
-  const lastGood = useRef<Playback | null>(null);
+  const lastGood = useMemo<{ current: Playback | null }>(() => ({ current: null }), [view]);
   const stop = useRef<() => void>(() => undefined);
 
   useEffect(() => {
