@@ -1,9 +1,10 @@
 // The judge. It sees only the trace: it never asks the engine who owns what, and the engine never asks it.
-import { START_TOKEN } from '../model/constants';
-import type { EventOf, TraceEvent } from '../trace/events';
-import { countPages, fromRanges, type PoolSizes, poolPages, type Side } from '../trace/pages';
+import { START_TOKEN } from '../models/copy/constants';
+import { type PoolSizes, poolPages } from '../protocol/config';
+import type { EventOf, TraceEvent } from '../protocol/events';
+import { countPages, fromRanges, type Side } from '../protocol/pages';
 import { badReads, createLedger, type Ledger, record, sourceOf, tableOf } from './ledger';
-import { blankReport, judge, type RequestReport } from './report';
+import { blankReport, type RequestReport, verdictOf } from './report';
 
 export interface Customers {
   tenantOf(request: number): string;
@@ -158,7 +159,7 @@ export class Audit {
   private conclude(report: RequestReport): void {
     // Prefill's token reaches the client only if decode takes over.
     if (report.firstTokenMs === null) report.replyTokens = 0;
-    report.verdict = judge(report, () => {
+    report.verdict = verdictOf(report, () => {
       // With no tokens to compare, all that can be known is whether the whole prompt was read.
       if (report.tokens.length === 0) return report.prefillTokens === report.promptTokens;
       const healthy = this.customers.healthyReply(report.request, report.tokens.length);

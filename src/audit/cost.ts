@@ -1,5 +1,5 @@
-import type { TraceEvent } from '../trace/events';
-import { countPages } from '../trace/pages';
+import type { TraceEvent } from '../protocol/events';
+import { countPages } from '../protocol/pages';
 
 /** What a lane's defences cost. Times are the simulated clock's, so read them as proportions. */
 export interface Cost {

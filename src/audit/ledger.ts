@@ -1,6 +1,8 @@
 // What every slot holds and who holds every page, worked out from the trace alone.
-import type { TraceEvent } from '../trace/events';
-import { fromRanges, type PageTable, type PoolSizes, pageAt, pagesFor, poolPages, type Side } from '../trace/pages';
+
+import { type PoolSizes, poolPages } from '../protocol/config';
+import type { TraceEvent } from '../protocol/events';
+import { fromRanges, type PageTable, pageAt, pagesFor, type Side } from '../protocol/pages';
 import { BLANK_PAGE, overwrite, type PageContents, runAt } from './slots';
 
 export interface PoolLedger {

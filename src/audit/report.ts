@@ -1,7 +1,6 @@
-import type { Check, RequestError } from '../trace/messages';
+import type { Check, RequestError } from '../protocol/messages';
+import type { Verdict } from '../protocol/verdicts';
 import type { SlotSource } from './ledger';
-
-export type Verdict = 'leaked' | 'exposed' | 'caught' | 'rejected' | 'aborted' | 'stuck' | 'garbled' | 'correct';
 
 export interface OutputToken {
   token: number;
@@ -69,7 +68,7 @@ export function leakedTokens(report: RequestReport): OutputToken[] {
 }
 
 /** The first verdict that fits. `matchesReference` is slow, so it is asked last. */
-export function judge(report: RequestReport, matchesReference: () => boolean): Verdict {
+export function verdictOf(report: RequestReport, matchesReference: () => boolean): Verdict {
   if (leakedTokens(report).length > 0) return 'leaked';
   if (report.exposedRequests.length > 0) return 'exposed';
   if (report.status === 500) return 'caught';
@@ -77,9 +76,4 @@ export function judge(report: RequestReport, matchesReference: () => boolean): V
   if (report.error?.code === 'cancelled') return 'aborted';
   if (report.status === null) return 'stuck';
   return report.badSlots > 0 || !matchesReference() ? 'garbled' : 'correct';
-}
-
-/** Verdicts that mean something went wrong, unless a scenario expects them. */
-export function isHarm(verdict: Verdict): boolean {
-  return verdict === 'leaked' || verdict === 'exposed' || verdict === 'garbled' || verdict === 'stuck';
 }

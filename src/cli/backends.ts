@@ -1,13 +1,13 @@
 import { spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
+import type { RunResult } from '../audit/results';
+import { inputError } from '../base/errors';
 import { cpuBackend } from '../kv/cpu/backend';
 import { type Backend, GpuUnavailableError } from '../kv/pools';
 import { symbolicBackend } from '../kv/symbolic';
 import { openGpuBackend } from '../kv/webgpu/backend';
-import type { RunResult } from '../run/results';
 import { runScenario, runWithFallback } from '../run/scenario';
-import { inputError } from '../scenario/problems';
 import type { Plan } from '../scenario/types';
 
 export const BACKEND_CHOICES = ['auto', 'webgpu', 'cpu', 'symbolic'] as const;

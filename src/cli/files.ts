@@ -1,12 +1,12 @@
 import { createReadStream } from 'node:fs';
 import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { InputError, inputError } from '../base/errors';
 import { BUILT_INS } from '../scenario/built-ins';
 import { suggest } from '../scenario/fields';
 import { checkFileSize } from '../scenario/json';
-import { LIMITS } from '../scenario/names';
+import { LIMITS } from '../scenario/limits';
 import { planFile, planScenario } from '../scenario/plan';
-import { InputError, inputError } from '../scenario/problems';
 import type { Plan } from '../scenario/types';
 
 const REASONS: Record<string, string> = {

@@ -2,7 +2,7 @@
 import { isMainThread } from 'node:worker_threads';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
-import { describeProblem, InputError } from '../scenario/problems';
+import { describeProblem, InputError } from '../base/errors';
 import { checkCommand } from './commands/check';
 import { exploreCommand } from './commands/explore';
 import { matrixCommand } from './commands/matrix';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { inputError } from '../scenario/problems';
+import { inputError } from '../base/errors';
 
 export const MAX_PORT = 65_535;
 

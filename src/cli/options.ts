@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
-import { parseWhole } from '../scenario/numbers';
-import { count } from '../scenario/problems';
+import { count } from '../base/format';
+import { parseWhole } from '../base/numbers';
 
 /** Parses a flag's value. */
 export function wholeNumber(min: number, max: number): (text: string) => number {

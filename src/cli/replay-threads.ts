@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { parentPort, Worker, workerData } from 'node:worker_threads';
-import { type Replay, type ReplaySizes, replay, replayLane } from '../deployment/replay/replay';
-import type { Traffic } from '../deployment/replay/traffic';
+import { type Replay, type ReplaySizes, replay, replayLane } from '../tools/replay/replay';
+import type { TrafficTrace } from '../tools/replay/traffic';
 
 /** Below this, starting a thread costs more than it saves. */
 const FEWEST_REQUESTS = 2_000;
 
 /** The lanes share nothing, so the fixed one can run on a second core. */
-export async function replayOnTwoThreads(traffic: Traffic, sizes: ReplaySizes): Promise<Replay> {
+export async function replayOnTwoThreads(traffic: TrafficTrace, sizes: ReplaySizes): Promise<Replay> {
   if (traffic.requests.length < FEWEST_REQUESTS || availableParallelism() < 2) return replay(traffic, sizes);
   // The built command is one file, so this starts kvlab.ts, which calls `serveReplayThread`.
   const thread = new Worker(new URL(import.meta.url), { workerData: { traffic, sizes } });

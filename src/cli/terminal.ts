@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
-import { cutTo } from '../scenario/problems';
+import { cutTo } from '../base/format';
 
 /** Control characters, line and paragraph separators, and marks that reorder text. */
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;

@@ -1,13 +1,15 @@
 // The decode worker reserves pages for a prompt, waits for prefill to fill them, and writes the reply.
-import type { Check, Message, RequestSpec } from '../trace/messages';
-import type { Outcome, Span } from '../trace/operations';
-import { type PageTable, pagesFor, toRanges } from '../trace/pages';
-import { required } from '../trace/required';
+
+import { required } from '../base/required';
+import { checkContext, type EngineConfig, poolTokens } from '../protocol/config';
+import type { Check, Message, RequestSpec } from '../protocol/messages';
+import type { Outcome, Span } from '../protocol/operations';
+import { type PageTable, pagesFor, toRanges } from '../protocol/pages';
 import { availablePages } from './allocator';
-import { checkContext, type EngineConfig, limitPrompt, poolTokens } from './config';
-import { checkedMarks, stampWritten } from './marks';
 import { endHold, freePages, holdPages, type PoolOwner, takePages } from './pool';
+import { checkedMarks, stampWritten } from './stamping';
 import type { Turn } from './turn';
+import { limitPrompt } from './validation';
 
 export interface DecodeRequest {
   request: number;

@@ -1,13 +1,15 @@
 // The engine is a state machine over plain data: list the steps that could happen next, apply one.
 // It has no clock, text or tensors. Its driver chooses the step and runs the page operations.
 // The bug is in admission.ts.
-import type { FaultKind } from '../scenario/types';
-import type { TraceEvent } from '../trace/events';
-import type { Party, RequestSpec } from '../trace/messages';
-import type { Outcome, PageOperation } from '../trace/operations';
-import { poolPages, SIDES, type Side } from '../trace/pages';
-import { required } from '../trace/required';
-import type { EngineConfig } from './config';
+
+import { required } from '../base/required';
+import type { EngineConfig } from '../protocol/config';
+import { poolPages } from '../protocol/config';
+import type { TraceEvent } from '../protocol/events';
+import type { FaultKind } from '../protocol/faults';
+import type { Party, RequestSpec } from '../protocol/messages';
+import type { Outcome, PageOperation } from '../protocol/operations';
+import { SIDES, type Side } from '../protocol/pages';
 import * as decode from './decode';
 import { type FaultStep, findFault, type PendingFault, rememberRelease } from './faults';
 import { createLinks, deliverable, type Link, linkBetween } from './links';

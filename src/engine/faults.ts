@@ -1,7 +1,8 @@
 // Faults disturb messages, timing or frees, and nothing else. Any damage follows from the page operations.
-import type { FaultKind } from '../scenario/types';
-import type { TraceEvent } from '../trace/events';
-import { fromRanges, type PageTable } from '../trace/pages';
+
+import type { TraceEvent } from '../protocol/events';
+import type { FaultKind } from '../protocol/faults';
+import { fromRanges, type PageTable } from '../protocol/pages';
 
 export interface PendingFault {
   readonly request: number;

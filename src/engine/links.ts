@@ -1,4 +1,4 @@
-import type { Envelope, Message, Party } from '../trace/messages';
+import type { Envelope, Message, Party } from '../protocol/messages';
 
 /** One direction between two parties: first in, first out. Nothing orders one link against another. */
 export interface Link {

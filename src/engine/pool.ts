@@ -1,6 +1,6 @@
-import { type PageTable, type Side, toRanges } from '../trace/pages';
+import { type PageTable, type Side, toRanges } from '../protocol/pages';
 import { type Allocator, allocate, createAllocator, release } from './allocator';
-import { stampAllocated } from './marks';
+import { stampAllocated } from './stamping';
 import type { Turn } from './turn';
 
 /** What both workers have: one pool of pages. */

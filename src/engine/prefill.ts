@@ -1,19 +1,21 @@
 // The prefill worker reads a prompt into pages and pushes them to decode.
-import type { Message, RequestError, RequestSpec } from '../trace/messages';
-import type { Outcome, Span } from '../trace/operations';
-import { fromRanges, type PageTable, pagesFor } from '../trace/pages';
-import { required } from '../trace/required';
-import { type Ending, reasonToRetireAfterForward, reasonToRetireAtAdmission } from './admission';
+
+import { required } from '../base/required';
+import { checkContext, type EngineConfig } from '../protocol/config';
+import type { Message, RequestError, RequestSpec } from '../protocol/messages';
+import type { Outcome, Span } from '../protocol/operations';
+import { fromRanges, type PageTable, pagesFor } from '../protocol/pages';
+import { type EndFields, reasonToRetireAfterForward, reasonToRetireAtAdmission } from './admission';
 import { availablePages } from './allocator';
-import { checkContext, type EngineConfig, limitPrompt } from './config';
-import { stampWritten } from './marks';
 import { endHold, freePages, holdPages, type PoolOwner, takePages } from './pool';
+import { stampWritten } from './stamping';
 import { cancelUnsent, isSending, land, post, type Wire } from './transfer';
 import type { Turn } from './turn';
+import { limitPrompt } from './validation';
 
 const PLACEHOLDER_TOKENS = 1;
 
-export interface PrefillRequest extends Ending {
+export interface PrefillRequest extends EndFields {
   request: number;
   queue: 'admission' | 'waiting' | 'in-flight';
   /** Prefill's own idea of the length. Decode keeps another. */

@@ -1,5 +1,5 @@
-import { type Envelope, type RequestError, type RequestSpec, statusOf } from '../trace/messages';
-import { SIDES } from '../trace/pages';
+import { type Envelope, type RequestError, type RequestSpec, statusOf } from '../protocol/messages';
+import { SIDES } from '../protocol/pages';
 import type { Turn } from './turn';
 
 export interface Router {

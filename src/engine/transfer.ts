@@ -1,5 +1,5 @@
-import { type PageTable, toRanges } from '../trace/pages';
-import { writtenMarks } from './marks';
+import { type PageTable, toRanges } from '../protocol/pages';
+import { writtenMarks } from './stamping';
 import type { Turn } from './turn';
 
 /** A write straight into decode's memory. Decode takes no part in it, and cannot call it back. */

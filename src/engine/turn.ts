@@ -1,8 +1,8 @@
-import type { FaultKind } from '../scenario/types';
-import type { TraceEvent } from '../trace/events';
-import type { Message, Party } from '../trace/messages';
-import type { PageOperation } from '../trace/operations';
-import type { EngineConfig } from './config';
+import type { EngineConfig } from '../protocol/config';
+import type { TraceEvent } from '../protocol/events';
+import type { FaultKind } from '../protocol/faults';
+import type { Message, Party } from '../protocol/messages';
+import type { PageOperation } from '../protocol/operations';
 
 /** All that a party can do to the world during one step. It holds no reference to any other party. */
 export interface Turn {

@@ -1,13 +1,13 @@
 // The layout of page tags and canaries. Each is one row of four words, kept in a plane beside the keys and values.
-import { KEY_ROWS } from '../model/constants';
-import type { Marks, Span } from '../trace/operations';
-import { pagesFor } from '../trace/pages';
+import { KEY_ROWS } from '../models/copy/constants';
+import type { MarkKind, Span } from '../protocol/operations';
+import { pagesFor } from '../protocol/pages';
 
 export const MARK_WORDS = 4;
 export const ROW_BYTES = 16;
 export const ADLER_MODULUS = 65_521;
 
-export type Plane = 'keys' | 'values' | Marks;
+export type Plane = 'keys' | 'values' | MarkKind;
 
 export function rowsPerPage(plane: Plane, pageTokens: number): number {
   return { keys: KEY_ROWS * pageTokens, values: pageTokens, canary: pageTokens, pageTags: 1 }[plane];
@@ -15,7 +15,7 @@ export function rowsPerPage(plane: Plane, pageTokens: number): number {
 
 /** The rows of a plane of marks that a span covers, counted along its table. */
 export function markedRows(
-  marks: Marks,
+  marks: MarkKind,
   { position, count }: Span,
   pageTokens: number,
 ): { first: number; count: number } {

@@ -1,7 +1,7 @@
-import type { Marks, Span } from '../trace/operations';
-import { type PageTable, type PoolSizes, poolPages, type Side } from '../trace/pages';
-
-export type BackendName = 'webgpu' | 'cpu' | 'symbolic';
+import type { BackendName } from '../protocol/config';
+import { type PoolSizes, poolPages } from '../protocol/config';
+import type { MarkKind, Span } from '../protocol/operations';
+import type { PageTable, Side } from '../protocol/pages';
 
 export interface Attention {
   token: number;
@@ -20,14 +20,14 @@ export interface PoolBytes {
 export interface Pools {
   write(side: Side, spans: readonly Span[], tokensOf: (span: Span) => ArrayLike<number>): void;
   /** From prefill to decode. */
-  copy(source: PageTable, target: PageTable, marks?: readonly Marks[]): void;
+  copy(source: PageTable, target: PageTable, marks?: readonly MarkKind[]): void;
   clear(side: Side, pages: PageTable): void;
   /** Adler-32 of whole pages, slot by slot: key, then value. */
   checksum(side: Side, pages: PageTable): Promise<number>;
   /** `rowsOf` gives a mark row for each slot of a span, or for tags each page. */
-  stamp(side: Side, marks: Marks, spans: readonly Span[], rowsOf: (span: Span) => Uint32Array): void;
+  stamp(side: Side, marks: MarkKind, spans: readonly Span[], rowsOf: (span: Span) => Uint32Array): void;
   /** Whether decode's marks for each span are sound. `expectedOf` gives its tag, or the hash of its last canary. */
-  verify(marks: Marks, spans: readonly Span[], expectedOf: (span: Span) => number): Promise<boolean[]>;
+  verify(marks: MarkKind, spans: readonly Span[], expectedOf: (span: Span) => number): Promise<boolean[]>;
   /** Attends from each span's last position over all before it. Empty on a back end that holds no tokens. */
   attend(side: Side, spans: readonly Span[], cursorOf: (span: Span) => number): Promise<Attention[]>;
   destroy(): void;

@@ -1,5 +1,6 @@
-import type { Marks, Span } from '../trace/operations';
-import { type PageTable, type PoolSizes, pageAt, poolPages, type Side } from '../trace/pages';
+import { type PoolSizes, poolPages } from '../protocol/config';
+import type { MarkKind, Span } from '../protocol/operations';
+import { type PageTable, pageAt, type Side } from '../protocol/pages';
 import { chain, markedRows } from './marks';
 import { type Attention, type Backend, type Pools, spanEnd } from './pools';
 
@@ -49,7 +50,7 @@ export class SymbolicPools implements Pools {
     }
   }
 
-  copy(source: PageTable, target: PageTable, marks: readonly Marks[] = []): void {
+  copy(source: PageTable, target: PageTable, marks: readonly MarkKind[] = []): void {
     source.forEach((page, index) => {
       this.pages.decode[target[index] as number] = this.pages.prefill[page] ?? null;
       if (marks.includes('pageTags')) this.tags.decode[target[index] as number] = this.tags.prefill[page] ?? null;
@@ -72,7 +73,7 @@ export class SymbolicPools implements Pools {
   }
 
   /** A holding already says all that a canary would. */
-  stamp(side: Side, marks: Marks, spans: readonly Span[]): void {
+  stamp(side: Side, marks: MarkKind, spans: readonly Span[]): void {
     if (marks !== 'pageTags') return;
     for (const span of spans) {
       const { first, count } = markedRows(marks, span, this.sizes.pageTokens);
@@ -80,7 +81,7 @@ export class SymbolicPools implements Pools {
     }
   }
 
-  async verify(marks: Marks, spans: readonly Span[]): Promise<boolean[]> {
+  async verify(marks: MarkKind, spans: readonly Span[]): Promise<boolean[]> {
     const { pageTokens } = this.sizes;
     return spans.map(({ request, table, count }) =>
       table.slice(0, Math.ceil(count / pageTokens)).every((page, index) => {

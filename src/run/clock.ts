@@ -1,7 +1,7 @@
-import type { EngineConfig } from '../engine/config';
 import type { Step } from '../engine/engine';
-import type { Fault } from '../scenario/types';
-import type { TraceEvent } from '../trace/events';
+import type { EngineConfig } from '../protocol/config';
+import type { TraceEvent } from '../protocol/events';
+import type { Fault } from '../protocol/faults';
 
 // Illustrative times, in proportion to a large model on a fast network. No source gives the real ones.
 const MESSAGE_MS = 1;

@@ -1,13 +1,13 @@
 import { Audit, type Customers } from '../audit/audit';
 import type { Ledger } from '../audit/ledger';
 import { blankReport, type RequestReport } from '../audit/report';
-import type { EngineConfig } from '../engine/config';
+import { required } from '../base/required';
 import { createEngine, type Engine, possibleSteps, type Step } from '../engine/engine';
 import type { Pools } from '../kv/pools';
-import { denseReply } from '../model/reference';
+import { denseReply } from '../models/copy/reference';
+import type { EngineConfig } from '../protocol/config';
+import type { TraceStep } from '../protocol/events';
 import type { PlannedRequest } from '../scenario/types';
-import type { TraceStep } from '../trace/events';
-import { required } from '../trace/required';
 import { Arrivals } from './arrivals';
 import { Clock } from './clock';
 import { findNamedStep, possibleArrivals } from './schedule';

@@ -1,11 +1,11 @@
 import { markedRows, ROW_BYTES, rowsPerPage } from '../kv/marks';
-import { SLOT_BYTES } from '../model/constants';
-import type { Marks, PageOperation, Span } from '../trace/operations';
+import { SLOT_BYTES } from '../models/copy/constants';
+import type { MarkKind, PageOperation, Span } from '../protocol/operations';
 
 /** The bytes that an operation reads or writes only because a defence is on. */
 export function overheadBytes(operation: PageOperation, pageTokens: number): number {
   const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
-  const markBytes = (marks: Marks, spans: Span[]): number =>
+  const markBytes = (marks: MarkKind, spans: Span[]): number =>
     ROW_BYTES * sum(spans.map((span) => markedRows(marks, span, pageTokens).count));
   switch (operation.kind) {
     case 'forward':

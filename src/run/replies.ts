@@ -1,5 +1,5 @@
-import { NO_CURSOR } from '../model/constants';
-import { tokenBytes } from '../model/tokenizer';
+import { NO_CURSOR } from '../models/copy/constants';
+import { tokenBytes } from '../models/copy/tokenizer';
 import type { PlannedRequest } from '../scenario/types';
 
 /** All that is carried from one token to the next. The kernels get the last token and the cursor, nothing more. */

@@ -2,17 +2,17 @@ import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { CostMeter } from '../audit/cost';
 import { leakedTokens, type RequestReport } from '../audit/report';
-import type { EngineConfig } from '../engine/config';
+import type { LaneResult, RequestResult, RunResult } from '../audit/results';
+import { required } from '../base/required';
+import { textPieces } from '../base/text-pieces';
 import { cpuBackend } from '../kv/cpu/backend';
 import { type Backend, GpuUnavailableError } from '../kv/pools';
-import { textPieces } from '../model/text';
-import { tokenBytes } from '../model/tokenizer';
+import { tokenBytes } from '../models/copy/tokenizer';
+import type { EngineConfig } from '../protocol/config';
 import { deploymentOf, expectationFor } from '../scenario/lanes';
 import type { Lane, Plan, Scenario } from '../scenario/types';
-import { required } from '../trace/required';
 import { type LaneObserver, runLane } from './lane';
 import { stopIndex } from './replies';
-import type { LaneResult, RequestResult, RunResult } from './results';
 
 /** Called as each lane starts. A lane starts again if the cpu has to take over. */
 export type ObserveLane = (lane: number) => LaneObserver;

@@ -1,8 +1,11 @@
 // Names for steps, so that an order of events can be stored in a scenario. Stored files depend on these names.
+
+import { inputError } from '../base/errors';
+import { quote } from '../base/format';
+import { required } from '../base/required';
 import type { Step } from '../engine/engine';
-import { inputError, quote } from '../scenario/problems';
-import type { FaultKind, PlannedRequest } from '../scenario/types';
-import { required } from '../trace/required';
+import type { FaultKind } from '../protocol/faults';
+import type { PlannedRequest } from '../scenario/types';
 
 /** Faults that are no step of their own. Whether they strike is settled when the request arrives. */
 const STANDING_FAULTS: readonly FaultKind[] = ['prefill-rejects', 'lose-transfer', 'lose-drain-ack'];

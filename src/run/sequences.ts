@@ -1,7 +1,7 @@
 import { CanaryChain, MARK_WORDS, markedRows, tagOf } from '../kv/marks';
+import type { MarkKind, Span } from '../protocol/operations';
+import type { Side } from '../protocol/pages';
 import type { PlannedRequest } from '../scenario/types';
-import type { Marks, Span } from '../trace/operations';
-import type { Side } from '../trace/pages';
 import { Reply } from './replies';
 
 export type RequestAt = (request: number) => Pick<PlannedRequest, 'tokens' | 'stop'>;
@@ -29,12 +29,12 @@ export class Sequences {
     return this.requestAt(request).tokens.subarray(position, position + count);
   }
 
-  markRowsOf(side: Side, marks: Marks, span: Span): Uint32Array {
+  markRowsOf(side: Side, marks: MarkKind, span: Span): Uint32Array {
     if (marks === 'canary') return this.chainOf(side, span.request, span.position).extend(this.tokensOf(side, span));
     return new Uint32Array(markedRows(marks, span, this.pageTokens).count * MARK_WORDS).fill(tagOf(span.request));
   }
 
-  expectedMarkOf(marks: Marks, { request, count }: Span): number {
+  expectedMarkOf(marks: MarkKind, { request, count }: Span): number {
     return marks === 'canary' ? this.chainOf('decode', request, count).hash : tagOf(request);
   }
 

@@ -1,9 +1,9 @@
+import { required } from '../base/required';
 import { applyStep, completeOperation, type Engine, type Step } from '../engine/engine';
 import type { Attention, Pools } from '../kv/pools';
-import type { TraceEvent } from '../trace/events';
-import type { Marks, Outcome, PageOperation, Span } from '../trace/operations';
-import type { Side } from '../trace/pages';
-import { required } from '../trace/required';
+import type { TraceEvent } from '../protocol/events';
+import type { MarkKind, Outcome, PageOperation, Span } from '../protocol/operations';
+import type { Side } from '../protocol/pages';
 import { overheadBytes } from './overhead';
 import { type RequestAt, Sequences } from './sequences';
 
@@ -85,8 +85,8 @@ export class Simulation {
     });
   }
 
-  private async verify(kinds: Marks[], spans: Span[]): Promise<Outcome['failed']> {
-    const failed: { request: number; marks: Marks }[] = [];
+  private async verify(kinds: MarkKind[], spans: Span[]): Promise<Outcome['failed']> {
+    const failed: { request: number; marks: MarkKind }[] = [];
     for (const marks of kinds) {
       const sound = await this.pools.verify(marks, spans, (span) => this.sequences.expectedMarkOf(marks, span));
       failed.push(...spans.filter((_, index) => !sound[index]).map(({ request }) => ({ request, marks })));

@@ -1,8 +1,9 @@
 // Building blocks for schemas whose errors say how to mend the field.
 import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
-import { LIMITS } from './names';
-import { count, fieldName, InputError, inputError, quote } from './problems';
+import { fieldName, InputError, inputError } from '../base/errors';
+import { count, quote } from '../base/format';
+import { LIMITS } from './limits';
 
 const MAX_PROBLEMS = 10;
 

@@ -1,6 +1,7 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { LIMITS } from './names';
-import { count, inputError, quote } from './problems';
+import { inputError } from '../base/errors';
+import { count, quote } from '../base/format';
+import { LIMITS } from './limits';
 
 const MAX_DEPTH = 64;
 

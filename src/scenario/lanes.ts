@@ -1,4 +1,5 @@
-import type { Deployment, Lane } from './types';
+import type { Deployment } from '../protocol/config';
+import type { Lane } from './types';
 
 export function deploymentOf(scenario: { deployment: Deployment }, lane: Pick<Lane, 'deployment'>): Deployment {
   return { ...scenario.deployment, ...lane.deployment };

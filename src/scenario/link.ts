@@ -1,6 +1,6 @@
 // Packs a JSON value into characters that are safe anywhere in an address.
 import { deflateSync, inflateSync, strFromU8, strToU8 } from 'fflate';
-import { LIMITS } from './names';
+import { LIMITS } from './limits';
 
 export function pack(value: unknown): string {
   const binary = strFromU8(deflateSync(strToU8(JSON.stringify(value)), { level: 9 }), true);

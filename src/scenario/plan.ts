@@ -1,11 +1,12 @@
-import { tokenize } from '../model/tokenizer';
+import { InputError, inputError, type Problem } from '../base/errors';
+import { count, quote } from '../base/format';
+import { seededRandom } from '../base/random';
+import { tokenize } from '../models/copy/tokenizer';
 import { checkAgainst, checkVersion, suggest } from './fields';
 import { decodeText, parseJson } from './json';
 import { deploymentOf } from './lanes';
-import { LIMITS, SCENARIO_VERSION } from './names';
-import { count, InputError, inputError, type Problem, quote } from './problems';
+import { LIMITS, SCENARIO_VERSION } from './limits';
 import { buildPrompt, shortestPrompt } from './prompt';
-import { seededRandom } from './random';
 import { scenarioSchema } from './schema';
 import { generateTraffic } from './traffic';
 import type { Plan, PlannedRequest, Scenario } from './types';

@@ -1,6 +1,6 @@
-import { START_TOKEN } from '../model/constants';
-import { tokenize } from '../model/tokenizer';
-import { pick, type Random } from './random';
+import { pick, type Random } from '../base/random';
+import { START_TOKEN } from '../models/copy/constants';
+import { tokenize } from '../models/copy/tokenizer';
 
 // Each is one token. Stored scenarios depend on this list and its order.
 const FILLER = tokenize(

@@ -1,17 +1,9 @@
 import * as z from 'zod';
+import { CANARY_MODES, NO_DEFENCES, PAGE_TAG_MODES, REJECTIONS } from '../protocol/config';
+import { FAULT_TIMINGS } from '../protocol/faults';
+import { VERDICTS } from '../protocol/verdicts';
 import { dictionary, flag, list, name, object, oneOf, text, whole } from './fields';
-import {
-  CANARY_MODES,
-  FAULT_TIMINGS,
-  LIMITS,
-  NO_DEFENCES,
-  PAGE_SIZES,
-  PAGE_TAG_MODES,
-  REJECTIONS,
-  SCENARIO_VERSION,
-  USUAL_CHUNK_TOKENS,
-  VERDICTS,
-} from './names';
+import { LIMITS, PAGE_SIZES, SCENARIO_VERSION, USUAL_CHUNK_TOKENS } from './limits';
 
 const poolTokens = whole(LIMITS.minPoolTokens, LIMITS.poolTokens);
 const chunkTokens = whole(1, LIMITS.poolTokens).describe('Most tokens that prefill computes in one turn.');

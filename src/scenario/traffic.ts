@@ -1,7 +1,8 @@
-import { tokenize } from '../model/tokenizer';
-import { count, inputError } from './problems';
+import { inputError } from '../base/errors';
+import { count } from '../base/format';
+import { pick, randomCode, seededRandom } from '../base/random';
+import { tokenize } from '../models/copy/tokenizer';
 import { buildPrompt, shortestPrompt } from './prompt';
-import { pick, randomCode, seededRandom } from './random';
 import type { PlannedRequest, Traffic } from './types';
 
 const SECRETS = [

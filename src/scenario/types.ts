@@ -1,18 +1,13 @@
 import type { z } from 'zod';
-import type { REJECTIONS } from './names';
+import type { Fault } from '../protocol/faults';
 import type { scenarioSchema } from './schema';
 
 /** A scenario as written, before defaults. */
 export type ScenarioFile = z.input<typeof scenarioSchema>;
 export type Scenario = z.output<typeof scenarioSchema>;
-export type Deployment = Scenario['deployment'];
 export type Lane = Scenario['lanes'][number];
 export type ScenarioRequest = Scenario['requests'][number];
-export type Defences = Lane['defences'];
-export type Fault = ScenarioRequest['faults'][number];
-export type FaultKind = Fault['kind'];
 export type Traffic = NonNullable<Scenario['traffic']>;
-export type Rejection = (typeof REJECTIONS)[number];
 
 /** A request ready to send. The engine and the trace know it by its index in the plan. */
 export interface PlannedRequest {

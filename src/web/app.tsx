@@ -1,19 +1,22 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { Defences } from './defences/defences';
-import { useRun } from './hooks/use-run';
-import { useNavigation } from './route/use-navigation';
-import { draftOf } from './sandbox/edits';
-import { Sandbox } from './sandbox/sandbox';
 import { Header } from './shell/header';
 import { lazyView } from './shell/lazy';
+import { useNavigation } from './shell/route/use-navigation';
 import { ThemeContext, useTheme } from './shell/theme';
-import { sceneScenario } from './story/scenarios';
-import { sceneNamed } from './story/scenes';
-import { Story } from './story/story';
+import { useRun } from './stage/use-run';
+import { DefencesView } from './views/defences/defences';
+import { draftOf } from './views/sandbox/edits';
+import { Sandbox } from './views/sandbox/sandbox';
+import { sceneScenario } from './views/story/scenarios';
+import { sceneNamed } from './views/story/scenes';
+import { Story } from './views/story/story';
 
-const Workshop = lazyView('workshop', async () => (await import('./workshop/workshop')).Workshop);
-const Deployment = lazyView('deployment', async () => (await import('./deployment/deployment')).Deployment);
+const WorkshopView = lazyView('workshop', async () => (await import('./views/workshop/workshop')).WorkshopView);
+const YourDeploymentView = lazyView(
+  'deployment',
+  async () => (await import('./views/your-deployment/your-deployment')).YourDeploymentView,
+);
 
 export function App(): JSX.Element {
   const navigation = useNavigation();
@@ -31,7 +34,13 @@ export function App(): JSX.Element {
   );
   return (
     <ThemeContext.Provider value={theme}>
-      <Header navigation={navigation} run={run} theme={theme} toggleTheme={toggleTheme} />
+      <Header
+        navigation={navigation}
+        result={run.playback?.recording.result}
+        runs={run.problems.length === 0}
+        theme={theme}
+        toggleTheme={toggleTheme}
+      />
       {navigation.linkProblem && (
         <p class="notice bad link-problem" role="alert">
           {navigation.linkProblem}
@@ -42,9 +51,9 @@ export function App(): JSX.Element {
       )}
       {view === 'story' && <Story navigation={navigation} run={run} />}
       {view === 'sandbox' && <Sandbox navigation={navigation} run={run} />}
-      {(view === 'workshop' || view === 'trainer') && <Workshop navigation={navigation} />}
-      {view === 'deployment' && <Deployment navigation={navigation} />}
-      {view === 'defences' && <Defences navigation={navigation} />}
+      {(view === 'workshop' || view === 'trainer') && <WorkshopView navigation={navigation} />}
+      {view === 'deployment' && <YourDeploymentView navigation={navigation} />}
+      {view === 'defences' && <DefencesView navigation={navigation} />}
     </ThemeContext.Provider>
   );
 }

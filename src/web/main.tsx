@@ -1,5 +1,5 @@
 import { render } from 'preact';
-import { required } from '../trace/required';
+import { required } from '../base/required';
 import { App } from './app';
 import './styles/index.css';
 

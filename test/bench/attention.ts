@@ -1,12 +1,13 @@
 // One attention step over a long prompt, beside a plain read, a contiguous layout and a peer.
+
+import { seededRandom } from '../../src/base/random';
 import { compileKernels } from '../../src/kv/webgpu/kernels';
 import { GpuPools } from '../../src/kv/webgpu/pools';
 import { GpuQueue } from '../../src/kv/webgpu/queue';
-import { KEY_ROWS, NO_CURSOR } from '../../src/model/constants';
-import { denseReply } from '../../src/model/reference';
-import { tokenize } from '../../src/model/tokenizer';
+import { KEY_ROWS, NO_CURSOR } from '../../src/models/copy/constants';
+import { denseReply } from '../../src/models/copy/reference';
+import { tokenize } from '../../src/models/copy/tokenizer';
 import { buildPrompt } from '../../src/scenario/prompt';
-import { seededRandom } from '../../src/scenario/random';
 import { peerAttention } from './peer';
 import readSource from './read.wgsl?raw';
 import { mustAgree, race } from './timing';

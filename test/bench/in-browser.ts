@@ -1,11 +1,12 @@
 // The measurements that need WebGPU. run.js calls them in Chromium.
-import { DEFENCES, NO_DEFENCE, withDefences } from '../../src/defences/catalogue';
+
 import { cpuBackend } from '../../src/kv/cpu/backend';
 import { openGpuBackend } from '../../src/kv/webgpu/backend';
 import { GpuQueue } from '../../src/kv/webgpu/queue';
 import { runScenario } from '../../src/run/scenario';
 import { BUILT_INS } from '../../src/scenario/built-ins';
 import { planScenario } from '../../src/scenario/plan';
+import { DEFENCES, NO_DEFENCE, withDefences } from '../../src/tools/matrix/catalogue';
 import { measureAttention } from './attention';
 import { mustAgree, race } from './timing';
 

@@ -1,13 +1,14 @@
 // One workload in a process of its own, so that its peak memory is its own. Prints its time and that peak.
-import { replay } from '../../src/deployment/replay/replay';
-import { readTraffic } from '../../src/deployment/replay/traffic';
-import { DEFAULT_SEARCH, explore } from '../../src/explore/search';
+
+import { countFindings } from '../../src/audit/results';
+import { seededRandom } from '../../src/base/random';
 import { cpuBackend } from '../../src/kv/cpu/backend';
-import { countFindings } from '../../src/run/results';
 import { configOf, runScenario } from '../../src/run/scenario';
 import { BUILT_INS } from '../../src/scenario/built-ins';
 import { planScenario } from '../../src/scenario/plan';
-import { seededRandom } from '../../src/scenario/random';
+import { DEFAULT_SEARCH, explore } from '../../src/tools/explore/search';
+import { replay } from '../../src/tools/replay/replay';
+import { readTraffic } from '../../src/tools/replay/traffic';
 import { mustAgree } from './timing';
 
 const incident = BUILT_INS.get('incident');

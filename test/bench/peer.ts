@@ -1,7 +1,7 @@
 // The same step in an off-the-shelf library: f32, a full softmax, and values padded to the width of the keys.
 import { defaultDevice, init, jit, nn, numpy as np } from '@jax-js/jax';
-import { unscramble } from '../../src/model/code';
-import { CODE_LENGTH, KEY_BYTES, ROW_WEIGHTS } from '../../src/model/constants';
+import { unscramble } from '../../src/models/copy/code';
+import { CODE_LENGTH, KEY_BYTES, ROW_WEIGHTS } from '../../src/models/copy/constants';
 
 export async function peerAttention({ keys, values }, tokens) {
   if (!(await init('webgpu')).includes('webgpu')) throw new Error('jax-js found no WebGPU');

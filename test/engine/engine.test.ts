@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { symbolicBackend } from '../../src/kv/symbolic';
-import { denseReply } from '../../src/model/reference';
+import { denseReply } from '../../src/models/copy/reference';
+import { countPages } from '../../src/protocol/pages';
 import { planScenario } from '../../src/scenario/plan';
-import { countPages } from '../../src/trace/pages';
 import { builtIn, eventsOf, forRandomScenarios, resultOf, run } from '../support/scenarios';
 
 const oneLane = (deployment, requests) => ({

@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { cpuBackend } from '../../src/kv/cpu/backend';
 import { openGpuBackend } from '../../src/kv/webgpu/backend';
+import { fromRanges } from '../../src/protocol/pages';
 import { runScenario, runWithFallback } from '../../src/run/scenario';
 import { BUILT_INS } from '../../src/scenario/built-ins';
 import { planScenario } from '../../src/scenario/plan';
-import { fromRanges } from '../../src/trace/pages';
 import { randomDefences, withRandomFaults } from '../support/faults';
 import {
   builtIn,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { countFindings } from '../../src/run/results';
+import { countFindings } from '../../src/audit/results';
 import { BUILT_INS } from '../../src/scenario/built-ins';
 import { builtIn, resultOf, run, textOf } from '../support/scenarios';
 

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { CANARY_MODES, FAULT_TIMINGS, PAGE_TAG_MODES } from '../../src/scenario/names';
+import { CANARY_MODES, PAGE_TAG_MODES } from '../../src/protocol/config';
+import { FAULT_TIMINGS } from '../../src/protocol/faults';
 import { randomScenario } from './scenarios';
 
 export const randomDefences = fc.record({

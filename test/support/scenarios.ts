@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { cpuBackend } from '../../src/kv/cpu/backend';
+import { REJECTIONS } from '../../src/protocol/config';
 import { runScenario } from '../../src/run/scenario';
 import { BUILT_INS } from '../../src/scenario/built-ins';
-import { REJECTIONS } from '../../src/scenario/names';
 import { planScenario } from '../../src/scenario/plan';
 
 export const SEED = 20_261_026;

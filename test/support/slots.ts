@@ -1,5 +1,5 @@
 import { runAt } from '../../src/audit/slots';
-import { scramble } from '../../src/model/code';
+import { scramble } from '../../src/models/copy/code';
 
 export const rowOf = (token) => Array.from({ length: 16 }, (_, bit) => ((scramble(token) >> bit) & 1 ? 1 : -1));
 

@@ -1,5 +1,9 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { assess } from '../../deployment/check/findings';
+import { inputError } from '../../base/errors';
+import { plural } from '../../base/format';
+import { BUILT_INS } from '../../scenario/built-ins';
+import { LIMITS } from '../../scenario/limits';
+import { assess } from '../../tools/check/findings';
 import {
   combine,
   MAX_TOKENS,
@@ -9,13 +13,9 @@ import {
   ROLES,
   type Settings,
   supply,
-} from '../../deployment/check/node';
-import { readDeployment, scenarioNodes } from '../../deployment/check/read';
-import { scenarioOf } from '../../deployment/check/simulate';
-import { BUILT_INS } from '../../scenario/built-ins';
-
-import { LIMITS } from '../../scenario/names';
-import { inputError, plural } from '../../scenario/problems';
+} from '../../tools/check/node';
+import { readDeployment, scenarioNodes } from '../../tools/check/read';
+import { scenarioOf } from '../../tools/check/simulate';
 import { EXIT } from '../exit';
 import { loadPlan, readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
 import { repeated, wholeNumber } from '../options';

@@ -1,11 +1,11 @@
 import { Command } from 'commander';
 import colours from 'picocolors';
-import { isHarm } from '../../audit/report';
-import { DEFENCES, FAILURES, MATRIX_CAVEAT } from '../../defences/catalogue';
-import { COST_HEADINGS, COST_METHOD, describeCost } from '../../defences/cost-text';
-import { type Cell, type MatrixRow, wholeMatrix } from '../../defences/matrix';
-import { runControls } from '../../defences/run-controls';
-import { required } from '../../trace/required';
+import { required } from '../../base/required';
+import { isHarm } from '../../protocol/verdicts';
+import { COST_HEADINGS, COST_METHOD, describeCost } from '../../text/costs';
+import { DEFENCES, FAILURES, MATRIX_CAVEAT } from '../../tools/matrix/catalogue';
+import { type Cell, type MatrixRow, wholeMatrix } from '../../tools/matrix/matrix';
+import { runControls } from '../../tools/matrix/run-controls';
 import { hanging, printableJson, table, terminalWidth } from '../terminal';
 
 export const matrixCommand = new Command('matrix')

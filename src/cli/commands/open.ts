@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import open from 'open';
 import sirv from 'sirv';
-import { inputError } from '../../scenario/problems';
+import { inputError } from '../../base/errors';
 import { listen, MAX_PORT } from '../listen';
 import { wholeNumber } from '../options';
 

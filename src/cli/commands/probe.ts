@@ -1,12 +1,11 @@
 import { randomInt } from 'node:crypto';
 import { Command } from 'commander';
-import { REQUEST_BUDGET } from '../../probe/client';
-import type { Tenant } from '../../probe/markers';
-import { probe } from '../../probe/probe';
-
-import { CONFIRM_FLAG, checkTarget } from '../../probe/target';
-import { LIMITS } from '../../scenario/names';
-import { inputError } from '../../scenario/problems';
+import { inputError } from '../../base/errors';
+import { LIMITS } from '../../scenario/limits';
+import { REQUEST_BUDGET } from '../../tools/probe/client';
+import type { Account } from '../../tools/probe/markers';
+import { probe } from '../../tools/probe/probe';
+import { CONFIRM_FLAG, checkTarget } from '../../tools/probe/target';
 import { EXIT } from '../exit';
 import { writeOutput } from '../files';
 import { wholeNumber } from '../options';
@@ -66,7 +65,7 @@ export const probeCommand = new Command('probe')
     process.exitCode = EXITS[result.outcome];
   });
 
-function keyOf(tenant: Tenant): string {
+function keyOf(tenant: Account): string {
   const name = `KVLAB_KEY_${tenant}`;
   const key = process.env[name]?.trim();
   if (!key) throw inputError(`is not set. Set it to tenant ${tenant}’s API key; for kvlab serve, any name.`, name);

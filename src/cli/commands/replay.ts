@@ -1,11 +1,8 @@
 import { Command, Option } from 'commander';
-
-import { exposuresCsv, isHarmed } from '../../deployment/replay/exposures';
-import { checkSizes } from '../../deployment/replay/replay';
-
-import { INVENTED_TENANTS, readTraffic, type TrafficOptions } from '../../deployment/replay/traffic';
-
-import { LIMITS, PAGE_SIZES, TIME_UNITS, USUAL_PAGE_TOKENS } from '../../scenario/names';
+import { LIMITS, PAGE_SIZES, TIME_UNITS, USUAL_PAGE_TOKENS } from '../../scenario/limits';
+import { exposuresCsv, isHarmed } from '../../tools/replay/exposures';
+import { checkSizes } from '../../tools/replay/replay';
+import { INVENTED_TENANTS, readTraffic, type TrafficOptions } from '../../tools/replay/traffic';
 import { EXIT } from '../exit';
 import { readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
 import { wholeNumber } from '../options';

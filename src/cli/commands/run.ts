@@ -1,9 +1,10 @@
 import { basename, resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import { countFindings, describeBackend, isFinding, type RunResult } from '../../run/results';
-import { describeExpectation, explainVerdict } from '../../run/wording';
-import { inputError } from '../../scenario/problems';
-import { describeError } from '../../trace/messages';
+import { countFindings, isFinding, type RunResult } from '../../audit/results';
+import { inputError } from '../../base/errors';
+import { describeError } from '../../text/errors';
+import { describeBackend } from '../../text/lanes';
+import { describeExpectation, explainVerdict } from '../../text/verdicts';
 import { BACKEND_CHOICES, type BackendChoice, runOn } from '../backends';
 import { EXIT } from '../exit';
 import { loadPlan, refuseToOverwrite, writeOutput } from '../files';

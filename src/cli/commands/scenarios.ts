@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import colours from 'picocolors';
+import { inputError } from '../../base/errors';
 import { BUILT_INS } from '../../scenario/built-ins';
 import { suggest } from '../../scenario/fields';
-import { inputError } from '../../scenario/problems';
 import { hanging, pad, printableJson, terminalWidth } from '../terminal';
 
 export const scenariosCommand = new Command('scenarios')

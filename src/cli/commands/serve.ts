@@ -1,14 +1,15 @@
 import type { Server } from 'node:http';
 import { Command } from 'commander';
 import colours from 'picocolors';
-import { isHarm } from '../../audit/report';
+import { inputError } from '../../base/errors';
+import { listNames, plural } from '../../base/format';
 import { cpuBackend } from '../../kv/cpu/backend';
+import { isHarm } from '../../protocol/verdicts';
 import { configOf } from '../../run/scenario';
-import { describeLane, listNames } from '../../run/wording';
-import { inputError, plural } from '../../scenario/problems';
 import type { Plan, PlannedRequest } from '../../scenario/types';
-import { createEndpoint, tenantOf } from '../../server/endpoint';
-import { type Ending, LiveLane } from '../../server/live-lane';
+import { describeLane } from '../../text/lanes';
+import { createEndpoint, tenantOf } from '../../tools/serve/endpoint';
+import { type Completion, LiveLane } from '../../tools/serve/live-lane';
 import { loadPlan } from '../files';
 import { listen, MAX_PORT } from '../listen';
 import { wholeNumber } from '../options';
@@ -46,7 +47,9 @@ export const serveCommand = new Command('serve')
         const live = new LiveLane(config, await cpuBackend.createPools(config));
         await warmUp(live, earlier);
         live.pacer.speed = options.speed;
-        const onEnd = options.quiet ? undefined : (tenant: string, ending: Ending) => log(lane.name, tenant, ending);
+        const onEnd = options.quiet
+          ? undefined
+          : (tenant: string, ending: Completion) => log(lane.name, tenant, ending);
         const server = createEndpoint(live, { faultsOf: (tenant) => faultsOf(plan, tenant), onEnd });
         servers.push(server);
         rows.push([
@@ -101,7 +104,7 @@ function introduction({ scenario }: Plan, rows: string[][], shown: PlannedReques
   ];
 }
 
-function log(lane: string, tenant: string, { report, exposedTenants }: Ending): void {
+function log(lane: string, tenant: string, { report, exposedTenants }: Completion): void {
   const { status, verdict, promptTokens } = report;
   const read = exposedTenants.length > 0 ? `, read pages of ${listNames(exposedTenants)}` : '';
   const outcome = (isHarm(verdict) ? colours.red : colours.green)(`${status} ${verdict}`);

@@ -1,6 +1,7 @@
 import colours from 'picocolors';
-import type { Assessment } from '../../deployment/check/findings';
-import { type Node, nameOf, rejectionOf, type Settings, valuesOf } from '../../deployment/check/node';
+import { listNames } from '../../base/format';
+import type { Assessment } from '../../tools/check/findings';
+import { type Node, nameOf, rejectionOf, type Settings, settingsOf } from '../../tools/check/node';
 import {
   ENGINE_NAMES,
   factRows,
@@ -8,8 +9,7 @@ import {
   LEVEL_NAMES,
   RESULT_HEADLINES,
   summarise,
-} from '../../deployment/check/wording';
-import { listNames } from '../../run/wording';
+} from '../../tools/check/wording';
 import { hanging, printable, table } from '../terminal';
 
 const PAINTS = { risk: colours.red, unknown: colours.yellow, note: colours.dim, ok: colours.green };
@@ -40,7 +40,7 @@ export function checkJson({ result, nodes, findings }: Assessment) {
 }
 
 function nodeJson(node: Node) {
-  const values = valuesOf(node);
+  const values = settingsOf(node);
   const known = <Name extends keyof Settings>(...names: Name[]) =>
     Object.fromEntries(names.map((name) => [name, values[name] ?? null]));
   return {

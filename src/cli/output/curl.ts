@@ -1,5 +1,5 @@
-import { textPieces } from '../../model/text';
-import { tokenBytes } from '../../model/tokenizer';
+import { textPieces } from '../../base/text-pieces';
+import { tokenBytes } from '../../models/copy/tokenizer';
 import type { PlannedRequest } from '../../scenario/types';
 import { printable, shellQuoted } from '../terminal';
 

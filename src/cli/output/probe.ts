@@ -1,7 +1,7 @@
 import colours from 'picocolors';
-import { REQUEST_BUDGET } from '../../probe/client';
-import type { ProbeResult } from '../../probe/probe';
-import { count } from '../../scenario/problems';
+import { count } from '../../base/format';
+import { REQUEST_BUDGET } from '../../tools/probe/client';
+import type { ProbeResult } from '../../tools/probe/probe';
 import { formatJunit } from '../junit';
 import { hanging } from '../terminal';
 

@@ -1,4 +1,5 @@
 import colours from 'picocolors';
+import { count, listNames, plural } from '../../base/format';
 import {
   caveats,
   countByTenant,
@@ -10,12 +11,9 @@ import {
   requestAt,
   verdictsSeen,
   victimsOf,
-} from '../../deployment/replay/exposures';
-import type { Replay } from '../../deployment/replay/replay';
-import type { TracedRequest } from '../../deployment/replay/traffic';
-import { listNames } from '../../run/wording';
-
-import { count, plural } from '../../scenario/problems';
+} from '../../tools/replay/exposures';
+import type { Replay } from '../../tools/replay/replay';
+import type { TracedRequest } from '../../tools/replay/traffic';
 import { hanging, shorten, table } from '../terminal';
 
 const MAX_ROWS = 10;

@@ -2,15 +2,16 @@
 import type { JSX } from 'preact';
 import { render } from 'preact-render-to-string';
 import { version } from '../../../package.json';
-import { isHarm } from '../../audit/report';
-import { checkContext, promptLimit } from '../../engine/config';
-import { countFindings, describeBackend, type LaneResult, type RequestResult, type RunResult } from '../../run/results';
-import { describeLane, describeWork, explainVerdict, listNames } from '../../run/wording';
-import { count, plural } from '../../scenario/problems';
+import { countFindings, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
+import { count, listNames, plural } from '../../base/format';
+import { required } from '../../base/required';
+import { checkContext, promptLimit } from '../../protocol/config';
+import { SIDES } from '../../protocol/pages';
+import { isHarm } from '../../protocol/verdicts';
 import type { Plan } from '../../scenario/types';
-import { describeError } from '../../trace/messages';
-import { SIDES } from '../../trace/pages';
-import { required } from '../../trace/required';
+import { describeError } from '../../text/errors';
+import { describeBackend, describeLane } from '../../text/lanes';
+import { describeWork, explainVerdict } from '../../text/verdicts';
 import { printable, shorten } from '../terminal';
 import styles from './report.css?raw';
 

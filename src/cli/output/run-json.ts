@@ -1,5 +1,5 @@
-import { isFinding, type RunResult } from '../../run/results';
-import { describeError } from '../../trace/messages';
+import { isFinding, type RunResult } from '../../audit/results';
+import { describeError } from '../../text/errors';
 
 /** The output of `kvlab run --json`. Programs depend on every field here: add, but never change or remove. */
 export function runJson(run: RunResult) {

@@ -1,17 +1,11 @@
 import colours from 'picocolors';
-import { isHarm } from '../../audit/report';
-import {
-  countFindings,
-  describeBackend,
-  isFinding,
-  type LaneResult,
-  type RequestResult,
-  type RunResult,
-} from '../../run/results';
-import { describeExpectation, describeLane, describeWork, explainVerdict } from '../../run/wording';
-import { count, plural } from '../../scenario/problems';
-import { describeError } from '../../trace/messages';
-import { required } from '../../trace/required';
+import { countFindings, isFinding, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
+import { count, plural } from '../../base/format';
+import { required } from '../../base/required';
+import { isHarm } from '../../protocol/verdicts';
+import { describeError } from '../../text/errors';
+import { describeBackend, describeLane } from '../../text/lanes';
+import { describeExpectation, describeWork, explainVerdict } from '../../text/verdicts';
 import { columnWidth, printable, sideBySide, wrap } from '../terminal';
 
 const MIN_COLUMN_WIDTH = 30;

@@ -1,5 +1,5 @@
-import { CODE_LENGTH, KEY_ROWS, MAX_SCORE, ROW_WEIGHTS } from '../../model/constants';
-import { type PageTable, pagesFor, slotAt } from '../../trace/pages';
+import { CODE_LENGTH, KEY_ROWS, MAX_SCORE, ROW_WEIGHTS } from '../../models/copy/constants';
+import { type PageTable, pagesFor, slotAt } from '../../protocol/pages';
 import type { Attention } from '../pools';
 import { KEY_WORDS, type Pool, ROW_WORDS, readToken, rowDot } from './rows';
 

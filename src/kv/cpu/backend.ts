@@ -1,6 +1,7 @@
-import { KEY_ROWS } from '../../model/constants';
-import type { Marks, Span } from '../../trace/operations';
-import { type PageTable, type PoolSizes, poolPages, type Side, slotAt } from '../../trace/pages';
+import { KEY_ROWS } from '../../models/copy/constants';
+import { type PoolSizes, poolPages } from '../../protocol/config';
+import type { MarkKind, Span } from '../../protocol/operations';
+import { type PageTable, type Side, slotAt } from '../../protocol/pages';
 import { MARK_WORDS, markedRows, type Plane, rowsPerPage } from '../marks';
 import { type Attention, type Backend, type BytePools, checkPages, type PoolBytes, spanEnd } from '../pools';
 import { attend } from './attend';
@@ -11,7 +12,7 @@ import { KEY_WORDS, type Pool, ROW_WORDS, writeCode } from './rows';
 export const cpuBackend: Backend<BytePools> = { name: 'cpu', createPools: async (sizes) => new CpuPools(sizes) };
 
 class CpuPools implements BytePools {
-  private readonly pools: Record<Side, Pool & Partial<Record<Marks, Int32Array>>>;
+  private readonly pools: Record<Side, Pool & Partial<Record<MarkKind, Int32Array>>>;
 
   constructor(private readonly sizes: PoolSizes) {
     const createPool = (side: Side): Pool => ({
@@ -28,7 +29,7 @@ class CpuPools implements BytePools {
     }
   }
 
-  copy(source: PageTable, target: PageTable, marks: readonly Marks[] = []): void {
+  copy(source: PageTable, target: PageTable, marks: readonly MarkKind[] = []): void {
     checkPages(this.sizes, 'prefill', source);
     checkPages(this.sizes, 'decode', target);
     for (const plane of ['keys', 'values', ...marks] as const) {
@@ -53,7 +54,7 @@ class CpuPools implements BytePools {
     return checksum(this.pools[side], this.sizes.pageTokens, pages);
   }
 
-  stamp(side: Side, marks: Marks, spans: readonly Span[], rowsOf: (span: Span) => Uint32Array): void {
+  stamp(side: Side, marks: MarkKind, spans: readonly Span[], rowsOf: (span: Span) => Uint32Array): void {
     const perPage = rowsPerPage(marks, this.sizes.pageTokens);
     const plane = this.plane(side, marks);
     for (const span of spans) {
@@ -69,7 +70,7 @@ class CpuPools implements BytePools {
     }
   }
 
-  async verify(marks: Marks, spans: readonly Span[], expectedOf: (span: Span) => number): Promise<boolean[]> {
+  async verify(marks: MarkKind, spans: readonly Span[], expectedOf: (span: Span) => number): Promise<boolean[]> {
     const perPage = rowsPerPage(marks, this.sizes.pageTokens);
     return spans.map((span) => {
       checkPages(this.sizes, 'decode', span.table, spanEnd(span));

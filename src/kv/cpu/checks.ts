@@ -1,6 +1,6 @@
-import { KEY_BYTES, VALUE_BYTES } from '../../model/constants';
-import type { Marks } from '../../trace/operations';
-import { type PageTable, slotAt } from '../../trace/pages';
+import { KEY_BYTES, VALUE_BYTES } from '../../models/copy/constants';
+import type { MarkKind } from '../../protocol/operations';
+import { type PageTable, slotAt } from '../../protocol/pages';
 import { ADLER_MODULUS, chain, MARK_WORDS } from '../marks';
 import type { Pool } from './rows';
 
@@ -27,7 +27,7 @@ export function checksum({ keys, values }: Pool, pageTokens: number, pages: Page
 
 /** The twin of verify.wgsl. `rowAt` places the n-th mark of the sequence in the plane. */
 export function verify(
-  marks: Marks,
+  marks: MarkKind,
   plane: Int32Array,
   rows: number,
   rowAt: (index: number) => number,

@@ -1,6 +1,6 @@
 // A row is sixteen int8 values, handled four to a 32-bit word as in shaders/common.wgsl.
-import { scramble, unscramble } from '../../model/code';
-import { CODE_LENGTH, KEY_ROWS, START_TOKEN } from '../../model/constants';
+import { scramble, unscramble } from '../../models/copy/code';
+import { CODE_LENGTH, KEY_ROWS, START_TOKEN } from '../../models/copy/constants';
 
 export const ROW_WORDS = CODE_LENGTH / 4;
 export const KEY_WORDS = ROW_WORDS * KEY_ROWS;

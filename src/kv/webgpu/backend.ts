@@ -1,5 +1,6 @@
-import { KEY_BYTES } from '../../model/constants';
-import { type PoolSizes, poolPages, SIDES } from '../../trace/pages';
+import { KEY_BYTES } from '../../models/copy/constants';
+import { type PoolSizes, poolPages } from '../../protocol/config';
+import { SIDES } from '../../protocol/pages';
 import { type Backend, type BytePools, GpuUnavailableError } from '../pools';
 import { compileKernels, type Kernels } from './kernels';
 import { GpuPools } from './pools';

@@ -1,7 +1,7 @@
 // Lays out the words that each kernel reads from its `job` binding.
-import { KEY_ROWS } from '../../model/constants';
-import type { Span } from '../../trace/operations';
-import { type PageTable, pagesFor } from '../../trace/pages';
+import { KEY_ROWS } from '../../models/copy/constants';
+import type { Span } from '../../protocol/operations';
+import { type PageTable, pagesFor } from '../../protocol/pages';
 import { spanEnd } from '../pools';
 
 /** A number stands for itself. A list goes after the header, and its offset takes its place. */

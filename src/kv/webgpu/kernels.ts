@@ -1,13 +1,13 @@
-import checksum from '../../../shaders/checksum.wgsl?raw';
-import clear from '../../../shaders/clear.wgsl?raw';
-import common from '../../../shaders/common.wgsl?raw';
-import copy from '../../../shaders/copy.wgsl?raw';
-import pick from '../../../shaders/pick.wgsl?raw';
-import score from '../../../shaders/score.wgsl?raw';
-import stamp from '../../../shaders/stamp.wgsl?raw';
-import verify from '../../../shaders/verify.wgsl?raw';
-import write from '../../../shaders/write.wgsl?raw';
-import { KEY_ROWS, MAX_SCORE, ROW_WEIGHTS, SCRAMBLE, START_TOKEN, UNSCRAMBLE } from '../../model/constants';
+import pick from '../../../shaders/copy/pick.wgsl?raw';
+import score from '../../../shaders/copy/score.wgsl?raw';
+import write from '../../../shaders/copy/write.wgsl?raw';
+import checksum from '../../../shaders/kv/checksum.wgsl?raw';
+import clear from '../../../shaders/kv/clear.wgsl?raw';
+import common from '../../../shaders/kv/common.wgsl?raw';
+import copy from '../../../shaders/kv/copy.wgsl?raw';
+import stamp from '../../../shaders/kv/stamp.wgsl?raw';
+import verify from '../../../shaders/kv/verify.wgsl?raw';
+import { KEY_ROWS, MAX_SCORE, ROW_WEIGHTS, SCRAMBLE, START_TOKEN, UNSCRAMBLE } from '../../models/copy/constants';
 import { ADLER_MODULUS } from '../marks';
 
 const SOURCES = { checksum, clear, copy, pick, score, stamp, verify, write };

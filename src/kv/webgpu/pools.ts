@@ -1,6 +1,7 @@
-import { MAX_SCORE, SLOT_BYTES } from '../../model/constants';
-import type { Marks, Span } from '../../trace/operations';
-import { type PageTable, type PoolSizes, pagesFor, poolPages, type Side } from '../../trace/pages';
+import { MAX_SCORE, SLOT_BYTES } from '../../models/copy/constants';
+import { type PoolSizes, poolPages } from '../../protocol/config';
+import type { MarkKind, Span } from '../../protocol/operations';
+import { type PageTable, pagesFor, type Side } from '../../protocol/pages';
 import { ADLER_MODULUS, markedRows, type Plane, ROW_BYTES, rowsPerPage } from '../marks';
 import { type Attention, type BytePools, checkPages, type PoolBytes, spanEnd } from '../pools';
 import { copyJob, independentGroups, packJob, sharedRuns } from './jobs';
@@ -34,7 +35,7 @@ export class GpuPools implements BytePools {
     }
   }
 
-  copy(source: PageTable, target: PageTable, marks: readonly Marks[] = []): void {
+  copy(source: PageTable, target: PageTable, marks: readonly MarkKind[] = []): void {
     checkPages(this.sizes, 'prefill', source);
     checkPages(this.sizes, 'decode', target);
     const planes = ['keys', 'values', ...marks] as const;
@@ -85,7 +86,7 @@ export class GpuPools implements BytePools {
     return total(1, slots * SLOT_BYTES) * 0x10000 + total(0, 1);
   }
 
-  stamp(side: Side, marks: Marks, spans: readonly Span[], rowsOf: (span: Span) => Uint32Array): void {
+  stamp(side: Side, marks: MarkKind, spans: readonly Span[], rowsOf: (span: Span) => Uint32Array): void {
     const perPage = rowsPerPage(marks, this.sizes.pageTokens);
     // One submit a span keeps their order, should two share a page.
     for (const span of spans) {
@@ -96,7 +97,7 @@ export class GpuPools implements BytePools {
     }
   }
 
-  async verify(marks: Marks, spans: readonly Span[], expectedOf: (span: Span) => number): Promise<boolean[]> {
+  async verify(marks: MarkKind, spans: readonly Span[], expectedOf: (span: Span) => number): Promise<boolean[]> {
     for (const span of spans) checkPages(this.sizes, 'decode', span.table, spanEnd(span));
     const rowsIn = (span: Span): number => markedRows(marks, span, this.sizes.pageTokens).count;
     const header = [Number(marks === 'canary'), rowsPerPage(marks, this.sizes.pageTokens)];

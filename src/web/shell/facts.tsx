@@ -1,7 +1,7 @@
 import { type ComponentChildren, Fragment, type JSX } from 'preact';
 
 /** Terms beside their values. */
-export function Facts({ rows }: { rows: ComponentChildren[][] }): JSX.Element {
+export function FactList({ rows }: { rows: ComponentChildren[][] }): JSX.Element {
   return (
     <dl class="facts">
       {rows.map(([term, value], index) => (

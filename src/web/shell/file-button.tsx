@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
-import { LIMITS } from '../../scenario/names';
-import { describeProblem } from '../../scenario/problems';
+import { describeProblem } from '../../base/errors';
+import { LIMITS } from '../../scenario/limits';
 import type { Answer } from '../worker/recording';
 
 interface FileButtonProps<T> {

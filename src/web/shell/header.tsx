@@ -1,27 +1,28 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { capitalise } from '../../run/narration';
-import { describeBackend } from '../../run/results';
-import { useKeys } from '../hooks/use-keys';
-import type { Run } from '../hooks/use-run';
-import { toFragment } from '../route/fragment';
-import { FRESH_STAGE, type Navigation, VIEWS } from '../route/route';
+import type { RunResult } from '../../audit/results';
+import { capitalise } from '../../base/format';
+import { describeBackend } from '../../text/lanes';
 import { Dialog } from './dialog';
 import { Help } from './help';
+import { useKeys } from './hooks/use-keys';
 import { OpenCode } from './open-code';
+import { toFragment } from './route/fragment';
+import { FRESH_STAGE, type Navigation, VIEWS } from './route/route';
 import { Share } from './share';
 import type { Theme } from './theme';
 
 interface HeaderProps {
   navigation: Navigation;
-  run: Run;
+  /** The run on show, and whether the scenario asked for can run at all. */
+  result: RunResult | undefined;
+  runs: boolean;
   theme: Theme;
   toggleTheme(): void;
 }
 
-export function Header({ navigation, run, theme, toggleTheme }: HeaderProps): JSX.Element {
+export function Header({ navigation, result, runs, theme, toggleTheme }: HeaderProps): JSX.Element {
   const { route, go } = navigation;
-  const result = run.playback?.recording.result;
   const [open, setOpen] = useState<'share' | 'help' | null>(null);
   const close = (): void => setOpen(null);
   useKeys({ '?': () => setOpen('help') });
@@ -70,7 +71,7 @@ export function Header({ navigation, run, theme, toggleTheme }: HeaderProps): JS
       </div>
       {open === 'share' && (
         <Dialog title="Share this picture" onClose={close}>
-          <Share route={route} runs={run.problems.length === 0} />
+          <Share route={route} runs={runs} />
           <OpenCode
             onOpen={(shared) => {
               close();

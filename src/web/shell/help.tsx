@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { Facts } from './facts';
+import { FactList } from './facts';
 
 const SHORTCUTS: [keys: string[], action: string][] = [
   [['←', '→'], 'Back and next in the story'],
@@ -30,9 +30,9 @@ export function Help({ backend }: { backend: string | null }): JSX.Element {
   return (
     <>
       <p>Click any page, any token of a reply, or the name of who asked, to inspect it.</p>
-      <Facts rows={SHORTCUTS.map(([keys, action]) => [keys.map((key) => <kbd key={key}>{key}</kbd>), action])} />
+      <FactList rows={SHORTCUTS.map(([keys, action]) => [keys.map((key) => <kbd key={key}>{key}</kbd>), action])} />
       <h3>Words</h3>
-      <Facts rows={TERMS} />
+      <FactList rows={TERMS} />
       {backend && <p class="quiet">This run was computed on {backend}. The GPU and the CPU give the same tokens.</p>}
     </>
   );

@@ -1,5 +1,5 @@
 import type { FunctionComponent, JSX } from 'preact';
-import { useAnswer } from '../hooks/use-answer';
+import { useAnswer } from './hooks/use-answer';
 
 /** A view whose code is fetched when it is first shown, so that the story loads sooner. */
 export function lazyView<Props extends object>(name: string, load: () => Promise<FunctionComponent<Props>>) {

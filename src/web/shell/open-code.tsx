@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { InputError } from '../../scenario/problems';
-import { fromFragment } from '../route/fragment';
-import type { Route } from '../route/route';
+import { InputError } from '../../base/errors';
+import { fromFragment } from './route/fragment';
+import type { Route } from './route/route';
 
 /** Takes a code, or a link to any copy of the page: both end in the same fragment. */
 export function OpenCode({ onOpen }: { onOpen(route: Route): void }): JSX.Element {

@@ -1,11 +1,10 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { capitalise } from '../../run/narration';
-import { count, quote } from '../../scenario/problems';
-import { MAX_LINK_CHARACTERS, toFragment } from '../route/fragment';
-import type { Route } from '../route/route';
-import { typedText } from '../route/typed-text';
+import { capitalise, count, quote } from '../../base/format';
 import { sharesCodes } from './edition';
+import { MAX_LINK_CHARACTERS, toFragment } from './route/fragment';
+import type { Route } from './route/route';
+import { typedText } from './route/typed-text';
 
 const MAX_QUOTED = 3;
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { Tenant } from '../lane/badge';
-import type { Playback } from '../playback/playback';
+import { TenantBadge } from './lane/badge';
+import type { Playback } from './playback/playback';
 
 const STATES = [
   ['in-use', 'in use'],
@@ -15,7 +15,7 @@ export function Legend({ playback }: { playback: Playback }): JSX.Element {
     <div class="legend">
       <p>
         {playback.tenants.slice(0, MAX_TENANTS).map((name) => (
-          <Tenant key={name} playback={playback} name={name} />
+          <TenantBadge key={name} playback={playback} name={name} />
         ))}
         {playback.tenants.length > MAX_TENANTS && <span>and {playback.tenants.length - MAX_TENANTS} more</span>}
       </p>

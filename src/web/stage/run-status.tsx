@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { describeProblem } from '../../scenario/problems';
-import type { Run } from '../hooks/use-run';
+import { describeProblem } from '../../base/errors';
+import type { Run } from './use-run';
 
 /** Floats over the stage while a run is under way, cancelled or refused. */
 export function RunStatus({ run }: { run: Run }): JSX.Element | null {

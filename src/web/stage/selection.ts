@@ -1,11 +1,6 @@
-import { poolPages, type Side } from '../../trace/pages';
-import type { Playback } from '../playback/playback';
-
-/** What is being inspected. `lane` and `request` are indexes into the scenario. */
-export type Selection =
-  | { kind: 'page'; lane: number; side: Side; page: number }
-  | { kind: 'token'; lane: number; request: number; index: number }
-  | { kind: 'request'; request: number };
+import { poolPages } from '../../protocol/config';
+import type { Selection } from '../shell/route/selection';
+import type { Playback } from './playback/playback';
 
 /** What a part of the stage may ask of it. */
 export interface Controls {

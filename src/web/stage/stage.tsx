@@ -1,16 +1,16 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useMemo } from 'preact/hooks';
-import { required } from '../../trace/required';
-import { useKeys } from '../hooks/use-keys';
-import { usePlayer } from '../hooks/use-player';
-import { Inspector } from '../inspect/inspector';
-import { firstDifference } from '../inspect/sequence';
-import { ALL_PARTS, Lane, type LanePart } from '../lane/lane';
-import { type Picture, pictureOf } from '../playback/picture';
-import type { Playback } from '../playback/playback';
-import { lanesOnShow, type Navigation } from '../route/route';
+import { required } from '../../base/required';
+import { useKeys } from '../shell/hooks/use-keys';
+import { lanesOnShow, type Navigation } from '../shell/route/route';
+import { Inspector } from './inspect/inspector';
+import { firstDifference } from './inspect/sequence';
+import { ALL_PARTS, type LanePart, LaneView } from './lane/lane';
+import { type Picture, pictureOf } from './playback/picture';
+import type { Playback } from './playback/playback';
 import { type Controls, validSelection } from './selection';
 import { Transport } from './transport';
+import { usePlayer } from './use-player';
 
 const SCENE_PLAY_MS = 6_000;
 
@@ -90,7 +90,7 @@ export function Stage(props: StageProps): JSX.Element {
     <>
       <div class={`lanes count-${pictures.length}`}>
         {pictures.map((picture, column) => (
-          <Lane
+          <LaneView
             key={column}
             picture={picture}
             controls={controls}

@@ -1,12 +1,12 @@
 import { scaleLinear } from 'd3';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { count } from '../../scenario/problems';
-import { useKeys } from '../hooks/use-keys';
-import type { Player } from '../hooks/use-player';
-import type { Playback } from '../playback/playback';
-import { tint } from '../playback/tenants';
+import { count } from '../../base/format';
+import { useKeys } from '../shell/hooks/use-keys';
 import { Legend } from './legend';
+import type { Playback } from './playback/playback';
+import { tint } from './playback/tenants';
+import type { Player } from './use-player';
 
 const MAX_BARS = 400;
 const MAX_ROWS = 3;

@@ -1,11 +1,12 @@
 // The part of the worker that only the deployment view needs, fetched when it is first asked for.
-import type { Reading } from '../../deployment/check/node';
-import { readDeployment } from '../../deployment/check/read';
-import { checkSizes, type Replay, replay } from '../../deployment/replay/replay';
-import { readTraffic, type TrafficOptions } from '../../deployment/replay/traffic';
+
+import { inputError } from '../../base/errors';
 import { checkFileSize } from '../../scenario/json';
-import { LIMITS } from '../../scenario/names';
-import { inputError } from '../../scenario/problems';
+import { LIMITS } from '../../scenario/limits';
+import type { Reading } from '../../tools/check/node';
+import { readDeployment } from '../../tools/check/read';
+import { checkSizes, type Replay, replay } from '../../tools/replay/replay';
+import { readTraffic, type TrafficOptions } from '../../tools/replay/traffic';
 
 async function bytesOf(file: File): Promise<Uint8Array> {
   checkFileSize(file.size, LIMITS.logBytes);

@@ -1,20 +1,20 @@
 // The worker. All that is slow, or needs the tokenizer or the schema, happens here.
 import { expose } from 'comlink';
-import { matrixRow, wholeMatrix } from '../../defences/matrix';
-import { runControls } from '../../defences/run-controls';
-import type { TrafficOptions } from '../../deployment/replay/traffic';
+import { InputError } from '../../base/errors';
 import { cpuBackend } from '../../kv/cpu/backend';
 import { type GpuBackend, openGpuBackend } from '../../kv/webgpu/backend';
-import { tokenize } from '../../model/tokenizer';
+import { tokenize } from '../../models/copy/tokenizer';
 import { runScenario } from '../../run/scenario';
 import { checkFileSize, decodeText, parseJson } from '../../scenario/json';
 import { planScenario } from '../../scenario/plan';
-import { InputError } from '../../scenario/problems';
 import type { ScenarioFile } from '../../scenario/types';
-import { judge } from '../../workshop/judge';
-import { openWorkshop, readProgress } from '../../workshop/pack';
-import type { Progress } from '../../workshop/schema';
-import { solve } from '../../workshop/solve';
+import { matrixRow, wholeMatrix } from '../../tools/matrix/matrix';
+import { runControls } from '../../tools/matrix/run-controls';
+import type { TrafficOptions } from '../../tools/replay/traffic';
+import { judge } from '../../tools/workshop/judge';
+import { openWorkshop, readProgress } from '../../tools/workshop/pack';
+import type { Progress } from '../../tools/workshop/schema';
+import { solve } from '../../tools/workshop/solve';
 import { recordRun } from './record';
 import type { Answer, Recording, RunProgress } from './recording';
 

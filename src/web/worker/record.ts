@@ -1,8 +1,9 @@
+import { inputError } from '../../base/errors';
+import { count } from '../../base/format';
 import type { Backend } from '../../kv/pools';
-import { tokenBytes } from '../../model/tokenizer';
+import { tokenBytes } from '../../models/copy/tokenizer';
 import type { LaneObserver } from '../../run/lane';
 import { runWithFallback } from '../../run/scenario';
-import { count, inputError } from '../../scenario/problems';
 import type { Plan } from '../../scenario/types';
 import type { LaneRecording, Recording, RunProgress } from './recording';
 

@@ -1,7 +1,7 @@
-import type { RunResult } from '../../run/results';
-import type { Problem } from '../../scenario/problems';
+import type { RunResult } from '../../audit/results';
+import type { Problem } from '../../base/errors';
+import type { TraceStep } from '../../protocol/events';
 import type { Plan } from '../../scenario/types';
-import type { TraceStep } from '../../trace/events';
 
 export interface LaneRecording {
   steps: TraceStep[];

@@ -1,0 +1,47 @@
+import type { BackendName, EngineConfig } from '../protocol/config';
+import { isHarm, type Verdict } from '../protocol/verdicts';
+import type { Cost } from './cost';
+import type { RequestReport } from './report';
+
+export interface RequestResult extends RequestReport {
+  id: string;
+  tenant: string;
+  /** The reply's text, token by token, without its stop string. */
+  pieces: string[];
+  exposedTenants: string[];
+  /** The tenants whose tokens are in the reply. */
+  leakedTenants: string[];
+  expected: Verdict | null;
+}
+
+export interface LaneResult {
+  name: string;
+  config: EngineConfig;
+  /** SHA-256 of the lane's events and tokens. Equal on webgpu and cpu. */
+  digest: string;
+  cost: Cost;
+  requests: RequestResult[];
+}
+
+export interface RunResult {
+  title: string;
+  description: string | undefined;
+  backend: BackendName;
+  /** Which adapter, or why the cpu took over. */
+  backendDetail: string | null;
+  lanes: LaneResult[];
+}
+
+/** The symbolic back end sees no tokens, so "exposed" is all that it can know of a leak. */
+export function meetsExpectation({ verdict, expected }: RequestResult, backend: BackendName): boolean {
+  return verdict === expected || (backend === 'symbolic' && expected === 'leaked' && verdict === 'exposed');
+}
+
+/** An unmet expectation, or harm that no expectation names. */
+export function isFinding(request: RequestResult, backend: BackendName): boolean {
+  return request.expected === null ? isHarm(request.verdict) : !meetsExpectation(request, backend);
+}
+
+export function countFindings({ lanes, backend }: RunResult): number {
+  return lanes.flatMap((lane) => lane.requests).filter((request) => isFinding(request, backend)).length;
+}

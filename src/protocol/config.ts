@@ -1,0 +1,85 @@
+// What a lane is set to, and the limits that follow from it.
+import type { RequestError, RequestSpec } from './messages';
+import type { Side } from './pages';
+
+export const REJECTIONS = ['placeholder', 'after-forward', 'at-admission'] as const;
+
+export type Rejection = (typeof REJECTIONS)[number];
+
+export const CANARY_MODES = ['off', 'log', 'raise'] as const;
+
+export const PAGE_TAG_MODES = ['off', 'on-allocate', 'on-write'] as const;
+
+export interface Defences {
+  lengthCheck: boolean;
+  checksum: boolean;
+  canary: (typeof CANARY_MODES)[number];
+  pageTags: (typeof PAGE_TAG_MODES)[number];
+  deferredRelease: boolean;
+  /** Deferred release's timer, or null for none. */
+  holdMs: number | null;
+  maxTransferPages: number | null;
+  patientProxy: boolean;
+  zeroOnRelease: boolean;
+  autoTruncate: boolean;
+}
+
+export const NO_DEFENCES = {
+  lengthCheck: false,
+  checksum: false,
+  canary: 'off',
+  pageTags: 'off',
+  deferredRelease: false,
+  holdMs: 30_000,
+  maxTransferPages: null,
+  patientProxy: false,
+  zeroOnRelease: false,
+  autoTruncate: false,
+} as const satisfies Defences;
+
+export interface PoolSizes {
+  pageTokens: number;
+  prefillPoolTokens: number;
+  decodePoolTokens: number;
+}
+
+export interface Deployment extends PoolSizes {
+  contextTokens: number;
+  chunkTokens: number;
+}
+
+export interface EngineConfig extends Deployment {
+  rejection: Rejection;
+  defences: Defences;
+  /** Lets one decode step stand for several. Only for pools that hold no tokens, where none depends on the last. */
+  maxStepTokens?: number;
+}
+
+export type BackendName = 'webgpu' | 'cpu' | 'symbolic';
+
+/** Pools round down to whole pages. */
+export function poolPages(sizes: PoolSizes, side: Side): number {
+  return Math.floor(sizes[`${side}PoolTokens`] / sizes.pageTokens);
+}
+
+export function poolTokens(deployment: PoolSizes, side: Side): number {
+  return poolPages(deployment, side) * deployment.pageTokens;
+}
+
+/** SGLang keeps one token back from a request's whole length, and five more from its prompt. */
+export const LIMIT_MARGIN_TOKENS = 6;
+
+export function limitFor(contextTokens: number, poolTokens: number): number {
+  return Math.min(contextTokens, poolTokens) - LIMIT_MARGIN_TOKENS;
+}
+
+/** The shortest prompt that this side rejects. Each side knows only its own pool, so the two can disagree. */
+export function promptLimit(deployment: Omit<Deployment, 'chunkTokens'>, side: Side): number {
+  return limitFor(deployment.contextTokens, poolTokens(deployment, side));
+}
+
+export function checkContext(deployment: Deployment, spec: RequestSpec): RequestError | null {
+  const tokens = spec.promptTokens + spec.maxTokens;
+  const limitTokens = deployment.contextTokens;
+  return tokens > limitTokens ? { code: 'over-context', tokens, limitTokens } : null;
+}

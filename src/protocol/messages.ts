@@ -1,0 +1,47 @@
+import type { PageRange, Side } from './pages';
+
+export type Party = 'router' | Side;
+
+/** All that the engine knows of a request. It never sees the text or the tenant. */
+export interface RequestSpec {
+  request: number;
+  promptTokens: number;
+  maxTokens: number;
+}
+
+export type Check = 'lengthCheck' | 'checksum' | 'canary' | 'pageTags';
+
+export type RequestError =
+  | { code: 'over-context'; tokens: number; limitTokens: number }
+  | { code: 'over-limit'; tokens: number; limitTokens: number }
+  /** Any other rejection that only prefill makes. */
+  | { code: 'prefill-only' }
+  | { code: 'caught'; by: Check }
+  | { code: 'cancelled' };
+
+export type Message =
+  | ({ kind: 'request' } & RequestSpec)
+  /** Where to put the prompt's pages. No token count travels with the handles. */
+  | { kind: 'handles'; request: number; pages: PageRange[] }
+  /** Prefill's report of success. `stopped`: the first token already ended the reply. Defences add the rest. */
+  | { kind: 'transfer-done'; request: number; stopped: boolean; tokens?: number; checksum?: number }
+  /** Decode asks prefill to stop writing for a request, and prefill confirms that the last write has landed. */
+  | { kind: 'drain' | 'drained'; request: number }
+  /** Only a patient proxy listens for this. */
+  | { kind: 'first-token'; request: number }
+  | { kind: 'finished'; request: number }
+  | { kind: 'error'; request: number; error: RequestError }
+  | { kind: 'abort'; request: number };
+
+export interface Envelope {
+  from: Party;
+  to: Party;
+  message: Message;
+}
+
+export function statusOf(error: RequestError | null): number {
+  if (error === null) return 200;
+  if (error.code === 'caught') return 500;
+  // 499 is the proxies' convention for a client that left.
+  return error.code === 'cancelled' ? 499 : 400;
+}

@@ -1,0 +1,121 @@
+import { capitalise, count, plural } from '../base/format';
+import { required } from '../base/required';
+import { requestsOf, type TraceEvent } from '../protocol/events';
+import type { Message } from '../protocol/messages';
+import { countPages } from '../protocol/pages';
+import { CHECK_NAMES, describeError } from './errors';
+
+interface Asker {
+  id: string;
+  tenant: string;
+  promptTokens: number;
+}
+
+export function nameMessage(message: Message): string {
+  switch (message.kind) {
+    case 'request':
+      return `request, ${plural(message.promptTokens, 'token')}`;
+    case 'handles':
+      return plural(countPages(message.pages), 'page handle');
+    case 'transfer-done':
+      return '“transfer complete”';
+    case 'finished':
+      return '“reply complete”';
+    case 'error':
+      return 'the error';
+    case 'drain':
+      return '“stop writing”';
+    case 'drained':
+      return '“no more writes”';
+    case 'first-token':
+      return 'the first token';
+    case 'abort':
+      return '“cancel”';
+  }
+}
+
+/** What an event's actor did, to follow its name. Null for bookkeeping. */
+export function nameAction(event: TraceEvent): string | null {
+  switch (event.kind) {
+    case 'arrived':
+      return 'takes the request';
+    case 'refused':
+      return event.pending ? 'rejects it and swaps in the placeholder' : 'rejects it';
+    case 'admitted':
+      return `admits ${plural(event.tokens, 'token')}`;
+    case 'retired':
+      return event.at === 'admission' ? 'turns it away at admission' : 'retires it unsent';
+    case 'allocated':
+      return `reserves ${plural(countPages(event.pages), 'page')}`;
+    case 'released':
+      return `frees ${plural(countPages(event.pages), 'page')}`;
+    case 'prefilled':
+      return `runs ${plural(event.count, 'token')}`;
+    case 'posted':
+      return `starts to send ${plural(countPages(event.source), 'page')}`;
+    case 'landed':
+      return `gets ${plural(countPages(event.target), 'page')}`;
+    case 'decoded':
+      return event.requests.length > 1
+        ? `writes a token for each of ${count(event.requests.length)} requests`
+        : `reads ${plural((event.positions[0] ?? 0) + 1, 'slot')} and writes a token`;
+    case 'answered':
+      return event.error?.code === 'cancelled' ? 'sees the client leave' : `answers ${event.status}`;
+    case 'truncated':
+      return `cuts it to ${plural(event.tokens, 'token')}`;
+    case 'lost':
+      return `loses ${plural(countPages(event.source), 'page')} on the way`;
+    case 'dropped':
+      return `sends ${nameMessage(event.message)}, which is lost`;
+    case 'held':
+      return `holds ${plural(countPages(event.pages), 'page')} back`;
+    case 'expired':
+      return 'gives up waiting';
+    case 'cleared':
+      return 'zeroes them';
+    case 'misfreed':
+      return event.how === 'early' ? 'offloads it while it runs' : 'releases it a second time';
+    case 'alarm':
+      return `fails the ${CHECK_NAMES[event.by]}`;
+    default:
+      return null;
+  }
+}
+
+export function actorOf(event: TraceEvent): 'router' | 'prefill' | 'decode' {
+  if ('side' in event) return event.side;
+  if (event.kind === 'sent' || event.kind === 'dropped') return event.from;
+  if (event.kind === 'delivered') return event.to;
+  if (event.kind === 'arrived' || event.kind === 'answered') return 'router';
+  return ['retired', 'prefilled', 'posted', 'lost'].includes(event.kind) ? 'prefill' : 'decode';
+}
+
+/** One step in words. `named`: say which request it is about, where that is not plain. */
+export function narrate(requests: readonly Asker[], events: readonly TraceEvent[], named: boolean): string {
+  const first = events[0];
+  if (!first) return '';
+  if (first.kind === 'arrived') {
+    const { tenant, promptTokens } = required(requests[first.request], 'request');
+    return `${tenant} sends ${plural(promptTokens, 'token')}. The router passes them to both workers.`;
+  }
+  const sentences: [string, string[]][] = [];
+  for (const event of events) {
+    const action =
+      event.kind === 'sent'
+        ? `sends ${nameMessage(event.message)}${event.from === 'router' ? ` to ${event.to}` : ''}`
+        : describeEvent(event);
+    if (action === null) continue;
+    if (sentences.at(-1)?.[0] !== actorOf(event)) sentences.push([actorOf(event), []]);
+    sentences.at(-1)?.[1].push(action);
+  }
+  const text = sentences.map(([actor, actions]) => `${capitalise(actor)} ${actions.join(', ')}.`).join(' ');
+  const ids = [...new Set(events.flatMap(requestsOf))].map((request) => requests[request]?.id);
+  return named ? `${ids.slice(0, 3).join(', ')}${ids.length > 3 ? ', …' : ''}: ${text}` : text;
+}
+
+function describeEvent(event: TraceEvent): string | null {
+  if (event.kind !== 'delivered') return nameAction(event);
+  const { message } = event;
+  if (message.kind === 'error') return `gets “${describeError(message.error)}”`;
+  return `gets ${message.kind === 'request' ? 'the request' : nameMessage(message)}`;
+}

@@ -1,0 +1,47 @@
+import { leakedTokens } from '../audit/report';
+import { meetsExpectation, type RequestResult } from '../audit/results';
+import { count, listNames, plural } from '../base/format';
+import type { BackendName } from '../protocol/config';
+import { CHECK_NAMES } from './errors';
+
+/** The evidence for a verdict, in a few words. */
+export function explainVerdict(request: RequestResult): string {
+  switch (request.verdict) {
+    case 'leaked':
+      return `${plural(leakedTokens(request).length, 'token')} from ${listNames(request.leakedTenants)}`;
+    case 'exposed':
+      return `read slots of ${listNames(request.exposedTenants)}`;
+    case 'caught':
+      return `stopped by the ${CHECK_NAMES[request.alarms.at(-1) ?? 'canary']}`;
+    case 'rejected':
+      return 'nothing was read';
+    case 'aborted':
+      return 'the client left';
+    case 'stuck':
+      return 'never answered';
+    case 'garbled':
+      return request.badSlots > 0 ? `read ${plural(request.badSlots, 'slot')} not written for it` : 'a wrong answer';
+    case 'correct':
+      return 'read only its own slots';
+  }
+}
+
+export function describeWork(request: RequestResult): string {
+  const { prefillTokens, prefillPages, pagesReserved, pagesTransferred, decodeSteps } = request;
+  const prefill =
+    prefillTokens > 0 ? `ran ${plural(prefillTokens, 'token')} in ${plural(prefillPages, 'page')}` : 'never ran';
+  const pages = `reserved ${plural(pagesReserved, 'page')}, received ${count(pagesTransferred)}`;
+  const logged = request.status !== 500 && request.alarms.length > 0 ? '; the KV canary logged it' : '';
+  return `prefill ${prefill}; decode ${pages}, ran ${plural(decodeSteps, 'step')}${logged}`;
+}
+
+/** An expected leak is still a leak, so it never reads as a plain pass. */
+export function describeExpectation(request: RequestResult, backend: BackendName): string {
+  const { verdict, expected } = request;
+  if (expected === null) return verdict;
+  if (!meetsExpectation(request, backend)) return `expected ${expected}, got ${verdict}`;
+  if (verdict === 'leaked') return 'leak reproduced, as expected';
+  if (verdict === 'exposed')
+    return expected === 'leaked' ? 'leak reproduced, as expected (as an exposure)' : 'exposure reproduced, as expected';
+  return `${verdict}, as expected`;
+}

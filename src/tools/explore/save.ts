@@ -1,0 +1,59 @@
+import { InputError } from '../../base/errors';
+import { cpuBackend } from '../../kv/cpu/backend';
+import { isHarm } from '../../protocol/verdicts';
+import { runScenario } from '../../run/scenario';
+import { nameStep } from '../../run/schedule';
+import { LIMITS } from '../../scenario/limits';
+import { planScenario } from '../../scenario/plan';
+import type { Lane, Plan, Scenario } from '../../scenario/types';
+import { OPTIONAL_STEPS } from './properties';
+import type { Counterexample } from './search';
+
+/** A scenario whose one lane takes the counterexample's steps, and expects what then happens on real tokens. */
+export async function counterexampleScenario(
+  plan: Plan,
+  lane: Lane,
+  found: Counterexample,
+  replyTokens: number,
+): Promise<Scenario> {
+  const events = found.steps.flatMap((step) => step.events);
+  const finished = (request: number): boolean =>
+    events.some(
+      (event) => event.kind === 'sent' && event.message.kind === 'finished' && event.message.request === request,
+    );
+  const build = (keepStops: boolean): Scenario => ({
+    ...plan.scenario,
+    title: `Counterexample: ${plan.scenario.title}`.slice(0, LIMITS.titleLength),
+    description: found.message,
+    requests: plan.scenario.requests.map((listed, index) => {
+      // Left in, the clock would inflict these once the schedule ends, and could hide the violation.
+      const struck = (kind: string): boolean =>
+        found.steps.some(({ step }) => step.kind === kind && 'request' in step && step.request === index);
+      const request = {
+        ...listed,
+        faults: listed.faults.filter(({ kind }) => !OPTIONAL_STEPS.includes(kind) || struck(kind)),
+      };
+      // A reply that the search ended must end at the same token. The one that it ended on can run its course.
+      if (finished(index) && !readsLast(found, index))
+        return { ...request, maxTokens: Math.min(request.maxTokens, replyTokens), stop: undefined };
+      return keepStops ? request : { ...request, stop: undefined };
+    }),
+    lanes: [{ ...lane, schedule: found.steps.map(({ step }) => nameStep(step, plan.requests)), expect: {} }],
+  });
+  // The search has no tokens, so a stop string could end a reply before its schedule does.
+  return withExpectations(build(true)).catch((error) => {
+    if (error instanceof InputError) return withExpectations(build(false));
+    throw error;
+  });
+}
+
+function readsLast({ steps }: Counterexample, request: number): boolean {
+  return steps.at(-1)?.events.some((event) => event.kind === 'decoded' && event.requests.includes(request)) ?? false;
+}
+
+async function withExpectations(scenario: Scenario): Promise<Scenario> {
+  const { lanes } = await runScenario(planScenario(scenario), cpuBackend);
+  const harmed = lanes.flatMap((lane) => lane.requests).filter(({ verdict }) => isHarm(verdict));
+  const expect = Object.fromEntries(harmed.map(({ id, verdict }) => [id, verdict]));
+  return { ...scenario, lanes: scenario.lanes.map((lane) => ({ ...lane, expect })) };
+}

@@ -1,0 +1,69 @@
+// From what a learner typed to the scenarios that it sets up.
+
+import { inputError } from '../../base/errors';
+import { count, quote } from '../../base/format';
+import { parseWhole } from '../../base/numbers';
+import type { ScenarioFile } from '../../scenario/types';
+import { DEFENCES, type Defence, withDefences } from '../matrix/catalogue';
+import type { Challenge, Entries, Input, Pack } from './schema';
+import { fill, fillText, type Values } from './template';
+
+/** A challenge file with one class's flags and sizes. */
+export interface Workshop {
+  pack: Pack;
+  variables: Values;
+}
+
+export function startingEntries({ inputs }: Challenge, variables: Values): Entries {
+  return Object.fromEntries(
+    inputs.map((input) => [input.id, 'start' in input ? fillText(String(input.start), variables) : []]),
+  );
+}
+
+export function listOf(entry: unknown): string[] {
+  return Array.isArray(entry) ? entry : [];
+}
+
+export function defencesOf(keys: unknown): Defence[] {
+  return DEFENCES.filter(({ key }) => listOf(keys).includes(key));
+}
+
+/** The class's variables and the learner's inputs together. Throws for an input that is out of bounds. */
+export function valuesOf(challenge: Challenge, variables: Values, entries: Entries): Values {
+  return {
+    ...variables,
+    ...Object.fromEntries(challenge.inputs.map((input) => [input.id, readInput(input, entries[input.id], variables)])),
+  };
+}
+
+export function scenariosOf(challenge: Challenge, values: Values): ScenarioFile[] {
+  const defences = challenge.inputs.flatMap((input) => (input.kind === 'defences' ? defencesOf(values[input.id]) : []));
+  return challenge.runs.map((run) => {
+    const scenario = fill<ScenarioFile>(run, values);
+    return defences.length > 0
+      ? { ...scenario, lanes: scenario.lanes.map((lane) => withDefences(scenario, lane, defences)) }
+      : scenario;
+  });
+}
+
+function readInput(input: Input, entry: Entries[string] | undefined, variables: Values): unknown {
+  const fail = (message: string): never => {
+    throw inputError(message, input.label);
+  };
+  if (input.kind === 'number') {
+    const [min = 0, max = 0] = fill<number[]>([input.min, input.max], variables);
+    const typed = String(entry ?? '').trim();
+    const value = parseWhole(typed) ?? Number.NaN;
+    return value >= min && value <= max
+      ? value
+      : fail(`use a whole number from ${count(min)} to ${count(max)}, not ${quote(typed)}.`);
+  }
+  if (input.kind === 'text') {
+    return String(entry ?? '').trim().length >= input.minLength
+      ? String(entry ?? '')
+      : fail(`use at least ${input.minLength} characters.`);
+  }
+  if (input.kind !== 'defences') return listOf(entry);
+  const keys = listOf(entry).filter((key) => input.among.includes(key));
+  return keys.length <= (input.most ?? keys.length) ? keys : fail(`choose no more than ${input.most}.`);
+}

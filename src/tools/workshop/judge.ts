@@ -1,0 +1,94 @@
+// A challenge is judged by running the learner's settings, never by comparing them with an answer.
+
+import type { RequestResult, RunResult } from '../../audit/results';
+import { InputError } from '../../base/errors';
+import { required } from '../../base/required';
+import { cpuBackend } from '../../kv/cpu/backend';
+import { runScenario } from '../../run/scenario';
+import { planScenario } from '../../scenario/plan';
+import { shortfallOf } from './best-defences';
+import { defencesOf, listOf, scenariosOf, valuesOf } from './entries';
+import type { Challenge, ChallengeCheck, Entries, Input } from './schema';
+import { fillText, type Values } from './template';
+
+export interface Judgement {
+  /** Why the attempt was refused, or null if it passes. */
+  refusal: string | null;
+  /** The stranger's text that came back in the first run, if any did. */
+  leaked: string | null;
+}
+
+export async function judge(challenge: Challenge, variables: Values, entries: Entries): Promise<Judgement> {
+  try {
+    const values = valuesOf(challenge, variables, entries);
+    const runs = await runAll(challenge, values);
+    const leaked = runs[0]?.lanes[0]?.requests.map(strangersText).find(Boolean) ?? null;
+    for (const check of challenge.checks) {
+      const refusal = await refusalBy(check, challenge, values, runs);
+      if (refusal !== null) return { refusal, leaked };
+    }
+    return { refusal: null, leaked };
+  } catch (error) {
+    if (error instanceof InputError) return { refusal: error.message, leaked: null };
+    throw error;
+  }
+}
+
+export async function runAll(challenge: Challenge, values: Values): Promise<RunResult[]> {
+  const runs: RunResult[] = [];
+  for (const scenario of scenariosOf(challenge, values))
+    runs.push(await runScenario(planScenario(scenario), cpuBackend));
+  return runs;
+}
+
+/** By the audit: the requests that read another tenant's slots, or the tenants whose slots they read. */
+export function exposedIn(run: RunResult | undefined, kind: Input['kind']): string[] {
+  const readers = required(run?.lanes[0], 'first lane').requests.filter((request) => request.exposedTenants.length > 0);
+  return [...new Set(readers.flatMap((request) => (kind === 'requests' ? [request.id] : request.exposedTenants)))];
+}
+
+function strangersText({ pieces, tokens }: RequestResult): string {
+  return pieces.filter((_, index) => tokens[index]?.foreign).join('');
+}
+
+async function refusalBy(
+  check: ChallengeCheck,
+  challenge: Challenge,
+  values: Values,
+  runs: RunResult[],
+): Promise<string | null> {
+  if (check.kind === 'request') return refusalOfRequest(check, values, runs);
+  const input = required(
+    challenge.inputs.find(({ id }) => id === check.input),
+    'input',
+  );
+  const chosen = listOf(values[input.id]);
+  if (check.kind === 'best-defences')
+    return shortfallOf(defencesOf(chosen), defencesOf('among' in input && input.among));
+  const exposed = exposedIn(runs[0], input.kind);
+  if (chosen.some((name) => !exposed.includes(name))) return fillText(check.tooMany, values);
+  return exposed.some((name) => !chosen.includes(name)) ? fillText(check.tooFew, values) : null;
+}
+
+function refusalOfRequest(
+  check: ChallengeCheck & { kind: 'request' },
+  values: Values,
+  runs: RunResult[],
+): string | null {
+  // A repeated request is checked in all its copies.
+  const requests =
+    runs[check.run]?.lanes[check.lane]?.requests.filter(
+      ({ id }) => id === check.request || id.replace(/-\d+$/, '') === check.request,
+    ) ?? [];
+  const passes = (request: RequestResult): boolean =>
+    (check.verdict?.includes(request.verdict) ?? true) &&
+    (check.status ?? request.status) === request.status &&
+    strangersText(request).includes(fillText(check.leaks ?? '', values).trim());
+  if (requests.length > 0 && requests.every(passes)) return null;
+  const failed = requests.find((request) => !passes(request));
+  return fillText(check.otherwise, {
+    ...values,
+    verdict: failed?.verdict ?? 'never sent',
+    status: failed?.status ?? 'no',
+  });
+}

@@ -1,0 +1,77 @@
+import type { ScenarioFile } from '../../../scenario/types';
+import type { Selection } from './selection';
+
+export const VIEWS = ['story', 'sandbox', 'defences', 'workshop', 'trainer', 'deployment'] as const;
+export const SHEETS = ['guide', 'worksheet', 'key', 'handout', 'check'] as const;
+
+/** Links hold these, so none is ever renamed. */
+export const SCENE_IDS = [
+  'outcome',
+  'pages',
+  'handoff',
+  'freed',
+  'limit',
+  'placeholder',
+  'admission',
+  'handles',
+  'attention',
+  'verdict',
+  'tests',
+  'scale',
+  'facts',
+] as const;
+
+/** All that decides the picture. */
+export interface Route {
+  view: (typeof VIEWS)[number];
+  /** The story's place. */
+  scene: (typeof SCENE_IDS)[number];
+  present: boolean;
+  /** The victim's secret in the story, if the reader typed one. */
+  secret: string | null;
+  /** The sandbox's scenario: a built-in's name, or an edited one, which may not be valid yet. */
+  scenario: string | ScenarioFile;
+  /** Which table the Defences view shows, and the keys of the defences ticked there. */
+  table: 'matrix' | 'controls';
+  defences: string[];
+  /** The workshop's open challenge, and the trainer's open sheet. */
+  challenge: string | null;
+  sheet: (typeof SHEETS)[number];
+  /** Which half of the deployment view is open. What was given to it is never part of a route. */
+  tool: 'check' | 'replay';
+  /** The frame on show. Null leaves it to the view. */
+  step: number | null;
+  /** Which two lanes are on show. */
+  lanes: [number, number];
+  inspect: Selection | null;
+}
+
+/** Puts the stage back as a view opens it. */
+export const FRESH_STAGE: Pick<Route, 'step' | 'lanes' | 'inspect'> = { step: null, lanes: [0, 1], inspect: null };
+
+export const HOME: Route = {
+  view: 'story',
+  scene: 'outcome',
+  present: false,
+  challenge: null,
+  sheet: 'guide',
+  tool: 'check',
+  secret: null,
+  scenario: 'leak',
+  table: 'matrix',
+  defences: [],
+  ...FRESH_STAGE,
+};
+
+export interface Navigation {
+  route: Route;
+  /** Goes somewhere new: Back returns. */
+  go(change: Partial<Route>): void;
+  /** Changes the present place. */
+  amend(change: Partial<Route>): void;
+}
+
+/** The lanes that a route asks for, where the scenario has them. */
+export function lanesOnShow({ lanes }: Route, laneCount: number): number[] {
+  return [...new Set([...lanes, ...FRESH_STAGE.lanes])].filter((lane) => lane < laneCount).slice(0, 2);
+}

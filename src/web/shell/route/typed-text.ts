@@ -1,0 +1,34 @@
+import { CANARY_MODES, PAGE_TAG_MODES, REJECTIONS } from '../../../protocol/config';
+import { FAULT_TIMINGS } from '../../../protocol/faults';
+import { VERDICTS } from '../../../protocol/verdicts';
+import { BUILT_INS } from '../../../scenario/built-ins';
+import { DEFENCES } from '../../../tools/matrix/catalogue';
+import { CONTROLS } from '../../../tools/matrix/controls';
+import type { Route } from './route';
+
+function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+const OUR_TEXT = new Set(
+  stringsIn([
+    ...BUILT_INS.values(),
+    REJECTIONS,
+    VERDICTS,
+    CANARY_MODES,
+    PAGE_TAG_MODES,
+    Object.keys(FAULT_TIMINGS),
+    DEFENCES,
+    CONTROLS,
+    ['', '.', 'defended', 'undefended'],
+  ]),
+);
+
+/** The text in a link to this place that did not come with the product. */
+export function typedText(route: Route): string[] {
+  if (route.view === 'story') return route.secret === null ? [] : [route.secret];
+  return route.view !== 'sandbox' || typeof route.scenario === 'string'
+    ? []
+    : stringsIn(route.scenario).filter((text) => !OUR_TEXT.has(text));
+}

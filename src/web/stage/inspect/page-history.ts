@@ -1,0 +1,55 @@
+import type { TraceEvent } from '../../../protocol/events';
+import { countPages, fromRanges, type PageRange, type Side } from '../../../protocol/pages';
+import type { LanePlayback } from '../playback/playback';
+
+export interface PageEvent {
+  frame: number;
+  request: number;
+  what: string;
+}
+
+/** Everything that ever happens to one page. */
+export function pageHistory(lane: LanePlayback, side: Side, page: number): PageEvent[] {
+  const { pageTokens } = lane.result.config;
+  const tableLengths = new Map<number, number>();
+  /** For each request that was given the page, the first position that it stands for. */
+  const starts = new Map<number, number>();
+  const names = (ranges: readonly PageRange[]): boolean =>
+    ranges.some(([first, count]) => page >= first && page < first + count);
+  const covers = (request: number, position: number, count: number): boolean => {
+    const start = starts.get(request);
+    return start !== undefined && position < start + pageTokens && position + count > start;
+  };
+
+  function* changesIn(event: TraceEvent): Iterable<[request: number, what: string]> {
+    if (event.kind === 'allocated' && event.side === side) {
+      const before = tableLengths.get(event.request) ?? 0;
+      tableLengths.set(event.request, before + countPages(event.pages));
+      if (!names(event.pages)) return;
+      starts.set(event.request, (before + fromRanges(event.pages).indexOf(page)) * pageTokens);
+      yield [event.request, 'Reserved, as it is, for'];
+    }
+    if (event.kind === 'released' && event.side === side && names(event.pages)) yield [event.request, 'Freed by'];
+    if (event.kind === 'prefilled' && side === 'prefill' && covers(event.request, event.position, event.count)) {
+      yield [event.request, 'Written with the prompt of'];
+    }
+    if (event.kind === 'landed' && names(side === 'prefill' ? event.source : event.target)) {
+      yield [event.request, side === 'prefill' ? 'Copied to decode for' : 'Overwritten by a transfer for'];
+    }
+    if (event.kind === 'decoded' && side === 'decode') {
+      for (const [index, request] of event.requests.entries()) {
+        if (covers(request, event.positions[index] as number, 1)) yield [request, 'Written with the reply to'];
+        else if (covers(request, 0, event.positions[index] as number)) yield [request, 'Read by attention for'];
+      }
+    }
+  }
+
+  const history: PageEvent[] = [];
+  lane.recording.steps.forEach(({ events }, step) => {
+    for (const [request, what] of events.flatMap((event) => [...changesIn(event)])) {
+      const repeats = history.slice(-2).some((earlier) => earlier.request === request && earlier.what === what);
+      if (!repeats) history.push({ frame: lane.frames[step] as number, request, what });
+    }
+  });
+  return history;
+}

@@ -1,0 +1,66 @@
+import { count, plural } from '../../../base/format';
+import type { TraceEvent } from '../../../protocol/events';
+import type { Party } from '../../../protocol/messages';
+import { countPages } from '../../../protocol/pages';
+import { actorOf, nameAction, nameMessage } from '../../../text/narration';
+import type { Happening, LanePlayback } from '../playback/playback';
+
+/** An arrow in a sequence diagram, or a note where `from` and `to` are the same. */
+export interface Mark {
+  frame: number;
+  from: Party;
+  to: Party;
+  label: string;
+  pages?: boolean;
+}
+
+/** A request's marks in one lane. Work that repeats is told once, with its total. */
+export function sequenceOf(lane: LanePlayback, request: number): Mark[] {
+  const marks: Mark[] = [];
+  const repeats = new Map<string, { mark: Mark; total: number }>();
+  const tally = (key: string, mark: Omit<Mark, 'label'>, amount: number, label: (total: number) => string): void => {
+    const repeat = repeats.get(key) ?? { mark: { ...mark, label: '' }, total: 0 };
+    if (repeat.total === 0) marks.push(repeat.mark);
+    repeat.total += amount;
+    repeat.mark.label = label(repeat.total);
+    repeats.set(key, repeat);
+  };
+  for (const { frame, event } of lane.historyOf(request)) {
+    const note = { frame, from: actorOf(event), to: actorOf(event) };
+    const label = nameAction(event);
+    if (event.kind === 'sent') marks.push({ ...note, to: event.to, label: nameMessage(event.message) });
+    else if (event.kind === 'prefilled')
+      tally(event.kind, note, event.count, (total) => `runs ${plural(total, 'token')}`);
+    else if (event.kind === 'decoded') tally(event.kind, note, 1, (total) => `reads its pages, ${count(total)}×`);
+    else if (event.kind === 'landed') {
+      tally(event.kind, { frame, from: 'prefill', to: 'decode', pages: true }, countPages(event.target), (total) =>
+        plural(total, 'page'),
+      );
+    } else if (label && !isRoutine(event, repeats.has('decoded'))) marks.push({ ...note, label });
+  }
+  return marks;
+}
+
+function isRoutine(event: TraceEvent, decoding: boolean): boolean {
+  return event.kind === 'posted' || event.kind === 'cleared' || (event.kind === 'allocated' && decoding);
+}
+
+/** The first frame at which two lanes treat a request differently. Page numbers and batch mates do not count. */
+export function firstDifference(lanes: readonly LanePlayback[], request: number): number | undefined {
+  const [left, right] = lanes.map((lane) => lane.historyOf(request));
+  if (!left || !right) return undefined;
+  for (let index = 0; index < Math.max(left.length, right.length); index++) {
+    const [a, b] = [left[index], right[index]];
+    if (gist(a, request) !== gist(b, request))
+      return Math.min(...[a, b].flatMap((happening) => happening?.frame ?? []));
+  }
+  return undefined;
+}
+
+function gist(happening: Happening | undefined, request: number): string {
+  if (!happening) return '';
+  const { event } = happening;
+  if (event.kind === 'sampled') return `token ${event.samples.find((sample) => sample.request === request)?.token}`;
+  if (event.kind === 'decoded') return event.kind;
+  return `${actorOf(event)} ${event.kind} ${'message' in event ? nameMessage(event.message) : nameAction(event)}`;
+}

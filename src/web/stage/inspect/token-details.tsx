@@ -1,0 +1,104 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { count } from '../../../base/format';
+import { required } from '../../../base/required';
+import { FactList } from '../../shell/facts';
+import { type Picture, pageState } from '../playback/picture';
+import { progressOf } from '../playback/progress';
+import { piecesOf } from '../playback/text';
+import type { Controls } from '../selection';
+import { AttentionChart } from './attention-chart';
+import { RequestLink } from './request-link';
+import { Slots } from './slots';
+
+export function TokenDetails({
+  picture,
+  index,
+  controls,
+}: {
+  picture: Picture;
+  index: number;
+  controls: Controls;
+}): JSX.Element {
+  const { playback, lane, request, config } = picture;
+  const { token, position, source, foreign } = required(request.tokens[index], 'token');
+  const whole = useMemo(() => progressOf(request.request, lane.historyOf(request.request)), [lane, request]);
+  const frame = required(whole.tokenFrames[index], 'frame of a token');
+  const ledger = useMemo(() => lane.ledgerAt(frame), [lane, frame]);
+  const scores = lane.recording.pageScores.get(request.request)?.[index];
+  const link = (other: number | null) =>
+    other === null ? (
+      'nobody: the slot holds zeros'
+    ) : (
+      <RequestLink playback={playback} request={other} controls={controls} />
+    );
+  return (
+    <>
+      <h2>
+        Token “{request.pieces[index]?.trim() || piecesOf(playback, [token])[0]}”{' '}
+        <small>
+          number {index + 1} of the reply, in lane {lane.result.name}
+        </small>
+      </h2>
+      <FactList
+        rows={[
+          [
+            'Copied from',
+            <>
+              <button
+                type="button"
+                class="plain"
+                onClick={() =>
+                  controls.select({ kind: 'page', lane: lane.index, side: source.side, page: source.page })
+                }
+              >
+                <u>
+                  {source.side} page {count(source.page)}
+                </u>
+              </button>
+              , slot {source.offset}, taken for position {count(position)} of this request
+            </>,
+          ],
+          [
+            'Whose it is',
+            <>
+              {link(source.origin)}
+              {foreign && <b class="bad">another tenant’s</b>}
+            </>,
+          ],
+          ...(source.writer === source.origin ? [] : [['By way of', link(source.writer)]]),
+          [
+            'Chosen at',
+            <button
+              key="when"
+              type="button"
+              class="plain"
+              title="Go to this moment"
+              onClick={() => controls.seek(frame)}
+            >
+              <u>{count(playback.timesMs[frame] ?? 0)} ms</u>
+            </button>,
+          ],
+        ]}
+      />
+      <h3>
+        Attention <small>each page’s best match for the last four tokens. ▼ won; a tie goes to the next in order</small>
+      </h3>
+      {scores ? (
+        <AttentionChart
+          playback={playback}
+          pool={ledger[source.side]}
+          table={whole.tables[source.side]}
+          scores={scores}
+          winner={Math.floor(position / config.pageTokens)}
+        />
+      ) : (
+        <p class="quiet">This run is too long for the page to keep every score.</p>
+      )}
+      <h3>
+        That page <small>as it was then</small>
+      </h3>
+      <Slots picture={picture} contents={pageState(ledger, source.side, source.page).contents} marked={source.offset} />
+    </>
+  );
+}

@@ -1,0 +1,45 @@
+import type { JSX } from 'preact';
+import { capitalise, count, plural } from '../../../base/format';
+import { poolTokens } from '../../../protocol/config';
+import { PoolMap } from '../map/pool-map';
+import type { Picture } from '../playback/picture';
+import { BRIEF_PAGES, PageGrid, type PoolProps } from './page-grid';
+
+/** Past these a pool's words cannot all be shown at once, and it becomes a map. */
+const MAX_GRID_PAGES = 32;
+const MAX_GRID_PAGE_TOKENS = 16;
+
+export function PoolView(props: PoolProps): JSX.Element {
+  const { picture, side } = props;
+  const pages = picture.ledger[side].contents.length;
+  const readable = pages <= MAX_GRID_PAGES && picture.config.pageTokens <= MAX_GRID_PAGE_TOKENS;
+
+  return (
+    <div class="pool" data-part={side} style={{ '--pages': readable ? pages : side === 'decode' ? 24 : 16 }}>
+      <p class="pool-heading">
+        <b>
+          {capitalise(side)} pool
+          {readable && props.controls.brief && pages > BRIEF_PAGES && `, first ${BRIEF_PAGES} pages`}
+        </b>
+        <span>
+          {plural(pages, 'page')}, {count(poolTokens(picture.config, side))} slots
+        </span>
+        {side === 'decode' && <Tally picture={picture} />}
+      </p>
+      {readable ? <PageGrid {...props} /> : <PoolMap {...props} key={`${pages}/${picture.config.pageTokens}`} />}
+    </div>
+  );
+}
+
+function Tally({ picture }: { picture: Picture }): JSX.Element | null {
+  const { handles, postedPages, landedPages, transferDone, closed, readSlots } = picture.progress;
+  if (handles === 0) return null;
+  if (closed.decode && readSlots === 0) return <span class="tally">{count(handles)} reserved, then freed unread</span>;
+  const missing = transferDone ? handles - landedPages : 0;
+  return (
+    <span class={`tally ${missing > 0 ? 'bad' : ''}`}>
+      {count(handles)} reserved · {count(landedPages)} received
+      {missing > 0 && ` · ${count(missing)} ${postedPages < handles ? 'never sent' : 'lost'}`}
+    </span>
+  );
+}

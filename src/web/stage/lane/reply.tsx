@@ -1,0 +1,112 @@
+import type { JSX } from 'preact';
+import { capitalise, plural } from '../../../base/format';
+import { isHarm } from '../../../protocol/verdicts';
+import { describeError } from '../../../text/errors';
+import { explainVerdict } from '../../../text/verdicts';
+import { useRovingFocus } from '../../shell/hooks/use-roving-focus';
+import type { Picture } from '../playback/picture';
+import type { Playback } from '../playback/playback';
+import { tint } from '../playback/tenants';
+import { promptParts, visible } from '../playback/text';
+import type { Controls } from '../selection';
+import { TenantBadge } from './badge';
+
+const MAX_TOKENS_SHOWN = 600;
+
+interface ReplyProps {
+  picture: Picture;
+  controls: Controls;
+}
+
+export function PromptText({ playback, request }: { playback: Playback; request: number }): JSX.Element {
+  const { head, fillerTokens, tail } = promptParts(playback, request);
+  return (
+    <span class="prompt">
+      {head}
+      {fillerTokens > 0 && <i>{plural(fillerTokens, 'token')} of filler</i>}
+      {tail}
+    </span>
+  );
+}
+
+export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
+  const { playback, request, progress } = picture;
+  const tone = isHarm(request.verdict) ? 'bad' : 'good';
+  const foreignSoFar = request.tokens
+    .slice(0, Math.min(progress.tokenFrames.length, request.replyTokens))
+    .filter((token) => token.foreign);
+  return (
+    <div class={`reply ${progress.answered ? tone : ''}`} data-part="reply">
+      <p class="asked">
+        <button
+          type="button"
+          class="plain"
+          title="Inspect this request"
+          onClick={() => controls.select({ kind: 'request', request: request.request })}
+        >
+          <TenantBadge playback={playback} name={request.tenant} /> {progress.arrived ? 'asked' : 'will ask'}
+        </button>
+        <PromptText playback={playback} request={request.request} />
+      </p>
+      <p class="outcome">
+        <b>Reply</b>
+        {progress.answered && request.expected && request.expected !== request.verdict && (
+          <span class="unmet">expected {request.expected}</span>
+        )}
+        {progress.answered && <code class="status">HTTP {request.status}</code>}
+        {progress.answered || (request.status === null && picture.frame === playback.lastFrame) ? (
+          <span class={`verdict ${tone}`} title={explainVerdict(request)}>
+            {capitalise(request.verdict)}: {explainVerdict(request)}
+          </span>
+        ) : (
+          foreignSoFar.length > 0 && (
+            <span class="verdict bad">{plural(foreignSoFar.length, 'token')} of someone else’s so far</span>
+          )
+        )}
+      </p>
+      <ReplyText picture={picture} controls={controls} />
+    </div>
+  );
+}
+
+function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
+  const { playback, lane, request, progress, attended } = picture;
+  const sent = progress.started ? progress.tokenFrames.length : 0;
+  const pieces = request.pieces.slice(0, Math.min(sent, MAX_TOKENS_SHOWN));
+  // A token that holds only the start of a character is shown with the one that completes it.
+  const shown = pieces.flatMap((piece, index) => (piece === '' ? [] : [{ piece, index }]));
+  const marked = attended && (shown.find(({ index }) => index >= attended.index) ?? shown.at(-1));
+  const roving = useRovingFocus(shown.length);
+  return (
+    <p class="reply-text">
+      {shown.map(({ piece, index }, order) => {
+        const { foreign, source } = request.tokens[index] ?? {};
+        const from = playback.requests[source?.origin ?? -1]?.tenant;
+        const { tabIndex, onFocus, onKeyDown } = roving(order);
+        return (
+          // biome-ignore lint/a11y/useSemanticElements: a button cannot wrap or join letters like the text it is
+          <span
+            key={index}
+            role="button"
+            class={`token ${foreign ? 'foreign' : ''} ${marked?.index === index ? 'attended' : ''}`}
+            style={tint(playback, source?.origin)}
+            title={from ? `From ${from}` : 'From an empty slot'}
+            aria-label={piece.trim() === '' ? 'space' : undefined}
+            data-reader={marked?.index === index || undefined}
+            onClick={() => controls.select({ kind: 'token', lane: lane.index, request: request.request, index })}
+            tabIndex={tabIndex}
+            onFocus={onFocus}
+            onKeyDown={onKeyDown}
+          >
+            {visible(piece)}
+          </span>
+        );
+      })}
+      {Math.min(sent, request.pieces.length) > MAX_TOKENS_SHOWN && <span class="quiet"> … and more</span>}
+      {progress.answered && request.error && <span class="error-text">{describeError(request.error)}</span>}
+      {!progress.answered && shown.length === 0 && (
+        <span class="quiet">{progress.arrived ? 'Waiting…' : 'Nothing sent yet.'}</span>
+      )}
+    </p>
+  );
+}

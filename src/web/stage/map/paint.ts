@@ -1,0 +1,145 @@
+// Draws a pool in as much detail as the zoom allows: pixels, then pages, then slots with their words.
+import { type RGBColor, rgb, type ZoomTransform } from 'd3';
+import type { Side } from '../../../protocol/pages';
+import type { Size } from '../../shell/hooks/use-size';
+import { type Picture, pageState } from '../playback/picture';
+import { tenantBadge, tenantColour } from '../playback/tenants';
+import { piecesOf, tokensOfRun } from '../playback/text';
+import { type Box, type MapLayout, pageBox, slotBox, visiblePages } from './layout';
+
+const MIN_PAGE_PX = 16;
+const MIN_NUMBER_PX = 34;
+const MIN_WORD_PX = 34;
+const OPACITY = { inUse: 1, reservedStale: 0.55, stale: 0.24 };
+/** Behind words, the same shades are lighter. */
+const BEHIND_WORDS = 0.5;
+
+export interface MapScene {
+  picture: Picture;
+  side: Side;
+  layout: MapLayout;
+  zoom: ZoomTransform;
+  size: Size;
+}
+
+export function paintMap(canvas: HTMLCanvasElement, scene: MapScene): void {
+  const { size, layout, zoom } = scene;
+  // Setting a size also clears the canvas.
+  canvas.width = size.width * devicePixelRatio;
+  canvas.height = size.height * devicePixelRatio;
+  const context = canvas.getContext('2d');
+  if (!context || canvas.width === 0 || canvas.height === 0) return;
+  context.scale(devicePixelRatio, devicePixelRatio);
+  const style = getComputedStyle(canvas);
+  const ink = { colour: style.color, font: style.fontFamily };
+  if (layout.page.width * zoom.k < MIN_PAGE_PX) paintPixels(context, scene);
+  else for (const page of visiblePages(layout, zoom, size)) paintPage(context, scene, page, ink);
+  outlineReserved(context, scene, ink.colour);
+}
+
+function opacityOf(writer: number, holder: number | undefined): number {
+  if (writer === holder) return OPACITY.inUse;
+  return holder === undefined ? OPACITY.stale : OPACITY.reservedStale;
+}
+
+/** One pixel a page, stretched: tens of thousands of rectangles would not keep up with scrubbing. */
+function paintPixels(context: CanvasRenderingContext2D, { picture, side, layout, zoom }: MapScene): void {
+  const { playback, ledger } = picture;
+  const image = new ImageData(layout.columns, layout.rows);
+  const colours: RGBColor[] = [];
+  const { contents, holders } = ledger[side];
+  for (let page = 0; page < layout.pages; page++) {
+    const run = contents[page]?.[0];
+    if (!run) continue;
+    const colour = colours[run.writer] ?? rgb(tenantColour(playback, playback.requestAt(run.writer).tenant));
+    colours[run.writer] = colour;
+    image.data[page * 4] = colour.r;
+    image.data[page * 4 + 1] = colour.g;
+    image.data[page * 4 + 2] = colour.b;
+    image.data[page * 4 + 3] = 255 * opacityOf(run.writer, holders[page]?.at(-1));
+  }
+  const pixels = new OffscreenCanvas(layout.columns, layout.rows);
+  pixels.getContext('2d')?.putImageData(image, 0, 0);
+  const first = pageBox(layout, zoom, 0);
+  // Where pages outnumber pixels, picking one for each pixel would hide the rest.
+  context.imageSmoothingEnabled = first.width * devicePixelRatio < 1;
+  context.drawImage(pixels, first.x, first.y, first.width * layout.columns, first.height * layout.rows);
+}
+
+function paintPage(
+  context: CanvasRenderingContext2D,
+  scene: MapScene,
+  page: number,
+  ink: { colour: string; font: string },
+): void {
+  const { picture, side, layout, zoom } = scene;
+  const { playback, lane, ledger } = picture;
+  const { contents, holder } = pageState(ledger, side, page);
+  const box = inset(pageBox(layout, zoom, page));
+  const slotWidth = box.width / layout.slotColumns;
+  const withWords = slotWidth >= MIN_WORD_PX;
+  const fill = ({ x, y, width, height }: Box, colour: string, opacity: number): void => {
+    Object.assign(context, { fillStyle: colour, globalAlpha: opacity });
+    context.fillRect(x, y, width, height);
+  };
+  const write = (text: string, { x, y, width, height }: Box): void => {
+    const font = `${Math.min(18, height * 0.8, Math.max(9, width / 4.2))}px ${ink.font}`;
+    Object.assign(context, {
+      fillStyle: ink.colour,
+      globalAlpha: 1,
+      font,
+      textAlign: 'center',
+      textBaseline: 'middle',
+    });
+    context.fillText(text, x + width / 2, y + height / 2, width - 2);
+  };
+  fill(box, ink.colour, 0.04);
+  for (const run of withWords ? contents : contents.slice(0, 1)) {
+    const { tenant } = playback.requestAt(run.writer);
+    const colour = tenantColour(playback, tenant);
+    const opacity = opacityOf(run.writer, holder);
+    if (!withWords) {
+      fill(box, colour, opacity);
+      write(tenantBadge(playback, tenant) + (box.width >= MIN_NUMBER_PX ? ` ${page}` : ''), box);
+      continue;
+    }
+    for (const [index, piece] of piecesOf(playback, tokensOfRun(playback, lane, run)).entries()) {
+      const slot = inset(slotBox(layout, box, run.offset + index), 0.5);
+      fill(slot, colour, opacity * BEHIND_WORDS);
+      write(piece, slot);
+    }
+  }
+}
+
+function inset({ x, y, width, height }: Box, by = Math.min(3, width / 32)): Box {
+  return { x: x + by, y: y + by, width: width - 2 * by, height: height - 2 * by };
+}
+
+/** One line round all the pages that the followed request holds. */
+function outlineReserved(
+  context: CanvasRenderingContext2D,
+  { picture, side, layout, zoom }: MapScene,
+  colour: string,
+): void {
+  const { holders } = picture.ledger[side];
+  const held = (page: number): boolean => holders[page]?.includes(picture.request.request) ?? false;
+  const { columns } = layout;
+  const edge = (x: number, y: number, across: number, down: number): void => {
+    context.moveTo(x, y);
+    context.lineTo(x + across, y + down);
+  };
+  context.beginPath();
+  for (const page of picture.progress.tables[side].filter(held)) {
+    const [top, bottom] = [!held(page - columns), !held(page + columns)];
+    const left = page % columns === 0 || !held(page - 1);
+    const right = (page + 1) % columns === 0 || !held(page + 1);
+    if (!(top || bottom || left || right)) continue;
+    const { x, y, width, height } = pageBox(layout, zoom, page);
+    if (top) edge(x, y, width, 0);
+    if (bottom) edge(x, y + height, width, 0);
+    if (left) edge(x, y, 0, height);
+    if (right) edge(x + width, y, 0, height);
+  }
+  Object.assign(context, { strokeStyle: colour, globalAlpha: 1, lineWidth: 2, lineCap: 'square' });
+  context.stroke();
+}

@@ -1,0 +1,110 @@
+import type { EventOf } from '../../../protocol/events';
+import type { Check } from '../../../protocol/messages';
+import { countPages, fromRanges, type Side } from '../../../protocol/pages';
+import type { Happening } from './playback';
+
+/** How far one request has come in one lane. */
+export interface RequestProgress {
+  arrived: boolean;
+  /** Prefill has seen it, and so has checked its length. */
+  checked: boolean;
+  refused: Partial<Record<Side, EventOf<'refused'>>>;
+  truncated: boolean;
+  admitted: boolean;
+  retired: EventOf<'retired'>['at'] | null;
+  prefilledTokens: number;
+  /** Every page that each side gave it, kept after they are released. */
+  tables: Record<Side, number[]>;
+  handles: number;
+  postedPages: number;
+  landedPages: number;
+  transferDone: boolean;
+  /** Decode took over, and the client began to get tokens. */
+  started: boolean;
+  alarm: Check | null;
+  /** The sequence length of decode's latest read. */
+  readSlots: number;
+  /** The frame at which each output token was chosen. */
+  tokenFrames: number[];
+  closed: Partial<Record<Side, boolean>>;
+  answered: boolean;
+}
+
+export function progressOf(request: number, history: readonly Happening[]): RequestProgress {
+  const progress: RequestProgress = {
+    arrived: history.length > 0,
+    checked: false,
+    refused: {},
+    truncated: false,
+    admitted: false,
+    retired: null,
+    prefilledTokens: 0,
+    tables: { prefill: [], decode: [] },
+    handles: 0,
+    postedPages: 0,
+    landedPages: 0,
+    transferDone: false,
+    started: false,
+    alarm: null,
+    readSlots: 0,
+    tokenFrames: [],
+    closed: {},
+    answered: false,
+  };
+  for (const happening of history) advance(progress, request, happening);
+  return progress;
+}
+
+function advance(progress: RequestProgress, request: number, { event, frame }: Happening): void {
+  switch (event.kind) {
+    case 'delivered':
+      if (event.to === 'prefill') progress.checked = true;
+      break;
+    case 'sent':
+      if (event.message.kind === 'handles') progress.handles = countPages(event.message.pages);
+      if (event.message.kind === 'transfer-done') progress.transferDone = true;
+      break;
+    case 'refused':
+      progress.refused[event.side] = event;
+      break;
+    case 'truncated':
+      if (event.side === 'prefill') progress.truncated = true;
+      break;
+    case 'admitted':
+      if (event.side === 'prefill') progress.admitted = true;
+      break;
+    case 'started':
+      progress.started = true;
+      break;
+    case 'alarm':
+      progress.alarm = event.by;
+      break;
+    case 'retired':
+      progress.retired = event.at;
+      break;
+    case 'allocated':
+      for (const page of fromRanges(event.pages)) progress.tables[event.side].push(page);
+      break;
+    case 'prefilled':
+      progress.prefilledTokens += event.count;
+      break;
+    case 'posted':
+      progress.postedPages += countPages(event.target);
+      break;
+    case 'landed':
+      progress.landedPages += countPages(event.target);
+      break;
+    case 'decoded':
+      progress.readSlots = (event.positions[event.requests.indexOf(request)] ?? 0) + event.count;
+      break;
+    case 'sampled':
+      progress.tokenFrames.push(frame);
+      break;
+    case 'closed':
+      progress.closed[event.side] = true;
+      break;
+    case 'answered':
+      progress.answered = true;
+      break;
+  }
+}

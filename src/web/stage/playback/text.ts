@@ -1,0 +1,40 @@
+// Pages hold numbers. These give the words that the numbers encode.
+import type { SlotRun } from '../../../audit/slots';
+import { required } from '../../../base/required';
+import { textPieces } from '../../../base/text-pieces';
+import type { LanePlayback, Playback } from './playback';
+
+export function tokensOfRun(playback: Playback, lane: LanePlayback, run: SlotRun): number[] {
+  const prompt = playback.requestAt(run.writer).tokens;
+  if (!run.generated) return Array.from(prompt.subarray(run.position, run.position + run.count));
+  const { tokens, outputPosition } = required(lane.result.requests[run.writer], 'request');
+  const first = run.position - outputPosition;
+  return tokens.slice(first, first + run.count).map(({ token }) => token);
+}
+
+/** The text of each token, with line breaks and other controls made visible. */
+export function piecesOf(playback: Playback, tokens: ArrayLike<number>): string[] {
+  const bytes = Array.from(tokens, (token) => required(playback.recording.vocabulary.get(token), `token ${token}`));
+  // A character cut by the edge of a page has no text of its own there.
+  return textPieces(bytes).map((piece) => visible(piece).replace(/\uFFFD+/g, '…'));
+}
+
+export function visible(text: string): string {
+  return text.replaceAll('\n', '↵').replace(/[\p{Cc}\p{Bidi_Control}]/gu, '␦');
+}
+
+const MAX_PROMPT_TOKENS_SHOWN = 120;
+
+/** A prompt's own words, before and after its filler. */
+export function promptParts(playback: Playback, request: number): { head: string; fillerTokens: number; tail: string } {
+  const { tokens, filler } = playback.requestAt(request);
+  const textOf = (from: number, to: number): string => {
+    const end = Math.min(to, from + MAX_PROMPT_TOKENS_SHOWN);
+    return piecesOf(playback, tokens.subarray(from, end)).join('') + (end < to ? '…' : '');
+  };
+  return {
+    head: textOf(1, filler.position),
+    fillerTokens: filler.count,
+    tail: textOf(filler.position + filler.count, tokens.length),
+  };
+}

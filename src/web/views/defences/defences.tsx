@@ -1,0 +1,152 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { listNames } from '../../../base/format';
+import { isHarm } from '../../../protocol/verdicts';
+import { BUILT_INS } from '../../../scenario/built-ins';
+import type { ScenarioFile } from '../../../scenario/types';
+import { COST_METHOD } from '../../../text/costs';
+import { DEFENCES, type Defence, FAILURES, MATRIX_CAVEAT, toggled } from '../../../tools/matrix/catalogue';
+import type { MatrixRow } from '../../../tools/matrix/matrix';
+import { FactList } from '../../shell/facts';
+import { useAnswer } from '../../shell/hooks/use-answer';
+import { FRESH_STAGE, type Navigation, type Route } from '../../shell/route/route';
+import { lab } from '../../worker/client';
+import { ClosingSlideTools } from '../presenter/closing-slide';
+import { ControlsTable } from './controls-table';
+import { MatrixTable } from './matrix-table';
+
+const TABLES: [Route['table'], string][] = [
+  ['matrix', 'Which defence stops which failure?'],
+  ['controls', 'Would this have saved me?'],
+];
+
+export function DefencesView({ navigation }: { navigation: Navigation }): JSX.Element {
+  const { route, go } = navigation;
+  const open = (scenario: ScenarioFile): void => {
+    go({ ...FRESH_STAGE, view: 'sandbox', scenario });
+    scrollTo({ top: 0 });
+  };
+  return (
+    <main class="paper defences">
+      <div class="row tabs">
+        <h1>{TABLES.find(([table]) => table === route.table)?.[1]}</h1>
+        {route.present && <ClosingSlideTools navigation={navigation} />}
+        {TABLES.filter(([table]) => table !== route.table && !route.present).map(([table, title]) => (
+          <button key={title} type="button" onClick={() => go({ table })}>
+            {title} →
+          </button>
+        ))}
+      </div>
+      {route.table === 'matrix' ? (
+        <ForOperators navigation={navigation} onOpen={open} />
+      ) : (
+        <ForCustomers onOpen={open} />
+      )}
+    </main>
+  );
+}
+
+function ForOperators({
+  navigation: { route, amend },
+  onOpen,
+}: {
+  navigation: Navigation;
+  onOpen(scenario: ScenarioFile): void;
+}): JSX.Element {
+  const chosen = DEFENCES.filter(({ key }) => route.defences.includes(key));
+  const rows = useAnswer('matrix', () => lab.wholeMatrix());
+  const combined = useAnswer(`row ${chosen.map(({ key }) => key)}`, () => lab.matrixRow(chosen));
+  const toggle = ({ key }: Defence): void => amend({ defences: toggled(route.defences, key) });
+  const row = combined instanceof Error ? undefined : combined;
+  return (
+    <>
+      <p>
+        Each cell is a run: the verdict of the request that the failure would harm. Click one to watch it beside the
+        undefended run. Tick defences to combine them. <b class="narrow-only">The table scrolls sideways.</b>
+      </p>
+      <Computed answer={rows} label="Failures against defences">
+        {(ready) => <MatrixTable rows={ready} chosen={chosen} combined={row} onToggle={toggle} onOpen={onOpen} />}
+      </Computed>
+      <p class="through" role="status">
+        {row && whatGetsThrough(row)}
+      </p>
+      <p class="quiet">
+        <b>Leaked</b> and <b>exposed</b> cross tenants; <b>garbled</b> is a wrong reply and <b>stuck</b> is none;{' '}
+        <b>caught</b> is a 500 and <b>rejected</b> a 400. * Logged, and served all the same. † Did not cover the
+        incident’s model, GLM-5.3, when the report was published. {MATRIX_CAVEAT} {COST_METHOD} These many small runs
+        use the CPU, which gives the GPU’s results.
+      </p>
+      <div class="glossaries">
+        <section class="card">
+          <h2>The failures</h2>
+          <FactList
+            rows={FAILURES.map(({ scenario }) => {
+              const { description, source } = BUILT_INS.get(scenario) ?? {};
+              return [
+                scenario,
+                <>
+                  {description} <small>{source}</small>
+                </>,
+              ];
+            })}
+          />
+        </section>
+        <section class="card">
+          <h2>The defences</h2>
+          <FactList
+            rows={DEFENCES.map(({ name, summary, upstream }) => [
+              name,
+              <>
+                {summary} <small>{upstream}</small>
+              </>,
+            ])}
+          />
+        </section>
+      </div>
+    </>
+  );
+}
+
+function whatGetsThrough({ cells }: MatrixRow): string {
+  const through = cells.filter(({ verdict }) => isHarm(verdict)).map(({ scenario }) => scenario);
+  if (through.length === cells.length) return `All ${cells.length} failures get through.`;
+  return through.length > 0
+    ? `Still gets through: ${listNames(through, cells.length)}.`
+    : `None of these ${cells.length} runs does harm. Other timings may: kvlab explore tries them all.`;
+}
+
+function ForCustomers({ onOpen }: { onOpen(scenario: ScenarioFile): void }): JSX.Element {
+  const findings = useAnswer('controls', () => lab.runControls());
+  return (
+    <>
+      <p>
+        You are the payments team, and you cannot change the provider’s engine. Each row reruns the leak with one thing
+        that a customer can do. Click an answer to watch its run.
+      </p>
+      <Computed answer={findings} label="Customer controls">
+        {(ready) => <ControlsTable findings={ready} onOpen={onOpen} />}
+      </Computed>
+    </>
+  );
+}
+
+function Computed<T>({
+  answer,
+  label,
+  children,
+}: {
+  answer: T | Error | undefined;
+  label: string;
+  children(ready: T): ComponentChildren;
+}): JSX.Element {
+  if (answer instanceof Error)
+    return (
+      <p class="notice bad" role="alert">
+        The runs failed: {answer.message}
+      </p>
+    );
+  return (
+    <section class="card table-frame" aria-label={label}>
+      {answer === undefined ? <progress aria-label="Running" /> : children(answer)}
+    </section>
+  );
+}

@@ -1,0 +1,66 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { useKeys } from '../../shell/hooks/use-keys';
+import type { Scene } from '../story/scenes';
+import { NOTES } from './notes';
+import { useNotesWindow } from './notes-window';
+import { usePresenting } from './use-presenting';
+
+interface ToolsProps {
+  scene: Scene;
+  next: Scene | undefined;
+  /** The scene's own text, which the room does not see. */
+  text: ComponentChildren;
+  predicting: boolean;
+  onExit(): void;
+}
+
+/** Present only while presenting. */
+export function PresenterTools({ scene, next, text, predicting, onExit }: ToolsProps): JSX.Element {
+  const [blank, setBlank] = useState(false);
+  usePresenting();
+  const { say, predict } = NOTES[scene.id];
+  const notes = useNotesWindow(
+    <>
+      <h1>{scene.title}</h1>
+      {predicting && (
+        <p>
+          <b>Ask, take a show of hands, then press Next to reveal:</b> {predict}
+        </p>
+      )}
+      <p>{say}</p>
+      <p>
+        <small>{text}</small>
+      </p>
+      {next && (
+        <p>
+          <small>Next: {next.title}</small>
+        </p>
+      )}
+    </>,
+  );
+  const toggleBlank = (): void => setBlank(!blank);
+  // A clicker's other two buttons send F5, which would reload, and b or a full stop.
+  useKeys({
+    b: toggleBlank,
+    '.': toggleBlank,
+    n: notes.open,
+    F5: () => void document.documentElement.requestFullscreen().catch(() => undefined),
+  });
+  return (
+    <p class="row presenter-tools">
+      {notes.blocked && (
+        <span class="bad" role="alert">
+          Allow pop-ups for the notes.
+        </span>
+      )}
+      <button type="button" onClick={notes.open}>
+        Notes
+      </button>
+      <button type="button" onClick={onExit}>
+        Exit
+      </button>
+      {blank && <button type="button" class="blackout" aria-label="Show the slide again" onClick={toggleBlank} />}
+    </p>
+  );
+}

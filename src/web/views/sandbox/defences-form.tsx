@@ -1,0 +1,60 @@
+import type { JSX } from 'preact';
+import { CANARY_MODES, NO_DEFENCES, PAGE_TAG_MODES } from '../../../protocol/config';
+import { valueAt } from './edits';
+import { ChoiceField, FlagField, LaneHeadings, NumberField, useForm } from './fields';
+import { Fold } from './fold';
+
+const LABELS: Record<keyof typeof NO_DEFENCES, string> = {
+  lengthCheck: 'Length check',
+  checksum: 'Checksum',
+  canary: 'KV canary',
+  pageTags: 'Page tags',
+  deferredRelease: 'Deferred release',
+  holdMs: 'Hold timer',
+  maxTransferPages: 'Pages in a batch',
+  patientProxy: 'Patient proxy',
+  zeroOnRelease: 'Zero on release',
+  autoTruncate: 'Auto-truncate',
+};
+
+export function DefencesForm({ lanes }: { lanes: number[] }): JSX.Element {
+  const { draft } = useForm();
+  const control = (field: string, label: string, lane: number): JSX.Element => {
+    const props = {
+      path: ['lanes', lane, 'defences', field],
+      label: `${label} of ${draft.lanes[lane]?.name}`,
+      hideLabel: true,
+    };
+    if (field === 'canary') return <ChoiceField {...props} placeholder="off" choices={CANARY_MODES.slice(1)} />;
+    if (field === 'pageTags') return <ChoiceField {...props} placeholder="off" choices={PAGE_TAG_MODES.slice(1)} />;
+    if (field === 'maxTransferPages') return <NumberField {...props} placeholder="any" />;
+    if (field !== 'holdMs') return <FlagField {...props} />;
+    const name = (ms: unknown): string => (ms === null ? 'no timer' : `${Number(ms) / 1000} s`);
+    return (
+      <ChoiceField {...props} placeholder={name(NO_DEFENCES.holdMs)} choices={[10, 1_000, 300_000, null]} name={name} />
+    );
+  };
+  const on = Object.entries(NO_DEFENCES).filter(([field, off]) =>
+    lanes.some((lane) => ![undefined, off].includes(valueAt(draft, ['lanes', lane, 'defences', field]) as never)),
+  );
+  return (
+    <section>
+      <Fold
+        field={/^lanes\[\d+\]\.defences/}
+        title={
+          <>
+            <b>Defences</b> {on.map(([field]) => field).join(', ') || 'none'}
+          </>
+        }
+      >
+        <LaneHeadings kind="pair" lanes={lanes} />
+        {Object.entries(LABELS).map(([field, label]) => (
+          <div key={field} class="fields pair">
+            <span aria-hidden="true">{label}</span>
+            {lanes.map((lane) => control(field, label, lane))}
+          </div>
+        ))}
+      </Fold>
+    </section>
+  );
+}

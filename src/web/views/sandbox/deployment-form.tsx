@@ -1,0 +1,64 @@
+import type { JSX } from 'preact';
+import { REJECTIONS } from '../../../protocol/config';
+import { PAGE_SIZES } from '../../../scenario/limits';
+import { ChoiceField, LaneHeadings, NumberField, useForm } from './fields';
+
+const SIZES = [
+  ['contextTokens', 'Context'],
+  ['prefillPoolTokens', 'Prefill pool'],
+  ['decodePoolTokens', 'Decode pool'],
+  ['pageTokens', 'Page size'],
+] as const;
+
+/** Sizes for all lanes, beside what each lane on show does differently. */
+export function DeploymentForm({ lanes }: { lanes: number[] }): JSX.Element {
+  const { draft } = useForm();
+  const nameOf = (lane: number): string => String(draft.lanes[lane]?.name);
+  return (
+    <section>
+      <h2>Engine</h2>
+      <div class="fields two">
+        {lanes.map((lane) => (
+          <ChoiceField
+            key={lane}
+            path={['lanes', lane, 'rejection']}
+            label={`Engine of ${nameOf(lane)}`}
+            choices={REJECTIONS}
+          />
+        ))}
+      </div>
+      <h2>
+        Sizes <small>in tokens</small>
+      </h2>
+      <LaneHeadings kind="sizes" lanes={lanes} first="All lanes" />
+      {SIZES.map(([field, label]) => (
+        <div key={field} class="fields sizes">
+          <span aria-hidden="true">{label}</span>
+          {[null, ...lanes].map((lane) => {
+            const props = {
+              path: lane === null ? ['deployment', field] : ['lanes', lane, 'deployment', field],
+              label: lane === null ? label : `${label} of ${nameOf(lane)}`,
+              placeholder: lane === null ? undefined : 'same',
+              hideLabel: true,
+            };
+            return field === 'pageTokens' ? (
+              <ChoiceField key={lane} {...props} choices={PAGE_SIZES} />
+            ) : (
+              <NumberField key={lane} {...props} />
+            );
+          })}
+        </div>
+      ))}
+      {draft.traffic && (
+        <>
+          <h2>Generated traffic</h2>
+          <div class="fields three">
+            <NumberField path={['traffic', 'count']} label="Requests" />
+            <NumberField path={['traffic', 'minTokens']} label="Shortest" />
+            <NumberField path={['traffic', 'maxTokens']} label="Longest" />
+          </div>
+        </>
+      )}
+    </section>
+  );
+}

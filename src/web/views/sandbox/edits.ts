@@ -1,0 +1,86 @@
+// Changes to a draft. Each returns a new draft, which need not be valid: the worker says what is wrong with it.
+
+import { required } from '../../../base/required';
+import { BUILT_INS } from '../../../scenario/built-ins';
+import type { ScenarioFile } from '../../../scenario/types';
+import type { Route } from '../../shell/route/route';
+
+export type Path = readonly (string | number)[];
+
+export function draftOf(scenario: Route['scenario']): ScenarioFile {
+  return typeof scenario === 'string' ? required(BUILT_INS.get(scenario), scenario) : scenario;
+}
+
+export function valueAt(draft: unknown, path: Path): unknown {
+  return path.reduce(
+    (parent, key) => (parent && Object.hasOwn(parent, key) ? (parent as Record<string, unknown>)[key] : undefined),
+    draft,
+  );
+}
+
+/** Setting a field to undefined removes it. */
+export function withValue<T>(draft: T, [key, ...rest]: Path, value: unknown): T {
+  if (key === undefined) return value as T;
+  const child = withValue(valueAt(draft, [key]), rest, value);
+  if (Array.isArray(draft)) return draft.with(Number(key), child) as T;
+  const entries = Object.entries({ ...draft, [key]: child });
+  return Object.fromEntries(entries.filter(([, field]) => field !== undefined)) as T;
+}
+
+/** The request whose length the ruler sets: the last that is padded, or else the last. */
+export function rulerRequest(draft: ScenarioFile): number {
+  const padded = draft.requests.findLastIndex((request) => request.padToTokens !== undefined);
+  return padded >= 0 ? padded : draft.requests.length - 1;
+}
+
+/** Goes before the last request, where its text can be what leaks. */
+export function addRequest(draft: ScenarioFile, newTenant: boolean): ScenarioFile {
+  const unused = (stem: string, used: string[]): string => {
+    let number = draft.requests.length + 1;
+    while (used.includes(`${stem}-${number}`)) number++;
+    return `${stem}-${number}`;
+  };
+  const tenants = draft.requests.map((request) => request.tenant);
+  const request = {
+    id: unused(
+      'request',
+      draft.requests.map(({ id }) => id),
+    ),
+    tenant: (newTenant ? undefined : tenants[0]) ?? unused('tenant', tenants),
+    prompt: 'Locker code: 5150-demo\nKeep it safe.\nLocker code:',
+    maxTokens: 16,
+    stop: '\n',
+  };
+  return { ...draft, requests: draft.requests.toSpliced(Math.max(0, draft.requests.length - 1), 0, request) };
+}
+
+export function removeRequest(draft: ScenarioFile, index: number): ScenarioFile {
+  return moveExpectations(
+    { ...draft, requests: draft.requests.toSpliced(index, 1) },
+    draft.requests[index]?.id,
+    undefined,
+  );
+}
+
+export function renameRequest(draft: ScenarioFile, index: number, id: string): ScenarioFile {
+  return moveExpectations(withValue(draft, ['requests', index, 'id'], id), draft.requests[index]?.id, id);
+}
+
+export function sendEarlier(draft: ScenarioFile, index: number): ScenarioFile {
+  return {
+    ...draft,
+    requests: draft.requests.toSpliced(index - 1, 2, ...draft.requests.slice(index - 1, index + 1).reverse()),
+  };
+}
+
+/** An expectation follows its request, and leaves alone one that another request of that name has. */
+function moveExpectations(draft: ScenarioFile, from: string | undefined, to: string | undefined): ScenarioFile {
+  if (from === undefined || draft.requests.some(({ id }) => id === from)) return draft;
+  const lanes = draft.lanes.map((lane) => {
+    const verdict = valueAt(lane, ['expect', from]);
+    if (verdict === undefined) return lane;
+    const without = withValue(lane, ['expect', from], undefined);
+    return to === undefined || valueAt(lane, ['expect', to]) ? without : withValue(without, ['expect', to], verdict);
+  });
+  return { ...draft, lanes };
+}

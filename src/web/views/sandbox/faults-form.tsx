@@ -1,0 +1,42 @@
+import type { JSX } from 'preact';
+import type { FaultKind } from '../../../protocol/faults';
+import { FAULT_TIMINGS } from '../../../protocol/faults';
+import { valueAt, withValue } from './edits';
+import { NumberField, useForm } from './fields';
+
+const LABELS: Record<FaultKind, [fault: string, timing?: string]> = {
+  'prefill-rejects': ['Prefill alone rejects it'],
+  'lose-transfer': ['Its transfer is lost'],
+  disconnect: ['Its client leaves', 'ms after arriving'],
+  'slow-transfer': ['Its transfer is slow', 'ms a page'],
+  'lose-drain-ack': ['“No more writes” is lost'],
+  'release-early': ['Its pages are freed early', 'ms into the reply'],
+  'release-twice': ['Its pages are freed twice', 'ms apart'],
+};
+
+export function FaultsForm({ request }: { request: number }): JSX.Element {
+  const { draft, change } = useForm();
+  const path = ['requests', request, 'faults'];
+  const faults = [valueAt(draft, path) ?? []].flat();
+  return (
+    <fieldset class="faults">
+      <legend>Faults</legend>
+      {Object.entries(LABELS).map(([kind, [label, timing]]) => {
+        const index = faults.findIndex((fault) => valueAt(fault, ['kind']) === kind);
+        const [field, usual] = Object.entries(FAULT_TIMINGS[kind as FaultKind])[0] ?? [];
+        const toggle = (): void =>
+          change(withValue(draft, path, index < 0 ? [...faults, { kind }] : faults.toSpliced(index, 1)));
+        return (
+          <div key={kind} class="fields">
+            <label>
+              <input type="checkbox" checked={index >= 0} onChange={toggle} /> {label}
+            </label>
+            {index >= 0 && field && timing && (
+              <NumberField path={[...path, index, field]} label={timing} placeholder={String(usual)} />
+            )}
+          </div>
+        );
+      })}
+    </fieldset>
+  );
+}

@@ -1,0 +1,87 @@
+import type { JSX } from 'preact';
+import { FactList } from '../../shell/facts';
+import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
+
+const FACTS = [
+  ['Service', 'GLM-5.3 on Cloudflare Workers AI, served by SGLang with prefill and decode on separate nodes.'],
+  [
+    'The gap',
+    'A context of 1,048,576 tokens and a prefill pool of 681,280. This was known before launch; the engine was expected to refuse what did not fit.',
+  ],
+  ['Exposure', '155 responses (not customers), from 27 August to 9 September 2026, with no sign of deliberate use.'],
+  ['Warning', 'Reported to SGLang on 6 July, and closed for inactivity on 5 September.'],
+  [
+    'Response',
+    'Reported on 8 September, 23:11 UTC. The model went private at 14:00 the next day and was back at 19:40. Disclosed on 26 October.',
+  ],
+  [
+    'The fix',
+    'An engine that retires the rejected request, and a prefill pool of about 2.04 million tokens. Cloudflare advises SGLang v0.5.22 or later.',
+  ],
+  ['Not disclosed', 'How many customers, what kinds of data, and whether they were told.'],
+];
+
+const SGLANG = 'https://github.com/sgl-project/sglang';
+const SOURCES = [
+  ['Cloudflare’s report of 26 October 2026', 'https://blog.cloudflare.com/kv-cache-exposure-remediation'],
+  ['SGLang v0.5.18, the source modelled here', `${SGLANG}/tree/v0.5.18`],
+  ['SGLang #30233, the early warning', `${SGLANG}/issues/30233`],
+  ['SGLang #36988, the fix that ended the exposure', `${SGLANG}/pull/36988`],
+  ['SGLang #38935, the fix at admission', `${SGLANG}/pull/38935`],
+];
+
+const LEFT_OUT = [
+  'Our model only copies. Stale pages steer a real model, which does not always quote them word for word.',
+  'Our attention picks one slot. Real attention blends many.',
+  'There is one worker a side, and no prefix cache, retraction, tensor parallelism or timeout.',
+  'Decode budgets a whole reply at admission, and we ignore the page or so of headroom that SGLang needs.',
+  'Times are illustrative. The decode pool and the page size are assumed. All customers and secrets are invented.',
+  'The page reads no GPU memory that it did not write itself.',
+];
+
+/** The story's last page. Unlike the rest, it comes from the sources and not from a run. */
+export function IncidentRecord({ navigation }: { navigation: Navigation }): JSX.Element {
+  return (
+    <div class="record">
+      <section class="card">
+        <h2>The incident</h2>
+        <FactList rows={FACTS} />
+      </section>
+      <section class="card">
+        <h2>What the simulation leaves out</h2>
+        <ul>
+          {LEFT_OUT.map((line) => (
+            <li key={line}>{line}</li>
+          ))}
+        </ul>
+      </section>
+      <section class="card">
+        <h2>Sources</h2>
+        <ul>
+          {SOURCES.map(([name, address]) => (
+            <li key={name}>
+              <a href={address} target="_blank" rel="noreferrer">
+                {name}
+              </a>
+            </li>
+          ))}
+        </ul>
+      </section>
+      <section class="card">
+        <h2>Try it yourself</h2>
+        <p>
+          See what a customer could have done, which defence stops which failure, or change the settings and watch the
+          leak come and go.
+        </p>
+        <p class="row">
+          <button type="button" onClick={() => navigation.go({ ...FRESH_STAGE, view: 'defences', table: 'matrix' })}>
+            Compare defences
+          </button>
+          <button type="button" onClick={() => navigation.go({ ...FRESH_STAGE, view: 'sandbox' })}>
+            Open the sandbox
+          </button>
+        </p>
+      </section>
+    </div>
+  );
+}

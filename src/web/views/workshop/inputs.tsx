@@ -1,0 +1,67 @@
+import type { JSX } from 'preact';
+import { toggled } from '../../../tools/matrix/catalogue';
+import { defencesOf, listOf } from '../../../tools/workshop/entries';
+import type { Entries, Input } from '../../../tools/workshop/schema';
+import type { Playback } from '../../stage/playback/playback';
+
+const MAX_TEXT_CHARACTERS = 2_000;
+
+interface InputProps {
+  input: Input;
+  entry: Entries[string] | undefined;
+  /** The run that the requests and tenants to choose among come from. */
+  playback: Playback | null;
+  onChange(entry: Entries[string]): void;
+}
+
+export function InputField({ input, entry, playback, onChange }: InputProps): JSX.Element {
+  if (input.kind === 'number' || input.kind === 'text') {
+    const shared = {
+      id: `input-${input.id}`,
+      value: String(entry ?? ''),
+      maxLength: MAX_TEXT_CHARACTERS,
+      spellcheck: false,
+      autocomplete: 'off',
+      onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
+    };
+    return (
+      <label class="field" for={shared.id}>
+        <span>{input.label}</span>
+        {input.kind === 'text' && input.lines > 1 ? (
+          <textarea {...shared} rows={input.lines} />
+        ) : (
+          <input {...shared} inputMode={input.kind === 'number' ? 'numeric' : 'text'} />
+        )}
+      </label>
+    );
+  }
+  const chosen = listOf(entry);
+  const single = input.kind === 'defences' && input.most === 1;
+  const names = input.kind === 'requests' ? playback?.requests.map(({ id }) => id) : playback?.tenants.toSorted();
+  const options =
+    input.kind === 'defences'
+      ? defencesOf(input.among)
+      : (names ?? []).map((name) => ({ key: name, name, summary: undefined }));
+  const toggle = (key: string): string[] => {
+    if (single) return [key];
+    if (input.kind === 'defences') return toggled(chosen, key);
+    return chosen.includes(key) ? chosen.filter((other) => other !== key) : [...chosen, key];
+  };
+  return (
+    <fieldset class={`options of-${input.kind}`}>
+      <legend>{input.label}</legend>
+      {options.map(({ key, name, summary }) => (
+        <label key={key} title={summary}>
+          <input
+            type={single ? 'radio' : 'checkbox'}
+            name={input.id}
+            checked={chosen.includes(key)}
+            onChange={() => onChange(toggle(key))}
+          />{' '}
+          {name}
+          {summary && chosen.includes(key) && <small>{summary}</small>}
+        </label>
+      ))}
+    </fieldset>
+  );
+}

@@ -1,0 +1,91 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { countFindings } from '../../../audit/results';
+import { describeProblem } from '../../../base/errors';
+import { BUILT_INS } from '../../../scenario/built-ins';
+import { FactList } from '../../shell/facts';
+import { lab, startJob } from '../../worker/client';
+
+const LIMIT_MS = 10_000;
+const ROOMY_PX = { width: 900, height: 600 };
+
+/** `note`: it works, with something to know. */
+type Outcome = [state: 'pass' | 'note' | 'fail', text: string];
+const LOOKS = { pass: ['good', '✓'], note: ['quiet', '!'], fail: ['bad', '✗'] };
+
+async function simulation(): Promise<Outcome> {
+  const scenario = BUILT_INS.get('leak');
+  const answer = await startJob((job, onProgress) => lab.run(job, scenario, onProgress)).answer;
+  if ('problems' in answer) return ['fail', answer.problems.map(describeProblem).join(' ')];
+  const { result } = answer.value;
+  if (countFindings(result) > 0) return ['fail', 'The leak and its fix did not give the expected verdicts.'];
+  if (result.backend !== 'webgpu')
+    return ['pass', `The leak and its fix run on the CPU (${result.backendDetail}). The results are the same.`];
+  const agrees = String(await lab.digestsOnCpu(scenario)) === String(result.lanes.map((lane) => lane.digest));
+  return agrees
+    ? ['pass', `The leak and its fix run on WebGPU (${result.backendDetail}), and the CPU agrees.`]
+    : ['fail', 'WebGPU and the CPU disagree. Use another browser.'];
+}
+
+async function judging(): Promise<Outcome> {
+  const opened = await lab.openWorkshop(null, '');
+  const challenge = 'value' in opened ? opened.value.pack.challenges[0] : undefined;
+  const solution = challenge && 'value' in opened && (await lab.solve(challenge, opened.value.variables));
+  return solution
+    ? ['pass', 'A challenge can be solved and judged.']
+    : ['fail', 'The first challenge could not be solved.'];
+}
+
+async function storage(saving: boolean): Promise<Outcome> {
+  if (!saving)
+    return [
+      'note',
+      'Saved progress could not be read, so nothing is being saved. Export your progress before you reload.',
+    ];
+  try {
+    localStorage.setItem('kv-leak-lab.check', 'x');
+    localStorage.removeItem('kv-leak-lab.check');
+    return ['pass', 'Progress survives a reload.'];
+  } catch {
+    return ['note', 'Storage is blocked. Export your progress before you reload.'];
+  }
+}
+
+async function screenSize(): Promise<Outcome> {
+  const roomy = innerWidth >= ROOMY_PX.width && innerHeight >= ROOMY_PX.height;
+  return roomy
+    ? ['pass', 'Both lanes fit.']
+    : ['note', 'The window is small, so you will scroll. Enlarge it, or zoom out.'];
+}
+
+const CHECKS = Object.entries({ Simulation: simulation, Challenges: judging, Storage: storage, Screen: screenSize });
+
+export function SelfCheck({ saving }: { saving: boolean }): JSX.Element {
+  const [outcomes, setOutcomes] = useState<Outcome[]>();
+  useEffect(() => {
+    const late = new Promise<Outcome>((resolve) =>
+      setTimeout(resolve, LIMIT_MS, ['fail', 'It took over ten seconds.']),
+    );
+    const attempt = (check: (saving: boolean) => Promise<Outcome>) =>
+      Promise.race([check(saving).catch((error: Error): Outcome => ['fail', error.message]), late]);
+    void Promise.all(CHECKS.map(([, check]) => attempt(check))).then(setOutcomes);
+  }, []);
+  const ready = outcomes?.every(([state]) => state !== 'fail');
+  return (
+    <>
+      <h1 aria-live="polite">
+        {outcomes ? (ready ? 'This laptop is ready' : 'This laptop is not ready') : 'Checking this laptop…'}
+      </h1>
+      {outcomes && (
+        <FactList
+          rows={outcomes.map(([state, text], index) => [
+            <b key="name" class={LOOKS[state][0]}>
+              {LOOKS[state][1]} {CHECKS[index]?.[0]}
+            </b>,
+            text,
+          ])}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,24 @@
+import type { JSX } from 'preact';
+import type { Navigation, Route } from '../../shell/route/route';
+import { CheckTool } from './check-tool';
+import { ReplayTool } from './replay-tool';
+import { useNodes } from './use-nodes';
+
+const TITLES: Record<Route['tool'], string> = { check: 'Are we exposed?', replay: 'Who would have been hit?' };
+
+export function YourDeploymentView({ navigation }: { navigation: Navigation }): JSX.Element {
+  const { tool } = navigation.route;
+  const other = tool === 'check' ? 'replay' : 'check';
+  const known = useNodes();
+  return (
+    <main class="paper deployment">
+      <div class="row tabs">
+        <h1>{TITLES[tool]}</h1>
+        <button type="button" onClick={() => navigation.go({ tool: other })}>
+          {TITLES[other]} →
+        </button>
+      </div>
+      {tool === 'check' ? <CheckTool known={known} navigation={navigation} /> : <ReplayTool nodes={known.nodes} />}
+    </main>
+  );
+}
