@@ -1,10 +1,9 @@
-// Attention, part two: the best of the pages' best slots. Its value is the next token. One workgroup a request.
-// job: as in score.wgsl. The token and its position go in the two words before the request's pages in results.
+// Attention, part two: the best of the buckets' best slots. Its value is the next token. One workgroup a request.
+// job: as in score.wgsl. The token and its position go in the two results before the request's buckets.
 
-@group(0) @binding(1) var<storage, read> values: array<Row>;
-@group(0) @binding(2) var<storage, read_write> results: array<u32>;
+@group(1) @binding(1) var<storage, read> values: array<Row>;
 
-// (rank without the offset, page index reversed): the larger pair wins, so a tie goes to the earlier page.
+// (rank without the offset, bucket reversed): the larger pair wins, so a tie goes to the earlier bucket.
 var<workgroup> leaders: array<vec2<u32>, GROUP_SIZE>;
 
 fn better(a: vec2<u32>, b: vec2<u32>) -> vec2<u32> {
@@ -13,13 +12,13 @@ fn better(a: vec2<u32>, b: vec2<u32>) -> vec2<u32> {
 
 @compute @workgroup_size(GROUP_SIZE)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-  let request = group.y * 4u;
-  let pages = (job[request] + PAGE_TOKENS - 1u) / PAGE_TOKENS;
-  let ranks = job[request + 3u];
+  let request = 1u + group.y * 4u;
+  let buckets = (job[request] + BUCKET_TOKENS - 1u) / BUCKET_TOKENS;
+  let ranks = job[0] + job[request + 3u];
 
   var leader = vec2<u32>();
-  for (var page = thread; page < pages; page += GROUP_SIZE) {
-    leader = better(leader, vec2(results[ranks + page] >> 8u, ~page));
+  for (var bucket = thread; bucket < buckets; bucket += GROUP_SIZE) {
+    leader = better(leader, vec2(atomicLoad(&results[ranks + bucket]) >> OFFSET_BITS, ~bucket));
   }
   leaders[thread] = leader;
   workgroupBarrier();
@@ -27,11 +26,11 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     return;
   }
 
-  for (var other = 1u; other < GROUP_SIZE; other++) {
+  for (var other = 1u; other < min(buckets, GROUP_SIZE); other++) {
     leader = better(leader, leaders[other]);
   }
-  let page = ~leader.y;
-  let position = page * PAGE_TOKENS + 255u - (results[ranks + page] & 255u);
-  results[ranks - 2u] = token_of(values[slot_at(job[request + 2u], position)]);
-  results[ranks - 1u] = position;
+  let bucket = ~leader.y;
+  let position = bucket * BUCKET_TOKENS + OFFSET_MASK - (atomicLoad(&results[ranks + bucket]) & OFFSET_MASK);
+  atomicStore(&results[ranks - 2u], token_of(values[slot_at(job[request + 2u], position)]));
+  atomicStore(&results[ranks - 1u], position);
 }

@@ -1,13 +1,18 @@
-// Attention, part one: the best slot of each page. One thread a strip of slots, one row of workgroups a request.
+// Attention, part one: the best slot in each bucket of positions. One row of workgroups a request.
 // It reads every page in the table, and has no way to know who wrote it.
-// job: four words a request (length, cursor + 1, table, where its pages start in results).
+// job: four words a request (length, cursor + 1, table, where its buckets start among the job's results).
 //
-// A rank packs, from the top: score, "after the cursor", and the offset in the page reversed.
-// So the largest rank is the best score, and among equals the first slot after the cursor.
+// A team of threads takes a stretch of the sequence, and goes through it one slot each at a time.
+// So neighbouring threads read neighbouring rows, and a team's loads make up whole cache lines.
 
-@group(0) @binding(1) var<storage, read> keys: array<Row>;
-@group(0) @binding(2) var<storage, read> values: array<Row>;
-@group(0) @binding(3) var<storage, read_write> results: array<atomic<u32>>;
+@group(1) @binding(1) var<storage, read> newest_keys: array<Row>;
+@group(1) @binding(2) var<storage, read> second_keys: array<Row>;
+@group(1) @binding(3) var<storage, read> third_keys: array<Row>;
+@group(1) @binding(4) var<storage, read> oldest_keys: array<Row>;
+@group(1) @binding(5) var<storage, read> values: array<Row>;
+
+// How many of a thread's slots lie in one page.
+const PAGE_TURNS = max(1u, PAGE_TOKENS / TEAM_SIZE);
 
 fn query_row(table: u32, tokens: u32, back: u32) -> Row {
   if (back > tokens) {
@@ -16,29 +21,43 @@ fn query_row(table: u32, tokens: u32, back: u32) -> Row {
   return values[slot_at(table, tokens - back)];
 }
 
+// The exponent of that bit as a float. `firstTrailingBit` compiles to a chain of some twenty operations.
+fn lowest_bit(bits: u32) -> u32 {
+  return ((bitcast<u32>(f32(i32(bits & (0u - bits)))) >> 23u) & 255u) - 127u;
+}
+
 @compute @workgroup_size(GROUP_SIZE)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-  let request = id.y * 4u;
+  let request = 1u + id.y * 4u;
   let tokens = job[request];
-  let first = id.x * STRIP_TOKENS;
+  let first = (id.x / TEAM_SIZE) * TEAM_SIZE * TURNS + id.x % TEAM_SIZE;
   if (first >= tokens) {
     return;
   }
   let after_cursor = job[request + 1u];
   let table = job[request + 2u];
-  let first_key = slot_at(table, first) * KEY_ROWS;
+  // Slots past the sequence length are stale in healthy requests too. They are never read: the last stands in for them.
+  let last = tokens - 1u;
 
   // The newest row outranks the other three together, so only the slots that lead on it can win.
   // (Rows are all zero or free of zeros, so two dots differ by 2 or more.)
-  // Slots past the sequence length are stale in healthy requests too. They are never read.
   let newest = query_row(table, tokens, 1u);
-  let slots = min(STRIP_TOKENS, tokens - first);
   var leading_dot = -17;
+  // A copy usually goes on from the cursor. Unless each page's own best is wanted, a slot must at least match that one.
+  if (BUCKET_TOKENS > PAGE_TOKENS) {
+    leading_dot = row_dot(newest_keys[slot_at(table, min(after_cursor, last))], newest);
+  }
   var leaders = 0u;
-  for (var slot = 0u; slot < slots; slot++) {
-    let newest_dot = row_dot(keys[first_key + slot * KEY_ROWS], newest);
-    leaders = select(leaders, 0u, newest_dot > leading_dot) | (u32(newest_dot >= leading_dot) << slot);
-    leading_dot = max(leading_dot, newest_dot);
+  var bit = 1u;
+  for (var turn = 0u; turn < TURNS; turn += PAGE_TURNS) {
+    let position = min(first + turn * TEAM_SIZE, last);
+    let slot = slot_at(table, position);
+    for (var ahead = 0u; ahead < PAGE_TURNS * TEAM_SIZE; ahead += TEAM_SIZE) {
+      let newest_dot = row_dot(newest_keys[slot + min(ahead, last - position)], newest);
+      leaders = select(leaders, 0u, newest_dot > leading_dot) | select(0u, bit, newest_dot >= leading_dot);
+      leading_dot = max(leading_dot, newest_dot);
+      bit += bit;
+    }
   }
 
   let second = query_row(table, tokens, 2u);
@@ -46,13 +65,12 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
   let oldest = query_row(table, tokens, 4u);
   var best = 0u;
   for (; leaders != 0u; leaders &= leaders - 1u) {
-    let slot = firstTrailingBit(leaders);
-    let key = first_key + slot * KEY_ROWS;
-    let score = WEIGHTS.x * leading_dot + WEIGHTS.y * row_dot(keys[key + 1u], second)
-      + WEIGHTS.z * row_dot(keys[key + 2u], third) + WEIGHTS.w * row_dot(keys[key + 3u], oldest);
-    let position = first + slot;
-    let tie_break = (u32(position >= after_cursor) << 8u) | (255u - position % PAGE_TOKENS);
-    best = max(best, (u32(score + MAX_SCORE) << 9u) | tie_break);
+    let position = min(first + lowest_bit(leaders) * TEAM_SIZE, last);
+    let slot = slot_at(table, position);
+    let score = NEWEST_WEIGHT * leading_dot + SECOND_WEIGHT * row_dot(second_keys[slot], second)
+      + THIRD_WEIGHT * row_dot(third_keys[slot], third) + OLDEST_WEIGHT * row_dot(oldest_keys[slot], oldest);
+    let lead = u32(score + MAX_SCORE) * 2u + u32(position >= after_cursor);
+    best = max(best, lead * (OFFSET_MASK + 1u) + OFFSET_MASK - (position & (BUCKET_TOKENS - 1u)));
   }
-  atomicMax(&results[job[request + 3u] + first / PAGE_TOKENS], best);
+  atomicMax(&results[job[0] + job[request + 3u] + first / BUCKET_TOKENS], best);
 }

@@ -1,29 +1,41 @@
-// Writes keys and values for spans of tokens: one thread a token, one row of workgroups a span.
-// job: four words a span (position, count, table, tokens), where the last two are offsets into job.
+// Writes keys and values for spans of tokens: one row of workgroups a span, whose threads stride through it.
+// job: four words a span (position, count, table, where in the job its tokens are).
 
-@group(0) @binding(1) var<storage, read_write> keys: array<Row>;
-@group(0) @binding(2) var<storage, read_write> values: array<Row>;
+@group(1) @binding(1) var<storage, read_write> newest_keys: array<Row>;
+@group(1) @binding(2) var<storage, read_write> second_keys: array<Row>;
+@group(1) @binding(3) var<storage, read_write> third_keys: array<Row>;
+@group(1) @binding(4) var<storage, read_write> oldest_keys: array<Row>;
+@group(1) @binding(5) var<storage, read_write> values: array<Row>;
+
+// A value is also a row of the keys of the next four positions. Those inside the span get it now.
+// `index` counts from the span's start, and wraps round for a position before it.
+fn spread_to_keys(row: Row, table: u32, start: u32, count: u32, index: u32) {
+  if (index + 1u < count) { newest_keys[slot_at(table, start + index + 1u)] = row; }
+  if (index + 2u < count) { second_keys[slot_at(table, start + index + 2u)] = row; }
+  if (index + 3u < count) { third_keys[slot_at(table, start + index + 3u)] = row; }
+  if (index + 4u < count) { oldest_keys[slot_at(table, start + index + 4u)] = row; }
+}
 
 @compute @workgroup_size(GROUP_SIZE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-  let span = id.y * 4u;
-  if (id.x >= job[span + 1u]) {
-    return;
-  }
-  let position = job[span] + id.x;
+fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+  let span = 1u + id.y * 4u;
+  let start = job[span];
+  let count = job[span + 1u];
   let table = job[span + 2u];
-  let token = job[span + 3u] + id.x;
-  let slot = slot_at(table, position);
+  let tokens = job[span + 3u];
 
-  for (var back = 1u; back <= KEY_ROWS; back++) {
+  // What came before the span is read from the pool, whatever stands there, and before its first value is written.
+  for (var back = select(0u, 4u, id.x == 0u); back > 0u; back--) {
     var row = Row();
-    if (back <= id.x) {
-      // Another thread is writing that value now, so work it out again.
-      row = code_of(job[token - back]);
-    } else if (back <= position) {
-      row = values[slot_at(table, position - back)];
+    if (back <= start) {
+      row = values[slot_at(table, start - back)];
     }
-    keys[slot * KEY_ROWS + back - 1u] = row;
+    spread_to_keys(row, table, start, count, 0u - back);
   }
-  values[slot] = code_of(job[token]);
+
+  for (var index = id.x; index < count; index += groups.x * GROUP_SIZE) {
+    let row = code_of(job[tokens + index]);
+    values[slot_at(table, start + index)] = row;
+    spread_to_keys(row, table, start, count, index);
+  }
 }

@@ -1,14 +1,12 @@
-// Adler-32 over whole pages, in parallel: one thread a slot. The host adds up the pages' parts.
-// job: the slots, the table.
+// One plane's part of an Adler-32 over whole pages. Each workgroup gives two sums, and the host adds them up.
+// job: the slots, the table, the bytes of a slot in all planes, and those of them that come after this plane's.
 //
 // Adler's first sum is that of the bytes. Its second counts each byte once for itself and once for every byte after it.
 
-@group(0) @binding(1) var<storage, read> keys: array<Row>;
-@group(0) @binding(2) var<storage, read> values: array<Row>;
-@group(0) @binding(3) var<storage, read_write> parts: array<atomic<u32>>;
+@group(1) @binding(1) var<storage, read> plane: array<Row>;
 
-fn add_row(start: vec2<u32>, row: Row) -> vec2<u32> {
-  var sums = start;
+fn sums_of(row: Row) -> vec2<u32> {
+  var sums = vec2<u32>();
   for (var word = 0u; word < 4u; word++) {
     let bytes = (Row(row[word]) >> Row(0u, 8u, 16u, 24u)) & Row(255u);
     sums.y += 4u * sums.x + dot(bytes, Row(4u, 3u, 2u, 1u));
@@ -18,19 +16,19 @@ fn add_row(start: vec2<u32>, row: Row) -> vec2<u32> {
 }
 
 @compute @workgroup_size(GROUP_SIZE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-  if (id.x >= job[0]) {
-    return;
+fn main(
+  @builtin(global_invocation_id) id: vec3<u32>,
+  @builtin(workgroup_id) group: vec3<u32>,
+  @builtin(num_workgroups) groups: vec3<u32>,
+) {
+  var total = vec2<u32>();
+  for (var row = id.x; row < job[1] * SLOT_ROWS; row += groups.x * GROUP_SIZE) {
+    let sums = sums_of(plane[row_at(job[2], row, PAGE_ROWS)]);
+    let slots_after = (job[1] - 1u - row / SLOT_ROWS) % ADLER_MODULUS;
+    let rest_of_slot = (job[4] + (SLOT_ROWS - 1u - row % SLOT_ROWS) * 16u) % ADLER_MODULUS;
+    let bytes_after = (slots_after * (job[3] % ADLER_MODULUS) + rest_of_slot) % ADLER_MODULUS;
+    total = (total + vec2(sums.x, sums.y + sums.x * bytes_after)) % ADLER_MODULUS;
   }
-  let slot = slot_at(job[1], id.x);
-  var sums = vec2<u32>();
-  for (var row = 0u; row < KEY_ROWS; row++) {
-    sums = add_row(sums, keys[slot * KEY_ROWS + row]);
-  }
-  sums = add_row(sums, values[slot]);
-
-  let bytes_after = ((job[0] - 1u - id.x) * (KEY_ROWS + 1u) * 16u) % ADLER_MODULUS;
-  let page = id.x / PAGE_TOKENS;
-  atomicAdd(&parts[page * 2u], sums.x);
-  atomicAdd(&parts[page * 2u + 1u], (sums.y + sums.x * bytes_after) % ADLER_MODULUS);
+  atomicAdd(&results[job[0] + group.x * 2u], total.x);
+  atomicAdd(&results[job[0] + group.x * 2u + 1u], total.y);
 }

@@ -1,14 +1,14 @@
-// Copies whole pages of one plane (keys, values, tags or canaries) from prefill to decode, unused slots and all.
-// job: the pages in decode's pool, the pages to copy, the source table, the target table.
+// Copies whole pages of one plane from one pool to another, unused slots and all.
+// job: the pages to copy, then where in the job the source's and the target's are listed.
 
-@group(0) @binding(1) var<storage, read> source_plane: array<Row>;
-@group(0) @binding(2) var<storage, read_write> target_plane: array<Row>;
+@group(1) @binding(1) var<storage, read> source_plane: array<Row>;
+@group(1) @binding(2) var<storage, read_write> target_plane: array<Row>;
 
 @compute @workgroup_size(GROUP_SIZE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-  let rows_per_page = arrayLength(&target_plane) / job[0];
-  let end = min((id.x + 1u) * ROWS_PER_THREAD, job[1] * rows_per_page);
-  for (var row = id.x * ROWS_PER_THREAD; row < end; row++) {
-    target_plane[row_at(job[3], row, rows_per_page)] = source_plane[row_at(job[2], row, rows_per_page)];
+fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+  for (var row = id.x; row < job[1] * PAGE_ROWS; row += groups.x * GROUP_SIZE) {
+    let page = row / PAGE_ROWS;
+    let offset = row % PAGE_ROWS;
+    target_plane[job[job[3] + page] * PAGE_ROWS + offset] = source_plane[job[job[2] + page] * PAGE_ROWS + offset];
   }
 }

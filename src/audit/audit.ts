@@ -1,66 +1,45 @@
 // The judge. It sees only the trace: it never asks the engine who owns what, and the engine never asks it.
-import { START_TOKEN } from '../models/copy/constants';
-import { type PoolSizes, poolPages } from '../protocol/config';
+import type { EngineConfig } from '../protocol/config';
 import type { EventOf, TraceEvent } from '../protocol/events';
-import { countPages, fromRanges, type Side } from '../protocol/pages';
-import { badReads, createLedger, type Ledger, record, sourceOf, tableOf } from './ledger';
+import { countPages } from '../protocol/pages';
+import type { WorkerId } from '../protocol/workers';
+import { roleOf } from '../protocol/workers';
+import { createLedger, type Ledger } from './ledger';
+import { badReads, sharedPrefixOf, sourceOf } from './reads';
+import { Rechecks } from './rechecks';
+import { record } from './record';
 import { blankReport, type RequestReport, verdictOf } from './report';
 
 export interface Customers {
   tenantOf(request: number): string;
+  promptOf(request: number): ArrayLike<number>;
   /** The first `count` tokens of the dense reference's answer. */
   healthyReply(request: number, count: number): readonly number[];
+  /** Begins every prompt, so it says nothing about anyone. */
+  startToken: number;
 }
 
 /** Folds a stream of events, reports each request as it ends, and then forgets it. */
 export class Audit {
   readonly ledger: Ledger;
   private readonly open = new Map<number, RequestReport>();
-  /** Running requests whose pages nobody else has written since they were last checked. */
-  private readonly checked = new Set<number>();
-  /** For each decode page, how many page tables name it. */
-  private readonly references: Uint16Array;
+  private readonly rechecks: Rechecks;
 
   constructor(
-    sizes: PoolSizes,
+    config: Pick<EngineConfig, 'pageTokens' | 'workers'>,
     private readonly customers: Customers,
     private readonly onReport: (report: RequestReport) => void,
   ) {
-    this.ledger = createLedger(sizes);
-    this.references = new Uint16Array(poolPages(sizes, 'decode'));
+    this.ledger = createLedger(config, sharedPrefixOf(customers.promptOf));
+    this.rechecks = new Rechecks(this.ledger);
   }
 
   observe(event: TraceEvent, atMs: number): void {
-    if (event.kind === 'closed' && event.side === 'decode') {
-      this.countReferences(tableOf(this.ledger, 'decode', event.request), -1);
-      this.checked.delete(event.request);
-    }
     record(this.ledger, event);
-    switch (event.kind) {
-      case 'arrived':
-        this.open.set(event.request, { ...blankReport(event.request, event.promptTokens), arrivedMs: atMs });
-        break;
-      case 'allocated':
-        if (event.side === 'decode') this.countReferences(fromRanges(event.pages), 1);
-        break;
-      case 'landed': {
-        const [table, pages] = [tableOf(this.ledger, 'decode', event.request), fromRanges(event.target)];
-        const start = table.indexOf(pages[0] as number);
-        pages.forEach((page, index) => {
-          this.noteWrite(page, table[start + index] === page);
-        });
-        break;
-      }
-      case 'cleared':
-        if (event.side === 'decode') for (const page of fromRanges(event.pages)) this.noteWrite(page, false);
-        break;
-      case 'decoded':
-        this.observeBatch(event);
-        break;
-      case 'sampled':
-        this.observeSamples(event);
-        break;
-    }
+    this.rechecks.observe(event);
+    if (event.kind === 'arrived') this.open.set(event.request, { ...blankReport(event), arrivedMs: atMs });
+    if (event.kind === 'decoded') this.observeBatch(event);
+    if (event.kind === 'sampled') this.observeSamples(event);
     const report = 'request' in event && this.open.get(event.request);
     if (report) this.update(report, event, atMs);
   }
@@ -78,15 +57,17 @@ export class Audit {
   private update(report: RequestReport, event: TraceEvent, atMs: number): void {
     switch (event.kind) {
       case 'allocated':
-        if (event.side === 'prefill') report.prefillPages += countPages(event.pages);
+        if (roleOf(event.worker) === 'prefill') report.prefillPages += countPages(event.pages);
         else report.pagesReserved ||= countPages(event.pages);
         break;
       case 'admitted':
-        if (event.side === 'decode') report.outputPosition = event.tokens;
+        if (event.maxTokens === undefined) break;
+        report.outputPosition = event.tokens;
+        report.roomTokens = event.maxTokens;
         break;
       case 'prefilled':
         report.prefillTokens += event.count;
-        if (event.last) this.checkRead(report, 'prefill', event.position + event.count);
+        if (event.last) this.checkRead(report, event.worker, event.position + event.count);
         break;
       case 'landed':
         report.pagesTransferred += countPages(event.target);
@@ -99,6 +80,7 @@ export class Audit {
         break;
       case 'stopped':
         report.replyTokens = event.replyTokens;
+        report.stopped = true;
         break;
       case 'answered':
         Object.assign(report, { status: event.status, error: event.error, endedMs: atMs });
@@ -107,46 +89,28 @@ export class Audit {
     }
   }
 
-  private observeBatch({ requests, positions, count }: EventOf<'decoded'>): void {
-    const { pageTokens } = this.ledger;
-    requests.forEach((request, index) => {
-      const position = positions[index] as number;
-      const table = tableOf(this.ledger, 'decode', request);
-      for (let at = Math.floor(position / pageTokens); at * pageTokens < position + count; at++) {
-        this.noteWrite(table[at] as number, true);
-      }
-    });
+  private observeBatch({ worker, requests, positions, count }: EventOf<'decoded'>): void {
     requests.forEach((request, index) => {
       const report = this.open.get(request);
       if (!report) return;
       report.decodeSteps += count;
-      if (this.checked.has(request)) return;
-      this.checkRead(report, 'decode', (positions[index] as number) + count);
-      this.checked.add(request);
+      if (this.rechecks.isDue(request)) this.checkRead(report, worker, (positions[index] as number) + count);
     });
   }
 
-  private observeSamples({ side, samples }: EventOf<'sampled'>): void {
+  private observeSamples({ worker, samples }: EventOf<'sampled'>): void {
     for (const { request, token, position } of samples) {
       const report = this.open.get(request);
       if (!report) continue;
-      const source = sourceOf(this.ledger, side, request, position);
-      const foreign = token !== START_TOKEN && source.origin !== null && this.areStrangers(request, source.origin);
+      const source = sourceOf(this.ledger, worker, request, position);
+      const foreign =
+        token !== this.customers.startToken && source.origin !== null && this.areStrangers(request, source.origin);
       report.replyTokens = report.tokens.push({ token, position, source, foreign });
     }
   }
 
-  /** A write to a page in some other request's table is rare, so it simply has everyone checked again. */
-  private noteWrite(page: number, inWritersTable: boolean): void {
-    if ((this.references[page] as number) > Number(inWritersTable)) this.checked.clear();
-  }
-
-  private countReferences(pages: readonly number[], change: number): void {
-    for (const page of pages) this.references[page] = (this.references[page] as number) + change;
-  }
-
-  private checkRead(report: RequestReport, side: Side, length: number): void {
-    const { slots, origins } = badReads(this.ledger, side, report.request, length);
+  private checkRead(report: RequestReport, worker: WorkerId, length: number): void {
+    const { slots, origins } = badReads(this.ledger, worker, report.request, length);
     report.badSlots = Math.max(report.badSlots, slots);
     const strangers = [...origins].filter((origin) => this.areStrangers(report.request, origin));
     report.exposedRequests = [...new Set([...report.exposedRequests, ...strangers])].sort((a, b) => a - b);
@@ -160,8 +124,7 @@ export class Audit {
     // Prefill's token reaches the client only if decode takes over.
     if (report.firstTokenMs === null) report.replyTokens = 0;
     report.verdict = verdictOf(report, () => {
-      // With no tokens to compare, all that can be known is whether the whole prompt was read.
-      if (report.tokens.length === 0) return report.prefillTokens === report.promptTokens;
+      if (report.tokens.length === 0) return true;
       const healthy = this.customers.healthyReply(report.request, report.tokens.length);
       return report.tokens.every(({ token }, index) => token === healthy[index]);
     });

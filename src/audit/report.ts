@@ -1,6 +1,6 @@
-import type { Check, RequestError } from '../protocol/messages';
+import type { Check, RequestError, RequestSpec } from '../protocol/messages';
 import type { Verdict } from '../protocol/verdicts';
-import type { SlotSource } from './ledger';
+import type { SlotSource } from './reads';
 
 export interface OutputToken {
   token: number;
@@ -18,6 +18,11 @@ export interface RequestReport {
   error: RequestError | null;
   verdict: Verdict;
   promptTokens: number;
+  /** The longest reply that was asked for, and the longest that decode's pool had room for. */
+  maxTokens: number;
+  roomTokens: number;
+  /** A stop string ended the reply. */
+  stopped: boolean;
   /** Every token sampled. Only the first `replyTokens` reached the client. */
   tokens: OutputToken[];
   replyTokens: number;
@@ -25,7 +30,7 @@ export interface RequestReport {
   outputPosition: number;
   /** Other tenants' requests whose slots attention read. */
   exposedRequests: number[];
-  /** The most slots, in any one read, that were not written for this request and position. */
+  /** The most slots, in any one read, that did not hold this request's prefix at their position. */
   badSlots: number;
   pagesReserved: number;
   pagesTransferred: number;
@@ -39,13 +44,16 @@ export interface RequestReport {
   alarms: Check[];
 }
 
-export function blankReport(request: number, promptTokens: number): RequestReport {
+export function blankReport({ request, promptTokens, maxTokens }: RequestSpec): RequestReport {
   return {
     request,
     status: null,
     error: null,
     verdict: 'stuck',
     promptTokens,
+    maxTokens,
+    roomTokens: maxTokens,
+    stopped: false,
     tokens: [],
     replyTokens: 0,
     outputPosition: promptTokens,
@@ -75,5 +83,15 @@ export function verdictOf(report: RequestReport, matchesReference: () => boolean
   if (report.status === 400) return 'rejected';
   if (report.error?.code === 'cancelled') return 'aborted';
   if (report.status === null) return 'stuck';
-  return report.badSlots > 0 || !matchesReference() ? 'garbled' : 'correct';
+  return report.badSlots > 0 || !sawWholePrompt(report) || !matchesReference() ? 'garbled' : 'correct';
+}
+
+/** An answer to part of a prompt can be right only by luck. */
+export function sawWholePrompt({ promptTokens, prefillTokens, outputPosition, decodeSteps }: RequestReport): boolean {
+  return prefillTokens === promptTokens && (outputPosition === promptTokens || decodeSteps === 0);
+}
+
+/** The reply would have gone on, had decode's pool been larger. */
+export function wasCutShort({ status, stopped, roomTokens, maxTokens }: RequestReport): boolean {
+  return status === 200 && !stopped && roomTokens < maxTokens;
 }

@@ -3,12 +3,17 @@ import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import type { RunResult } from '../audit/results';
 import { inputError } from '../base/errors';
-import { cpuBackend } from '../kv/cpu/backend';
-import { type Backend, GpuUnavailableError } from '../kv/pools';
-import { symbolicBackend } from '../kv/symbolic';
+import { count } from '../base/format';
+import { cpuBackend, symbolicBackend } from '../kv/host/store';
+import { type Backend, GpuUnavailableError } from '../kv/store';
+import type { GpuBackend } from '../kv/webgpu/backend';
 import { openGpuBackend } from '../kv/webgpu/backend';
+import { requirePromptAnswers } from '../kv/webgpu/latency';
+import { ProgressMeter } from '../run/progress';
+import type { ObserveLane } from '../run/scenario';
 import { runScenario, runWithFallback } from '../run/scenario';
 import type { Plan } from '../scenario/types';
+import type { ReportProgress } from './progress';
 
 export const BACKEND_CHOICES = ['auto', 'webgpu', 'cpu', 'symbolic'] as const;
 export type BackendChoice = (typeof BACKEND_CHOICES)[number];
@@ -16,7 +21,7 @@ export type BackendChoice = (typeof BACKEND_CHOICES)[number];
 /** Dawn crashes if its entry object is collected while a device lives. */
 let dawn: GPU | undefined;
 
-async function openDawn(): Promise<Backend> {
+async function openDawn(): Promise<GpuBackend> {
   const address = findDawn();
   if (!dawn && !hasAdapter(address)) throw new GpuUnavailableError('Dawn found no WebGPU adapter');
   dawn ??= (await import('webgpu')).create([]);
@@ -38,11 +43,29 @@ function hasAdapter(address: string): boolean {
   return spawnSync(process.execPath, ['--input-type=module', '--eval', probe, address], options).status === 0;
 }
 
-export async function runOn(choice: BackendChoice, plan: Plan): Promise<RunResult> {
-  if (choice === 'auto') return runWithFallback(plan, openDawn);
-  if (choice !== 'webgpu') return runScenario(plan, choice === 'cpu' ? cpuBackend : symbolicBackend);
+/** A software adapter does the CPU's work more slowly, and so does one that is slow to answer. */
+async function openDawnIfQuicker(): Promise<Backend> {
+  const backend = await openDawn();
+  if (backend.isSoftware) throw new GpuUnavailableError(`quicker than WebGPU on ${backend.detail}`);
+  await requirePromptAnswers(backend);
+  return backend;
+}
+
+export async function runOn(choice: BackendChoice, plan: Plan, report: ReportProgress): Promise<RunResult> {
+  const meter = new ProgressMeter(plan);
+  const observe: ObserveLane = (lane) => {
+    const advance = meter.lane(lane);
+    return {
+      onStep(step) {
+        advance(step);
+        report(() => `${meter.read().label}; at ${count(step.atMs)} simulated ms`);
+      },
+    };
+  };
+  if (choice === 'auto') return runWithFallback(plan, openDawnIfQuicker, observe);
+  if (choice !== 'webgpu') return runScenario(plan, choice === 'cpu' ? cpuBackend : symbolicBackend, observe);
   try {
-    return await runScenario(plan, await openDawn());
+    return await runScenario(plan, await openDawn(), observe);
   } catch (error) {
     if (!(error instanceof GpuUnavailableError)) throw error;
     throw inputError(`${error.message}. --backend cpu gives the same results.`, '--backend webgpu');

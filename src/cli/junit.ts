@@ -1,6 +1,6 @@
 import { escapeCharacter } from './terminal';
 
-export interface TestCase {
+interface TestCase {
   name: string;
   /** Why it failed, if it did. */
   failure: string | null;

@@ -8,11 +8,18 @@ import type { TrafficTrace } from '../tools/replay/traffic';
 const FEWEST_REQUESTS = 2_000;
 
 /** The lanes share nothing, so the fixed one can run on a second core. */
-export async function replayOnTwoThreads(traffic: TrafficTrace, sizes: ReplaySizes): Promise<Replay> {
-  if (traffic.requests.length < FEWEST_REQUESTS || availableParallelism() < 2) return replay(traffic, sizes);
+export async function replayOnTwoThreads(
+  traffic: TrafficTrace,
+  sizes: ReplaySizes,
+  onProgress: (fraction: number) => void,
+): Promise<Replay> {
+  if (traffic.requests.length < FEWEST_REQUESTS || availableParallelism() < 2)
+    return replay(traffic, sizes, onProgress);
   // The built command is one file, so this starts kvlab.ts, which calls `serveReplayThread`.
   const thread = new Worker(new URL(import.meta.url), { workerData: { traffic, sizes } });
-  const [[fixed], buggy] = await Promise.all([once(thread, 'message'), replayLane('buggy', traffic, sizes)]);
+  let answered = 0;
+  const onAnswer = (): void => onProgress(++answered / traffic.requests.length);
+  const [[fixed], buggy] = await Promise.all([once(thread, 'message'), replayLane('buggy', traffic, sizes, onAnswer)]);
   return { sizes, traffic, lanes: [buggy, fixed] };
 }
 

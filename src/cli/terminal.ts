@@ -66,10 +66,12 @@ export function hanging(lead: string, text: string, width: number): string {
 }
 
 export function table(rows: string[][]): string[] {
-  const widthOf = (column: number): number => Math.max(...rows.map((row) => stringWidth(row[column] ?? '')));
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
   return rows.map((row) =>
     row
-      .map((cell, column) => pad(cell, widthOf(column)))
+      .map((cell, column) => pad(cell, widths[column] ?? 0))
       .join('  ')
       .trimEnd(),
   );

@@ -1,32 +1,51 @@
+import { required } from '../base/required';
+import type { PageRange } from '../protocol/pages';
+import { appendRange, countPages, sortPages } from '../protocol/pages';
+
 /**
  * SGLang's page allocator. It hands out page numbers and never touches their contents, so a page keeps
  * what its last owner wrote. A fresh node hands out zeros; stale pages appear once the pool has wrapped.
  */
 export interface Allocator {
   /** Stored back to front, so that taking from the front of the list is cheap. */
-  free: number[];
+  free: PageRange[];
+  freePages: number;
   /** Waits here until the free list is too short. */
-  released: number[];
+  released: PageRange[];
+  releasedPages: number;
 }
 
 export function createAllocator(pages: number): Allocator {
-  return { free: Array.from({ length: pages }, (_, index) => pages - 1 - index), released: [] };
+  return { free: [[0, pages]], freePages: pages, released: [], releasedPages: 0 };
 }
 
 export function availablePages(allocator: Allocator): number {
-  return allocator.free.length + allocator.released.length;
+  return allocator.freePages + allocator.releasedPages;
 }
 
-export function allocate(allocator: Allocator, count: number): number[] {
+export function allocate(allocator: Allocator, count: number): PageRange[] {
   if (count > availablePages(allocator))
     throw new RangeError(`No room for ${count} pages: admission must prevent this`);
-  if (count > allocator.free.length) {
-    allocator.free = allocator.free.concat(allocator.released).sort((a, b) => b - a);
-    allocator.released = [];
+  if (count > allocator.freePages) mergeReleased(allocator);
+  allocator.freePages -= count;
+  const taken: PageRange[] = [];
+  for (let needed = count; needed > 0; ) {
+    const [first, pages] = required(allocator.free.pop(), 'free page');
+    if (pages > needed) allocator.free.push([first + needed, pages - needed]);
+    appendRange(taken, first, Math.min(pages, needed));
+    needed -= pages;
   }
-  return allocator.free.splice(allocator.free.length - count).reverse();
+  return taken;
 }
 
-export function release(allocator: Allocator, pages: readonly number[]): void {
-  for (const page of pages) allocator.released.push(page);
+export function release(allocator: Allocator, pages: readonly PageRange[]): void {
+  for (const range of pages) allocator.released.push(range);
+  allocator.releasedPages += countPages(pages);
+}
+
+function mergeReleased(allocator: Allocator): void {
+  allocator.free = sortPages(allocator.free.concat(allocator.released)).reverse();
+  allocator.freePages += allocator.releasedPages;
+  allocator.released = [];
+  allocator.releasedPages = 0;
 }

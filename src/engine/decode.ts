@@ -1,23 +1,34 @@
-// The decode worker reserves pages for a prompt, waits for prefill to fill them, and writes the reply.
+// The decode worker reserves pages for a prompt and waits for prefill to fill them. decode-step.ts writes the reply.
 
+import { remove } from '../base/collections';
 import { required } from '../base/required';
-import { checkContext, type EngineConfig, poolTokens } from '../protocol/config';
-import type { Check, Message, RequestSpec } from '../protocol/messages';
-import type { Outcome, Span } from '../protocol/operations';
-import { type PageTable, pagesFor, toRanges } from '../protocol/pages';
+import type { EngineConfig } from '../protocol/config';
+import { checkContext } from '../protocol/config';
+import type { Carry, Check, Message, RequestSpec } from '../protocol/messages';
+import type { Outcome } from '../protocol/operations';
+import { PageTable } from '../protocol/page-table';
+import { pagesFor } from '../protocol/pages';
+import type { WorkerConfig, WorkerId } from '../protocol/workers';
 import { availablePages } from './allocator';
-import { endHold, freePages, holdPages, type PoolOwner, takePages } from './pool';
-import { checkedMarks, stampWritten } from './stamping';
+import type { PoolOwner } from './pool';
+import { createPool, endHold, freePages, holdPages, takePages } from './pool';
+import { stampAllocated } from './stamping';
 import type { Turn } from './turn';
-import { limitPrompt } from './validation';
+import { limitPrompt, refuse } from './validation';
 
 export interface DecodeRequest {
   request: number;
+  /** The prefill worker that has the request's other half. */
+  peer: WorkerId;
+  /** Its place in the order of arrival, which is its place in a batch. */
+  ticket: number;
   /** Decode's own idea of the length. It never learns prefill's. */
   promptTokens: number;
   maxTokens: number;
   /** Zero until prefill reports success, which brings the first token. */
   outputTokens: number;
+  /** The latest token, which the next step writes. */
+  carry?: Carry;
   table: PageTable;
   /** How many pages at the front of the table a fault has already freed. */
   freedPages: number;
@@ -30,64 +41,83 @@ export interface DecodeRequest {
 type TransferReport = Extract<Message, { kind: 'transfer-done' }>;
 
 export interface DecodeWorker extends PoolOwner {
+  requests: Map<number, DecodeRequest>;
   /** The admission queue, first in, first out. */
-  preallocation: DecodeRequest[];
-  /** Waiting for a transfer, or running. */
-  admitted: DecodeRequest[];
+  preallocation: number[];
+  /** The batch, oldest first. A request in neither list is waiting for its transfer. */
+  running: number[];
+  /** Pages that admitted requests may yet take for their replies. */
+  promisedPages: number;
+  tickets: number;
+}
+
+export function createDecode(config: WorkerConfig): DecodeWorker {
+  return { ...createPool(config), requests: new Map(), preallocation: [], running: [], promisedPages: 0, tickets: 0 };
 }
 
 export function receive(worker: DecodeWorker, message: Message, turn: Turn): void {
   if (message.kind === 'request') {
-    accept(worker, message, turn);
+    accept(worker, message, message.peer, turn);
     return;
   }
   if (message.kind === 'drained') endHold(worker, message.request, turn);
-  const entry = find(worker, message.request);
+  const entry = worker.requests.get(message.request);
   if (entry && message.kind === 'transfer-done') takeOver(worker, entry, message, turn);
   if (entry && message.kind === 'abort') close(worker, entry, turn, !isRunning(entry));
 }
 
-function accept(worker: DecodeWorker, spec: RequestSpec, turn: Turn): void {
+function accept(worker: DecodeWorker, spec: RequestSpec, peer: WorkerId, turn: Turn): void {
   const { request } = spec;
   const overContext = checkContext(turn.config, spec);
   const { tokens: promptTokens, error } = overContext
     ? { tokens: 0, error: overContext }
-    : limitPrompt('decode', spec, turn);
+    : limitPrompt(worker, spec, turn);
   if (error) {
-    turn.emit({ kind: 'refused', side: 'decode', request, error, pending: false });
-    turn.send('router', { kind: 'error', request, error });
+    refuse(request, error, turn);
     return;
   }
-  const maxTokens = Math.min(spec.maxTokens, poolTokens(turn.config, 'decode') - promptTokens);
-  worker.preallocation.push({
+  worker.requests.set(request, {
     request,
+    peer,
+    ticket: worker.tickets++,
     promptTokens,
-    maxTokens,
+    maxTokens: Math.min(spec.maxTokens, worker.poolPages * turn.config.pageTokens - promptTokens),
     outputTokens: 0,
-    table: [],
+    table: PageTable.EMPTY,
     freedPages: 0,
     logged: false,
   });
+  worker.preallocation.push(request);
 }
 
-/** The oldest request, if all that it may need fits beside all that the others may. So decode cannot deadlock. */
-export function nextToAdmit(worker: DecodeWorker, { pageTokens }: EngineConfig): DecodeRequest | undefined {
-  const oldest = worker.preallocation[0];
-  if (!oldest) return undefined;
-  const stillNeeds = (entry: DecodeRequest): number =>
-    pagesFor(entry.promptTokens + entry.maxTokens, pageTokens) - entry.table.length;
-  const promised = worker.admitted.reduce((pages, entry) => pages + stillNeeds(entry), 0);
-  return promised + stillNeeds(oldest) <= availablePages(worker.allocator) ? oldest : undefined;
+function pagesStillNeeded(entry: DecodeRequest, { pageTokens }: EngineConfig): number {
+  return pagesFor(entry.promptTokens + entry.maxTokens, pageTokens) - entry.table.length;
+}
+
+/** The oldest request gets in if all that it may need fits beside all that the others may. So decode cannot deadlock. */
+export function canAdmit(worker: DecodeWorker, config: EngineConfig): boolean {
+  if (worker.preallocation.length === 0) return false;
+  const oldest = entryOf(worker, worker.preallocation[0]);
+  return worker.promisedPages + pagesStillNeeded(oldest, config) <= availablePages(worker.allocator);
 }
 
 /** Decode allocates first, for the whole prompt. The pages still hold whatever was last written to them. */
 export function admit(worker: DecodeWorker, turn: Turn): void {
-  const entry = required(worker.preallocation.shift(), 'request to admit');
-  const { request, promptTokens } = entry;
-  worker.admitted.push(entry);
-  turn.emit({ kind: 'admitted', side: 'decode', request, tokens: promptTokens });
-  entry.table = takePages(worker, request, pagesFor(promptTokens, turn.config.pageTokens), turn);
-  turn.send('prefill', { kind: 'handles', request, pages: toRanges(entry.table) });
+  const entry = entryOf(worker, worker.preallocation.shift());
+  const { request, promptTokens, maxTokens } = entry;
+  worker.promisedPages += pagesStillNeeded(entry, turn.config);
+  turn.emit({ kind: 'admitted', request, tokens: promptTokens, maxTokens });
+  growTable(worker, entry, promptTokens, turn);
+  turn.send(entry.peer, { kind: 'handles', request, pages: entry.table.slice() });
+}
+
+/** Takes promised pages until the table holds this many tokens. */
+export function growTable(worker: DecodeWorker, entry: DecodeRequest, tokens: number, turn: Turn): void {
+  const pages = pagesFor(tokens, turn.config.pageTokens) - entry.table.length;
+  if (pages <= 0) return;
+  worker.promisedPages -= pages;
+  takePages(worker, entry, pages, turn);
+  stampAllocated(entry.request, entry.table, pages, turn);
 }
 
 /** With no defence, "success" is taken on trust: decode does not count the pages that arrived. */
@@ -96,14 +126,14 @@ function takeOver(worker: DecodeWorker, entry: DecodeRequest, report: TransferRe
     fail(worker, entry, 'lengthCheck', turn);
   } else if (report.checksum !== undefined) {
     entry.report = report;
-    turn.queue({ kind: 'checksum', side: 'decode', request: entry.request, pages: entry.table });
+    turn.queue({ kind: 'checksum', request: entry.request, table: entry.table });
   } else {
     start(worker, entry, report, turn);
   }
 }
 
 export function afterChecksum(worker: DecodeWorker, request: number, outcome: Outcome, turn: Turn): void {
-  const entry = required(find(worker, request), 'request that was summed');
+  const entry = entryOf(worker, request);
   const report = required(entry.report, 'report of the transfer');
   entry.report = undefined;
   if (outcome.checksum === report.checksum) start(worker, entry, report, turn);
@@ -111,89 +141,32 @@ export function afterChecksum(worker: DecodeWorker, request: number, outcome: Ou
 }
 
 function start(worker: DecodeWorker, entry: DecodeRequest, report: TransferReport, turn: Turn): void {
+  const older = worker.running.findLastIndex((other) => entryOf(worker, other).ticket < entry.ticket);
+  worker.running.splice(older + 1, 0, entry.request);
   turn.emit({ kind: 'started', request: entry.request });
   if (turn.config.defences.patientProxy) turn.send('router', { kind: 'first-token', request: entry.request });
-  countTokens(worker, entry, 1, report.stopped, turn);
+  addTokens(worker, entry, 1, report, turn);
 }
 
-export function isRunning(entry: DecodeRequest): boolean {
-  return entry.outputTokens > 0;
+export function isRunning(entry: DecodeRequest | undefined): boolean {
+  return entry !== undefined && entry.outputTokens > 0;
 }
 
-/** Where the request's latest token goes. All positions before it should hold its own tokens. */
-function nextPosition(entry: DecodeRequest): number {
-  return entry.promptTokens + entry.outputTokens - 1;
-}
-
-/** One, unless steps may be joined. Then it is as many as every running request still has to write. */
-export function nextStepTokens(worker: DecodeWorker, { maxStepTokens = 1 }: EngineConfig): number {
-  return worker.admitted.reduce(
-    (tokens, entry) => (isRunning(entry) ? Math.min(tokens, entry.maxTokens - entry.outputTokens) : tokens),
-    maxStepTokens,
-  );
-}
-
-/** One token for every running request. Checks come before the write, which would cover their evidence. */
-export function step(worker: DecodeWorker, turn: Turn): void {
-  const marks = checkedMarks(turn.config.defences);
-  if (marks.length === 0) {
-    generate(worker, turn);
-    return;
-  }
-  const spans = worker.admitted
-    .filter(isRunning)
-    .map((entry) => ({ request: entry.request, table: entry.table, position: 0, count: nextPosition(entry) }));
-  turn.queue({ kind: 'verify', spans, marks });
-}
-
-export function afterVerify(worker: DecodeWorker, outcome: Outcome, turn: Turn): void {
-  for (const { request, marks } of outcome.failed ?? []) {
-    const entry = find(worker, request);
-    if (!entry) continue;
-    if (marks === 'canary' && turn.config.defences.canary === 'log') {
-      if (!entry.logged) turn.emit({ kind: 'alarm', request, by: marks });
-      entry.logged = true;
-    } else {
-      fail(worker, entry, marks, turn);
-    }
-  }
-  generate(worker, turn);
-}
-
-/** Each request writes its last token, then attends over its whole table. */
-function generate(worker: DecodeWorker, turn: Turn): void {
-  const count = nextStepTokens(worker, turn.config);
-  const spans = worker.admitted.filter(isRunning).map((entry): Span => {
-    const position = nextPosition(entry);
-    const newPages = pagesFor(position + count, turn.config.pageTokens) - entry.table.length;
-    if (newPages > 0) entry.table = entry.table.concat(takePages(worker, entry.request, newPages, turn));
-    return { request: entry.request, table: entry.table, position, count };
-  });
-  if (spans.length === 0) return;
-  stampWritten('decode', spans, turn);
-  turn.queue({ kind: 'forward', side: 'decode', spans, sample: true });
-  turn.emit({
-    kind: 'decoded',
-    requests: spans.map((span) => span.request),
-    positions: spans.map((span) => span.position),
-    count,
-  });
-}
-
-export function afterForward(worker: DecodeWorker, tokens: number, outcome: Outcome, turn: Turn): void {
-  for (const entry of worker.admitted.filter(isRunning)) {
-    countTokens(worker, entry, tokens, outcome.stopped?.includes(entry.request) ?? false, turn);
-  }
-}
-
-function countTokens(worker: DecodeWorker, entry: DecodeRequest, tokens: number, stopped: boolean, turn: Turn): void {
+export function addTokens(
+  worker: DecodeWorker,
+  entry: DecodeRequest,
+  tokens: number,
+  latest: { carry: Carry; stopped: boolean },
+  turn: Turn,
+): void {
   entry.outputTokens += tokens;
-  if (!stopped && entry.outputTokens < entry.maxTokens) return;
+  entry.carry = latest.carry;
+  if (!latest.stopped && entry.outputTokens < entry.maxTokens) return;
   turn.send('router', { kind: 'finished', request: entry.request });
   close(worker, entry, turn);
 }
 
-function fail(worker: DecodeWorker, entry: DecodeRequest, by: Check, turn: Turn): void {
+export function fail(worker: DecodeWorker, entry: DecodeRequest, by: Check, turn: Turn): void {
   turn.emit({ kind: 'alarm', request: entry.request, by });
   turn.send('router', { kind: 'error', request: entry.request, error: { code: 'caught', by } });
   close(worker, entry, turn);
@@ -201,7 +174,7 @@ function fail(worker: DecodeWorker, entry: DecodeRequest, by: Check, turn: Turn)
 
 /** A fault: the prompt's pages go back to the allocator, and stay in the running request's table. */
 export function releaseEarly(worker: DecodeWorker, request: number, turn: Turn): void {
-  const entry = required(find(worker, request), 'request to offload');
+  const entry = entryOf(worker, request);
   entry.freedPages = pagesFor(entry.promptTokens, turn.config.pageTokens);
   freePages(worker, request, entry.table.slice(0, entry.freedPages), turn);
 }
@@ -209,19 +182,20 @@ export function releaseEarly(worker: DecodeWorker, request: number, turn: Turn):
 /** `midTransfer`: prefill has the handles, or soon will, and has not said that it is done with them. */
 function close(worker: DecodeWorker, entry: DecodeRequest, turn: Turn, midTransfer = false): void {
   const { request } = entry;
+  const admitted = entry.table.length > 0;
+  worker.requests.delete(request);
+  remove(admitted ? worker.running : worker.preallocation, request);
+  if (admitted) worker.promisedPages -= pagesStillNeeded(entry, turn.config);
   const pages = entry.table.slice(entry.freedPages);
-  worker.preallocation = worker.preallocation.filter((other) => other !== entry);
-  worker.admitted = worker.admitted.filter((other) => other !== entry);
-  if (midTransfer && pages.length > 0 && turn.config.defences.deferredRelease) {
+  if (admitted && midTransfer && turn.config.defences.deferredRelease) {
     holdPages(worker, request, pages, turn);
-    turn.send('prefill', { kind: 'drain', request });
+    turn.send(entry.peer, { kind: 'drain', request });
   } else {
     freePages(worker, request, pages, turn);
   }
-  turn.emit({ kind: 'closed', side: 'decode', request });
+  turn.emit({ kind: 'closed', request });
 }
 
-function find(worker: DecodeWorker, request: number): DecodeRequest | undefined {
-  const matches = (entry: DecodeRequest): boolean => entry.request === request;
-  return worker.admitted.find(matches) ?? worker.preallocation.find(matches);
+export function entryOf(worker: DecodeWorker, request: number | undefined): DecodeRequest {
+  return required(worker.requests.get(required(request, 'queued request')), 'request on decode');
 }

@@ -1,26 +1,37 @@
-// Faults disturb messages, timing or frees, and nothing else. Any damage follows from the page operations.
-
+import { required } from '../base/required';
 import type { TraceEvent } from '../protocol/events';
 import type { FaultKind } from '../protocol/faults';
-import { fromRanges, type PageTable } from '../protocol/pages';
+import type { PageRange } from '../protocol/pages';
+import type { WorkerId } from '../protocol/workers';
+import { roleOf } from '../protocol/workers';
 
 export interface PendingFault {
-  readonly request: number;
   readonly kind: FaultKind;
-  /** For `release-twice`: what the first release freed. */
-  readonly pages?: PageTable;
+  /** For `release-twice`: what the first release freed, and where. */
+  readonly freed?: { worker: WorkerId; pages: readonly PageRange[] };
 }
 
-/** Faults that are a step of their own, which happens at most once. */
-export type FaultStep = { kind: 'disconnect' | 'release-early' | 'release-twice'; request: number };
+/** For each request, the faults that may still strike it. */
+export type Faults = Map<number, readonly PendingFault[]>;
 
-export function findFault(faults: readonly PendingFault[], request: number, kind: FaultKind): PendingFault | undefined {
-  return faults.find((fault) => fault.request === request && fault.kind === kind);
+export function findFault(faults: Faults, request: number, kind: FaultKind): PendingFault | undefined {
+  return faults.get(request)?.find((fault) => fault.kind === kind);
 }
 
-export function rememberRelease(faults: readonly PendingFault[], event: TraceEvent): readonly PendingFault[] {
-  if (event.kind !== 'released' || event.side !== 'decode') return faults;
-  const armed = findFault(faults, event.request, 'release-twice');
-  if (!armed || armed.pages) return faults;
-  return faults.map((fault) => (fault === armed ? { ...fault, pages: fromRanges(event.pages) } : fault));
+/** A fault that is a step of its own happens at most once. */
+export function spendFault(faults: Faults, request: number, kind: FaultKind): PendingFault {
+  const fault = required(findFault(faults, request, kind), 'fault');
+  faults.set(request, faults.get(request)?.filter((other) => other !== fault) ?? []);
+  return fault;
+}
+
+export function rememberRelease(faults: Faults, event: TraceEvent): void {
+  if (event.kind !== 'released' || roleOf(event.worker) !== 'decode') return;
+  const { request, worker, pages } = event;
+  const armed = findFault(faults, request, 'release-twice');
+  if (!armed || armed.freed) return;
+  faults.set(
+    request,
+    faults.get(request)?.map((fault) => (fault === armed ? { ...fault, freed: { worker, pages } } : fault)) ?? [],
+  );
 }

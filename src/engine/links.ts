@@ -1,38 +1,52 @@
-import type { Envelope, Message, Party } from '../protocol/messages';
+import { remove } from '../base/collections';
+import { required } from '../base/required';
+import type { Envelope, Message } from '../protocol/messages';
+import type { Party } from '../protocol/workers';
 
 /** One direction between two parties: first in, first out. Nothing orders one link against another. */
 export interface Link {
-  from: Party;
-  to: Party;
+  readonly from: Party;
+  readonly to: Party;
   queue: Message[];
+  /** The requests whose own `request` message is in the queue. */
+  requests: Set<number>;
 }
 
-const PARTIES: readonly Party[] = ['router', 'prefill', 'decode'];
+// A list of links holds only those with something to deliver, in a fixed order that settles ties.
 
-export function createLinks(): Link[] {
-  return PARTIES.flatMap((from) => PARTIES.filter((to) => to !== from).map((to) => ({ from, to, queue: [] })));
+export function linkBetween(links: readonly Link[], from: Party, to: Party): Link | undefined {
+  return links.find((link) => link.from === from && link.to === to);
 }
 
-export function linkBetween(links: Link[], from: Party, to: Party): Link {
-  const link = links.find((candidate) => candidate.from === from && candidate.to === to);
-  if (!link) throw new Error(`No link from ${from} to ${to}`);
-  return link;
-}
-
-/** The next message of each link that has one to deliver. */
-export function deliverable(links: Link[]): Envelope[] {
-  const envelopes: Envelope[] = [];
-  for (const { from, to, queue } of links) {
-    const message = queue[0];
-    if (message && !isAheadOfItsRequest(links, to, message)) envelopes.push({ from, to, message });
+export function enqueue(links: Link[], { from, to, message }: Envelope): void {
+  let link = linkBetween(links, from, to);
+  if (!link) {
+    link = { from, to, queue: [], requests: new Set() };
+    links.push(link);
+    links.sort((a, b) => routerThenPrefill(a.from, b.from) || routerThenPrefill(a.to, b.to));
   }
-  return envelopes;
+  link.queue.push(message);
+  if (message.kind === 'request') link.requests.add(message.request);
+}
+
+export function dequeue(links: Link[], from: Party, to: Party): Message {
+  const link = required(linkBetween(links, from, to), 'link with a message');
+  const message = link.queue.shift() as Message;
+  if (message.kind === 'request') link.requests.delete(message.request);
+  if (link.queue.length === 0) remove(links, link);
+  return message;
 }
 
 /** A worker can hear from its peer before it hears from the router. Such a message waits in its mailbox. */
-function isAheadOfItsRequest(links: Link[], to: Party, message: Message): boolean {
-  if (to === 'router' || message.kind === 'request') return false;
-  return linkBetween(links, 'router', to).queue.some(
-    (earlier) => earlier.kind === 'request' && earlier.request === message.request,
-  );
+export function canDeliver(links: readonly Link[], { from, to, queue }: Link): boolean {
+  return from === 'router' || !awaitsRequest(links, to, (queue[0] as Message).request);
+}
+
+/** Whether the router has sent this party the request, and it has not arrived yet. */
+export function awaitsRequest(links: readonly Link[], party: Party, request: number): boolean {
+  return linkBetween(links, 'router', party)?.requests.has(request) ?? false;
+}
+
+function routerThenPrefill(a: Party, b: Party): number {
+  return Number(a < b) - Number(a > b);
 }

@@ -1,51 +1,56 @@
-import { type PageTable, type Side, toRanges } from '../protocol/pages';
-import { type Allocator, allocate, createAllocator, release } from './allocator';
-import { stampAllocated } from './stamping';
+import type { PageTable } from '../protocol/page-table';
+import type { PageRange } from '../protocol/pages';
+import type { WorkerConfig } from '../protocol/workers';
+import type { Allocator } from './allocator';
+import { allocate, createAllocator, release } from './allocator';
 import type { Turn } from './turn';
 
-/** What both workers have: one pool of pages. */
-export interface PoolOwner {
-  side: Side;
+/** What every worker has: one pool of pages. */
+export interface PoolOwner extends WorkerConfig {
   allocator: Allocator;
   /** Deferred release: the pages of ended requests that a write may still touch. */
-  holds: readonly { request: number; pages: PageTable }[];
+  holds: Map<number, readonly PageRange[]>;
 }
 
-export function createPool(side: Side, pages: number): PoolOwner {
-  return { side, allocator: createAllocator(pages), holds: [] };
+export function createPool(worker: WorkerConfig): PoolOwner {
+  return { ...worker, allocator: createAllocator(worker.poolPages), holds: new Map() };
 }
 
-export function takePages({ side, allocator }: PoolOwner, request: number, count: number, turn: Turn): PageTable {
-  const pages = allocate(allocator, count);
-  turn.emit({ kind: 'allocated', side, request, pages: toRanges(pages) });
-  stampAllocated(side, request, pages, turn);
-  return pages;
+/** Adds pages to the end of a request's table. */
+export function takePages(
+  owner: PoolOwner,
+  entry: { request: number; table: PageTable },
+  count: number,
+  turn: Turn,
+): void {
+  const pages = allocate(owner.allocator, count);
+  entry.table = entry.table.concat(pages);
+  turn.emit({ kind: 'allocated', request: entry.request, pages });
 }
 
-export function freePages({ side, allocator }: PoolOwner, request: number, pages: PageTable, turn: Turn): void {
+export function freePages(owner: PoolOwner, request: number, pages: readonly PageRange[], turn: Turn): void {
   if (pages.length === 0) return;
-  release(allocator, pages);
-  turn.emit({ kind: 'released', side, request, pages: toRanges(pages) });
+  release(owner.allocator, pages);
+  turn.emit({ kind: 'released', request, pages });
   if (!turn.config.defences.zeroOnRelease) return;
-  turn.queue({ kind: 'clear', side, pages });
-  turn.emit({ kind: 'cleared', side, request, pages: toRanges(pages) });
+  turn.queue({ kind: 'clear', pages });
+  turn.emit({ kind: 'cleared', request, pages });
 }
 
-export function holdPages(owner: PoolOwner, request: number, pages: PageTable, turn: Turn): void {
-  owner.holds = [...owner.holds, { request, pages }];
-  turn.emit({ kind: 'held', side: owner.side, request, pages: toRanges(pages) });
+export function holdPages(owner: PoolOwner, request: number, pages: readonly PageRange[], turn: Turn): void {
+  owner.holds.set(request, pages);
+  turn.emit({ kind: 'held', request, pages });
 }
 
 /** Frees a hold's pages, if its timer has not done so already. */
 export function endHold(owner: PoolOwner, request: number, turn: Turn): void {
-  const hold = owner.holds.find((candidate) => candidate.request === request);
-  if (!hold) return;
-  owner.holds = owner.holds.filter((other) => other !== hold);
-  freePages(owner, request, hold.pages, turn);
+  const pages = owner.holds.get(request) ?? [];
+  owner.holds.delete(request);
+  freePages(owner, request, pages, turn);
 }
 
 /** The timer does not know whether the write has landed. */
 export function expireHold(owner: PoolOwner, request: number, turn: Turn): void {
-  turn.emit({ kind: 'expired', side: owner.side, request });
+  turn.emit({ kind: 'expired', request });
   endHold(owner, request, turn);
 }

@@ -1,194 +1,226 @@
 // The prefill worker reads a prompt into pages and pushes them to decode.
 
+import { remove } from '../base/collections';
 import { required } from '../base/required';
-import { checkContext, type EngineConfig } from '../protocol/config';
-import type { Message, RequestError, RequestSpec } from '../protocol/messages';
+import type { EngineConfig } from '../protocol/config';
+import { checkContext } from '../protocol/config';
+import type { Carry, Message, RequestError, RequestSpec } from '../protocol/messages';
 import type { Outcome, Span } from '../protocol/operations';
-import { fromRanges, type PageTable, pagesFor } from '../protocol/pages';
-import { type EndFields, reasonToRetireAfterForward, reasonToRetireAtAdmission } from './admission';
+import { spanEnd } from '../protocol/operations';
+import { PageTable } from '../protocol/page-table';
+import { pagesFor } from '../protocol/pages';
+import type { Party, WorkerConfig, WorkerId } from '../protocol/workers';
+import type { EndFields } from './admission';
+import { reasonToRetireAfterForward, reasonToRetireAtAdmission } from './admission';
 import { availablePages } from './allocator';
-import { endHold, freePages, holdPages, type PoolOwner, takePages } from './pool';
+import type { PoolOwner } from './pool';
+import { createPool, endHold, freePages, holdPages, takePages } from './pool';
 import { stampWritten } from './stamping';
-import { cancelUnsent, isSending, land, post, type Wire } from './transfer';
+import { cancelUnsent, post } from './transfer';
 import type { Turn } from './turn';
-import { limitPrompt } from './validation';
+import { limitPrompt, refuse } from './validation';
 
 const PLACEHOLDER_TOKENS = 1;
 
 export interface PrefillRequest extends EndFields {
   request: number;
-  queue: 'admission' | 'waiting' | 'in-flight';
+  /** The decode worker that has the request's other half. */
+  peer: WorkerId;
+  stage: 'admission' | 'waiting' | 'in-flight';
   /** Prefill's own idea of the length. Decode keeps another. */
   promptTokens: number;
   computedTokens: number;
   table: PageTable;
   /** Decode's pages, once it has named them. */
   handles: PageTable | null;
-  stopped: boolean;
+  /** The first token, which goes to decode with the report of success. */
+  first?: { carry: Carry; stopped: boolean };
   checksum?: number;
 }
 
 export interface PrefillWorker extends PoolOwner {
-  /** Oldest first. */
-  requests: PrefillRequest[];
-  wire: Wire;
-  /** Requests whose last write decode is waiting to hear about. */
-  draining: readonly number[];
+  requests: Map<number, PrefillRequest>;
+  /** The admission queue, first in, first out. */
+  admission: number[];
+  /** Admitted, and with handles to write to. The first runs to its end before the next begins. */
+  ready: number[];
+  /** Requests whose last write a decode worker is waiting to hear about. */
+  draining: Map<number, Party>;
 }
 
-export function receive(worker: PrefillWorker, message: Message, turn: Turn): void {
+export function createPrefill(config: WorkerConfig): PrefillWorker {
+  return { ...createPool(config), requests: new Map(), admission: [], ready: [], draining: new Map() };
+}
+
+export function receive(worker: PrefillWorker, from: Party, message: Message, turn: Turn): void {
   if (message.kind === 'request') {
-    accept(worker, message, turn);
+    accept(worker, message, message.peer, turn);
     return;
   }
-  const entry = find(worker, message.request);
-  if (entry && message.kind === 'handles') entry.handles = fromRanges(message.pages);
+  const entry = worker.requests.get(message.request);
+  if (entry && message.kind === 'handles') {
+    entry.handles = PageTable.of(message.pages);
+    queueIfReady(worker, entry);
+  }
   if (entry && (message.kind === 'abort' || message.kind === 'drain')) abort(worker, entry, turn);
   if (message.kind === 'drain') {
-    worker.draining = [...worker.draining, message.request];
+    worker.draining.set(message.request, from);
     settleIfDrained(worker, message.request, turn);
   }
 }
 
-function accept(worker: PrefillWorker, spec: RequestSpec, turn: Turn): void {
+function accept(worker: PrefillWorker, spec: RequestSpec, peer: WorkerId, turn: Turn): void {
   const { request } = spec;
   const overContext = checkContext(turn.config, spec);
   if (overContext) {
-    turn.emit({ kind: 'refused', side: 'prefill', request, error: overContext, pending: false });
-    turn.send('router', { kind: 'error', request, error: overContext });
+    refuse(request, overContext, turn);
     return;
   }
-  const { tokens: promptTokens, error } = limitPrompt('prefill', spec, turn);
+  const { tokens: promptTokens, error } = limitPrompt(worker, spec, turn);
   const entry: PrefillRequest = {
     request,
-    queue: 'admission',
+    peer,
+    stage: 'admission',
     promptTokens,
     computedTokens: 0,
-    table: [],
+    table: PageTable.EMPTY,
     handles: null,
-    stopped: false,
     finishedReason: null,
     pendingRejection: null,
   };
   if (error) swapForPlaceholder(entry, error, turn);
   else if (turn.suffers(request, 'prefill-rejects')) swapForPlaceholder(entry, { code: 'prefill-only' }, turn);
-  worker.requests.push(entry);
+  worker.requests.set(request, entry);
+  worker.admission.push(request);
 }
 
 /** How every engine rejects: note the error for later, and shrink the prompt so that it costs nothing. */
 function swapForPlaceholder(entry: PrefillRequest, error: RequestError, turn: Turn): void {
   entry.pendingRejection = error;
   entry.promptTokens = PLACEHOLDER_TOKENS;
-  turn.emit({ kind: 'refused', side: 'prefill', request: entry.request, error, pending: true });
+  turn.emit({ kind: 'refused', request: entry.request, error, pending: true });
 }
 
 function abort(worker: PrefillWorker, entry: PrefillRequest, turn: Turn): void {
   entry.finishedReason = { code: 'cancelled' };
   // The admission queue sweeps out its own finished requests.
-  if (entry.queue === 'admission') return;
-  worker.wire = cancelUnsent(worker.wire, entry.request);
+  if (entry.stage === 'admission') return;
+  remove(worker.ready, entry.request);
+  cancelUnsent(entry.request, turn);
   close(worker, entry, turn);
 }
 
-export function nextToAdmit(worker: PrefillWorker): PrefillRequest | undefined {
-  return worker.requests.find((entry) => entry.queue === 'admission');
-}
-
 export function admit(worker: PrefillWorker, turn: Turn): void {
-  const entry = required(nextToAdmit(worker), 'request to admit');
+  const entry = entryOf(worker, worker.admission.shift());
   const reason = reasonToRetireAtAdmission(turn.config.rejection, entry);
   if (reason) {
     retire(worker, entry, reason, 'admission', turn);
     return;
   }
-  entry.queue = 'waiting';
-  turn.emit({ kind: 'admitted', side: 'prefill', request: entry.request, tokens: entry.promptTokens });
+  entry.stage = 'waiting';
+  turn.emit({ kind: 'admitted', request: entry.request, tokens: entry.promptTokens });
+  queueIfReady(worker, entry);
 }
 
-/** A prompt that has begun goes on. Otherwise the oldest with handles starts, once the pool has room for all of it. */
-export function nextToRun(worker: PrefillWorker, config: EngineConfig): PrefillRequest | undefined {
-  const begun = worker.requests.find((entry) => entry.queue === 'waiting' && entry.computedTokens > 0);
-  if (begun) return begun;
-  const oldest = worker.requests.find((entry) => entry.queue === 'waiting' && entry.handles);
-  const fits = oldest && pagesFor(oldest.promptTokens, config.pageTokens) <= availablePages(worker.allocator);
-  return fits ? oldest : undefined;
+function queueIfReady(worker: PrefillWorker, entry: PrefillRequest): void {
+  if (entry.stage === 'waiting' && entry.handles) worker.ready.push(entry.request);
+}
+
+/** A prompt that has begun goes on. The next starts once the pool has room for all of it. */
+export function nextToRun(worker: PrefillWorker, { pageTokens }: EngineConfig): PrefillRequest | undefined {
+  if (worker.ready.length === 0) return undefined;
+  const entry = entryOf(worker, worker.ready[0]);
+  const canRun =
+    entry.computedTokens > 0 || pagesFor(entry.promptTokens, pageTokens) <= availablePages(worker.allocator);
+  return canRun ? entry : undefined;
 }
 
 /** Every chunk but the last ends on a page boundary, as only whole pages are sent. */
-export function nextChunkTokens(entry: PrefillRequest, { chunkTokens, pageTokens }: EngineConfig): number {
-  const wholePages = Math.max(1, Math.floor(chunkTokens / pageTokens));
-  return Math.min(wholePages * pageTokens, entry.promptTokens - entry.computedTokens);
+function chunkPages({ chunkTokens, pageTokens }: EngineConfig): number {
+  return Math.max(1, Math.floor(chunkTokens / pageTokens));
+}
+
+export function nextChunkTokens(entry: PrefillRequest, config: EngineConfig): number {
+  return Math.min(chunkPages(config) * config.pageTokens, entry.promptTokens - entry.computedTokens);
 }
 
 export function forward(worker: PrefillWorker, turn: Turn): void {
   const entry = required(nextToRun(worker, turn.config), 'request to run');
   const { request, computedTokens: position } = entry;
-  if (position === 0) {
-    entry.table = takePages(worker, request, pagesFor(entry.promptTokens, turn.config.pageTokens), turn);
-  }
+  if (position === 0) takePages(worker, entry, pagesFor(entry.promptTokens, turn.config.pageTokens), turn);
   const count = nextChunkTokens(entry, turn.config);
   entry.computedTokens += count;
   // Prefill judges "done" by its own length. For a placeholder, that is one token.
   const last = entry.computedTokens === entry.promptTokens;
-  if (last) entry.queue = 'in-flight';
-  const span = { request, table: entry.table, position, count };
-  stampWritten('prefill', [span], turn);
-  turn.queue({ kind: 'forward', side: 'prefill', spans: [span], sample: last });
+  if (last) {
+    entry.stage = 'in-flight';
+    worker.ready.shift();
+  }
+  const spans = [{ request, table: entry.table, position, count }];
+  stampWritten(spans, turn);
+  turn.queue({ kind: 'forward', spans, sample: last });
   turn.emit({ kind: 'prefilled', request, position, count, last });
 }
 
 export function afterForward(worker: PrefillWorker, span: Span, outcome: Outcome, turn: Turn): void {
-  const entry = required(find(worker, span.request), 'request that ran');
+  const entry = entryOf(worker, span.request);
   const reason = reasonToRetireAfterForward(turn.config.rejection, entry);
   if (reason) {
     retire(worker, entry, reason, 'after-forward', turn);
     return;
   }
-  entry.stopped = outcome.stopped?.includes(entry.request) ?? false;
+  entry.first = outcome.sampled?.[0];
   sendChunk(worker, entry, span, turn);
-  if (entry.queue === 'in-flight' && turn.config.defences.checksum) {
-    turn.queue({ kind: 'checksum', side: 'prefill', request: entry.request, pages: entry.table });
+  if (entry.stage === 'in-flight' && turn.config.defences.checksum) {
+    turn.queue({ kind: 'checksum', request: entry.request, table: entry.table });
   } else {
     reportIfDelivered(worker, entry, turn);
   }
 }
 
 export function afterChecksum(worker: PrefillWorker, request: number, outcome: Outcome, turn: Turn): void {
-  const entry = required(find(worker, request), 'request that was summed');
+  const entry = entryOf(worker, request);
   entry.checksum = outcome.checksum;
   reportIfDelivered(worker, entry, turn);
 }
 
 /** Nothing compares the number of pages with the number of handles: the shorter list wins. */
-function sendChunk(worker: PrefillWorker, entry: PrefillRequest, span: Span, turn: Turn): void {
+function sendChunk({ id }: PrefillWorker, entry: PrefillRequest, span: Span, turn: Turn): void {
   const { pageTokens } = turn.config;
-  const handles = required(entry.handles, 'handles');
+  const target = required(entry.handles, 'handles');
   const first = span.position / pageTokens;
-  const end = Math.min(pagesFor(span.position + span.count, pageTokens), handles.length);
+  const end = Math.min(pagesFor(spanEnd(span), pageTokens), target.length);
   if (end <= first) return;
-  const batch = { request: entry.request, source: entry.table.slice(first, end), target: handles.slice(first, end) };
-  post(worker.wire, batch, turn);
+  const path = {
+    postedBy: id,
+    from: id,
+    to: entry.peer,
+    source: entry.table,
+    target,
+    chunkPages: chunkPages(turn.config),
+  };
+  post(entry.request, path, first, end, turn);
 }
 
-export function landBatch(worker: PrefillWorker, request: number, turn: Turn): void {
-  land(worker.wire, request, turn);
-  const entry = find(worker, request);
+export function afterLanding(worker: PrefillWorker, request: number, turn: Turn): void {
+  const entry = worker.requests.get(request);
   if (entry) reportIfDelivered(worker, entry, turn);
   else settleIfDrained(worker, request, turn);
 }
 
 function settleIfDrained(worker: PrefillWorker, request: number, turn: Turn): void {
-  if (isSending(worker.wire, request)) return;
+  if (turn.wire.has(request)) return;
   endHold(worker, request, turn);
-  if (worker.draining.includes(request)) turn.send('decode', { kind: 'drained', request });
-  worker.draining = worker.draining.filter((other) => other !== request);
+  const asker = worker.draining.get(request);
+  if (asker) turn.send(asker, { kind: 'drained', request });
+  worker.draining.delete(request);
 }
 
 function reportIfDelivered(worker: PrefillWorker, entry: PrefillRequest, turn: Turn): void {
-  if (entry.queue !== 'in-flight' || isSending(worker.wire, entry.request)) return;
-  const { request, stopped, checksum } = entry;
+  const { request, first, checksum } = entry;
+  if (!first || turn.wire.has(request)) return;
   const tokens = turn.config.defences.lengthCheck ? entry.promptTokens : undefined;
-  turn.send('decode', { kind: 'transfer-done', request, stopped, tokens, checksum });
+  turn.send(entry.peer, { kind: 'transfer-done', request, ...first, tokens, checksum });
   close(worker, entry, turn);
 }
 
@@ -207,13 +239,13 @@ function retire(
   close(worker, entry, turn);
 }
 
-function close(worker: PrefillWorker, entry: PrefillRequest, turn: Turn): void {
-  worker.requests = worker.requests.filter((other) => other !== entry);
-  const defer = turn.config.defences.deferredRelease && isSending(worker.wire, entry.request);
-  (defer ? holdPages : freePages)(worker, entry.request, entry.table, turn);
-  turn.emit({ kind: 'closed', side: 'prefill', request: entry.request });
+function close(worker: PrefillWorker, { request, table }: PrefillRequest, turn: Turn): void {
+  worker.requests.delete(request);
+  const defer = turn.config.defences.deferredRelease && turn.wire.has(request);
+  (defer ? holdPages : freePages)(worker, request, table.slice(), turn);
+  turn.emit({ kind: 'closed', request });
 }
 
-function find(worker: PrefillWorker, request: number): PrefillRequest | undefined {
-  return worker.requests.find((entry) => entry.request === request);
+function entryOf(worker: PrefillWorker, request: number | undefined): PrefillRequest {
+  return required(worker.requests.get(required(request, 'queued request')), 'request on prefill');
 }

@@ -1,50 +1,67 @@
-import { type Envelope, type RequestError, type RequestSpec, statusOf } from '../protocol/messages';
-import { SIDES } from '../protocol/pages';
+import { required } from '../base/required';
+import type { RouterEvent } from '../protocol/events';
+import type { Message, RequestError, RequestSpec } from '../protocol/messages';
+import { statusOf } from '../protocol/messages';
+import type { Party, Role, WorkerConfig, WorkerId } from '../protocol/workers';
+import { ROLES } from '../protocol/workers';
 import type { Turn } from './turn';
+
+/** The two workers that serve a request. */
+type Pair = Readonly<Record<Role, WorkerId>>;
 
 export interface Router {
   /** Requests whose clients are still waiting. */
-  open: readonly number[];
+  open: Map<number, Pair>;
   /** Patient proxy: requests with no first token yet, whether or not their clients are still there. */
-  unstarted: readonly number[];
+  unstarted: Map<number, Pair>;
 }
+
+type RouterTurn = Turn<RouterEvent>;
 
 /** Both workers get the whole request at once. Each validates it alone. */
-export function arrive(router: Router, spec: RequestSpec, turn: Turn): void {
-  router.open = [...router.open, spec.request];
-  if (turn.config.defences.patientProxy) router.unstarted = [...router.unstarted, spec.request];
+export function arrive(router: Router, spec: RequestSpec, turn: RouterTurn): void {
+  const pair = choosePair(spec.request, turn.config.workers);
+  router.open.set(spec.request, pair);
+  if (turn.config.defences.patientProxy) router.unstarted.set(spec.request, pair);
   turn.emit({ kind: 'arrived', ...spec });
-  for (const side of SIDES) turn.send(side, { kind: 'request', ...spec });
+  turn.send(pair.prefill, { kind: 'request', ...spec, peer: pair.decode });
+  turn.send(pair.decode, { kind: 'request', ...spec, peer: pair.prefill });
 }
 
-export function receive(router: Router, { from, message }: Envelope, turn: Turn): void {
+/** The workers of each role take turns. */
+function choosePair(request: number, workers: readonly WorkerConfig[]): Pair {
+  const next = (role: Role): WorkerId => {
+    const ofRole = workers.filter((worker) => worker.role === role);
+    return required(ofRole[request % ofRole.length], `${role} worker`).id;
+  };
+  return { prefill: next('prefill'), decode: next('decode') };
+}
+
+export function receive(router: Router, from: Party, message: Message, turn: RouterTurn): void {
   const { request } = message;
-  const peer = from === 'prefill' ? 'decode' : 'prefill';
-  const wasUnstarted = router.unstarted.includes(request);
-  router.unstarted = without(router.unstarted, request);
-  if (!router.open.includes(request)) {
+  const pair = router.open.get(request) ?? router.unstarted.get(request);
+  router.unstarted.delete(request);
+  if (!pair) return;
+  const peer = from === pair.prefill ? pair.decode : pair.prefill;
+  if (!router.open.has(request)) {
     // The client left, and the proxy has kept that to itself until now.
-    if (wasUnstarted) turn.send(message.kind === 'error' ? peer : 'decode', { kind: 'abort', request });
-    return;
-  }
-  if (message.kind === 'finished') answer(router, request, null, turn);
-  if (message.kind === 'error') {
+    turn.send(message.kind === 'error' ? peer : pair.decode, { kind: 'abort', request });
+  } else if (message.kind === 'finished') {
+    answer(router, request, null, turn);
+  } else if (message.kind === 'error') {
     answer(router, request, message.error, turn);
     turn.send(peer, { kind: 'abort', request });
   }
 }
 
-export function disconnect(router: Router, request: number, turn: Turn): void {
+export function disconnect(router: Router, request: number, turn: RouterTurn): void {
+  const pair = required(router.open.get(request), 'open request');
   answer(router, request, { code: 'cancelled' }, turn);
-  if (router.unstarted.includes(request)) return;
-  for (const side of SIDES) turn.send(side, { kind: 'abort', request });
+  if (router.unstarted.has(request)) return;
+  for (const role of ROLES) turn.send(pair[role], { kind: 'abort', request });
 }
 
-function answer(router: Router, request: number, error: RequestError | null, turn: Turn): void {
-  router.open = without(router.open, request);
+function answer(router: Router, request: number, error: RequestError | null, turn: RouterTurn): void {
+  router.open.delete(request);
   turn.emit({ kind: 'answered', request, status: statusOf(error), error });
-}
-
-function without(requests: readonly number[], request: number): number[] {
-  return requests.filter((other) => other !== request);
 }

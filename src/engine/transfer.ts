@@ -1,54 +1,42 @@
-import { type PageTable, toRanges } from '../protocol/pages';
+// One-sided copies from pool to pool. One worker posts them; the other takes no part, and cannot call them back.
+// Nothing here knows a role: a worker that posts a copy out of its pool pushes, and one that posts a copy in pulls.
+
+import { required } from '../base/required';
+import type { Batch } from '../protocol/events';
 import { writtenMarks } from './stamping';
 import type { Turn } from './turn';
+import type { TransferPath } from './wire';
+import { pagesOnTheWire } from './wire';
 
-/** A write straight into decode's memory. Decode takes no part in it, and cannot call it back. */
-export interface Batch {
-  request: number;
-  source: PageTable;
-  target: PageTable;
+/** Posts the entries of both tables from `first` up to `end`. */
+export function post(request: number, path: TransferPath, first: number, end: number, turn: Turn): void {
+  turn.wire.set(request, { path, landedPages: turn.wire.get(request)?.landedPages ?? first, postedPages: end });
+  turn.emit({ kind: 'posted', ...batchOf(request, path, first, end) });
 }
 
-/** Batches in the order posted. Each request's oldest is on the wire; the rest are not yet sent. */
-export type Wire = Batch[];
-
-export function post(wire: Wire, { request, source, target }: Batch, turn: Turn): void {
-  const size = turn.config.defences.maxTransferPages ?? source.length;
-  for (let first = 0; first < source.length; first += size) {
-    wire.push({ request, source: source.slice(first, first + size), target: target.slice(first, first + size) });
-  }
-  turn.emit({ kind: 'posted', ...describe({ request, source, target }) });
-}
-
-export function inFlight(wire: Wire): Batch[] {
-  const seen = new Set<number>();
-  return wire.filter(({ request }) => !seen.has(request) && seen.add(request));
-}
-
-export function isSending(wire: Wire, request: number): boolean {
-  return wire.some((batch) => batch.request === request);
-}
-
-/** Copies to the addresses fixed at posting, whoever holds those pages by now. */
-export function land(wire: Wire, request: number, turn: Turn): void {
-  const index = wire.findIndex((batch) => batch.request === request);
-  const batch = wire[index];
-  if (!batch) throw new Error(`Request ${request} has no batch in flight`);
-  wire.splice(index, 1);
+/** The batch on the wire arrives, and the next sets out. */
+export function land(request: number, turn: Turn): void {
+  const { wire, config } = turn;
+  const transfer = required(wire.get(request), 'transfer to land');
+  const landedPages = transfer.landedPages + pagesOnTheWire(transfer, config.defences);
+  if (landedPages < transfer.postedPages) wire.set(request, { ...transfer, landedPages });
+  else wire.delete(request);
+  const batch = batchOf(request, transfer.path, transfer.landedPages, landedPages);
   if (turn.suffers(request, 'lose-transfer')) {
-    turn.emit({ kind: 'lost', ...describe(batch) });
+    turn.emit({ kind: 'lost', ...batch });
     return;
   }
-  turn.queue({ kind: 'copy', source: batch.source, target: batch.target, marks: writtenMarks(turn.config.defences) });
-  turn.emit({ kind: 'landed', ...describe(batch) });
+  turn.queue({ kind: 'copy', ...batch, marks: writtenMarks(config.defences) });
+  turn.emit({ kind: 'landed', ...batch });
 }
 
-/** The wire without this request's unsent batches. */
-export function cancelUnsent(wire: Wire, request: number): Wire {
-  const sent = wire.find((batch) => batch.request === request);
-  return wire.filter((batch) => batch.request !== request || batch === sent);
+/** Too late for the batch that is on the wire. */
+export function cancelUnsent(request: number, { wire, config }: Turn): void {
+  const transfer = wire.get(request);
+  if (!transfer) return;
+  wire.set(request, { ...transfer, postedPages: transfer.landedPages + pagesOnTheWire(transfer, config.defences) });
 }
 
-function describe({ request, source, target }: Batch) {
-  return { request, source: toRanges(source), target: toRanges(target) };
+function batchOf(request: number, { from, to, source, target }: TransferPath, first: number, end: number): Batch {
+  return { request, from, to, source: source.slice(first, end), target: target.slice(first, end) };
 }

@@ -1,15 +1,18 @@
 import type { EngineConfig } from '../protocol/config';
-import type { TraceEvent } from '../protocol/events';
+import type { WorkerEvent } from '../protocol/events';
 import type { FaultKind } from '../protocol/faults';
-import type { Message, Party } from '../protocol/messages';
-import type { PageOperation } from '../protocol/operations';
+import type { Message } from '../protocol/messages';
+import type { PageWork } from '../protocol/operations';
+import type { Party } from '../protocol/workers';
+import type { Wire } from './wire';
 
 /** All that a party can do to the world during one step. It holds no reference to any other party. */
-export interface Turn {
+export interface Turn<Event = WorkerEvent> {
   readonly config: EngineConfig;
-  emit(event: TraceEvent): void;
+  readonly wire: Wire;
+  emit(event: Event): void;
   send(to: Party, message: Message): void;
-  queue(operation: PageOperation): void;
+  queue(work: PageWork): void;
   /** Whether the scenario inflicts this fault on the request. */
   suffers(request: number, fault: FaultKind): boolean;
 }

@@ -1,19 +1,26 @@
-import { promptLimit } from '../protocol/config';
+import { limitFor } from '../protocol/config';
 import type { RequestError, RequestSpec } from '../protocol/messages';
-import type { Side } from '../protocol/pages';
+import type { PoolOwner } from './pool';
 import type { Turn } from './turn';
 
-/** Rejects a prompt at this side's limit. Auto-truncate cuts it instead, and does not tell the other side. */
+/** Rejects a prompt at this worker's limit. Auto-truncate cuts it instead, and does not tell the other worker. */
 export function limitPrompt(
-  side: Side,
+  { poolPages }: PoolOwner,
   { request, promptTokens }: RequestSpec,
   turn: Turn,
 ): { tokens: number; error: RequestError | null } {
-  const limitTokens = promptLimit(turn.config, side);
+  const { contextTokens, pageTokens, defences } = turn.config;
+  const limitTokens = limitFor(contextTokens, poolPages * pageTokens);
   if (promptTokens < limitTokens) return { tokens: promptTokens, error: null };
-  if (!turn.config.defences.autoTruncate) {
+  if (!defences.autoTruncate) {
     return { tokens: promptTokens, error: { code: 'over-limit', tokens: promptTokens, limitTokens } };
   }
-  turn.emit({ kind: 'truncated', side, request, tokens: limitTokens });
+  turn.emit({ kind: 'truncated', request, tokens: limitTokens });
   return { tokens: limitTokens, error: null };
+}
+
+/** A clean refusal: the request never enters a queue. */
+export function refuse(request: number, error: RequestError, turn: Turn): void {
+  turn.emit({ kind: 'refused', request, error, pending: false });
+  turn.send('router', { kind: 'error', request, error });
 }

@@ -1,6 +1,8 @@
 // What a lane is set to, and the limits that follow from it.
+
 import type { RequestError, RequestSpec } from './messages';
-import type { Side } from './pages';
+import type { Role, WorkerConfig } from './workers';
+import { ROLES } from './workers';
 
 export const REJECTIONS = ['placeholder', 'after-forward', 'at-admission'] as const;
 
@@ -51,6 +53,7 @@ export interface Deployment extends PoolSizes {
 export interface EngineConfig extends Deployment {
   rejection: Rejection;
   defences: Defences;
+  workers: readonly WorkerConfig[];
   /** Lets one decode step stand for several. Only for pools that hold no tokens, where none depends on the last. */
   maxStepTokens?: number;
 }
@@ -58,12 +61,12 @@ export interface EngineConfig extends Deployment {
 export type BackendName = 'webgpu' | 'cpu' | 'symbolic';
 
 /** Pools round down to whole pages. */
-export function poolPages(sizes: PoolSizes, side: Side): number {
-  return Math.floor(sizes[`${side}PoolTokens`] / sizes.pageTokens);
+export function poolPages(sizes: PoolSizes, role: Role): number {
+  return Math.floor(sizes[`${role}PoolTokens`] / sizes.pageTokens);
 }
 
-export function poolTokens(deployment: PoolSizes, side: Side): number {
-  return poolPages(deployment, side) * deployment.pageTokens;
+export function poolTokens(deployment: PoolSizes, role: Role): number {
+  return poolPages(deployment, role) * deployment.pageTokens;
 }
 
 /** SGLang keeps one token back from a request's whole length, and five more from its prompt. */
@@ -73,13 +76,18 @@ export function limitFor(contextTokens: number, poolTokens: number): number {
   return Math.min(contextTokens, poolTokens) - LIMIT_MARGIN_TOKENS;
 }
 
-/** The shortest prompt that this side rejects. Each side knows only its own pool, so the two can disagree. */
-export function promptLimit(deployment: Omit<Deployment, 'chunkTokens'>, side: Side): number {
-  return limitFor(deployment.contextTokens, poolTokens(deployment, side));
+/** The shortest prompt that a worker of this role rejects. Each knows only its own pool, so the two can disagree. */
+export function promptLimit(deployment: Omit<Deployment, 'chunkTokens'>, role: Role): number {
+  return limitFor(deployment.contextTokens, poolTokens(deployment, role));
 }
 
 export function checkContext(deployment: Deployment, spec: RequestSpec): RequestError | null {
   const tokens = spec.promptTokens + spec.maxTokens;
   const limitTokens = deployment.contextTokens;
   return tokens > limitTokens ? { code: 'over-context', tokens, limitTokens } : null;
+}
+
+/** A deployment has one worker of each role. The engine and all below the tools take any number. */
+export function workersOf(sizes: PoolSizes): WorkerConfig[] {
+  return ROLES.map((role) => ({ id: role, role, poolPages: poolPages(sizes, role) }));
 }

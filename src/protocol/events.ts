@@ -1,49 +1,61 @@
 import type { Check, Envelope, RequestError, RequestSpec } from './messages';
-import type { PageRange, Side } from './pages';
+import type { PageRange } from './pages';
+import type { WorkerId } from './workers';
 
-interface OnSide {
-  side: Side;
-  request: number;
-}
-
-/** One output token, and the position in the sequence whose slot attention took it from. */
-export interface Sample {
+/** One output token, and the position in the sequence whose slot it drew on most. */
+interface Sample {
   request: number;
   token: number;
   position: number;
 }
 
-export type TraceEvent =
+export type RouterEvent =
   | ({ kind: 'arrived' } & RequestSpec)
-  | ({ kind: 'sent' | 'delivered' | 'dropped' } & Envelope)
+  | { kind: 'answered'; request: number; status: number; error: RequestError | null };
+
+/** What a worker does. In a trace each also names its `worker`. */
+export type WorkerEvent =
   /** `pending`: the error was only noted, and the prompt swapped for the placeholder. */
-  | ({ kind: 'refused'; error: RequestError; pending: boolean } & OnSide)
-  /** `tokens` is the length that this side believes in. */
-  | ({ kind: 'admitted'; tokens: number } & OnSide)
+  | { kind: 'refused'; request: number; error: RequestError; pending: boolean }
+  /** `tokens` is the length that this worker believes in. Decode adds the longest reply that it has room for. */
+  | { kind: 'admitted'; request: number; tokens: number; maxTokens?: number }
   | { kind: 'retired'; request: number; at: 'admission' | 'after-forward' }
   /** Allocated pages go on the end of the request's page table. */
-  | ({ kind: 'allocated' | 'released' | 'cleared'; pages: PageRange[] } & OnSide)
+  | { kind: 'allocated' | 'released' | 'cleared'; request: number; pages: readonly PageRange[] }
   /** Kept back from the allocator, as a write may still be on its way. */
-  | ({ kind: 'held'; pages: PageRange[] } & OnSide)
-  | ({ kind: 'expired' } & OnSide)
+  | { kind: 'held'; request: number; pages: readonly PageRange[] }
+  | { kind: 'expired'; request: number }
   | { kind: 'misfreed'; request: number; how: 'early' | 'twice' }
-  | ({ kind: 'truncated'; tokens: number } & OnSide)
+  | { kind: 'truncated'; request: number; tokens: number }
   /** `last`: the prompt is complete, so its last position attends over all of it. */
   | { kind: 'prefilled'; request: number; position: number; count: number; last: boolean }
-  | { kind: 'posted' | 'landed' | 'lost'; request: number; source: PageRange[]; target: PageRange[] }
+  | ({ kind: 'posted' | 'landed' | 'lost' } & Batch)
   /** Decode has accepted the handoff, and the first token has gone to the client. */
   | { kind: 'started'; request: number }
   | { kind: 'alarm'; request: number; by: Check }
-  /** Bytes of a pool that a defence read or wrote. */
-  | { kind: 'spent'; bytes: number }
   /** One batch: each request writes `count` positions from its own, and attends over those and all before. */
   | { kind: 'decoded'; requests: number[]; positions: number[]; count: number }
-  | { kind: 'sampled'; side: Side; samples: Sample[] }
-  /** A stop string matched. Only the first `replyTokens` tokens reach the client. */
-  | { kind: 'stopped'; request: number; replyTokens: number }
+  | { kind: 'sampled'; samples: Sample[] }
   /** The worker has forgotten the request. */
-  | ({ kind: 'closed' } & OnSide)
-  | { kind: 'answered'; request: number; status: number; error: RequestError | null };
+  | { kind: 'closed'; request: number };
+
+/** Pages on their way from one pool to another: the source's k-th into the target's k-th. */
+export interface Batch {
+  request: number;
+  from: WorkerId;
+  to: WorkerId;
+  source: PageRange[];
+  target: PageRange[];
+}
+
+export type TraceEvent =
+  | RouterEvent
+  | (WorkerEvent & { worker: WorkerId })
+  | ({ kind: 'sent' | 'delivered' | 'dropped' } & Envelope)
+  /** Bytes of a pool that a defence read or wrote. */
+  | { kind: 'spent'; bytes: number }
+  /** A stop string matched. Only the first `replyTokens` tokens reach the client. */
+  | { kind: 'stopped'; request: number; replyTokens: number };
 
 export type EventOf<Kind extends TraceEvent['kind']> = TraceEvent & { kind: Kind };
 

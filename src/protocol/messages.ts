@@ -1,12 +1,20 @@
-import type { PageRange, Side } from './pages';
-
-export type Party = 'router' | Side;
+import type { PageRange } from './pages';
+import type { Party, WorkerId } from './workers';
 
 /** All that the engine knows of a request. It never sees the text or the tenant. */
 export interface RequestSpec {
   request: number;
   promptTokens: number;
   maxTokens: number;
+}
+
+/** All that passes from one token of a reply to the next. The engine hands it on, and never looks inside. */
+export interface Carry {
+  readonly token: number;
+  /** The model's own note of where it is. */
+  readonly cursor: number;
+  /** With the canary on, decode's hash of all before this token. Prefill never sends one. */
+  readonly hash?: number;
 }
 
 export type Check = 'lengthCheck' | 'checksum' | 'canary' | 'pageTags';
@@ -20,11 +28,12 @@ export type RequestError =
   | { code: 'cancelled' };
 
 export type Message =
-  | ({ kind: 'request' } & RequestSpec)
+  /** `peer` is the worker that got the request's other half. */
+  | ({ kind: 'request'; peer: WorkerId } & RequestSpec)
   /** Where to put the prompt's pages. No token count travels with the handles. */
   | { kind: 'handles'; request: number; pages: PageRange[] }
-  /** Prefill's report of success. `stopped`: the first token already ended the reply. Defences add the rest. */
-  | { kind: 'transfer-done'; request: number; stopped: boolean; tokens?: number; checksum?: number }
+  /** Prefill's report of success, with the first token. `stopped`: that token ended the reply. Defences add the rest. */
+  | { kind: 'transfer-done'; request: number; carry: Carry; stopped: boolean; tokens?: number; checksum?: number }
   /** Decode asks prefill to stop writing for a request, and prefill confirms that the last write has landed. */
   | { kind: 'drain' | 'drained'; request: number }
   /** Only a patient proxy listens for this. */

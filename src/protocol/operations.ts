@@ -1,4 +1,7 @@
-import type { PageTable, Side } from './pages';
+import type { Carry } from './messages';
+import type { PageTable } from './page-table';
+import type { PageRange } from './pages';
+import type { WorkerId } from './workers';
 
 /** Positions `position` to `position + count - 1` of a request, and the table that places them. */
 export interface Span {
@@ -6,28 +9,36 @@ export interface Span {
   table: PageTable;
   position: number;
   count: number;
+  /** On decode, the token for `position`. Without it, the span is part of the prompt. */
+  carry?: Carry;
 }
 
 /** What defences keep beside the keys and values: a tag for each page, a canary for each slot. */
 export type MarkKind = 'pageTags' | 'canary';
 
-/** Work on the pools. Its addresses are fixed when it is queued; bytes move when it runs. */
-export type PageOperation =
+/** Work that a worker asks of the pools. Its addresses are fixed when it is queued; bytes move when it runs. */
+export type PageWork =
   /** Writes each span's keys and values. With `sample`, then attends up to its end for the next token. */
-  | { kind: 'forward'; side: Side; spans: Span[]; sample: boolean }
-  /** Whole pages, with these marks: prefill's k-th into decode's k-th. */
-  | { kind: 'copy'; source: PageTable; target: PageTable; marks: MarkKind[] }
-  | { kind: 'clear'; side: Side; pages: PageTable }
-  | { kind: 'checksum'; side: Side; request: number; pages: PageTable }
+  | { kind: 'forward'; spans: Span[]; sample: boolean }
+  /** Whole pages, with these marks: the source's k-th into the target's k-th. */
+  | { kind: 'copy'; from: WorkerId; to: WorkerId; source: PageRange[]; target: PageRange[]; marks: MarkKind[] }
+  | { kind: 'clear'; pages: readonly PageRange[] }
+  | { kind: 'checksum'; request: number; table: PageTable }
   /** Marks each span as its request's. */
-  | { kind: 'stamp'; side: Side; spans: Span[]; marks: MarkKind }
-  /** Asks whether the marks of each span, on decode, are its request's. */
-  | { kind: 'verify'; spans: Span[]; marks: MarkKind[] };
+  | { kind: 'stamp'; spans: Span[]; marks: MarkKind }
+  /** Asks whether every mark, from position 0 to each span's end, is its request's. */
+  | { kind: 'verify'; spans: Span[]; marks: MarkKind[]; when: 'before-writes' | 'after-writes' };
+
+export type PageOperation = PageWork & { worker: WorkerId };
 
 /** The driver's answer to an operation. */
 export interface Outcome {
-  /** The requests whose new token completed a stop string. */
-  stopped?: readonly number[];
+  /** Each span's next token, and whether it ended the reply. */
+  sampled?: readonly { carry: Carry; stopped: boolean }[];
   failed?: readonly { request: number; marks: MarkKind }[];
   checksum?: number;
+}
+
+export function spanEnd({ position, count }: Pick<Span, 'position' | 'count'>): number {
+  return position + count;
 }

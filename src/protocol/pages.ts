@@ -1,27 +1,28 @@
-export type Side = 'prefill' | 'decode';
-export const SIDES: readonly Side[] = ['prefill', 'decode'];
+import { required } from '../base/required';
 
-/** A request's pages in order: entry k holds positions k * pageTokens and up. Never changed in place. */
-export type PageTable = readonly number[];
-
-/** Consecutive page numbers. Events use these so that a trace stays small at a million tokens. */
+/** Consecutive page numbers. Pages always travel as these, so that a long prompt in small pages stays cheap. */
 export type PageRange = readonly [first: number, count: number];
 
 export function pagesFor(tokens: number, pageTokens: number): number {
   return Math.ceil(tokens / pageTokens);
 }
 
-export function toRanges(pages: PageTable): PageRange[] {
-  const ranges: [number, number][] = [];
-  let last: [number, number] | undefined;
-  for (const page of pages) {
-    if (last && last[0] + last[1] === page) {
-      last[1]++;
-    } else {
-      last = [page, 1];
-      ranges.push(last);
-    }
-  }
+export function countPages(ranges: readonly PageRange[]): number {
+  let pages = 0;
+  for (const range of ranges) pages += range[1];
+  return pages;
+}
+
+/** Adds pages to the end of a list, joined to its last range if they follow it. */
+export function appendRange(ranges: PageRange[], first: number, count: number): void {
+  const last = ranges[ranges.length - 1];
+  if (last && last[0] + last[1] === first) ranges[ranges.length - 1] = [last[0], last[1] + count];
+  else ranges.push([first, count]);
+}
+
+export function toRanges(pages: Iterable<number>): PageRange[] {
+  const ranges: PageRange[] = [];
+  for (const page of pages) appendRange(ranges, page, 1);
   return ranges;
 }
 
@@ -34,18 +35,38 @@ export function fromRanges(ranges: readonly PageRange[]): number[] {
   return pages;
 }
 
-export function countPages(ranges: readonly PageRange[]): number {
-  return ranges.reduce((total, [, count]) => total + count, 0);
+/** Pages that are neighbours both where they come from and where they go. */
+export interface PageMove {
+  from: number;
+  to: number;
+  pages: number;
 }
 
-/** The page that holds a position. */
-export function pageAt(table: PageTable, position: number, pageTokens: number): number {
-  const page = table[Math.floor(position / pageTokens)];
-  if (page === undefined) throw new RangeError(`Position ${position} is past a table of ${table.length} pages`);
-  return page;
+/** Pairs the k-th page of `source` with the k-th of `target`, in order. */
+export function movesBetween(source: readonly PageRange[], target: readonly PageRange[]): PageMove[] {
+  const moves: PageMove[] = [];
+  let [index, used] = [0, 0];
+  for (const [first, count] of source) {
+    for (let moved = 0; moved < count; ) {
+      const [to, room] = required(target[index], 'target page');
+      const pages = Math.min(count - moved, room - used);
+      moves.push({ from: first + moved, to: to + used, pages });
+      moved += pages;
+      used = (used + pages) % room;
+      if (used === 0) index++;
+    }
+  }
+  return moves;
 }
 
-/** The pool-wide index of the slot that holds a position. */
-export function slotAt(table: PageTable, position: number, pageTokens: number): number {
-  return pageAt(table, position, pageTokens) * pageTokens + (position % pageTokens);
+/** The same pages in rising order. One that is listed twice stays twice, beside itself. */
+export function sortPages(ranges: readonly PageRange[]): PageRange[] {
+  const sorted: PageRange[] = [];
+  let end = 0;
+  for (const [first, count] of ranges.toSorted((a, b) => a[0] - b[0])) {
+    if (first < end) return toRanges(Uint32Array.from(fromRanges(ranges)).sort());
+    appendRange(sorted, first, count);
+    end = first + count;
+  }
+  return sorted;
 }

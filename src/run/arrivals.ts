@@ -1,6 +1,8 @@
+import { required } from '../base/required';
+import type { Step } from '../engine/steps';
+import type { FaultKind } from '../protocol/faults';
 import type { PlannedRequest } from '../scenario/types';
 import type { TimedStep } from './clock';
-import { arrivalOf } from './schedule';
 
 /** Lets the workers tidy up after one request before the next that waited for it. */
 const PAUSE_MS = 10;
@@ -52,4 +54,23 @@ export class Arrivals {
   private arrival(request: number, dueMs: number): TimedStep {
     return { step: arrivalOf(this.requests, request), dueMs };
   }
+}
+
+/** Faults that are no step of their own. Whether they strike is settled when the request arrives. */
+const STANDING_FAULTS: readonly FaultKind[] = ['prefill-rejects', 'lose-transfer', 'lose-drain-ack'];
+
+export function arrivalOf(requests: readonly PlannedRequest[], request: number): Step & { kind: 'arrive' } {
+  const { promptTokens, maxTokens, faults } = required(requests[request], 'request');
+  return { kind: 'arrive', spec: { request, promptTokens, maxTokens }, faults: faults.map(({ kind }) => kind) };
+}
+
+/** An arrival with all its faults, then spared each subset of its standing ones. */
+export function possibleArrivals(requests: readonly PlannedRequest[], request: number): Step[] {
+  const arrivals = [arrivalOf(requests, request)];
+  for (const spared of STANDING_FAULTS.filter((kind) => arrivals[0]?.faults.includes(kind))) {
+    arrivals.push(
+      ...arrivals.map((arrival) => ({ ...arrival, faults: arrival.faults.filter((kind) => kind !== spared) })),
+    );
+  }
+  return arrivals;
 }

@@ -1,90 +1,74 @@
-import { Audit, type Customers } from '../audit/audit';
 import type { Ledger } from '../audit/ledger';
-import { blankReport, type RequestReport } from '../audit/report';
+import type { RequestReport } from '../audit/report';
+import { blankReport } from '../audit/report';
 import { required } from '../base/required';
-import { createEngine, type Engine, possibleSteps, type Step } from '../engine/engine';
-import type { Pools } from '../kv/pools';
-import { denseReply } from '../models/copy/reference';
+import type { Engine } from '../engine/engine';
+import type { Backend } from '../kv/store';
+import type { Model } from '../models/model';
 import type { EngineConfig } from '../protocol/config';
 import type { TraceStep } from '../protocol/events';
 import type { PlannedRequest } from '../scenario/types';
-import { Arrivals } from './arrivals';
-import { Clock } from './clock';
-import { findNamedStep, possibleArrivals } from './schedule';
-import { Simulation, type SimulationHooks } from './simulation';
+import { Arrivals, arrivalOf } from './arrivals';
+import type { TimedStep } from './clock';
+import type { Clients } from './driver';
+import { Driver } from './driver';
+import type { Schedule } from './schedule';
+import { scheduledSteps } from './schedule';
 
-export interface Schedule {
-  steps: readonly string[];
-  /** Where it stands in the scenario, for errors. */
-  field: string;
+export interface LaneJob {
+  config: EngineConfig;
+  model: Model;
+  requests: readonly PlannedRequest[];
+  schedule?: Schedule;
 }
 
-export interface LaneObserver extends Pick<SimulationHooks, 'onAttention'> {
+export interface LaneObserver extends Pick<Clients, 'onPageScores'> {
   /** While this is true, clients that are due wait outside the engine. */
   holdsArrivals?(engine: Engine): boolean;
   /** The run waits for a returned promise, and ends if this throws. */
   onStep?(step: TraceStep, state: { engine: Engine; ledger: Ledger }): void | Promise<void>;
 }
 
+export interface Served {
+  report: RequestReport;
+  pieces: string[];
+}
+
 /** Runs one lane, by its schedule and then by the simulated clock, until nothing more can happen. It keeps no trace. */
 export async function runLane(
-  config: EngineConfig,
-  requests: readonly PlannedRequest[],
-  pools: Pools,
+  { config, model, requests, schedule }: LaneJob,
+  backend: Backend,
   observer: LaneObserver = {},
-  schedule?: Schedule,
-): Promise<RequestReport[]> {
-  const requestAt = (request: number): PlannedRequest => required(requests[request], `request ${request}`);
-  const simulation = new Simulation(createEngine(config), pools, requestAt, observer);
-  const reports = new Map<number, RequestReport>();
-  const audit = new Audit(config, customersOf(requestAt), (report) => reports.set(report.request, report));
-  const state = { engine: simulation.engine, ledger: audit.ledger };
+): Promise<Served[]> {
+  const served = new Map<number, Served>();
+  const driver = new Driver(config, model, backend, {
+    callOf: (request) => required(requests[request], 'request'),
+    onEnd: (report, pieces) => served.set(report.request, { report, pieces }),
+    onPageScores: observer.onPageScores,
+  });
+  const { engine, clock, audit } = driver;
+  const state = { engine, ledger: audit.ledger };
   const arrivals = new Arrivals(requests);
-  const clock = new Clock(config, (request) => requestAt(request).faults);
-
-  const nextStep = (taken: number): Step | undefined => {
-    const possible = possibleSteps(simulation.engine);
-    const name = schedule?.steps[taken];
-    if (!schedule || name === undefined) {
-      return clock.advance(possible, observer.holdsArrivals?.(simulation.engine) ? undefined : arrivals.next());
-    }
-    const waiting = requests.flatMap((_, request) =>
-      arrivals.hasArrived(request) ? [] : possibleArrivals(requests, request),
-    );
-    const step = findNamedStep(name, [...possible, ...waiting], requests, `${schedule.field}[${taken}]`);
-    clock.force(step);
-    return step;
+  const scheduled = schedule && scheduledSteps(schedule, requests, engine, arrivals);
+  const nextStep = (): TimedStep | undefined => {
+    const step = scheduled?.next().value;
+    return step ? clock.fromNow(step) : clock.earliest(observer.holdsArrivals?.(engine) ? undefined : arrivals.next());
   };
-
-  for (let taken = 0; ; taken++) {
-    const step = nextStep(taken);
-    if (!step) break;
-    const events = await simulation.take(step);
-    clock.charge(events);
-    for (const event of events) {
-      audit.observe(event, clock.nowMs);
-      if (event.kind === 'arrived') arrivals.noteArrived(event.request);
-      if (event.kind === 'answered') arrivals.noteEnded(event.request, clock.nowMs);
+  try {
+    for (let next = nextStep(); next; next = nextStep()) {
+      const taken = await driver.take(next);
+      for (const event of taken.events) {
+        if (event.kind === 'arrived') arrivals.noteArrived(event.request);
+        if (event.kind === 'answered') arrivals.noteEnded(event.request, taken.atMs);
+      }
+      await observer.onStep?.(taken, state);
     }
-    await observer.onStep?.({ atMs: clock.nowMs, events }, state);
+  } finally {
+    driver.destroy();
   }
   audit.finish();
   // A request that waited behind a stuck one never arrived, and is stuck too.
-  return requests.map((request, index) => reports.get(index) ?? blankReport(index, request.promptTokens));
-}
-
-/** Lanes send the same prompts, so each reference answer is worked out once. */
-const healthyReplies = new WeakMap<PlannedRequest, number[]>();
-
-function customersOf(requestAt: (request: number) => PlannedRequest): Customers {
-  return {
-    tenantOf: (request) => requestAt(request).tenant,
-    healthyReply(request, count) {
-      const planned = requestAt(request);
-      const known = healthyReplies.get(planned);
-      const reply = known && known.length >= count ? known : denseReply(planned.tokens, count);
-      healthyReplies.set(planned, reply);
-      return reply;
-    },
-  };
+  return requests.map(
+    (_, index) => served.get(index) ?? { report: blankReport(arrivalOf(requests, index).spec), pieces: [] },
+  );
 }

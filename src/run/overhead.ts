@@ -1,23 +1,26 @@
-import { markedRows, ROW_BYTES, rowsPerPage } from '../kv/marks';
-import { SLOT_BYTES } from '../models/copy/constants';
-import type { MarkKind, PageOperation, Span } from '../protocol/operations';
+import { sum } from '../base/collections';
+import { ROW_BYTES } from '../kv/layout';
+import { marksUnder } from '../kv/marks';
+import type { MarkKind, PageOperation } from '../protocol/operations';
+import { spanEnd } from '../protocol/operations';
+import { countPages } from '../protocol/pages';
 
 /** The bytes that an operation reads or writes only because a defence is on. */
-export function overheadBytes(operation: PageOperation, pageTokens: number): number {
-  const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
-  const markBytes = (marks: MarkKind, spans: Span[]): number =>
-    ROW_BYTES * sum(spans.map((span) => markedRows(marks, span, pageTokens).count));
+export function overheadBytes(operation: PageOperation, pageTokens: number, slotBytes: number): number {
+  const markBytes = (marks: MarkKind, position: number, count: number): number =>
+    ROW_BYTES * marksUnder(marks, position, count, pageTokens).count;
   switch (operation.kind) {
     case 'forward':
       return 0;
     case 'copy':
-      return ROW_BYTES * operation.source.length * sum(operation.marks.map((marks) => rowsPerPage(marks, pageTokens)));
+      return sum(operation.marks.map((marks) => markBytes(marks, 0, countPages(operation.source) * pageTokens)));
     case 'clear':
+      return countPages(operation.pages) * pageTokens * slotBytes;
     case 'checksum':
-      return operation.pages.length * pageTokens * SLOT_BYTES;
+      return operation.table.length * pageTokens * slotBytes;
     case 'stamp':
-      return markBytes(operation.marks, operation.spans);
+      return sum(operation.spans.map(({ position, count }) => markBytes(operation.marks, position, count)));
     case 'verify':
-      return sum(operation.marks.map((marks) => markBytes(marks, operation.spans)));
+      return sum(operation.marks.flatMap((marks) => operation.spans.map((span) => markBytes(marks, 0, spanEnd(span)))));
   }
 }

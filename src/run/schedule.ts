@@ -3,27 +3,16 @@
 import { inputError } from '../base/errors';
 import { quote } from '../base/format';
 import { required } from '../base/required';
-import type { Step } from '../engine/engine';
-import type { FaultKind } from '../protocol/faults';
+import type { Engine } from '../engine/engine';
+import type { Step } from '../engine/steps';
+import { partyOf, possibleSteps, queueSteps, requestSteps } from '../engine/steps';
 import type { PlannedRequest } from '../scenario/types';
+import { type Arrivals, possibleArrivals } from './arrivals';
 
-/** Faults that are no step of their own. Whether they strike is settled when the request arrives. */
-const STANDING_FAULTS: readonly FaultKind[] = ['prefill-rejects', 'lose-transfer', 'lose-drain-ack'];
-
-export function arrivalOf(requests: readonly PlannedRequest[], request: number): Step & { kind: 'arrive' } {
-  const { promptTokens, maxTokens, faults } = required(requests[request], 'request');
-  return { kind: 'arrive', spec: { request, promptTokens, maxTokens }, faults: faults.map(({ kind }) => kind) };
-}
-
-/** An arrival with all its faults, then spared each subset of its standing ones. */
-export function possibleArrivals(requests: readonly PlannedRequest[], request: number): Step[] {
-  const arrivals = [arrivalOf(requests, request)];
-  for (const spared of STANDING_FAULTS.filter((kind) => arrivals[0]?.faults.includes(kind))) {
-    arrivals.push(
-      ...arrivals.map((arrival) => ({ ...arrival, faults: arrival.faults.filter((kind) => kind !== spared) })),
-    );
-  }
-  return arrivals;
+export interface Schedule {
+  steps: readonly string[];
+  /** Where it stands in the scenario, for errors. */
+  field: string;
 }
 
 export function nameStep(step: Step, requests: readonly PlannedRequest[]): string {
@@ -33,19 +22,40 @@ export function nameStep(step: Step, requests: readonly PlannedRequest[]): strin
     const spared = faults.map(({ kind }) => kind).filter((kind) => !step.faults.includes(kind));
     return `arrive ${id}${spared.length > 0 ? ` without ${spared.join(', ')}` : ''}`;
   }
-  const name = step.kind === 'expire' ? `expire-${step.side}` : step.kind;
+  // For the first worker of a role, `prefill-admit` stays as it is. For the next it is `prefill-1-admit`.
+  const party = partyOf(step);
+  const name = step.kind === 'expire' ? `expire-${party}` : step.kind.replace(/^prefill|^decode/, party);
   return 'request' in step ? `${name} ${requests[step.request]?.id}` : name;
 }
 
-export function findNamedStep(
-  name: string,
-  possible: Step[],
+/** Looks up each name once the step before it has been taken. */
+export function* scheduledSteps(
+  schedule: Schedule,
   requests: readonly PlannedRequest[],
-  field: string,
-): Step {
-  const names = possible.map((step) => nameStep(step, requests));
-  const step = possible[names.indexOf(name)];
-  if (step) return step;
-  const instead = names.length > 0 ? `What can: ${names.slice(0, 12).map(quote).join(', ')}.` : 'Nothing more can.';
-  throw inputError(`${quote(name)} cannot happen at this point. ${instead}`, field);
+  engine: Engine,
+  arrivals: Arrivals,
+): Generator<Step, undefined> {
+  const indexes = new Map(requests.map(({ id }, index) => [id, index]));
+  const arrivalsOf = (request: number): Step[] =>
+    arrivals.hasArrived(request) ? [] : possibleArrivals(requests, request);
+  for (const [index, name] of schedule.steps.entries()) {
+    // Only the request that is named need be asked. An id may itself hold the word "without".
+    const subject = name.slice(name.indexOf(' ') + 1);
+    const named = [subject, subject.slice(0, subject.lastIndexOf(' without '))].flatMap((id) => indexes.get(id) ?? []);
+    const candidates = [
+      ...queueSteps(engine),
+      ...named.flatMap((request) => [...requestSteps(engine, request), ...arrivalsOf(request)]),
+    ];
+    const step = candidates.find((candidate) => nameStep(candidate, requests) === name);
+    if (step) {
+      yield step;
+      continue;
+    }
+    const possible = [...possibleSteps(engine), ...requests.flatMap((_, request) => arrivalsOf(request))].slice(0, 12);
+    const instead = possible.map((other) => quote(nameStep(other, requests))).join(', ');
+    throw inputError(
+      `${quote(name)} cannot happen at this point. ${instead ? `What can: ${instead}.` : 'Nothing more can.'}`,
+      `${schedule.field}[${index}]`,
+    );
+  }
 }

@@ -1,6 +1,5 @@
 import { pick, type Random } from '../base/random';
-import { START_TOKEN } from '../models/copy/constants';
-import { tokenize } from '../models/copy/tokenizer';
+import { copyTokenizer, tokenize } from '../models/copy/tokenizer';
 
 // Each is one token. Stored scenarios depend on this list and its order.
 const FILLER = tokenize(
@@ -10,7 +9,7 @@ const FILLER = tokenize(
 
 /** The start token, `head`, filler, then `tail`: `length` tokens in all. */
 export function buildPrompt(head: number[], tail: number[], length: number, random: Random) {
-  const tokens = new Uint16Array(length).fill(START_TOKEN, 0, 1);
+  const tokens = new Uint16Array(length).fill(copyTokenizer.startToken, 0, 1);
   const filler = { position: 1 + head.length, count: length - shortestPrompt(head, tail) };
   tokens.set(head, 1);
   for (let index = 0; index < filler.count; index++) tokens[filler.position + index] = pick(random, FILLER);

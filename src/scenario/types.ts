@@ -6,7 +6,6 @@ import type { scenarioSchema } from './schema';
 export type ScenarioFile = z.input<typeof scenarioSchema>;
 export type Scenario = z.output<typeof scenarioSchema>;
 export type Lane = Scenario['lanes'][number];
-export type ScenarioRequest = Scenario['requests'][number];
 export type Traffic = NonNullable<Scenario['traffic']>;
 
 /** A request ready to send. The engine and the trace know it by its index in the plan. */

@@ -1,7 +1,7 @@
 import type { Cost } from '../audit/cost';
 import { count } from '../base/format';
 
-export const COST_HEADINGS = ['Bytes touched', 'Pages held', 'First token'];
+export const COST_HEADINGS = ['Bytes touched', 'Pages held', 'First token', 'Each later token'];
 
 export const COST_METHOD =
   'Cost is what the defence adds, over four healthy requests of 4,000 to 16,000 tokens and one whose client leaves mid-transfer. ' +
@@ -11,10 +11,14 @@ export const COST_METHOD =
 export function describeCost(cost: Cost, undefended: Cost): string[] {
   const bytes = cost.bytesTouched - undefended.bytesTouched;
   const pageMs = cost.heldPageMs - undefended.heldPageMs;
-  const slowdown = (cost.firstTokenMs ?? 0) / (undefended.firstTokenMs ?? 1) - 1;
+  const slowdownOf = (wait: 'firstTokenMs' | 'outputTokenMs'): string => {
+    const slowdown = (cost[wait] ?? 0) / (undefended[wait] ?? 1) - 1;
+    return Math.abs(slowdown) < 0.0005 ? '–' : `${slowdown > 0 ? '+' : ''}${(100 * slowdown).toFixed(1)}%`;
+  };
   return [
     bytes === 0 ? '–' : bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`,
     pageMs <= 0 ? '–' : `${count(pageMs)} page·ms`,
-    Math.abs(slowdown) < 0.0005 ? '–' : `${slowdown > 0 ? '+' : ''}${(100 * slowdown).toFixed(1)}%`,
+    slowdownOf('firstTokenMs'),
+    slowdownOf('outputTokenMs'),
   ];
 }

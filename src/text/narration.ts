@@ -3,6 +3,7 @@ import { required } from '../base/required';
 import { requestsOf, type TraceEvent } from '../protocol/events';
 import type { Message } from '../protocol/messages';
 import { countPages } from '../protocol/pages';
+import type { Party } from '../protocol/workers';
 import { CHECK_NAMES, describeError } from './errors';
 
 interface Asker {
@@ -82,12 +83,10 @@ export function nameAction(event: TraceEvent): string | null {
   }
 }
 
-export function actorOf(event: TraceEvent): 'router' | 'prefill' | 'decode' {
-  if ('side' in event) return event.side;
+export function actorOf(event: TraceEvent): Party {
+  if (event.kind === 'delivered' || event.kind === 'landed') return event.to;
   if (event.kind === 'sent' || event.kind === 'dropped') return event.from;
-  if (event.kind === 'delivered') return event.to;
-  if (event.kind === 'arrived' || event.kind === 'answered') return 'router';
-  return ['retired', 'prefilled', 'posted', 'lost'].includes(event.kind) ? 'prefill' : 'decode';
+  return 'worker' in event ? event.worker : 'router';
 }
 
 /** One step in words. `named`: say which request it is about, where that is not plain. */

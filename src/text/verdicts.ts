@@ -1,4 +1,4 @@
-import { leakedTokens } from '../audit/report';
+import { leakedTokens, sawWholePrompt, wasCutShort } from '../audit/report';
 import { meetsExpectation, type RequestResult } from '../audit/results';
 import { count, listNames, plural } from '../base/format';
 import type { BackendName } from '../protocol/config';
@@ -20,10 +20,17 @@ export function explainVerdict(request: RequestResult): string {
     case 'stuck':
       return 'never answered';
     case 'garbled':
-      return request.badSlots > 0 ? `read ${plural(request.badSlots, 'slot')} not written for it` : 'a wrong answer';
+      if (request.badSlots > 0) return `read ${plural(request.badSlots, 'slot')} not written for it`;
+      return sawWholePrompt(request) ? 'a wrong answer' : 'an answer to only part of the prompt';
     case 'correct':
       return 'read only its own slots';
   }
+}
+
+/** Null unless decode's pool ended the reply before its `maxTokens` did. */
+export function describeCut(request: RequestResult): string | null {
+  if (!wasCutShort(request)) return null;
+  return `Decode’s pool cut the reply short, at ${count(request.roomTokens)} of ${plural(request.maxTokens, 'token')}.`;
 }
 
 export function describeWork(request: RequestResult): string {

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { ComputeContext, useComputeChoice } from './shell/compute';
 import { Header } from './shell/header';
 import { lazyView } from './shell/lazy';
 import { useNavigation } from './shell/route/use-navigation';
@@ -11,6 +12,7 @@ import { Sandbox } from './views/sandbox/sandbox';
 import { sceneScenario } from './views/story/scenarios';
 import { sceneNamed } from './views/story/scenes';
 import { Story } from './views/story/story';
+import type { ComputeChoice } from './worker/recording';
 
 const WorkshopView = lazyView('workshop', async () => (await import('./views/workshop/workshop')).WorkshopView);
 const YourDeploymentView = lazyView(
@@ -19,6 +21,15 @@ const YourDeploymentView = lazyView(
 );
 
 export function App(): JSX.Element {
+  const [compute, chooseCompute] = useComputeChoice();
+  return (
+    <ComputeContext.Provider value={compute}>
+      <Page chooseCompute={chooseCompute} />
+    </ComputeContext.Provider>
+  );
+}
+
+function Page({ chooseCompute }: { chooseCompute(choice: ComputeChoice): void }): JSX.Element {
   const navigation = useNavigation();
   const { view, scene, secret, scenario } = navigation.route;
   const [theme, toggleTheme] = useTheme();
@@ -40,6 +51,7 @@ export function App(): JSX.Element {
         runs={run.problems.length === 0}
         theme={theme}
         toggleTheme={toggleTheme}
+        chooseCompute={chooseCompute}
       />
       {navigation.linkProblem && (
         <p class="notice bad link-problem" role="alert">

@@ -1,28 +1,33 @@
 import { expect, test } from 'vitest';
 import { Audit } from '../../src/audit/audit';
-import { builtIn, resultOf, run, textOf } from '../support/scenarios';
+import { ROLES } from '../../src/protocol/workers';
 
 /** Feeds the audit a trace written by hand, over four pages of four slots. */
 function auditOf(events, healthy = [7, 7, 7]) {
   const reports = [];
-  const sizes = { pageTokens: 4, prefillPoolTokens: 16, decodePoolTokens: 16 };
-  const customers = { tenantOf: (request) => `tenant ${request}`, healthyReply: () => healthy };
-  const audit = new Audit(sizes, customers, (report) => reports.splice(report.request, 0, report));
+  const config = { pageTokens: 4, workers: ROLES.map((id) => ({ id, poolPages: 4 })) };
+  const customers = {
+    tenantOf: (request) => `tenant ${request}`,
+    promptOf: (request) => [request],
+    healthyReply: () => healthy,
+    startToken: 0,
+  };
+  const audit = new Audit(config, customers, (report) => reports.splice(report.request, 0, report));
   for (const event of events) audit.observe(event, 0);
   audit.finish();
   return reports;
 }
 const prompt = (request, tokens, page, decodePage = page) => [
   { kind: 'arrived', request, promptTokens: tokens, maxTokens: 3 },
-  { kind: 'allocated', side: 'decode', request, pages: [[decodePage, 1]] },
-  { kind: 'allocated', side: 'prefill', request, pages: [[page, 1]] },
-  { kind: 'prefilled', request, position: 0, count: tokens, last: true },
-  { kind: 'landed', request, source: [[page, 1]], target: [[decodePage, 1]] },
+  { kind: 'allocated', worker: 'decode', request, pages: [[decodePage, 1]] },
+  { kind: 'allocated', worker: 'prefill', request, pages: [[page, 1]] },
+  { kind: 'prefilled', worker: 'prefill', request, position: 0, count: tokens, last: true },
+  { kind: 'landed', from: 'prefill', to: 'decode', request, source: [[page, 1]], target: [[decodePage, 1]] },
   { kind: 'started', request },
 ];
 const decode = (request, position, token = 7) => [
-  { kind: 'decoded', requests: [request], positions: [position], count: 1 },
-  { kind: 'sampled', side: 'decode', samples: [{ request, token, position: 0 }] },
+  { kind: 'decoded', worker: 'decode', requests: [request], positions: [position], count: 1 },
+  { kind: 'sampled', worker: 'decode', samples: [{ request, token, position: 0 }] },
 ];
 const answer = (request) => ({ kind: 'answered', request, status: 200, error: null });
 
@@ -31,7 +36,7 @@ test("a stranger's slots past the sequence length are not a read", () => {
 });
 
 test('a write into the pages of a running request has it checked again', () => {
-  const late = { kind: 'landed', request: 0, source: [[0, 1]], target: [[1, 1]] };
+  const late = { kind: 'landed', from: 'prefill', to: 'decode', request: 0, source: [[0, 1]], target: [[1, 1]] };
   const trace = (token) => [
     ...prompt(0, 4, 0),
     ...prompt(1, 2, 1),
@@ -52,25 +57,28 @@ test('a reply that differs from the dense reference is garbled, and one that nev
   ]);
 });
 
-test("a stranger's token that decode copies again from its own reply is still the stranger's", async () => {
-  const scenario = builtIn('leak');
-  scenario.requests[2].stop = undefined;
-  const long = resultOf(await run(scenario), 'buggy', 'long');
-  const copiedAgain = long.tokens.filter(({ source, token }) => source.writer === long.request && token !== 0);
-  expect(copiedAgain.length).toBeGreaterThan(0);
-  expect(copiedAgain.filter(({ foreign, source }) => !foreign || source.origin !== 1)).toEqual([]);
+test('so does zeroing a page that it holds, and having let go of one', () => {
+  const pages = [[1, 1]];
+  const running = (...between) => [
+    ...prompt(0, 4, 0),
+    ...prompt(1, 2, 1),
+    ...decode(1, 2),
+    ...between,
+    ...decode(1, 3),
+    answer(1),
+  ];
+  expect(auditOf(running({ kind: 'cleared', worker: 'decode', request: 0, pages }))[1]).toMatchObject({ badSlots: 3 });
+  const reused = [
+    { kind: 'released', worker: 'decode', request: 1, pages },
+    { kind: 'allocated', worker: 'decode', request: 0, pages },
+    { kind: 'landed', from: 'prefill', to: 'decode', request: 0, source: [[0, 1]], target: pages },
+  ];
+  expect(auditOf(running(...reused))[1].exposedRequests).toEqual([0]);
 });
 
-test("one's own earlier prompt in a reply is garbled, not leaked", async () => {
-  const scenario = builtIn('leak');
-  for (const request of scenario.requests) request.tenant = 'law-firm';
-  const long = resultOf(await run(scenario), 'buggy', 'long');
-  expect([long.verdict, textOf(long)]).toEqual(['garbled', expect.stringContaining('sk-demo')]);
-});
-
-test("a stranger's token that a stop string keeps from the client is exposed, not leaked", async () => {
-  const scenario = builtIn('leak');
-  scenario.requests[2].stop = 'Payments run';
-  const long = resultOf(await run(scenario), 'buggy', 'long');
-  expect([long.verdict, textOf(long)]).toEqual(['exposed', '▸']);
+test('prefill’s own read is checked, and its token is no reply until decode takes over', () => {
+  const [arrived, reserved, allocated, prefilled] = prompt(1, 2, 0, 1);
+  const sampled = { kind: 'sampled', worker: 'prefill', samples: [{ request: 1, token: 7, position: 0 }] };
+  const events = [...prompt(0, 4, 0), arrived, reserved, allocated, { ...prefilled, position: 1, count: 1 }, sampled];
+  expect(auditOf(events)[1]).toMatchObject({ verdict: 'exposed', replyTokens: 0 });
 });

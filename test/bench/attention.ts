@@ -1,110 +1,96 @@
-// One attention step over a long prompt, beside a plain read, a contiguous layout and a peer.
+// One attention step over a long prompt, beside a plain read and a contiguous layout.
 
 import { seededRandom } from '../../src/base/random';
-import { compileKernels } from '../../src/kv/webgpu/kernels';
-import { GpuPools } from '../../src/kv/webgpu/pools';
+import { ROW_WORDS } from '../../src/kv/layout';
+import { Gpu } from '../../src/kv/webgpu/device';
+import { defineKernel, groupsFor } from '../../src/kv/webgpu/kernels';
 import { GpuQueue } from '../../src/kv/webgpu/queue';
-import { KEY_ROWS, NO_CURSOR } from '../../src/models/copy/constants';
+import { GpuStore } from '../../src/kv/webgpu/store';
+import { KEY_PLANES } from '../../src/models/copy/constants';
+import { copyModel } from '../../src/models/copy/model';
 import { denseReply } from '../../src/models/copy/reference';
 import { tokenize } from '../../src/models/copy/tokenizer';
+import { PageTable } from '../../src/protocol/page-table';
+import { fromRanges, toRanges } from '../../src/protocol/pages';
 import { buildPrompt } from '../../src/scenario/prompt';
-import { peerAttention } from './peer';
 import readSource from './read.wgsl?raw';
-import { mustAgree, race } from './timing';
+import { mustAgree, race } from './timing.js';
 
 const PAGE_TOKENS = 64;
-/** The floor is the fastest of these shapes. */
-const SLOTS_PER_THREAD = [4, 32, 128];
-const LOOK_UP = 'return row_at(table, position, PAGE_TOKENS);';
+const LOOK_UP = 'return tables[table + position / PAGE_TOKENS] * PAGE_TOKENS + (position & (PAGE_TOKENS - 1u));';
+/** The floor is the fastest of these: a thread's slots lie together, or between those of its team. */
+const READ_SHAPES = [4, 32, 128].flatMap((TURNS) => [1, 8].map((TEAM_SIZE) => ({ TURNS, TEAM_SIZE })));
+const readKernel = defineKernel(
+  'read',
+  readSource,
+  KEY_PLANES.map(() => 'read'),
+);
 
 export async function measureAttention(gpu, tokens, rounds) {
   const random = seededRandom(1, 0);
   const prompt = buildPrompt(tokenize('Term: two years\n'), tokenize('\nTerm:'), tokens, random).tokens;
   const pages = Math.ceil(tokens / PAGE_TOKENS);
-  const sizes = { pageTokens: PAGE_TOKENS, prefillPoolTokens: PAGE_TOKENS, decodePoolTokens: pages * PAGE_TOKENS };
-  const inOrder = Array.from({ length: pages }, (_, page) => page);
-  const unused = [...inOrder];
-  const shuffled = inOrder.flatMap(() => unused.splice(random(unused.length), 1));
-  const stepOn = (pools, table, written = true) => {
-    const spans = [{ request: 0, table, position: 0, count: tokens }];
-    if (written) pools.write('decode', spans, () => prompt);
-    return async () => (await pools.attend('decode', spans, () => NO_CURSOR))[0].token;
+  const layout = { pageTokens: PAGE_TOKENS, workers: [{ id: 'decode', poolPages: pages }], planes: copyModel.planes };
+  const inOrder = PageTable.of([[0, pages]]);
+  const unused = fromRanges(inOrder.slice());
+  const shuffled = PageTable.of(toRanges([...unused].flatMap(() => unused.splice(random(unused.length), 1))));
+  const stepOn = (store, table, written) => {
+    if (written)
+      void copyModel.forward(store, 'decode', { sequences: [{ table, position: 0, tokens: prompt }], output: 'none' });
+    const batch = {
+      sequences: [{ table, position: tokens - 1, tokens: written ? prompt.subarray(-1) : [] }],
+      output: 'token',
+    };
+    return async () => (await copyModel.forward(store, 'decode', batch))[0].token;
   };
-  const pools = {
-    paged: await gpu.createPools(sizes),
-    contiguous: new GpuPools(new GpuQueue(gpu.device, () => undefined), await contiguousKernels(gpu.device), sizes),
-    blank: await gpu.createPools(sizes),
+  const stores = {
+    paged: gpu.createStore(layout),
+    contiguous: new GpuStore(new GpuQueue(new Gpu(withoutLookUps(gpu.queue.gpu.device))), layout),
+    inOrder: gpu.createStore(layout),
+    blank: gpu.createStore(layout),
   };
-  // In a blank pool every slot ties, so the kernel can pass none over.
+  // In a blank pool every slot ties, so the kernel loads every key row, as the read does.
   const steps = {
-    paged: stepOn(pools.paged, shuffled),
-    contiguous: stepOn(pools.contiguous, inOrder),
-    allTied: stepOn(pools.blank, shuffled, false),
+    paged: stepOn(stores.paged, shuffled, true),
+    contiguous: stepOn(stores.contiguous, inOrder, true),
+    pagedInOrder: stepOn(stores.inOrder, inOrder, true),
+    allTied: stepOn(stores.blank, shuffled, false),
   };
-  const bytes = await pools.contiguous.read('decode');
-  const peer = await peerAttention(bytes, tokens);
-  mustAgree(
-    'The attention kernels',
-    denseReply(prompt, 1)[0],
-    await steps.paged(),
-    await steps.contiguous(),
-    await peer(),
-  );
-  const reads = await readKernels(gpu.device, bytes.keys, tokens);
+  mustAgree('The attention kernels', denseReply(prompt, 1)[0], await steps.paged(), await steps.contiguous());
+  const reads = await readsOf(stores.contiguous, tokens);
 
   await race(2, { ...steps, ...reads });
-  const { paged, contiguous, allTied, ...readMs } = await race(rounds, { ...steps, ...reads });
-  const beside = await race(3, { ours: steps.paged, peer });
-  for (const each of Object.values(pools)) each.destroy();
-  return {
-    tokens,
-    paged,
-    contiguous,
-    allTied,
-    read: Math.min(...Object.values(readMs)),
-    peer: beside.peer,
-    besidePeer: beside.ours,
-  };
+  const { paged, pagedInOrder, contiguous, allTied, ...readMs } = await race(rounds, { ...steps, ...reads });
+  for (const store of Object.values(stores)) store.destroy();
+  return { tokens, paged, pagedInOrder, contiguous, allTied, read: Math.min(...Object.values(readMs)) };
 }
 
-/** The product's own kernels, with the page table taken out. */
-function contiguousKernels(device) {
+/** A device that compiles the product's own kernels with the page table taken out. */
+function withoutLookUps(device) {
   const createShaderModule = ({ label, code }) => {
-    if (!code.includes(LOOK_UP)) throw new Error('slot_at has changed, and the benchmark must follow');
+    if (label === 'score' && !code.includes(LOOK_UP))
+      throw new Error('slot_at has changed, and the benchmark must follow');
     return device.createShaderModule({ label, code: code.replace(LOOK_UP, 'return position;') });
   };
-  return compileKernels(
-    { createShaderModule, createComputePipelineAsync: (pipeline) => device.createComputePipelineAsync(pipeline) },
-    PAGE_TOKENS,
-  );
+  const get = (_, name) =>
+    name === 'createShaderModule' ? createShaderModule : (device[name].bind?.(device) ?? device[name]);
+  return new Proxy(device, { get });
 }
 
-async function readKernels(device, keyBytes, tokens) {
-  const queue = new GpuQueue(device, () => undefined);
-  const keys = queue.createStorage(keyBytes.length);
-  device.queue.writeBuffer(keys, 0, keyBytes);
-  const kernel = await device.createComputePipelineAsync({
-    layout: 'auto',
-    compute: { module: device.createShaderModule({ code: readSource }) },
-  });
-  const sum = (words) => words.reduce((total, word) => (total + word) >>> 0, 0);
+async function readsOf(store, tokens) {
+  const total = (words) => words.reduce((sum, word) => (sum + word) >>> 0, 0);
+  const keys = await Promise.all(KEY_PLANES.map((name) => store.read('decode', name)));
+  const expected = total(keys.map((plane) => total(plane.subarray(0, tokens * ROW_WORDS))));
   const reads = {};
-  for (const slots of SLOTS_PER_THREAD) {
-    const groups = Math.ceil(tokens / slots / 64);
-    const results = queue.createStorage(groups * 64 * 4);
-    const read = (bytes) =>
-      queue.query(
-        Uint32Array.of(tokens * KEY_ROWS, slots * KEY_ROWS),
-        [{ kernel, buffers: [keys, results], groups: [groups, 1] }],
-        results,
-        bytes,
-      );
-    mustAgree(
-      'The read kernel and the keys',
-      sum(new Uint32Array(await read(results.size))),
-      sum(new Uint32Array(keyBytes.buffer, 0, tokens * 16)),
+  for (const shape of READ_SHAPES) {
+    const kernel = store.bind(
+      readKernel(shape),
+      KEY_PLANES.map((name) => ['decode', name]),
     );
-    reads[`read ${slots}`] = () => read(4);
+    const groups = groupsFor([Math.ceil(tokens / shape.TURNS) + shape.TEAM_SIZE]);
+    const read = () => store.queue.query([tokens], [{ kernel, groups }], groups[0]);
+    mustAgree('The read kernel and the keys', total(await read()), expected);
+    reads[`read ${Object.values(shape)}`] = read;
   }
   return reads;
 }

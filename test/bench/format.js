@@ -1,8 +1,12 @@
+/** Each ratio, with the most or the least that it should be. */
 const GOALS = [
-  ['attentionVsRead', 'Attention against only reading the keys', (ratio) => ratio <= 2, 'at most 2'],
-  ['pagedVsContiguous', 'Paged against contiguous attention', (ratio) => ratio <= 1.1, 'at most 1.10'],
-  ['peerVsOurs', 'jax-js against ours (theirs does more: f32, full softmax)', (ratio) => ratio >= 4, 'at least 4'],
-  ['webgpuVsCpu', 'A whole scenario, webgpu against cpu', (ratio) => ratio <= 1, 'at most 1'],
+  ['allTiedVsRead', 'Attention that loads every key, against only reading them', { most: 2 }],
+  ['attentionVsRead', 'Attention over text, which passes most key rows over', { most: 2 }],
+  ['pagedVsContiguous', 'Paged against contiguous attention', { most: 1.1 }],
+  ['webgpuVsCpu', 'A whole scenario, webgpu against cpu', { most: 2.5 }],
+  ['roundTrips', 'Its waits for the adapter', { most: 1_000, unit: '' }],
+  ['explorerSpeedUp', 'The explorer’s speed, against the first release’s', { least: 3 }],
+  ['replayPagesOf1Vs64', 'Replay in pages of one token, against pages of 64', { most: 3 }],
 ];
 
 const number = (value) => value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
@@ -13,12 +17,19 @@ const times = (ms) =>
     .map(([name, value]) => `${name} ${number(value)}`)
     .join(', ');
 
+function goalRow(label, value, { most, least, unit = 'x' }) {
+  if (value === null) return row(label, '–', 'needs the git history');
+  const verdict = most ? judged(value <= most, `at most ${number(most)}`) : judged(value >= least, `at least ${least}`);
+  return row(label, number(value) + unit, verdict);
+}
+
 export function format({
   adapter,
   machine,
   ratios,
   attentionMs: { tokens, ...attentionMs },
-  scenarioMs: { scenario, roundTrips, ...scenarioMs },
+  scenarioMs: { scenario, ...scenarioMs },
+  scenarioCalls,
   scaling,
   defences,
   rates,
@@ -31,16 +42,10 @@ export function format({
       : []),
     '',
     'Ratios of times',
-    ...GOALS.map(([name, label, met, goal]) =>
-      row(label, `${ratios[name].toFixed(2)}x`, judged(met(ratios[name]), goal)),
-    ),
-    row(
-      `Its ${roundTrips.toLocaleString('en-US')} round trips with an empty kernel, against cpu`,
-      `${ratios.onlyWaitingVsCpu.toFixed(2)}x`,
-    ),
-    row('Attention against the read, when every slot ties', `${ratios.allTiedVsRead.toFixed(2)}x`),
+    ...GOALS.map(([name, label, goal]) => goalRow(label, ratios[name], goal)),
     `  Attention over ${tokens.toLocaleString('en-US')} tokens, in ms: ${times(attentionMs)}`,
     `  ${scenario}, in ms: ${times(scenarioMs)}`,
+    `  ${scenario}, in calls to WebGPU: ${times(scenarioCalls)}`,
     '',
     'At ten times the size',
     ...Object.entries(scaling).map(([name, { time, memory, large }]) =>

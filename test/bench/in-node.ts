@@ -2,14 +2,13 @@
 
 import { countFindings } from '../../src/audit/results';
 import { seededRandom } from '../../src/base/random';
-import { cpuBackend } from '../../src/kv/cpu/backend';
-import { configOf, runScenario } from '../../src/run/scenario';
+import { cpuBackend } from '../../src/kv/host/store';
+import { runScenario } from '../../src/run/scenario';
 import { BUILT_INS } from '../../src/scenario/built-ins';
 import { planScenario } from '../../src/scenario/plan';
-import { DEFAULT_SEARCH, explore } from '../../src/tools/explore/search';
 import { replay } from '../../src/tools/replay/replay';
 import { readTraffic } from '../../src/tools/replay/traffic';
-import { mustAgree } from './timing';
+import { mustAgree } from './timing.js';
 
 const incident = BUILT_INS.get('incident');
 
@@ -41,32 +40,51 @@ const WORKLOADS = {
       requests: [],
       lanes: [{ name: 'lane', rejection: 'placeholder' }],
     }),
-  /** Lengths and a rate like those of the Mooncake conversation trace, with one prompt in a hundred over the limit. */
-  replay(count) {
-    const random = seededRandom(1, 0);
-    const rows = Array.from({ length: count }, (_, index) => [
-      300 * index,
-      random(100) ? 1 + random(22_000) : 90_000 + random(30_000),
-      1 + random(680),
-    ]);
-    const bytes = new TextEncoder().encode(['time_ms,prompt_tokens,output_tokens', ...rows].join('\n'));
-    return async () => {
-      const { lanes } = await replay(readTraffic(bytes), {
-        contextTokens: 131_072,
-        pageTokens: 64,
-        prefillPoolTokens: 85_120,
-        decodePoolTokens: 1_000_000,
-      });
-      const [buggy, fixed] = lanes.map(({ verdicts }) => verdicts);
-      mustAgree('The harm in one lane and the rejections in the other', buggy.exposed + buggy.garbled, fixed.rejected);
-      return count;
-    };
-  },
-  explore: (maxStates) => async () => {
-    const { scenario, requests } = planScenario(BUILT_INS.get('hardened'));
-    return (await explore(configOf(scenario, scenario.lanes[1]), requests, { ...DEFAULT_SEARCH, maxStates })).states;
-  },
+  /** All at once, each with a slow write that outlasts its client, so that thousands of timers run together. */
+  crowd: (count) => () =>
+    simulate({
+      version: 1,
+      deployment: { contextTokens: 64, pageTokens: 8, prefillPoolTokens: 2 ** 20, decodePoolTokens: 2 ** 20 },
+      requests: Array.from({ length: count }, (_, index) => ({
+        id: `r${index}`,
+        tenant: `t${index % 7}`,
+        prompt: 'a b a',
+        at: 0,
+        faults: [
+          { kind: 'slow-transfer', msPerPage: 400_000 },
+          { kind: 'disconnect', afterMs: 300_000 },
+        ].slice(0, index % 3),
+      })),
+      lanes: [{ name: 'lane', rejection: 'at-admission', defences: { deferredRelease: true, holdMs: 600_000 } }],
+    }),
+  /** One prompt in pages of one token, each sent as a batch of its own. */
+  batches: (padToTokens) => () =>
+    simulate({
+      version: 1,
+      deployment: { contextTokens: 2 ** 21, pageTokens: 1, prefillPoolTokens: 2 ** 21, decodePoolTokens: 2 ** 21 },
+      requests: [{ id: 'a', tenant: 'a', prompt: 'a b c a', padToTokens, maxTokens: 2 }],
+      lanes: [{ name: 'lane', rejection: 'at-admission', defences: { maxTransferPages: 1 } }],
+    }),
+  replay: (count) => replayOf(count, 64),
+  replayInPagesOfOne: (count) => replayOf(count, 1),
 };
+
+/** Lengths and a rate like those of the Mooncake conversation trace, with one prompt in a hundred over the limit. */
+function replayOf(count, pageTokens) {
+  const random = seededRandom(1, 0);
+  const rows = Array.from({ length: count }, (_, index) => [
+    300 * index,
+    random(100) ? 1 + random(22_000) : 90_000 + random(30_000),
+    1 + random(680),
+  ]);
+  const bytes = new TextEncoder().encode(['time_ms,prompt_tokens,output_tokens', ...rows].join('\n'));
+  return async () => {
+    const sizes = { contextTokens: 131_072, pageTokens, prefillPoolTokens: 85_120, decodePoolTokens: 1_000_000 };
+    const [buggy, fixed] = (await replay(readTraffic(bytes), sizes)).lanes.map(({ verdicts }) => verdicts);
+    mustAgree('The harm in one lane and the rejections in the other', buggy.exposed + buggy.garbled, fixed.rejected);
+    return count;
+  };
+}
 
 const [name, size] = process.argv.slice(2);
 const work = WORKLOADS[name](Number(size));

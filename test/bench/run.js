@@ -10,6 +10,7 @@ import { chromium } from 'playwright';
 import sirv from 'sirv';
 import { build } from 'vite';
 import { findOrInstallBrowser, QUIET_FLAGS, WEBGPU_FLAGS } from '../support/browser.js';
+import { measureExplorer } from './explorer.js';
 import { format } from './format.js';
 import { firstPicture } from './page.js';
 
@@ -18,13 +19,25 @@ const SIZES = {
     tokens: 700_000,
     scenario: 'incident',
     requests: 2_000,
+    crowd: 10_000,
+    batches: 80_000,
     replay: 30_000,
     states: 1_000_000,
     steps: 101,
     rounds: 3,
   },
   /** Only shows that the benchmark works. */
-  quick: { tokens: 70_000, scenario: 'leak', requests: 50, replay: 500, states: 2_000, steps: 1, rounds: 1 },
+  quick: {
+    tokens: 70_000,
+    scenario: 'leak',
+    requests: 50,
+    crowd: 50,
+    batches: 500,
+    replay: 500,
+    states: 2_000,
+    steps: 1,
+    rounds: 1,
+  },
 };
 
 const { values: flags } = parseArgs({ options: { json: { type: 'boolean' }, quick: { type: 'boolean' } } });
@@ -54,6 +67,7 @@ async function buildAll() {
   await build({ ...common, build: bundle('in-browser', { modulePreload: false }) });
   await build({ ...common, ssr: { noExternal: true }, build: bundle('in-node', { ssr: true }) });
   await build({ logLevel: 'error', build: { outDir: join(folder, 'site') } });
+  writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
   writeFileSync(join(folder, 'index.html'), '<script type="module" src="in-browser.mjs"></script>');
 }
 
@@ -108,27 +122,33 @@ try {
   const onCpu = await withBrowser(QUIET_FLAGS, (browser) => measurePage(browser, url));
   const onGpu = await withBrowser(WEBGPU_FLAGS, (browser) => measurePage(browser, url));
   doing('Scaling, replay and the explorer');
-  const scaling = Object.fromEntries(['tokens', 'requests', 'replay'].map((name) => [name, tenfold(name)]));
+  const scaling = Object.fromEntries(
+    ['tokens', 'requests', 'crowd', 'batches', 'replay'].map((name) => [name, tenfold(name)]),
+  );
+  const pagesOfOne = inNode('replayInPagesOfOne', sizes.replay);
+  const explorer = await measureExplorer(folder, sizes);
   const { none, ...defended } = defences;
   const result = {
     version: 1,
     adapter,
     machine: `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`,
     ratios: {
+      allTiedVsRead: attention.allTied / attention.read,
       attentionVsRead: attention.paged / attention.read,
       pagedVsContiguous: attention.paged / attention.contiguous,
-      peerVsOurs: attention.peer / attention.besidePeer,
-      webgpuVsCpu: backends.webgpu / backends.cpu,
-      onlyWaitingVsCpu: backends.onlyWaiting / backends.cpu,
-      allTiedVsRead: attention.allTied / attention.read,
+      webgpuVsCpu: backends.ms.webgpu / backends.ms.cpu,
+      roundTrips: backends.calls.roundTrips,
+      explorerSpeedUp: explorer.release && explorer.release / explorer.now,
+      replayPagesOf1Vs64: pagesOfOne.ms / scaling.replay.large.ms,
     },
     attentionMs: attention,
-    scenarioMs: { scenario: sizes.scenario, ...backends },
+    scenarioMs: { scenario: sizes.scenario, ...backends.ms },
+    scenarioCalls: backends.calls,
     scaling,
     defences: Object.fromEntries(Object.entries(defended).map(([name, ms]) => [name, ms / none])),
     rates: {
       replayRequestsPerSecond: scaling.replay.large.perSecond,
-      explorerStatesPerSecond: inNode('explore', sizes.states).perSecond,
+      explorerStatesPerSecond: (1000 * explorer.states) / explorer.now,
     },
     page: { gzipBytes: onCpu.gzipBytes, firstPictureMs: { cpu: onCpu.ms, webgpu: onGpu.ms } },
   };

@@ -2,11 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SaxesParser } from 'saxes';
 import { expect, test } from 'vitest';
-import { dawnEnvironment } from '../support/browser.js';
-import { kvlab, saved, scratch } from '../support/command';
+import { casePath } from '../support/cases';
+import { kvlab, onCpu, saved, scratch } from '../support/command';
 import { builtIn, leakWithSecret } from '../support/scenarios';
-
-const onCpu = (...args) => kvlab(['run', ...args, '--backend', 'cpu']);
 
 function readXml(name) {
   const [parser, tags] = [new SaxesParser(), []];
@@ -35,6 +33,7 @@ test('--json has the promised shape', async () => {
     verdict: 'leaked',
     text: '▸Payments runbook. Production key: sk-demo-Q7f2xLm9',
     error: null,
+    cutShort: false,
     promptTokens: 136,
     pagesReserved: 17,
     pagesTransferred: 1,
@@ -43,17 +42,6 @@ test('--json has the promised shape', async () => {
     expected: 'leaked',
     finding: false,
   });
-});
-
-test('--backend webgpu runs on Dawn and gives the digests of the cpu', async () => {
-  const { stdout, stderr } = await kvlab(['run', 'leak', '--json', '--backend', 'webgpu'], { env: dawnEnvironment() });
-  expect(stdout, stderr).toContain('"backend": "webgpu"');
-  expect(JSON.parse(stdout).lanes).toEqual(JSON.parse((await onCpu('leak', '--json')).stdout).lanes);
-});
-
-test('on symbolic, an exposure meets the expectation of a leak', async () => {
-  const { code, stdout } = await kvlab(['run', 'leak', '--backend', 'symbolic']);
-  expect([code, stdout]).toEqual([0, expect.stringContaining('200 exposed')]);
 });
 
 test('--junit says that an expected leak was reproduced', async () => {
@@ -105,4 +93,11 @@ test('a printed built-in runs as a file', async () => {
   expect((await kvlab(['scenarios'])).stdout).toMatch(/^cold-pool +The same prompt/m);
   const path = saved('mine.json', (await kvlab(['scenarios', 'leak'])).stdout);
   expect(await onCpu(path, '--json')).toEqual(await onCpu('leak', '--json'));
+});
+
+test('a reply that the pool cut short says so', async () => {
+  expect((await onCpu(casePath('short-reply'))).stdout).toContain(
+    'Decode’s pool cut the reply short, at 35 of 39 tokens.',
+  );
+  expect(JSON.parse((await onCpu(casePath('short-reply'), '--json')).stdout).lanes[0].requests[0].cutShort).toBe(true);
 });

@@ -1,28 +1,58 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { symbolicBackend } from '../../src/kv/symbolic';
-import { forRandomScenarios, keepingPools, run } from '../support/scenarios';
+import { cpuBackend, symbolicBackend } from '../../src/kv/host/store';
+import { REJECTIONS } from '../../src/protocol/config';
+import { isHarm } from '../../src/protocol/verdicts';
+import { caseFile } from '../support/cases';
+import { randomDefences, withRandomFaults } from '../support/faults';
+import { forRandomScenarios, oneLane, run, SEED } from '../support/scenarios';
 
-test('without stop strings it sees the same exposures as the cpu', async () => {
+const harmOn = async (scenario, backend) =>
+  (await run(scenario, backend)).lanes[0].requests.map(({ status, verdict, alarms, endedMs }) => ({
+    status,
+    harmed: isHarm(verdict),
+    alarms,
+    endedMs,
+  }));
+const onBoth = async (scenario) => [await harmOn(scenario, cpuBackend), await harmOn(scenario, symbolicBackend)];
+
+test('without stop strings it agrees with the cpu on harm, statuses, alarms and times, whatever the faults and defences', async () => {
+  const seen = new Set();
+  const property = fc.asyncProperty(
+    withRandomFaults(),
+    randomDefences,
+    fc.constantFrom(...REJECTIONS),
+    async (scenario, defences, rejection) => {
+      const requests = scenario.requests.map((request) => ({ ...request, stop: undefined }));
+      const [onCpu, symbolic] = await onBoth({ ...scenario, requests, lanes: [{ name: 'only', rejection, defences }] });
+      expect(symbolic).toEqual(onCpu);
+      for (const { harmed, alarms } of onCpu) for (const what of [harmed, ...alarms]) seen.add(what);
+    },
+  );
+  await fc.assert(property, { seed: SEED, numRuns: 600 });
+  expect(seen).toEqual(new Set([true, false, 'canary', 'checksum', 'lengthCheck', 'pageTags']));
+});
+
+test('with no faults it also agrees on each verdict, but for calling a leak an exposure', async () => {
   await forRandomScenarios(60, async (scenario) => {
     const requests = scenario.requests.map((request) => ({ ...request, stop: undefined }));
-    const summary = async (backend) =>
+    const verdictsOn = async (backend) =>
       (await run({ ...scenario, requests }, backend)).lanes
         .flatMap((lane) => lane.requests)
-        .map(({ status, verdict, endedMs }) => [status, verdict.replace('leaked', 'exposed'), endedMs]);
-    expect(await summary(symbolicBackend)).toEqual(await summary(undefined));
+        .map(({ verdict }) => verdict.replace('leaked', 'exposed'));
+    expect(await verdictsOn(symbolicBackend)).toEqual(await verdictsOn(cpuBackend));
   });
 });
 
-test("what it says a page holds is in the audit's ledger too", async () => {
-  await forRandomScenarios(40, async (scenario) => {
-    const { backend, kept } = keepingPools(symbolicBackend);
-    const ledgers = [];
-    await run(scenario, backend, (lane) => ({ onStep: (_step, { ledger }) => void ledgers.splice(lane, 1, ledger) }));
-    for (const [page, holding] of kept[0].pages.decode.entries()) {
-      const runs = ledgers[0].decode.contents[page];
-      const ends = runs.map((slots) => [slots.writer, slots.position + slots.count]);
-      if (holding) expect(ends).toContainEqual([holding.request, holding.end]);
-      else expect(ends).toEqual([]);
-    }
+test('a checksum passes a lost transfer over pages that hold the same prompt, and no harm is done', async () => {
+  for (const requests of await onBoth(caseFile('checksum-symbolic')))
+    expect(requests[1]).toMatchObject({ status: 200, harmed: false });
+});
+
+test('the exception: a real check passes an earlier reply that spells out the next prompt, and symbolic cannot know that', async () => {
+  const lost = { prompt: ' a b a b', maxTokens: 2, faults: [{ kind: 'lose-transfer' }] };
+  const scenario = oneLane({ pageTokens: 16, decodePoolTokens: 16 }, [{ prompt: ' a b a', maxTokens: 2 }, lost], {
+    defences: { canary: 'raise' },
   });
+  expect((await onBoth(scenario)).map((requests) => requests[1].status)).toEqual([200, 500]);
 });

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll } from 'vitest';
 
-const BUILT = resolve('dist/cli/kvlab.js');
+export const BUILT = resolve('dist/cli/kvlab.js');
 
 export const scratch = mkdtempSync(join(tmpdir(), 'kvlab-'));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
@@ -23,6 +23,8 @@ export function kvlab(args, { env = {}, script = BUILT } = {}) {
     );
   });
 }
+
+export const onCpu = (...args) => kvlab(['run', ...args, '--backend', 'cpu']);
 
 /** Starts `kvlab serve` on free loopback ports. */
 export async function serveLanes(scenario, ...flags) {

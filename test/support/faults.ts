@@ -16,18 +16,16 @@ export const randomDefences = fc.record({
   autoTruncate: fc.boolean(),
 });
 
-const randomFaults = fc
-  .tuple(fc.subarray(Object.keys(FAULT_TIMINGS), { maxLength: 2 }), fc.nat(60))
-  .map(([kinds, ms]) =>
+const randomFaults = (among) =>
+  fc.tuple(fc.subarray(among, { maxLength: 2 }), fc.nat(60)).map(([kinds, ms]) =>
     kinds.map((kind) => ({
       kind,
       ...Object.fromEntries(Object.keys(FAULT_TIMINGS[kind]).map((field) => [field, ms])),
     })),
   );
 
-export const withRandomFaults = fc
-  .tuple(randomScenario, fc.array(randomFaults, { minLength: 8, maxLength: 8 }))
-  .map(([scenario, faults]) => ({
+export const withRandomFaults = (among = Object.keys(FAULT_TIMINGS)) =>
+  fc.tuple(randomScenario, fc.array(randomFaults(among), { minLength: 8, maxLength: 8 })).map(([scenario, faults]) => ({
     ...scenario,
     requests: scenario.requests.map((request, index) => ({ ...request, faults: faults[index] })),
   }));

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { cpuBackend } from '../../src/kv/cpu/backend';
+import { cpuBackend } from '../../src/kv/host/store';
 import { REJECTIONS } from '../../src/protocol/config';
 import { runScenario } from '../../src/run/scenario';
 import { BUILT_INS } from '../../src/scenario/built-ins';
@@ -16,6 +16,14 @@ export const resultOf = (result, lane, id) =>
   result.lanes.find(({ name }) => name === lane).requests.find((request) => request.id === id);
 
 export const textOf = (request) => request.pieces.join('');
+
+export const oneLane = (deployment, requests, lane = {}) => ({
+  version: 1,
+  deployment: { contextTokens: 64, pageTokens: 8, prefillPoolTokens: 64, decodePoolTokens: 64, ...deployment },
+  requests: requests.map((request, index) => ({ id: `r${index}`, tenant: `t${index}`, prompt: 'a', ...request })),
+  lanes: [{ name: 'only', rejection: 'placeholder', ...lane }],
+});
+export const ofKind = (events, kind) => events.filter((event) => event.kind === kind);
 
 export function leakWithSecret(secret) {
   const scenario = builtIn('leak');
@@ -63,13 +71,14 @@ export const randomScenario = fc.record({
 export const forRandomScenarios = (numRuns, check) =>
   fc.assert(fc.asyncProperty(randomScenario, check), { seed: SEED, numRuns });
 
-/** A back end whose pools outlive their lane, so that a test can read them. */
-export function keepingPools(backend) {
+/** A back end whose stores outlive their lanes, so that a test can read them. */
+export function keepingStores(backend) {
   const kept = [];
-  const createPools = async (sizes) => {
-    const pools = await backend.createPools(sizes);
-    kept.push(pools);
-    return Object.assign(Object.create(pools), { destroy() {} });
+  const createStore = (layout) => {
+    const store = backend.createStore(layout);
+    const { destroy } = store;
+    kept.push(Object.assign(store, { destroy() {}, discard: () => destroy.call(store) }));
+    return store;
   };
-  return { backend: { ...backend, createPools }, kept };
+  return { backend: { ...backend, createStore }, kept };
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { button, laneOf, shows, usePage } from '../support/page';
+import { button, eventually, laneOf, shows, usePage } from '../support/page';
 
 describe.each([
   [true, 'Running on WebGPU'],
@@ -16,13 +16,61 @@ describe.each([
   });
 });
 
+describe('with WebGPU at hand', () => {
+  const open = usePage({ webgpu: true });
+  const choose = (page, name) => page.getByLabel('Compute on').selectOption(name);
+
+  test('the header chooses the CPU, which lasts through a reload, and then WebGPU', async () => {
+    const page = await open();
+    await shows(page.locator('.backend'), 'Running on WebGPU');
+    await choose(page, 'CPU');
+    await shows(page.locator('.backend'), 'Running on the CPU: you chose it');
+    await page.reload();
+    await shows(page.locator('.backend'), 'Running on the CPU: you chose it');
+    await choose(page, 'WebGPU');
+    await shows(page.locator('.backend'), 'Running on WebGPU');
+  });
+
+  /** Reopens the page with some code run first in its worker. */
+  async function openWithWorkerPatch(patch) {
+    const page = await open();
+    await page.context().route('**/lab-*.js', async (route) => {
+      const response = await route.fetch();
+      await route.fulfill({ response, body: `(${patch})();${await response.text()}` });
+    });
+    await page.reload();
+    return page;
+  }
+
+  test('where read-backs come on a timer, as in Firefox, the CPU runs it and says why, unless told not to', async () => {
+    const page = await openWithWorkerPatch(() => {
+      const { mapAsync } = GPUBuffer.prototype;
+      GPUBuffer.prototype.mapAsync = function (...args) {
+        return mapAsync.apply(this, args).then(() => new Promise((tick) => setTimeout(tick, 100)));
+      };
+    });
+    await eventually(() => page.locator('.backend').textContent()).toMatch(/on the CPU: WebGPU takes \d+ ms/);
+    await choose(page, 'WebGPU');
+    await shows(page.locator('.backend'), 'Running on WebGPU');
+  });
+
+  test('an error of ours is shown as a bug, and the CPU is still there to choose', async () => {
+    const page = await openWithWorkerPatch(() => {
+      GPUComputePassEncoder.prototype.setBindGroup = () => undefined;
+    });
+    await shows(page.getByRole('alert'), 'KV Leak Lab has a bug');
+    await choose(page, 'CPU');
+    await shows(laneOf(page, 0).locator('.reply-text'), 'sk-demo-Q7f2xLm9');
+  });
+});
+
 describe('a long run', () => {
   const open = usePage();
   test('shows progress, can be cancelled, and leaves the worker free for the next', async () => {
     const page = await open('#v=1&view=sandbox');
     await shows(laneOf(page, 0), 'Leaked');
     await page.getByLabel('Scenario').selectOption('incident');
-    await shows(page.locator('.run-status'), 'of 101 answered');
+    await shows(page.locator('.run-status'), 'of 404 answered');
     await button(page, 'Cancel').click();
     await shows(page.locator('.run-status'), 'Cancelled. This is the last good run.');
     await page.getByLabel('Scenario').selectOption('cold-pool');

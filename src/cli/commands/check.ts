@@ -1,16 +1,16 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { inputError } from '../../base/errors';
-import { plural } from '../../base/format';
+import { count, plural } from '../../base/format';
 import { BUILT_INS } from '../../scenario/built-ins';
 import { LIMITS } from '../../scenario/limits';
 import { assess } from '../../tools/check/findings';
 import {
   combine,
   MAX_TOKENS,
+  NODE_ROLES,
   PATCHES,
   parseVersion,
   type Reading,
-  ROLES,
   type Settings,
   supply,
 } from '../../tools/check/node';
@@ -20,6 +20,7 @@ import { EXIT } from '../exit';
 import { loadPlan, readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
 import { repeated, wholeNumber } from '../options';
 import { checkJson, formatCheck } from '../output/check';
+import { withProgress } from '../progress';
 import { printableJson, terminalWidth } from '../terminal';
 
 interface CheckOptions {
@@ -44,7 +45,7 @@ export const checkCommand = new Command('check')
   .option('--json', 'print the result as JSON')
   .option('--save <file>', 'also write a scenario that simulates this deployment')
   .optionsGroup('To supply what the files do not say:')
-  .option('--role <role>', `${ROLES.join(', ')}; once for all files, or once for each`, repeated(parseRole))
+  .option('--role <role>', `${NODE_ROLES.join(', ')}; once for all files, or once for each`, repeated(parseRole))
   .option('--pool <tokens>', 'the KV pool; once for all files, or once for each', repeated(tokens))
   .option('--context <tokens>', 'the context window', tokens)
   .option('--decode-pool <tokens>', 'decode’s pool, even if no file is a decode node’s', tokens)
@@ -54,10 +55,13 @@ export const checkCommand = new Command('check')
   .addOption(new Option('--auto-truncate <state>', '--allow-auto-truncate').choices(['on', 'off']))
   .action(async (files: string[], options: CheckOptions) => {
     const readings: Reading[] = [];
-    for (const file of files) {
-      await refuseToOverwrite(file, options.save);
-      readings.push(await read(file));
-    }
+    await withProgress('Reading', async (progress) => {
+      for (const file of files) {
+        progress(() => `file ${count(readings.length + 1)} of ${count(files.length)}`);
+        await refuseToOverwrite(file, options.save);
+        readings.push(await read(file));
+      }
+    });
     const told = files.map((_, index) => toldOf(options, index, files.length));
     const nodes = combine(readings).map((node) => {
       if (node.engine === 'simulated') return node;
@@ -97,8 +101,8 @@ function toldOf(options: CheckOptions, file: number, files: number): Partial<Set
 }
 
 function parseRole(text: string): Settings['role'] {
-  const role = ROLES.find((name) => name === text);
-  if (!role) throw new InvalidArgumentError(`Use one of ${ROLES.join(', ')}.`);
+  const role = NODE_ROLES.find((name) => name === text);
+  if (!role) throw new InvalidArgumentError(`Use one of ${NODE_ROLES.join(', ')}.`);
   return role;
 }
 

@@ -15,6 +15,7 @@ import { DEFAULT_SEARCH, type Exploration, explore, type SearchOptions } from '.
 import { EXIT } from '../exit';
 import { loadPlan, refuseToOverwrite, writeOutput } from '../files';
 import { wholeNumber } from '../options';
+import { withProgress } from '../progress';
 import { hanging, pad, printable, printableJson, terminalWidth } from '../terminal';
 
 interface ExploreOptions extends SearchOptions {
@@ -36,11 +37,15 @@ export const exploreCommand = new Command('explore')
   .option('--max-states <n>', 'where the search gives up', wholeNumber(1, 4_000_000), DEFAULT_SEARCH.maxStates)
   .action(async (scenario: string, options: ExploreOptions) => {
     await refuseToOverwrite(scenario, options.save);
-    const plan = await loadPlan(scenario);
+    const plan = await withProgress('Reading', () => loadPlan(scenario));
     if (plan.scenario.traffic)
       throw inputError('is too much for the search. List two or three requests instead.', 'traffic');
     const lane = chooseLane(plan, options.lane);
-    const exploration = await explore(configOf(plan.scenario, lane), plan.requests, options);
+    const exploration = await withProgress('Searching', (progress) => {
+      const onProgress = (states: number): void =>
+        progress(() => `${plural(states, 'state')}, of at most ${count(options.maxStates)}`);
+      return explore(configOf(plan.scenario, lane), plan.requests, { ...options, onProgress });
+    });
     const report = reportOf(plan, lane, exploration, options);
     console.log(options.json ? printableJson(report) : formatReport(plan, lane, report));
     process.exitCode = EXIT_CODES[exploration.result];

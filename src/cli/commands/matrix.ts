@@ -6,13 +6,17 @@ import { COST_HEADINGS, COST_METHOD, describeCost } from '../../text/costs';
 import { DEFENCES, FAILURES, MATRIX_CAVEAT } from '../../tools/matrix/catalogue';
 import { type Cell, type MatrixRow, wholeMatrix } from '../../tools/matrix/matrix';
 import { runControls } from '../../tools/matrix/run-controls';
+import { withProgress } from '../progress';
 import { hanging, printableJson, table, terminalWidth } from '../terminal';
 
 export const matrixCommand = new Command('matrix')
   .description('run each failure against each defence')
   .option('--json', 'print the result as JSON')
   .action(async ({ json }: { json?: boolean }) => {
-    const [rows, controls] = [await wholeMatrix(), await runControls()];
+    const [rows, controls] = await withProgress(
+      'Running the matrix',
+      async () => [await wholeMatrix(), await runControls()] as const,
+    );
     if (json) {
       const cells = rows
         .flatMap((row) => row.cells)

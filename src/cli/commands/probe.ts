@@ -4,12 +4,14 @@ import { inputError } from '../../base/errors';
 import { LIMITS } from '../../scenario/limits';
 import { REQUEST_BUDGET } from '../../tools/probe/client';
 import type { Account } from '../../tools/probe/markers';
+import type { ProbeOptions } from '../../tools/probe/probe';
 import { probe } from '../../tools/probe/probe';
 import { CONFIRM_FLAG, checkTarget } from '../../tools/probe/target';
 import { EXIT } from '../exit';
 import { writeOutput } from '../files';
 import { wholeNumber } from '../options';
 import { formatProbe, probeJson, probeJunit } from '../output/probe';
+import { withProgress } from '../progress';
 import { printableJson, terminalWidth } from '../terminal';
 
 interface ProbeFlags {
@@ -51,7 +53,7 @@ export const probeCommand = new Command('probe')
     const keys = { A: keyOf('A'), B: keyOf('B') };
     if (keys.A === keys.B)
       throw inputError('KVLAB_KEY_A and KVLAB_KEY_B are the same. They must belong to two tenants.');
-    const result = await probe({
+    const options: ProbeOptions = {
       url,
       keys,
       model: flags.model,
@@ -59,7 +61,9 @@ export const probeCommand = new Command('probe')
       seed: flags.seed ?? randomInt(LIMITS.seed),
       timeoutMs: 1000 * flags.timeout,
       sizes: { contextTokens: flags.context, prefillPoolTokens: flags.prefillPool, decodePoolTokens: flags.decodePool },
-    });
+    };
+    // Without --json it names each check as it starts.
+    const result = await (flags.json ? withProgress('Probing', () => probe(options)) : probe(options));
     console.log(flags.json ? printableJson(probeJson(result)) : formatProbe(result, terminalWidth()));
     if (flags.junit !== undefined) await writeOutput(flags.junit, probeJunit(result));
     process.exitCode = EXITS[result.outcome];

@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { plural } from '../../base/format';
 import { LIMITS, PAGE_SIZES, TIME_UNITS, USUAL_PAGE_TOKENS } from '../../scenario/limits';
 import { exposuresCsv, isHarmed } from '../../tools/replay/exposures';
 import { checkSizes } from '../../tools/replay/replay';
@@ -7,6 +8,7 @@ import { EXIT } from '../exit';
 import { readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
 import { wholeNumber } from '../options';
 import { formatReplay, replayJson } from '../output/replay';
+import { withProgress } from '../progress';
 import { replayOnTwoThreads } from '../replay-threads';
 import { printableJson, terminalWidth } from '../terminal';
 
@@ -50,8 +52,14 @@ export const replayCommand = new Command('replay')
       decodePoolTokens: options.decodePool,
       pageTokens: Number(options.pageTokens),
     });
-    const traffic = await withFileName(file, async () => readTraffic(await readInput(file, LIMITS.logBytes), options));
-    const result = await replayOnTwoThreads(traffic, sizes);
+    const result = await withProgress('Replaying', async (progress) => {
+      const traffic = await withFileName(file, async () =>
+        readTraffic(await readInput(file, LIMITS.logBytes), options),
+      );
+      return replayOnTwoThreads(traffic, sizes, (fraction) =>
+        progress(() => `${Math.floor(100 * fraction)}% of ${plural(traffic.requests.length, 'request')}`),
+      );
+    });
     console.log(options.json ? printableJson(replayJson(result)) : formatReplay(result, terminalWidth()));
     if (options.csv !== undefined) await writeOutput(options.csv, exposuresCsv(result));
     process.exitCode = isHarmed(result) ? EXIT.finding : EXIT.ok;

@@ -12,6 +12,7 @@ import { formatJunit, type TestSuite } from '../junit';
 import { formatReport } from '../output/report';
 import { runJson } from '../output/run-json';
 import { formatRun } from '../output/run-text';
+import { withProgress } from '../progress';
 import { printableJson, shellQuoted, terminalWidth } from '../terminal';
 
 interface RunOptions {
@@ -34,8 +35,10 @@ export const runCommand = new Command('run')
     if (junit !== undefined && report !== undefined && resolve(junit) === resolve(report)) {
       throw inputError('is also the --junit file. Choose another name.', '--report');
     }
-    const plan = await loadPlan(scenario);
-    const run = await runOn(options.backend, plan);
+    const [plan, run] = await withProgress('Running', async (progress) => {
+      const plan = await loadPlan(scenario);
+      return [plan, await runOn(options.backend, plan, progress)] as const;
+    });
     console.log(options.json ? printableJson(runJson(run)) : formatRun(run, terminalWidth()));
     if (junit !== undefined) await writeOutput(junit, formatJunit(run.title, suitesOf(run)));
     if (report !== undefined) {

@@ -2,8 +2,9 @@ import type { Server } from 'node:http';
 import { Command } from 'commander';
 import colours from 'picocolors';
 import { inputError } from '../../base/errors';
-import { listNames, plural } from '../../base/format';
-import { cpuBackend } from '../../kv/cpu/backend';
+import { count, listNames, plural } from '../../base/format';
+import { cpuBackend } from '../../kv/host/store';
+import { copyModel } from '../../models/copy/model';
 import { isHarm } from '../../protocol/verdicts';
 import { configOf } from '../../run/scenario';
 import type { Plan, PlannedRequest } from '../../scenario/types';
@@ -14,6 +15,8 @@ import { loadPlan } from '../files';
 import { listen, MAX_PORT } from '../listen';
 import { wholeNumber } from '../options';
 import { curlLine } from '../output/curl';
+import type { ReportProgress } from '../progress';
+import { withProgress } from '../progress';
 import { printable, table } from '../terminal';
 
 const USUAL_PORT = 4690;
@@ -33,7 +36,7 @@ export const serveCommand = new Command('serve')
   .option('--speed <factor>', 'run this many times faster than the simulated clock', wholeNumber(1, 1_000_000), 1)
   .option('--quiet', 'do not log each request')
   .action(async (scenario: string, options: { port: number; speed: number; quiet?: boolean }) => {
-    const plan = await loadPlan(scenario);
+    const plan = await withProgress('Reading', () => loadPlan(scenario));
     const { lanes } = plan.scenario;
     if (options.port + lanes.length - 1 > MAX_PORT)
       throw inputError(`leaves no room for ${plural(lanes.length, 'lane')}.`, '--port');
@@ -41,11 +44,15 @@ export const serveCommand = new Command('serve')
     const earlier = plan.requests.slice(0, plan.requests.length - shown.length);
     const servers: Server[] = [];
     const rows: string[][] = [];
-    try {
+    const startLanes = async (progress: ReportProgress): Promise<void> => {
       for (const [index, lane] of lanes.entries()) {
         const config = configOf(plan.scenario, lane);
-        const live = new LiveLane(config, await cpuBackend.createPools(config));
-        await warmUp(live, earlier);
+        const live = new LiveLane(config, copyModel, cpuBackend);
+        await warmUp(live, earlier, (served) =>
+          progress(
+            () => `lane ${index + 1} of ${lanes.length}, ${count(served)} of ${plural(earlier.length, 'request')}`,
+          ),
+        );
         live.pacer.speed = options.speed;
         const onEnd = options.quiet
           ? undefined
@@ -58,6 +65,9 @@ export const serveCommand = new Command('serve')
           describeLane(config),
         ]);
       }
+    };
+    try {
+      await withProgress('Warming up', startLanes);
     } catch (error) {
       for (const server of servers) server.close();
       throw error;
@@ -65,8 +75,13 @@ export const serveCommand = new Command('serve')
     console.log(introduction(plan, rows, shown, earlier.length).join('\n'));
   });
 
-async function warmUp(lane: LiveLane, requests: readonly PlannedRequest[]): Promise<void> {
-  for (const request of requests) {
+async function warmUp(
+  lane: LiveLane,
+  requests: readonly PlannedRequest[],
+  onProgress: (served: number) => void,
+): Promise<void> {
+  for (const [served, request] of requests.entries()) {
+    onProgress(served);
     const ticket = lane.submit({ ...request, tenant: tenantOf(request.tenant) });
     const timer = setTimeout(ticket.leave, STUCK_MS);
     await ticket.ending;

@@ -1,6 +1,6 @@
 import colours from 'picocolors';
 import { listNames } from '../../base/format';
-import type { Assessment } from '../../tools/check/findings';
+import type { Assessment } from '../../tools/check/assessment';
 import { type Node, nameOf, rejectionOf, type Settings, settingsOf } from '../../tools/check/node';
 import {
   ENGINE_NAMES,

@@ -6,8 +6,8 @@ import { countFindings, type LaneResult, type RequestResult, type RunResult } fr
 import { count, listNames, plural } from '../../base/format';
 import { required } from '../../base/required';
 import { checkContext, promptLimit } from '../../protocol/config';
-import { SIDES } from '../../protocol/pages';
 import { isHarm } from '../../protocol/verdicts';
+import { ROLES } from '../../protocol/workers';
 import type { Plan } from '../../scenario/types';
 import { describeError } from '../../text/errors';
 import { describeBackend, describeLane } from '../../text/lanes';
@@ -96,7 +96,7 @@ function healthyRequests({ lanes }: RunResult, { requests }: Plan): number[] {
     const fits = lanes.every(
       ({ config }) =>
         !checkContext(config, { request: index, promptTokens, maxTokens }) &&
-        SIDES.every((side) => promptTokens < promptLimit(config, side)),
+        ROLES.every((role) => promptTokens < promptLimit(config, role)),
     );
     return fits && faults.length === 0 ? [index] : [];
   });

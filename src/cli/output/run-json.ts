@@ -1,3 +1,4 @@
+import { wasCutShort } from '../../audit/report';
 import { isFinding, type RunResult } from '../../audit/results';
 import { describeError } from '../../text/errors';
 
@@ -18,6 +19,7 @@ export function runJson(run: RunResult) {
         verdict: request.verdict,
         text: request.pieces.join(''),
         error: request.error && describeError(request.error),
+        cutShort: wasCutShort(request),
         promptTokens: request.promptTokens,
         pagesReserved: request.pagesReserved,
         pagesTransferred: request.pagesTransferred,

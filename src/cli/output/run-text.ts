@@ -1,11 +1,12 @@
 import colours from 'picocolors';
+import { wasCutShort } from '../../audit/report';
 import { countFindings, isFinding, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
 import { count, plural } from '../../base/format';
 import { required } from '../../base/required';
 import { isHarm } from '../../protocol/verdicts';
 import { describeError } from '../../text/errors';
 import { describeBackend, describeLane } from '../../text/lanes';
-import { describeExpectation, describeWork, explainVerdict } from '../../text/verdicts';
+import { describeCut, describeExpectation, describeWork, explainVerdict } from '../../text/verdicts';
 import { columnWidth, printable, sideBySide, wrap } from '../terminal';
 
 const MIN_COLUMN_WIDTH = 30;
@@ -17,7 +18,10 @@ const MAX_ROWS = 40;
 export function formatRun(run: RunResult, width: number): string {
   const requests = required(run.lanes[0], 'lane').requests.map(({ request }) => request);
   const isNotable = (index: number): boolean =>
-    run.lanes.some(({ requests }) => requests[index]?.verdict !== 'correct' || requests[index]?.expected);
+    run.lanes.some(({ requests }) => {
+      const request = required(requests[index], 'request');
+      return request.verdict !== 'correct' || request.expected || wasCutShort(request);
+    });
   const notable = requests.length > MAX_ROUTINE_ROWS ? requests.filter(isNotable) : requests;
   const lines = [
     ...wrap(colours.bold(printable(run.title)), width),
@@ -73,6 +77,8 @@ function requestCell(request: RequestResult, withWork: boolean): string[] {
   const cut = characters.length > MAX_REPLY_CHARACTERS ? '…' : '';
   if (characters.length > 0) lines.push(`"${printable(characters.slice(0, MAX_REPLY_CHARACTERS).join(''))}"${cut}`);
   if (request.error) lines.push(describeError(request.error));
+  const cutShort = describeCut(request);
+  if (cutShort) lines.push(colours.yellow(cutShort));
   if (withWork) lines.push(colours.dim(describeWork(request)));
   return lines;
 }

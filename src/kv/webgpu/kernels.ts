@@ -1,42 +1,48 @@
-import pick from '../../../shaders/copy/pick.wgsl?raw';
-import score from '../../../shaders/copy/score.wgsl?raw';
-import write from '../../../shaders/copy/write.wgsl?raw';
-import checksum from '../../../shaders/kv/checksum.wgsl?raw';
-import clear from '../../../shaders/kv/clear.wgsl?raw';
 import common from '../../../shaders/kv/common.wgsl?raw';
-import copy from '../../../shaders/kv/copy.wgsl?raw';
-import stamp from '../../../shaders/kv/stamp.wgsl?raw';
-import verify from '../../../shaders/kv/verify.wgsl?raw';
-import { KEY_ROWS, MAX_SCORE, ROW_WEIGHTS, SCRAMBLE, START_TOKEN, UNSCRAMBLE } from '../../models/copy/constants';
-import { ADLER_MODULUS } from '../marks';
+import { remembered } from '../../base/collections';
 
-const SOURCES = { checksum, clear, copy, pick, score, stamp, verify, write };
-export type Kernels = Record<keyof typeof SOURCES, GPUComputePipeline>;
-
-/** Threads in a workgroup, as in common.wgsl. */
+/** Threads in a workgroup. */
 export const GROUP_SIZE = 64;
+const ROWS_PER_THREAD = 16;
+const MAX_GROUPS = 65_535;
 
-/** Slots that one thread scores: enough to repay loading the query, and no more than a word has bits. */
-export function stripTokens(pageTokens: number): number {
-  return Math.min(pageTokens, 32);
+export interface Kernel {
+  label: string;
+  code: string;
+  /** How it uses each plane that it binds, from binding 1 of group 1 up. */
+  access: readonly ('read' | 'write')[];
 }
 
-/** The page size is compiled in, which turns its divisions into shifts. */
-export async function compileKernels(device: GPUDevice, pageTokens: number): Promise<Kernels> {
-  const constants = `
-    const PAGE_TOKENS = ${pageTokens}u;
-    const STRIP_TOKENS = ${stripTokens(pageTokens)}u;
-    const KEY_ROWS = ${KEY_ROWS}u;
-    const WEIGHTS = vec4<i32>(${ROW_WEIGHTS.join(', ')});
-    const MAX_SCORE = ${MAX_SCORE}i;
-    const START_TOKEN = ${START_TOKEN}u;
-    const ADLER_MODULUS = ${ADLER_MODULUS}u;
-    const SCRAMBLE = ${SCRAMBLE}u;
-    const UNSCRAMBLE = ${UNSCRAMBLE}u;
-  `;
-  const pipelines = Object.entries(SOURCES).map(async ([label, source]) => {
-    const module = device.createShaderModule({ label, code: constants + common + source });
-    return [label, await device.createComputePipelineAsync({ label, layout: 'auto', compute: { module } })];
-  });
-  return Object.fromEntries(await Promise.all(pipelines));
+export type Groups = [x: number, y: number];
+
+export function declareConstants(constants: Record<string, number>): string {
+  return Object.entries(constants)
+    .map(([name, value]) => `const ${name} = ${value};\n`)
+    .join('');
+}
+
+/** Sizes are compiled in, which turns divisions into shifts. Equal constants give the same kernel. */
+export function defineKernel<Name extends string>(
+  label: string,
+  source: string,
+  access: Kernel['access'],
+): (constants: Record<Name, number>) => Kernel {
+  const variants = new Map<string, Kernel>();
+  return (constants) =>
+    remembered(variants, Object.values(constants).join(), () => ({
+      label,
+      code: declareConstants({ GROUP_SIZE, ...constants }) + common + source,
+      access,
+    }));
+}
+
+/** One row of workgroups for each entry, all as long as the longest needs. */
+export function groupsFor(threads: readonly number[]): Groups {
+  return [Math.ceil(Math.max(...threads) / GROUP_SIZE), threads.length];
+}
+
+/** For a kernel whose threads stride through any number of rows. */
+export function groupsToStride(rows: readonly number[]): Groups {
+  const [across, down] = groupsFor(rows.map((count) => count / ROWS_PER_THREAD));
+  return [Math.min(MAX_GROUPS, across), down];
 }

@@ -1,104 +1,157 @@
-import { GpuUnavailableError } from '../pools';
-
-// WebGPU's flag constants are globals in a browser but not under Dawn.
-const USAGE = { mapRead: 0x1, copySource: 0x4, copyTarget: 0x8, storage: 0x80 };
-const MAP_READ = 0x1;
+// Collects work from every lane on a device, and submits it only when all of them need an answer.
+// So a step is one submit, and lanes that run together make one round trip between them.
+import type { BoundKernel } from './device';
+import { type Gpu, roomFor } from './device';
+import type { Job } from './jobs';
+import { jobWords, packJob } from './jobs';
+import type { Groups } from './kernels';
 
 export interface Dispatch {
-  kernel: GPUComputePipeline;
-  /** Bound from 1 up. Binding 0 is the job. */
-  buffers: GPUBuffer[];
-  groups: [x: number, y: number];
+  kernel: BoundKernel;
+  groups: Groups;
 }
 
-/** Owns a device's buffers and submits its work. Any failure of the device surfaces at the next read. */
+export interface BufferCopy {
+  source: GPUBuffer;
+  target: GPUBuffer;
+  from: number;
+  to: number;
+  bytes: number;
+}
+
+type Command = (Dispatch & { jobOffset: number }) | BufferCopy;
+
+interface Reader {
+  start: number;
+  words: number;
+  resolve(results: Uint32Array): void;
+  reject(error: unknown): void;
+}
+
+/** WebGPU's default alignment for a dynamic offset. */
+const JOB_ALIGN_WORDS = 64;
+/** Past either, work goes out with nobody waiting for it. A driver's watchdog ends a submit that takes long. */
+const MOST = { commands: 1_024, jobWords: 2 ** 20 };
+
 export class GpuQueue {
-  private readonly owned = new Set<GPUBuffer>();
-  private readonly scratch = new Map<string, GPUBuffer>();
+  private commands: Command[] = [];
+  private readers: Reader[] = [];
+  private jobs = new Uint32Array(1_024);
+  private jobsEnd = 0;
+  private resultsEnd = 0;
+  private bound: { jobs: GPUBuffer; results: GPUBuffer; group: GPUBindGroup } | undefined;
+  private lanes = 0;
 
-  constructor(
-    private readonly device: GPUDevice,
-    private readonly failure: () => string | undefined,
-  ) {}
+  constructor(readonly gpu: Gpu) {}
 
-  createStorage(bytes: number): GPUBuffer {
-    return this.createBuffer(bytes, USAGE.storage | USAGE.copySource | USAGE.copyTarget);
+  run(job: Job, dispatches: readonly Dispatch[]): void {
+    this.add(job, dispatches);
+    this.flushIfFull();
   }
 
-  /** A buffer for kernels to write their answers in, good until the next call. */
-  results(bytes: number): GPUBuffer {
-    return this.reuse('results', bytes, (size) => this.createStorage(size));
+  /** Runs the kernels, and gives what they leave in `words` words of results. */
+  query(job: Job, dispatches: readonly Dispatch[], words: number): Promise<Uint32Array> {
+    this.add(job, dispatches);
+    const start = this.resultsEnd;
+    this.resultsEnd += words;
+    this.flushOnceAllWait();
+    return new Promise((resolve, reject) => this.readers.push({ start, words, resolve, reject }));
   }
 
-  run(job: Uint32Array<ArrayBuffer>, dispatches: Dispatch[]): void {
-    const encoder = this.device.createCommandEncoder();
-    this.encode(encoder, job, dispatches);
-    this.device.queue.submit([encoder.finish()]);
+  copy(copy: BufferCopy): void {
+    this.commands.push(copy);
+    this.flushIfFull();
   }
 
-  copy(source: GPUBuffer, target: GPUBuffer, ranges: readonly [from: number, to: number, bytes: number][]): void {
-    const encoder = this.device.createCommandEncoder();
-    for (const [from, to, bytes] of ranges) encoder.copyBufferToBuffer(source, from, target, to, bytes);
-    this.device.queue.submit([encoder.finish()]);
-  }
-
-  /** Zeroes `results`, runs the kernels and reads it back, all in one submit. */
-  query(job: Uint32Array<ArrayBuffer>, dispatches: Dispatch[], results: GPUBuffer, bytes: number) {
-    const encoder = this.device.createCommandEncoder();
-    encoder.clearBuffer(results, 0, bytes);
-    this.encode(encoder, job, dispatches);
-    return this.read(results, bytes, encoder);
-  }
-
-  async read(buffer: GPUBuffer, bytes: number, encoder = this.device.createCommandEncoder()): Promise<ArrayBuffer> {
-    const staging = this.reuse('staging', bytes, (size) => this.createBuffer(size, USAGE.mapRead | USAGE.copyTarget));
-    encoder.copyBufferToBuffer(buffer, 0, staging, 0, bytes);
-    this.device.queue.submit([encoder.finish()]);
+  /** While `run` lasts, no other lane's question goes out without waiting for one of its own. */
+  async sharingWaits<T>(run: () => Promise<T>): Promise<T> {
+    this.lanes++;
     try {
-      await staging.mapAsync(MAP_READ, 0, bytes);
-    } catch {
-      throw new GpuUnavailableError(this.failure() ?? 'the WebGPU device was lost');
+      return await run();
+    } finally {
+      this.lanes--;
+      this.flushOnceAllWait();
     }
-    const copy = staging.getMappedRange(0, bytes).slice(0);
-    staging.unmap();
-    const failure = this.failure();
-    if (failure) throw new GpuUnavailableError(failure);
-    return copy;
   }
 
-  destroy(): void {
-    for (const buffer of this.owned) buffer.destroy();
-  }
-
-  private encode(encoder: GPUCommandEncoder, job: Uint32Array<ArrayBuffer>, dispatches: Dispatch[]): void {
-    // One buffer serves every job: the queue orders this write after the submits that read the last one.
-    const jobBuffer = this.reuse('job', job.byteLength, (size) => this.createStorage(size));
-    this.device.queue.writeBuffer(jobBuffer, 0, job);
-    const pass = encoder.beginComputePass();
-    for (const { kernel, buffers, groups } of dispatches) {
-      const entries = [jobBuffer, ...buffers].map((buffer, binding) => ({ binding, resource: { buffer } }));
-      pass.setPipeline(kernel);
-      pass.setBindGroup(0, this.device.createBindGroup({ layout: kernel.getBindGroupLayout(0), entries }));
-      pass.dispatchWorkgroups(...groups);
+  /** Submits all that has been asked so far. */
+  flush(): void {
+    const { commands, readers, resultsEnd } = this;
+    if (commands.length === 0) return;
+    const { jobs, results, group } = this.bindings();
+    this.gpu.device.queue.writeBuffer(jobs, 0, this.jobs, 0, this.jobsEnd);
+    [this.commands, this.readers, this.jobsEnd, this.resultsEnd] = [[], [], 0, 0];
+    const encode = (encoder: GPUCommandEncoder): void => {
+      encoder.clearBuffer(results, 0, 4 * resultsEnd);
+      encodeCommands(encoder, commands, group);
+    };
+    if (readers.length === 0) {
+      this.gpu.submit(encode);
+      return;
     }
-    pass.end();
+    this.gpu.submitAndRead(encode, results, 4 * resultsEnd).then(
+      (bytes) => {
+        for (const { start, words, resolve } of readers) resolve(new Uint32Array(bytes, 4 * start, words));
+      },
+      (error) => {
+        for (const { reject } of readers) reject(error);
+      },
+    );
   }
 
-  private reuse(name: string, bytes: number, create: (size: number) => GPUBuffer): GPUBuffer {
-    const current = this.scratch.get(name);
-    if (current && current.size >= bytes) return current;
-    if (current) {
-      current.destroy();
-      this.owned.delete(current);
+  private add(job: Job, dispatches: readonly Dispatch[]): void {
+    const start = this.jobsEnd;
+    this.jobsEnd += Math.ceil(jobWords(job) / JOB_ALIGN_WORDS) * JOB_ALIGN_WORDS;
+    if (this.jobsEnd > this.jobs.length) {
+      const grown = new Uint32Array(roomFor(this.jobsEnd));
+      grown.set(this.jobs);
+      this.jobs = grown;
     }
-    const grown = create(2 ** Math.ceil(Math.log2(Math.max(bytes, 4096))));
-    this.scratch.set(name, grown);
-    return grown;
+    packJob(job, this.resultsEnd, this.jobs.subarray(start));
+    for (const { kernel, groups } of dispatches) this.commands.push({ kernel, groups, jobOffset: 4 * start });
   }
 
-  private createBuffer(size: number, usage: number): GPUBuffer {
-    const buffer = this.device.createBuffer({ size, usage });
-    this.owned.add(buffer);
-    return buffer;
+  private flushIfFull(): void {
+    if (this.commands.length >= MOST.commands || this.jobsEnd >= MOST.jobWords) this.flush();
   }
+
+  /** Looks in a moment, so that a lane can ask two things at once. */
+  private flushOnceAllWait(): void {
+    queueMicrotask(() => {
+      if (this.readers.length >= Math.max(1, this.lanes)) this.flush();
+    });
+  }
+
+  /** The last job may start anywhere in the first half of its buffer, and must still have a whole window. */
+  private bindings(): NonNullable<typeof this.bound> {
+    const { bound, gpu } = this;
+    const [windowBytes, resultBytes] = [this.jobs.byteLength, roomFor(4 * this.resultsEnd)];
+    if (bound && bound.jobs.size >= 2 * windowBytes && bound.results.size >= resultBytes) return bound;
+    bound?.jobs.destroy();
+    bound?.results.destroy();
+    const [jobs, results] = [
+      gpu.createStorage(2 * windowBytes),
+      gpu.createStorage(Math.max(resultBytes, bound?.results.size ?? 0)),
+    ];
+    this.bound = { jobs, results, group: gpu.bindJobs(jobs, windowBytes, results) };
+    return this.bound;
+  }
+}
+
+function encodeCommands(encoder: GPUCommandEncoder, commands: readonly Command[], jobs: GPUBindGroup): void {
+  let pass: GPUComputePassEncoder | undefined;
+  for (const command of commands) {
+    if ('kernel' in command) {
+      pass ??= encoder.beginComputePass();
+      pass.setPipeline(command.kernel.pipeline);
+      pass.setBindGroup(0, jobs, [command.jobOffset]);
+      pass.setBindGroup(1, command.kernel.planes);
+      pass.dispatchWorkgroups(...command.groups);
+    } else {
+      pass?.end();
+      pass = undefined;
+      encoder.copyBufferToBuffer(command.source, command.from, command.target, command.to, command.bytes);
+    }
+  }
+  pass?.end();
 }

@@ -11,9 +11,9 @@ export const KEY_ROWS = 4;
 /** Powers of 17, so that a match on a newer token outranks any match on all the older ones. */
 export const ROW_WEIGHTS = [4913, 289, 17, 1] as const;
 
-export const VALUE_BYTES = CODE_LENGTH;
-export const KEY_BYTES = CODE_LENGTH * KEY_ROWS;
-export const SLOT_BYTES = KEY_BYTES + VALUE_BYTES;
+/** Each row of the keys has a plane to itself, so that neighbouring slots' rows are neighbours in memory. */
+export const KEY_PLANES = ['key-newest', 'key-second', 'key-third', 'key-oldest'] as const;
+export const VALUE_PLANE = 'value';
 
 /** The score of a key that equals the query. */
 export const MAX_SCORE = CODE_LENGTH * ROW_WEIGHTS.reduce((sum: number, weight) => sum + weight, 0);

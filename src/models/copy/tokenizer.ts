@@ -1,5 +1,6 @@
 import ranks from 'gpt-tokenizer/bpeRanks/r50k_base';
 import { encode } from 'gpt-tokenizer/encoding/r50k_base';
+import type { Tokenizer } from '../model';
 import { START_GLYPH, START_TOKEN } from './constants';
 
 const utf8 = new TextEncoder();
@@ -16,9 +17,10 @@ export function tokenize(text: string): number[] {
   );
 }
 
-/** A token may hold part of a character, so text is put together from bytes. */
 export function tokenBytes(token: number): Uint8Array {
   const piece = token === START_TOKEN ? START_GLYPH : ranks[token - 1];
   if (piece === undefined) throw new RangeError(`Token ${token} is not in the vocabulary`);
   return typeof piece === 'string' ? utf8.encode(piece) : Uint8Array.from(piece);
 }
+
+export const copyTokenizer: Tokenizer = { encode: tokenize, bytesOf: tokenBytes, startToken: START_TOKEN };

@@ -2,38 +2,9 @@
 
 import { count, listNames } from '../../base/format';
 import { LIMIT_MARGIN_TOKENS, limitFor } from '../../protocol/config';
-import { isAtLeast, limitOf, type Node, nameOf, RELEASES, rejectionOf, type Settings, settingsOf } from './node';
+import type { Assessment, Finding } from './assessment';
+import { isAtLeast, limitOf, type Node, nameOf, RELEASES, rejectionOf, settingsOf } from './node';
 import { labelOf } from './wording';
-
-export interface Finding {
-  /** Programs match on these, so none is ever renamed. */
-  id:
-    | 'length-leak'
-    | 'placeholder-bug'
-    | 'capacity'
-    | 'late-write'
-    | 'detector'
-    | 'unread'
-    | 'conflict'
-    | 'missing'
-    | 'no-leak-path';
-  level: 'risk' | 'unknown' | 'note';
-  /** An index into the nodes. */
-  node: number;
-  message: string;
-  /** What to change, or for an unknown, how to find out. */
-  advice: string | null;
-  /** The settings that would settle an unknown. */
-  needs: (keyof Settings)[];
-  /** The prompt lengths at risk, inclusive. */
-  promptTokens: { from: number; to: number } | null;
-}
-
-export interface Assessment {
-  result: 'risk' | 'unknown' | 'ok';
-  nodes: Node[];
-  findings: Finding[];
-}
 
 type Found = Pick<Finding, 'id' | 'level' | 'message'> & Partial<Finding>;
 

@@ -2,13 +2,13 @@ import { parseWhole } from '../../base/numbers';
 import type { Rejection } from '../../protocol/config';
 import { LIMIT_MARGIN_TOKENS, limitFor } from '../../protocol/config';
 
-export const ROLES = ['prefill', 'decode', 'unified'] as const;
+export const NODE_ROLES = ['prefill', 'decode', 'unified'] as const;
 export const PATCHES = ['after-forward', 'at-admission'] as const;
 export const MAX_TOKENS = 2 ** 32;
 
 /** All that is ever taken from a file: numbers and words of our own. So nothing that is kept can hold a key. */
 export interface Settings {
-  role: (typeof ROLES)[number];
+  role: (typeof NODE_ROLES)[number];
   poolTokens: number;
   contextTokens: number;
   /** The shortest prompt that the node rejects, where it said so itself. */

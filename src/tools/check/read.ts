@@ -2,7 +2,7 @@ import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
 import { countLines } from '../../base/json-objects';
 import { poolTokens } from '../../protocol/config';
-import { SIDES } from '../../protocol/pages';
+import { ROLES } from '../../protocol/workers';
 import { decodeText, parseJson } from '../../scenario/json';
 import { deploymentOf } from '../../scenario/lanes';
 import { planScenario } from '../../scenario/plan';
@@ -71,13 +71,13 @@ export function scenarioNodes(file: string, scenario: Scenario): Node[] {
   const stated = <Value>(value: Value): Fact<Value> => ({ value, line: null, source: 'the scenario' });
   return scenario.lanes.flatMap((lane) => {
     const deployment = deploymentOf(scenario, lane);
-    return SIDES.map((side) => ({
+    return ROLES.map((role) => ({
       file,
       part: `lane ${lane.name}`,
       engine: 'simulated' as const,
       facts: {
-        role: stated(side),
-        poolTokens: stated(poolTokens(deployment, side)),
+        role: stated(role),
+        poolTokens: stated(poolTokens(deployment, role)),
         contextTokens: stated(deployment.contextTokens),
         pageTokens: stated(deployment.pageTokens),
         autoTruncate: stated(lane.defences.autoTruncate),

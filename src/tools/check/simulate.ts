@@ -34,7 +34,7 @@ export function scenarioOf(nodes: readonly Node[], decodePoolTokens?: number): S
     prefillPoolTokens: Math.floor(poolTokens / shrink),
     decodePoolTokens: Math.floor((decodeTokens ?? Math.max(contextTokens, poolTokens)) / shrink),
   };
-  const limits = (['prefill', 'decode'] as const).map((side) => promptLimit(deployment, side));
+  const limits = (['prefill', 'decode'] as const).map((role) => promptLimit(deployment, role));
   const [prefillLimit = 0, decodeLimit = 0] = limits;
   if (Math.min(...limits) < MIN_LIMIT_TOKENS)
     throw inputError('These sizes are too small, or too far apart, to simulate.');

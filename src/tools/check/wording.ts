@@ -1,6 +1,6 @@
 // How both front ends put an assessment into words.
 import { count, plural } from '../../base/format';
-import type { Assessment, Finding } from './findings';
+import type { Assessment, Finding } from './assessment';
 import { type Fact, type Node, nameOf, rejectionOf, type Settings, settingsOf } from './node';
 
 export const ENGINE_NAMES = { sglang: 'SGLang', vllm: 'vLLM', simulated: 'simulated' };

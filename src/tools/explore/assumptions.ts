@@ -1,9 +1,8 @@
 import type { Engine } from '../../engine/engine';
-import { linkBetween } from '../../engine/links';
-import { isSending } from '../../engine/transfer';
+import { awaitsRequest } from '../../engine/links';
 import { type EngineConfig, poolTokens } from '../../protocol/config';
 import { pagesFor } from '../../protocol/pages';
-import { transferMs } from '../../run/clock';
+import { transferMs } from '../../run/durations';
 import type { PlannedRequest } from '../../scenario/types';
 
 export const ALWAYS_ASSUMED = [
@@ -34,12 +33,8 @@ export function outlastsHold(config: EngineConfig, requests: readonly PlannedReq
 }
 
 /** Whether prefill has a write for the request on its way, or may yet post one. */
-export function mayStillWrite({ prefill, links }: Engine, request: number): boolean {
+export function mayStillWrite({ prefills, links, wire }: Engine, request: number): boolean {
   return (
-    isSending(prefill.wire, request) ||
-    prefill.requests.some((entry) => entry.request === request) ||
-    linkBetween(links, 'router', 'prefill').queue.some(
-      (message) => message.kind === 'request' && message.request === request,
-    )
+    wire.has(request) || prefills.some(({ id, requests }) => requests.has(request) || awaitsRequest(links, id, request))
   );
 }

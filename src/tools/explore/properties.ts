@@ -1,11 +1,18 @@
 // What must hold in every order of events. These read the ledger, which is built from events alone.
-import { badReads, record } from '../../audit/ledger';
+
+import type { PoolLedger } from '../../audit/ledger';
+import { poolOf } from '../../audit/ledger';
+import { badReads } from '../../audit/reads';
+import { record } from '../../audit/record';
+import { sum } from '../../base/collections';
 import { plural } from '../../base/format';
-import type { Step } from '../../engine/engine';
+import type { PoolOwner } from '../../engine/pool';
+import type { Step } from '../../engine/steps';
 import type { TraceEvent } from '../../protocol/events';
-import { SIDES, type Side } from '../../protocol/pages';
+import type { PageRange } from '../../protocol/pages';
+import type { WorkerId } from '../../protocol/workers';
 import type { PlannedRequest } from '../../scenario/types';
-import type { World } from './world';
+import type { Evidence, PartyState } from './world';
 
 export const PROPERTIES = [
   'No request that a client is waiting for reads a slot not written for it.',
@@ -18,42 +25,43 @@ export interface Violation {
   message: string;
 }
 
-/** Folds one step's events into the world, and returns the worst that they did. */
-export function observeStep(
-  world: World,
+/** Adds one party's turn to the evidence, and returns the worst that it did. `party` is its state afterwards. */
+export function checkTurn(
+  evidence: Evidence,
   events: TraceEvent[],
+  party: PartyState,
   requests: readonly PlannedRequest[],
 ): Violation | undefined {
   const found: (Violation | undefined)[] = [];
-  const read = (side: Side, request: number, length: number): void => {
-    if (world.answers[request] === 0) found.push(checkRead(world, side, request, length, requests));
+  const read = (worker: WorkerId, request: number, length: number): void => {
+    if (evidence.answers[request] === 0) found.push(checkRead(evidence, worker, request, length, requests));
   };
   for (const event of events) {
-    record(world.ledger, event);
-    if (event.kind === 'arrived') world.answers[event.request] = 0;
-    if (event.kind === 'prefilled' && event.last) read('prefill', event.request, event.position + event.count);
+    record(evidence.ledger, event);
+    if (event.kind === 'arrived') evidence.answers[event.request] = 0;
+    if (event.kind === 'prefilled' && event.last) read(event.worker, event.request, event.position + event.count);
     if (event.kind === 'decoded') {
       for (const [index, request] of event.requests.entries())
-        read('decode', request, (event.positions[index] as number) + event.count);
+        read(event.worker, request, (event.positions[index] as number) + event.count);
     }
     if (event.kind === 'answered') {
-      if (world.answers[event.request])
+      if (evidence.answers[event.request])
         found.push({ kind: 'two-answers', message: `${requests[event.request]?.id} is answered twice.` });
-      world.answers[event.request] = 1;
+      evidence.answers[event.request] = 1;
     }
   }
-  for (const side of SIDES) found.push(checkOwnership(world, side));
+  if ('id' in party) found.push(checkOwnership(party, poolOf(evidence.ledger, party.id)));
   return found.find((violation) => violation?.kind === 'cross-tenant-read') ?? found.find(Boolean);
 }
 
 function checkRead(
-  world: World,
-  side: Side,
+  evidence: Evidence,
+  worker: WorkerId,
   request: number,
   length: number,
   requests: readonly PlannedRequest[],
 ): Violation | undefined {
-  const { slots, origins } = badReads(world.ledger, side, request, length);
+  const { slots, origins } = badReads(evidence.ledger, worker, request, length);
   if (slots === 0) return undefined;
   const reader = requests[request];
   const strangers = [...origins]
@@ -66,34 +74,40 @@ function checkRead(
 }
 
 /** Each page must be in exactly one place: with the allocator, or with one request. */
-function checkOwnership({ engine, ledger }: World, side: Side): Violation | undefined {
-  const { free, released } = engine[side].allocator;
-  const claims = ledger[side].holders.map((holders) => holders.length);
-  for (const page of free.concat(released)) claims[page] = (claims[page] ?? 0) + 1;
-  const page = claims.findIndex((count) => count !== 1);
-  if (page < 0) return undefined;
-  return claims[page] === 0
-    ? { kind: 'page-lost', message: `Page ${page} of the ${side} pool is neither free nor held.` }
-    : { kind: 'page-held-twice', message: `Page ${page} of the ${side} pool is held, or free to be given out, twice.` };
+function checkOwnership({ id, allocator }: PoolOwner, { holders, pages }: PoolLedger): Violation | undefined {
+  const held = holders.runs().flatMap(({ start, end, value }) => value.map((): PageRange => [start, end - start]));
+  const claims = [...allocator.free, ...allocator.released, ...held, [pages, 0] as const].sort((a, b) => a[0] - b[0]);
+  let page = 0;
+  for (const [first, count] of claims) {
+    if (first > page) return { kind: 'page-lost', message: `Page ${page} of the ${id} pool is neither free nor held.` };
+    if (first < page)
+      return {
+        kind: 'page-held-twice',
+        message: `Page ${first} of the ${id} pool is held, or free to be given out, twice.`,
+      };
+    page += count;
+  }
+  return undefined;
 }
 
 /** Faults may never strike and clients may never call, so a world with only those ahead must be in order. */
 export function checkIfAtRest(
-  world: World,
+  { answers, ledger }: Evidence,
   possible: readonly Step[],
   requests: readonly PlannedRequest[],
 ): Violation | undefined {
   if (possible.some((step) => !OPTIONAL_STEPS.includes(step.kind))) return undefined;
-  const unanswered = requests[world.answers.indexOf(0)];
+  const unanswered = requests[answers.indexOf(0)];
   if (unanswered)
     return { kind: 'no-answer', message: `${unanswered.id} has no answer, and nothing more has to happen.` };
-  for (const side of SIDES) {
-    const held = world.ledger[side].holders.flat();
-    if (held.length === 0) continue;
-    const holder = requests[held[0] as number]?.id;
+  for (const [id, { holders }] of ledger.pools) {
+    const held = holders.runs();
+    const holder = requests[held[0]?.value[0] ?? -1];
+    if (!holder) continue;
+    const pages = sum(held.map(({ start, end }) => end - start));
     return {
       kind: 'page-lost',
-      message: `${holder} has ended, and ${plural(held.length, `${side} page`)} will never be freed.`,
+      message: `${holder.id} has ended, and ${plural(pages, `${id} page`)} will never be freed.`,
     };
   }
   return undefined;

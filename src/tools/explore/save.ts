@@ -1,5 +1,5 @@
 import { InputError } from '../../base/errors';
-import { cpuBackend } from '../../kv/cpu/backend';
+import { cpuBackend } from '../../kv/host/store';
 import { isHarm } from '../../protocol/verdicts';
 import { runScenario } from '../../run/scenario';
 import { nameStep } from '../../run/schedule';

@@ -2,19 +2,13 @@
 
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
-import { required } from '../../base/required';
-import { possibleSteps, type Step } from '../../engine/engine';
+import type { Step } from '../../engine/steps';
 import type { EngineConfig } from '../../protocol/config';
-import { poolPages } from '../../protocol/config';
 import type { TraceEvent } from '../../protocol/events';
-import type { Span } from '../../protocol/operations';
-import { SIDES } from '../../protocol/pages';
-import { possibleArrivals } from '../../run/schedule';
-import { Simulation } from '../../run/simulation';
 import type { PlannedRequest } from '../../scenario/types';
-import { ALWAYS_ASSUMED, arrivalOrder, HOLD_ASSUMPTION, mayStillWrite, outlastsHold } from './assumptions';
-import { checkIfAtRest, observeStep, type Violation } from './properties';
-import { createWorld, forkWorld, StateNames, type World } from './world';
+import { ALWAYS_ASSUMED, HOLD_ASSUMPTION, outlastsHold } from './assumptions';
+import { checkIfAtRest, type Violation } from './properties';
+import { Stepper } from './stepper';
 
 const MAX_REQUESTS = 4;
 const MAX_POOL_PAGES = 256;
@@ -25,6 +19,7 @@ export interface SearchOptions {
   replyTokens: number;
   /** Drops the assumption that a hold outlasts the writes in flight. */
   holdsMayExpire: boolean;
+  onProgress?(states: number): void;
 }
 
 export const DEFAULT_SEARCH: SearchOptions = { maxStates: 1_000_000, replyTokens: 2, holdsMayExpire: false };
@@ -56,41 +51,40 @@ export async function explore(
   const hasTimer = config.defences.deferredRelease && config.defences.holdMs !== null;
   const notAssumed = hasTimer ? whyHoldsMayExpire(config, requests, options) : null;
   const stepper = new Stepper(config, requests, options.replyTokens, notAssumed === null);
-  const { states, capped, found } = await search(stepper, options.maxStates);
+  const { states, capped, found } = await search(stepper, options);
   return {
     result: found ? 'violation' : capped ? 'incomplete' : 'exhausted',
     states,
     capped,
     assumptions: hasTimer && notAssumed === null ? [...ALWAYS_ASSUMED, HOLD_ASSUMPTION] : ALWAYS_ASSUMED,
     notAssumed,
-    counterexample: found ? { ...found.violation, steps: await stepper.retrace(found.path) } : null,
+    counterexample: found ? { ...found.violation, steps: await retrace(stepper, found.path) } : null,
   };
 }
 
 /** Stops at the first cross-tenant read. A lesser violation is kept, in case none turns up. */
-async function search(stepper: Stepper, maxStates: number) {
-  const names = new StateNames();
-  const start = createWorld(stepper.config);
-  const seen = new Set([names.nameOf(start)]);
+async function search(stepper: Stepper, { maxStates, onProgress }: SearchOptions) {
+  const { parts } = stepper;
+  const seen = new Set([parts.nameOf(stepper.start)]);
   let found: { violation: Violation; path: Path } | undefined;
-  let frontier: { world: World; path: Path }[] = [{ world: start, path: null }];
+  let frontier = [{ world: stepper.start, path: null as Path, steps: stepper.stepsFrom(stepper.start) }];
   while (frontier.length > 0) {
     const next: typeof frontier = [];
-    for (const { world: from, path: before } of frontier) {
-      for (const step of stepper.stepsFrom(from)) {
-        const world = forkWorld(from);
+    for (const { world: from, path: before, steps: possible } of frontier) {
+      onProgress?.(seen.size);
+      for (const step of possible) {
+        const { world, violation } = await stepper.take(from, step);
         const path = { step, before };
-        const { violation } = await stepper.take(world, step);
         if (violation?.kind === 'cross-tenant-read')
           return { states: seen.size, capped: false, found: { violation, path } };
         found ??= violation && { violation, path };
-        const name = names.nameOf(world);
-        if (seen.has(name)) continue;
-        if (seen.size >= maxStates) return { states: seen.size, capped: true, found };
-        seen.add(name);
-        const atRest = found ? undefined : checkIfAtRest(world, stepper.stepsFrom(world), stepper.requests);
-        found ??= atRest && { violation: atRest, path };
-        next.push({ world, path });
+        const known = seen.size;
+        if (seen.add(parts.nameOf(world)).size === known) continue;
+        if (known >= maxStates) return { states: known, capped: true, found };
+        const steps = stepper.stepsFrom(world);
+        const flaw = found ? undefined : checkIfAtRest(world.evidence, steps, stepper.requests);
+        found ??= flaw && { violation: flaw, path };
+        next.push({ world, path, steps });
       }
     }
     frontier = next;
@@ -98,44 +92,17 @@ async function search(stepper: Stepper, maxStates: number) {
   return { states: seen.size, capped: false, found };
 }
 
-class Stepper {
-  private readonly arrivals: number[];
-
-  constructor(
-    readonly config: EngineConfig,
-    readonly requests: readonly PlannedRequest[],
-    private readonly replyTokens: number,
-    private readonly holdsOutlastWrites: boolean,
-  ) {
-    this.arrivals = arrivalOrder(requests);
+async function retrace(stepper: Stepper, path: Path): Promise<Counterexample['steps']> {
+  const steps: Step[] = [];
+  for (let link = path; link; link = link.before) steps.unshift(link.step);
+  const taken: Counterexample['steps'] = [];
+  let world = stepper.start;
+  for (const step of steps) {
+    const transition = await stepper.take(world, step);
+    taken.push({ step, events: transition.events });
+    world = transition.world;
   }
-
-  stepsFrom({ engine, answers }: World): Step[] {
-    const steps = possibleSteps(engine).filter(
-      (step) => !(step.kind === 'expire' && this.holdsOutlastWrites && mayStillWrite(engine, step.request)),
-    );
-    const next = this.arrivals.find((request) => answers[request] === undefined);
-    return next === undefined ? steps : [...steps, ...possibleArrivals(this.requests, next)];
-  }
-
-  async take(world: World, step: Step): Promise<{ events: TraceEvent[]; violation: Violation | undefined }> {
-    const endsReply = ({ request }: Span): boolean =>
-      world.engine.decode.admitted.some(
-        (entry) => entry.request === request && entry.outputTokens + 1 >= this.replyTokens,
-      );
-    const requestAt = (request: number): PlannedRequest => required(this.requests[request], 'request');
-    const events = await new Simulation(world.engine, world.pools, requestAt, { endsReply }).take(step);
-    return { events, violation: observeStep(world, events, this.requests) };
-  }
-
-  async retrace(path: Path): Promise<Counterexample['steps']> {
-    const steps: Step[] = [];
-    for (let link = path; link; link = link.before) steps.unshift(link.step);
-    const world = createWorld(this.config);
-    const taken: Counterexample['steps'] = [];
-    for (const step of steps) taken.push({ step, events: (await this.take(world, step)).events });
-    return taken;
-  }
+  return taken;
 }
 
 function whyHoldsMayExpire(
@@ -154,11 +121,11 @@ function checkSize(config: EngineConfig, requests: readonly PlannedRequest[]): v
       `The search takes up to ${MAX_REQUESTS} requests, and this has ${count(requests.length)}. Keep two or three.`,
     );
   }
-  for (const side of SIDES) {
-    if (poolPages(config, side) <= MAX_POOL_PAGES) continue;
+  for (const { role, poolPages } of config.workers) {
+    if (poolPages <= MAX_POOL_PAGES) continue;
     throw inputError(
-      `is ${count(poolPages(config, side))} pages, and the search takes up to ${MAX_POOL_PAGES}. Scale it down.`,
-      `${side}PoolTokens`,
+      `is ${count(poolPages)} pages, and the search takes up to ${MAX_POOL_PAGES}. Scale it down.`,
+      `${role}PoolTokens`,
     );
   }
 }

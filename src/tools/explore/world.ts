@@ -1,95 +1,95 @@
-import { copyLedger, createLedger, type Ledger } from '../../audit/ledger';
-import { createEngine, type Engine } from '../../engine/engine';
-import { SymbolicPools } from '../../kv/symbolic';
-import type { EngineConfig } from '../../protocol/config';
-import { SIDES } from '../../protocol/pages';
+import type { Ledger } from '../../audit/ledger';
+import { required } from '../../base/required';
+import type { DecodeWorker } from '../../engine/decode';
+import type { Engine } from '../../engine/engine';
+import { workersIn } from '../../engine/engine';
+import type { Link } from '../../engine/links';
+import type { PoolOwner } from '../../engine/pool';
+import type { PrefillWorker } from '../../engine/prefill';
+import type { Router } from '../../engine/router';
+import type { SymbolicStore } from '../../kv/host/store';
+import type { Party } from '../../protocol/workers';
 
-/** One state of the search: the real engine, its symbolic pools, and the audit's account of them. */
-export interface World {
-  engine: Engine;
-  pools: SymbolicPools;
-  ledger: Ledger;
+/** What the events so far add up to. */
+export interface Evidence {
+  readonly ledger: Ledger;
   /** For each request that has arrived, how many answers it has had. */
-  answers: number[];
+  readonly answers: number[];
 }
 
-export function createWorld(config: EngineConfig): World {
-  return { engine: createEngine(config), pools: new SymbolicPools(config), ledger: createLedger(config), answers: [] };
+/** One state of the search: the real engine, its symbolic pools, and the audit's account of them. Never changed. */
+export interface World {
+  readonly engine: Engine;
+  readonly store: SymbolicStore;
+  readonly evidence: Evidence;
 }
 
-export function forkWorld({ engine, pools, ledger, answers }: World): World {
-  return { engine: forkEngine(engine), pools: pools.fork(), ledger: copyLedger(ledger), answers: answers.slice() };
+export type PartyState = Router | PrefillWorker | DecodeWorker;
+
+export function stateOf(engine: Engine, party: Party): PartyState {
+  return party === 'router'
+    ? engine.router
+    : required(
+        workersIn(engine).find(({ id }) => id === party),
+        'worker',
+      );
 }
 
-/** Copies what the engine changes in place. What it declares readonly is shared. */
-function forkEngine({ config, router, prefill, decode, links, faults }: Engine): Engine {
-  const each = <T>(entries: T[]): T[] => entries.map((entry) => ({ ...entry }));
-  const allocatorOf = ({ allocator }: Engine['prefill' | 'decode']) => ({
-    free: allocator.free.slice(),
-    released: allocator.released.slice(),
-  });
+export function withParty(engine: Engine, state: PartyState): Engine {
+  const swap = <Worker extends PoolOwner>(worker: Worker): Worker =>
+    'id' in state && worker.id === state.id ? (state as PoolOwner as Worker) : worker;
+  const { config, router, prefills, decodes, links, wire, faults } = engine;
   return {
     config,
-    router: { ...router },
-    prefill: {
-      ...prefill,
-      allocator: allocatorOf(prefill),
-      requests: each(prefill.requests),
-      wire: prefill.wire.slice(),
-    },
-    decode: {
-      ...decode,
-      allocator: allocatorOf(decode),
-      preallocation: each(decode.preallocation),
-      admitted: each(decode.admitted),
-    },
-    links: links.map(({ from, to, queue }) => ({ from, to, queue: queue.slice() })),
+    router: 'id' in state ? router : state,
+    prefills: prefills.map(swap),
+    decodes: decodes.map(swap),
+    links,
+    wire,
     faults,
   };
 }
 
-/** Names states, so that two with the same future get the same name. It is exact: no hashing, so no collisions. */
-export class StateNames {
-  private readonly numbers = new Map<string, number>();
-  private readonly known = new WeakMap<object, number>();
+/** A copy that a step of this party can be applied to. No other party can change, so those are shared. */
+export function forkEngine(engine: Engine, party: Party): Engine {
+  const fork = withParty(engine, forkParty(stateOf(engine, party)));
+  return { ...fork, links: forkLinks(engine.links), wire: new Map(engine.wire), faults: new Map(engine.faults) };
+}
 
-  nameOf({ engine, pools, ledger, answers }: World): string {
-    const { router, prefill, decode, links, faults } = engine;
-    const parts = [
-      this.number(JSON.stringify([router, answers, faults])),
-      this.number(JSON.stringify([prefill.requests, prefill.draining, prefill.holds])),
-      // Batches of different requests are not ordered against each other.
-      this.list(prefill.wire.toSorted((a, b) => a.request - b.request)),
-      this.number(JSON.stringify([decode.preallocation, decode.admitted, decode.holds])),
-      ...links.map((link) => this.list(link.queue)),
-    ];
-    for (const side of SIDES) {
-      const { free, released } = engine[side].allocator;
-      // Released pages are sorted before any is used, so their order says nothing.
-      parts.push(this.number(`${free}/${released.toSorted((a, b) => a - b)}/${pools.tags[side]}`));
-      parts.push(this.list(pools.pages[side]), this.list(ledger[side].contents), this.list(ledger[side].holders));
-    }
-    return parts.join();
-  }
+export function forkLinks(links: readonly Link[]): Link[] {
+  return links.map(({ from, to, queue, requests }) => ({
+    from,
+    to,
+    queue: queue.slice(),
+    requests: new Set(requests),
+  }));
+}
 
-  /** For items that never change, each of which need be spelled out only once. */
-  private list(items: readonly (object | null)[]): number {
-    let text = '';
-    for (const item of items) {
-      let number = item ? this.known.get(item) : -1;
-      if (item && number === undefined) {
-        number = this.number(JSON.stringify(item));
-        this.known.set(item, number);
-      }
-      text += `${number},`;
-    }
-    return this.number(text);
+function forkParty(state: PartyState): PartyState {
+  if (!('id' in state)) return { open: new Map(state.open), unstarted: new Map(state.unstarted) };
+  const { allocator, holds } = state;
+  const pool = {
+    allocator: { ...allocator, free: [...allocator.free], released: [...allocator.released] },
+    holds: new Map(holds),
+  };
+  const each = <Entry>(entries: Map<number, Entry>): Map<number, Entry> =>
+    new Map(Array.from(entries, ([request, entry]) => [request, { ...entry }]));
+  if ('running' in state) {
+    return {
+      ...state,
+      ...pool,
+      requests: each(state.requests),
+      preallocation: [...state.preallocation],
+      running: [...state.running],
+    };
   }
-
-  private number(text: string): number {
-    const known = this.numbers.get(text);
-    if (known !== undefined) return known;
-    this.numbers.set(text, this.numbers.size);
-    return this.numbers.size - 1;
-  }
+  const { requests, admission, ready, draining } = state;
+  return {
+    ...state,
+    ...pool,
+    requests: each(requests),
+    admission: [...admission],
+    ready: [...ready],
+    draining: new Map(draining),
+  };
 }

@@ -2,9 +2,8 @@
 import type { Cost } from '../../audit/cost';
 import type { LaneResult } from '../../audit/results';
 import { required } from '../../base/required';
-import { cpuBackend } from '../../kv/cpu/backend';
-import type { Backend } from '../../kv/pools';
-import { symbolicBackend } from '../../kv/symbolic';
+import { cpuBackend, symbolicBackend } from '../../kv/host/store';
+import type { Backend } from '../../kv/store';
 import type { Verdict } from '../../protocol/verdicts';
 import { runScenarioLane } from '../../run/scenario';
 import { BUILT_INS } from '../../scenario/built-ins';

@@ -1,5 +1,5 @@
 import { required } from '../../base/required';
-import { cpuBackend } from '../../kv/cpu/backend';
+import { cpuBackend } from '../../kv/host/store';
 import { runScenario } from '../../run/scenario';
 import { planScenario } from '../../scenario/plan';
 import { CONTROLS, type ControlResult } from './controls';

@@ -5,7 +5,7 @@ import { Client, type Connection, Interrupted } from './client';
 import { Markers } from './markers';
 import { findSizes, type Sizes } from './sizes';
 
-export interface ProbeCheck {
+interface ProbeCheck {
   /** Programs match on these, so none is ever renamed. */
   name: 'control' | 'wrap' | 'over-length' | 'aborts';
   outcome: ProbeOutcome;

@@ -1,14 +1,16 @@
 import type { RequestReport } from '../../audit/report';
+import { sum } from '../../base/collections';
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
 import type { Engine } from '../../engine/engine';
 import { linkBetween } from '../../engine/links';
-import { symbolicBackend } from '../../kv/symbolic';
+import { symbolicBackend } from '../../kv/host/store';
+import { copyModel } from '../../models/copy/model';
 import type { Deployment, EngineConfig } from '../../protocol/config';
-import { NO_DEFENCES, poolPages } from '../../protocol/config';
-import { SIDES } from '../../protocol/pages';
+import { NO_DEFENCES, poolPages, workersOf } from '../../protocol/config';
 import type { Verdict } from '../../protocol/verdicts';
 import { VERDICTS } from '../../protocol/verdicts';
+import { ROLES } from '../../protocol/workers';
 import { runLane } from '../../run/lane';
 import { checkAgainst, object, oneOf, whole } from '../../scenario/fields';
 import { LIMITS, PAGE_SIZES, USUAL_CHUNK_TOKENS } from '../../scenario/limits';
@@ -56,11 +58,11 @@ const sizesSchema = object({
 
 export function checkSizes(value: unknown): ReplaySizes {
   const sizes = checkAgainst(sizesSchema, value);
-  for (const side of SIDES) {
-    const pages = poolPages(sizes, side);
+  for (const role of ROLES) {
+    const pages = poolPages(sizes, role);
     if (pages < 1 || pages > MAX_POOL_PAGES) {
       throw inputError(
-        `The ${side} pool has ${count(pages)} pages, and must have 1 to ${count(MAX_POOL_PAGES)}. Change its size or the page size.`,
+        `The ${role} pool has ${count(pages)} pages, and must have 1 to ${count(MAX_POOL_PAGES)}. Change its size or the page size.`,
       );
     }
   }
@@ -102,20 +104,31 @@ export async function replayLane(
   );
   const config: EngineConfig = {
     ...sizes,
+    workers: workersOf(sizes),
     chunkTokens: USUAL_CHUNK_TOKENS,
     rejection: ENGINES[name],
     defences: NO_DEFENCES,
     maxStepTokens: STEP_TOKENS,
   };
-  const reports = await runLane(config, requests, await symbolicBackend.createPools(sizes), {
+  const served = await runLane({ config, model: copyModel, requests }, symbolicBackend, {
     holdsArrivals: (engine) => waitingFor(engine) >= MAX_WAITING,
     onStep: onAnswer && (({ events }) => (events.some(({ kind }) => kind === 'answered') ? onAnswer() : undefined)),
   });
-  return { name, ...tally(reports, traffic) };
+  return {
+    name,
+    ...tally(
+      served.map(({ report }) => report),
+      traffic,
+    ),
+  };
 }
 
-function waitingFor({ decode, links }: Engine): number {
-  return decode.preallocation.length + linkBetween(links, 'router', 'decode').queue.length;
+function waitingFor({ decodes, links }: Engine): number {
+  return sum(
+    decodes.map(
+      ({ id, preallocation }) => preallocation.length + (linkBetween(links, 'router', id)?.queue.length ?? 0),
+    ),
+  );
 }
 
 function tally(reports: RequestReport[], { requests }: TrafficTrace): Omit<ReplayedLane, 'name'> {

@@ -5,11 +5,11 @@ import { tokenize } from '../../models/copy/tokenizer';
 import { checkAgainst, flag, list, text, whole } from '../../scenario/fields';
 import { LIMITS } from '../../scenario/limits';
 import { stopStrings } from '../../scenario/schema';
-import type { Call } from './live-lane';
+import type { LiveCall } from './live-lane';
 
 export type Api = 'completion' | 'chat';
 
-export interface ApiRequest extends Pick<Call, 'tokens' | 'maxTokens' | 'stop'> {
+export interface ApiRequest extends Pick<LiveCall, 'tokens' | 'maxTokens' | 'stop'> {
   stream: boolean;
   streamUsage: boolean;
 }

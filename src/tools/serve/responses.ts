@@ -1,7 +1,7 @@
 // The bodies that the endpoint sends, in OpenAI's and SGLang's shapes.
 import { type EngineConfig, poolTokens, promptLimit } from '../../protocol/config';
 import type { RequestError } from '../../protocol/messages';
-import type { Side } from '../../protocol/pages';
+import type { Role } from '../../protocol/workers';
 import { describeError } from '../../text/errors';
 import type { Completion } from './live-lane';
 import type { Api } from './requests';
@@ -40,11 +40,11 @@ export function modelOf({ contextTokens }: EngineConfig) {
 /** As behind SGLang's router, the top level describes prefill. `decode` is extra, so that no pool has to be guessed. */
 export function serverInfo(config: EngineConfig) {
   const { defences } = config;
-  const worker = (side: Side) => ({
+  const worker = (role: Role) => ({
     version: VERSIONS[config.rejection],
-    disaggregation_mode: side,
-    max_total_num_tokens: poolTokens(config, side),
-    max_req_input_len: promptLimit(config, side),
+    disaggregation_mode: role,
+    max_total_num_tokens: poolTokens(config, role),
+    max_req_input_len: promptLimit(config, role),
     context_length: config.contextTokens,
     page_size: config.pageTokens,
     allow_auto_truncate: defences.autoTruncate,
@@ -87,7 +87,12 @@ export class ResponseBodies {
 }
 
 function choice(content: object, ending: Completion | undefined) {
-  return { index: 0, ...content, logprobs: null, finish_reason: ending ? (ending.stopped ? 'stop' : 'length') : null };
+  return {
+    index: 0,
+    ...content,
+    logprobs: null,
+    finish_reason: ending ? (ending.report.stopped ? 'stop' : 'length') : null,
+  };
 }
 
 /** The prompt's count is the client's own, even when prefill ran one token of it. So it was in the incident. */

@@ -3,7 +3,7 @@
 import type { RequestResult, RunResult } from '../../audit/results';
 import { InputError } from '../../base/errors';
 import { required } from '../../base/required';
-import { cpuBackend } from '../../kv/cpu/backend';
+import { cpuBackend } from '../../kv/host/store';
 import { runScenario } from '../../run/scenario';
 import { planScenario } from '../../scenario/plan';
 import { shortfallOf } from './best-defences';

@@ -1,8 +1,10 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
 import type { RunResult } from '../../audit/results';
 import { capitalise } from '../../base/format';
 import { describeBackend } from '../../text/lanes';
+import type { ComputeChoice } from '../worker/recording';
+import { ComputeContext, ComputePicker } from './compute';
 import { Dialog } from './dialog';
 import { Help } from './help';
 import { useKeys } from './hooks/use-keys';
@@ -19,10 +21,12 @@ interface HeaderProps {
   runs: boolean;
   theme: Theme;
   toggleTheme(): void;
+  chooseCompute(choice: ComputeChoice): void;
 }
 
-export function Header({ navigation, result, runs, theme, toggleTheme }: HeaderProps): JSX.Element {
+export function Header({ navigation, result, runs, theme, toggleTheme, chooseCompute }: HeaderProps): JSX.Element {
   const { route, go } = navigation;
+  const compute = useContext(ComputeContext);
   const [open, setOpen] = useState<'share' | 'help' | null>(null);
   const close = (): void => setOpen(null);
   useKeys({ '?': () => setOpen('help') });
@@ -45,9 +49,7 @@ export function Header({ navigation, result, runs, theme, toggleTheme }: HeaderP
           </a>
         ))}
       </nav>
-      <span class="backend" title={result && describeBackend(result)}>
-        {result && (result.backend === 'webgpu' ? 'Running on WebGPU' : `Running on the CPU: ${result.backendDetail}`)}
-      </span>
+      <ComputePicker result={result} choice={compute} onChoose={chooseCompute} />
       <div class="tools">
         <button
           type="button"

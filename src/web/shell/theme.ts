@@ -1,5 +1,6 @@
 import { createContext } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { storeChoice, storedChoice } from './preferences';
 
 export type Theme = 'light' | 'dark';
 
@@ -9,15 +10,6 @@ export const ThemeContext = createContext<Theme>('light');
 const STORAGE_KEY = 'kv-leak-lab.theme.v1';
 const systemDark = matchMedia('(prefers-color-scheme: dark)');
 
-function storedTheme(): Theme | null {
-  try {
-    const stored = localStorage.getItem(STORAGE_KEY);
-    return stored === 'light' || stored === 'dark' ? stored : null;
-  } catch {
-    return null;
-  }
-}
-
 function apply(theme: Theme): Theme {
   document.documentElement.dataset.theme = theme;
   return theme;
@@ -25,7 +17,8 @@ function apply(theme: Theme): Theme {
 
 /** Follows the system until the user chooses. */
 export function useTheme(): [Theme, toggle: () => void] {
-  const preferred = (): Theme => apply(storedTheme() ?? (systemDark.matches ? 'dark' : 'light'));
+  const preferred = (): Theme =>
+    apply(storedChoice<Theme>(STORAGE_KEY, ['light', 'dark']) ?? (systemDark.matches ? 'dark' : 'light'));
   const [theme, setTheme] = useState(preferred);
   useEffect(() => {
     systemDark.onchange = () => setTheme(preferred());
@@ -33,11 +26,7 @@ export function useTheme(): [Theme, toggle: () => void] {
   const toggle = (): void => {
     const next = theme === 'dark' ? 'light' : 'dark';
     setTheme(apply(next));
-    try {
-      localStorage.setItem(STORAGE_KEY, next);
-    } catch {
-      // With storage blocked, the choice lasts until a reload.
-    }
+    storeChoice(STORAGE_KEY, next);
   };
   return [theme, toggle];
 }

@@ -1,4 +1,3 @@
-import { poolPages } from '../../protocol/config';
 import type { Selection } from '../shell/route/selection';
 import type { Playback } from './playback/playback';
 
@@ -18,5 +17,6 @@ export function validSelection(playback: Playback, selection: Selection | null):
   const lane = playback.lanes[selection.lane]?.result;
   if (!lane) return null;
   if (selection.kind === 'token') return lane.requests[selection.request]?.tokens[selection.index] ? selection : null;
-  return selection.page < poolPages(lane.config, selection.side) ? selection : null;
+  const pool = lane.config.workers.find(({ id }) => id === selection.worker);
+  return pool && selection.page < pool.poolPages ? selection : null;
 }

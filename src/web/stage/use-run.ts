@@ -1,7 +1,9 @@
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useContext, useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Problem } from '../../base/errors';
+import type { RunProgress } from '../../run/progress';
+import { ComputeContext } from '../shell/compute';
 import { type Job, lab, startJob } from '../worker/client';
-import type { Recording, RunProgress } from '../worker/recording';
+import type { Recording } from '../worker/recording';
 import { Playback } from './playback/playback';
 
 /** Waits out a burst of typing. */
@@ -30,7 +32,8 @@ interface Attempt {
 
 /** Runs a scenario in the worker, and again whenever it changes. A run from one `view` never stands in for another's. */
 export function useRun(scenario: unknown, view?: string): Run {
-  const key = useMemo(() => JSON.stringify(scenario), [scenario]);
+  const compute = useContext(ComputeContext);
+  const key = useMemo(() => JSON.stringify({ scenario, compute }), [scenario, compute]);
   const [attempt, setAttempt] = useState<Attempt>({ key });
   const [tries, setTries] = useState(0);
   const lastGood = useMemo<{ current: Playback | null }>(() => ({ current: null }), [view]);
@@ -42,7 +45,7 @@ export function useRun(scenario: unknown, view?: string): Run {
     let wanted = true;
     const start = async (): Promise<void> => {
       job = startJob(
-        (id, onProgress) => lab.run(id, JSON.parse(key), onProgress),
+        (id, onProgress) => lab.run(id, JSON.parse(key).scenario, compute, onProgress),
         (progress) => wanted && setAttempt({ key, progress }),
       );
       const answer = await job.answer;

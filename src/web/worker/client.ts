@@ -1,7 +1,8 @@
 import { proxy, wrap } from 'comlink';
+import type { RunProgress } from '../../run/progress';
 import type { Lab } from './lab';
 import LabWorker from './lab?worker';
-import type { Answer, RunProgress } from './recording';
+import type { Answer } from './recording';
 
 const worker = new LabWorker();
 export const lab = wrap<Lab>(worker);

@@ -1,9 +1,10 @@
 // The worker. All that is slow, or needs the tokenizer or the schema, happens here.
+
 import { expose } from 'comlink';
 import { InputError } from '../../base/errors';
-import { cpuBackend } from '../../kv/cpu/backend';
-import { type GpuBackend, openGpuBackend } from '../../kv/webgpu/backend';
+import { cpuBackend } from '../../kv/host/store';
 import { tokenize } from '../../models/copy/tokenizer';
+import type { RunProgress } from '../../run/progress';
 import { runScenario } from '../../run/scenario';
 import { checkFileSize, decodeText, parseJson } from '../../scenario/json';
 import { planScenario } from '../../scenario/plan';
@@ -15,23 +16,12 @@ import { judge } from '../../tools/workshop/judge';
 import { openWorkshop, readProgress } from '../../tools/workshop/pack';
 import type { Progress } from '../../tools/workshop/schema';
 import { solve } from '../../tools/workshop/solve';
+import { backendFor } from './backends';
 import { recordRun } from './record';
-import type { Answer, Recording, RunProgress } from './recording';
+import type { Answer, ComputeChoice, Recording } from './recording';
 
 const BREATH_MS = 40;
 const cancelled = new Set<number>();
-let gpu: Promise<GpuBackend> | undefined;
-
-/** Keeps one device for as long as it lives. A lost one needs a new adapter. */
-function openGpu(): Promise<GpuBackend> {
-  gpu ??= openGpuBackend(navigator.gpu).then((backend) => {
-    void backend.device.lost.then(() => {
-      gpu = undefined;
-    });
-    return backend;
-  });
-  return gpu;
-}
 
 /** Now and then reports progress, and lets the worker hear that the job was cancelled. */
 function breather(job: number, onProgress: (progress: RunProgress) => void) {
@@ -66,8 +56,13 @@ function readChecked<T>(bytes: Uint8Array, check: (file: unknown) => unknown): P
 }
 
 const lab = {
-  run: (job: number, scenario: unknown, onProgress: (progress: RunProgress) => void): Promise<Answer<Recording>> =>
-    answer(() => recordRun(planScenario(scenario), openGpu, breather(job, onProgress))),
+  run: (
+    job: number,
+    scenario: unknown,
+    choice: ComputeChoice,
+    onProgress: (progress: RunProgress) => void,
+  ): Promise<Answer<Recording>> =>
+    answer(() => recordRun(planScenario(scenario), () => backendFor(choice), breather(job, onProgress))),
   readScenario: (bytes: Uint8Array) => readChecked<ScenarioFile>(bytes, planScenario),
   readPack: (bytes: Uint8Array, classCode: string) =>
     readChecked<unknown>(bytes, (file) => openWorkshop(file ?? 'null', classCode)),

@@ -1,11 +1,13 @@
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
-import type { Backend } from '../../kv/pools';
+import type { Backend } from '../../kv/store';
 import { tokenBytes } from '../../models/copy/tokenizer';
 import type { LaneObserver } from '../../run/lane';
+import type { RunProgress } from '../../run/progress';
+import { ProgressMeter } from '../../run/progress';
 import { runWithFallback } from '../../run/scenario';
 import type { Plan } from '../../scenario/types';
-import type { LaneRecording, Recording, RunProgress } from './recording';
+import type { LaneRecording, Recording } from './recording';
 
 const MAX_STEPS = 200_000;
 const MAX_PAGE_SCORES = 2 ** 23;
@@ -13,17 +15,18 @@ const MAX_PAGE_SCORES = 2 ** 23;
 /** Runs a plan and keeps its trace. `breathe` is awaited after each step, and throws to cancel. */
 export async function recordRun(
   plan: Plan,
-  openGpu: () => Promise<Backend>,
+  openBackend: () => Promise<Backend>,
   breathe: (progress: () => RunProgress) => void | Promise<void>,
 ): Promise<Recording> {
   const lanes: LaneRecording[] = [];
+  const meter = new ProgressMeter(plan);
   const observe = (index: number): LaneObserver => {
     const lane: LaneRecording = { steps: [], pageScores: new Map() };
     lanes[index] = lane;
-    let answered = 0;
+    const advance = meter.lane(index);
     let scoresSeen = 0;
     return {
-      onAttention(request, { pageScores }) {
+      onPageScores(request, pageScores) {
         scoresSeen += pageScores.length;
         if (scoresSeen > MAX_PAGE_SCORES) return;
         const scores = lane.pageScores.get(request) ?? [];
@@ -34,15 +37,12 @@ export async function recordRun(
         if (lane.steps.push(step) > MAX_STEPS) {
           throw inputError(`The page keeps ${count(MAX_STEPS)} steps a lane, and this takes more. Use kvlab run.`);
         }
-        answered += step.events.filter((event) => event.kind === 'answered').length;
-        return breathe(() => ({
-          fraction: (index + answered / plan.requests.length) / plan.scenario.lanes.length,
-          label: `Lane ${index + 1} of ${plan.scenario.lanes.length}: ${answered} of ${plan.requests.length} answered`,
-        }));
+        advance(step);
+        return breathe(() => meter.read());
       },
     };
   };
-  const result = await runWithFallback(plan, openGpu, observe);
+  const result = await runWithFallback(plan, openBackend, observe);
   return { plan, result, lanes, vocabulary: vocabularyOf(plan) };
 }
 

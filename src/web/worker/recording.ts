@@ -18,11 +18,8 @@ export interface Recording {
   vocabulary: Map<number, Uint8Array>;
 }
 
-export interface RunProgress {
-  /** From 0 to 1. */
-  fraction: number;
-  label: string;
-}
-
 /** Errors lose their class between threads, so bad input travels as a value. */
 export type Answer<T> = { value: T } | { problems: Problem[] };
+
+export const COMPUTE_CHOICES = ['auto', 'webgpu', 'cpu'] as const;
+export type ComputeChoice = (typeof COMPUTE_CHOICES)[number];

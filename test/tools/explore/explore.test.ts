@@ -1,40 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { possibleSteps } from '../../../src/engine/engine';
+import { copyLedger, createLedger } from '../../../src/audit/ledger';
 import { configOf } from '../../../src/run/scenario';
-import { possibleArrivals } from '../../../src/run/schedule';
-import { Simulation } from '../../../src/run/simulation';
 import { planScenario } from '../../../src/scenario/plan';
 import { HOLD_ASSUMPTION } from '../../../src/tools/explore/assumptions';
-import { observeStep } from '../../../src/tools/explore/properties';
-import { counterexampleScenario } from '../../../src/tools/explore/save';
-import { DEFAULT_SEARCH, explore } from '../../../src/tools/explore/search';
-import { createWorld, forkWorld } from '../../../src/tools/explore/world';
-import { builtIn, run } from '../../support/scenarios';
-
-function withoutTimings(scenario) {
-  const requests = scenario.requests.map((request) => ({
-    ...request,
-    at: undefined,
-    faults: request.faults?.map(({ kind }) => ({ kind })),
-  }));
-  return { ...scenario, requests };
-}
-
-async function search(scenario, laneChange = {}, options = {}) {
-  const plan = planScenario({ ...scenario, lanes: [{ ...scenario.lanes[0], ...laneChange }] });
-  const [lane] = plan.scenario.lanes;
-  const exploration = await explore(configOf(plan.scenario, lane), plan.requests, { ...DEFAULT_SEARCH, ...options });
-  const replay = async () => {
-    const saved = await counterexampleScenario(plan, lane, exploration.counterexample, DEFAULT_SEARCH.replyTokens);
-    return (await run(JSON.parse(JSON.stringify(saved)))).lanes[0].requests.map(({ verdict }) => verdict);
-  };
-  return { ...exploration, replay, kinds: exploration.counterexample?.steps.map(({ step }) => step.kind) };
-}
-
-async function expectLeakThatReplays(found) {
-  expect([found.result, found.counterexample.kind]).toEqual(['violation', 'cross-tenant-read']);
-  expect((await found.replay()).join()).toMatch(/leaked|exposed/);
-}
+import { checkTurn } from '../../../src/tools/explore/properties';
+import { builtIn, oneLane } from '../../support/scenarios';
+import { expectLeakThatReplays, search, withoutTimings } from '../../support/search';
 
 describe('with no timing hints it finds', () => {
   test.each(['leak', 'one-sided-reject', 'lost-transfer', 'early-release', 'double-release', 'auto-truncate'])(
@@ -93,39 +64,6 @@ test("it does not assume what the scenario's own times deny", async () => {
   expect(await search(scenario, scenario.lanes[1])).toMatchObject({ result: 'exhausted', notAssumed: null });
 });
 
-test('a naive search, keyed on everything, finds as many states, and no fork disturbs its parent', async () => {
-  const scenario = withoutTimings(builtIn('late-write'));
-  for (const request of scenario.requests) request.maxTokens = 2;
-  const lane = {
-    rejection: 'at-admission',
-    defences: { patientProxy: true, checksum: true, pageTags: 'on-write' },
-    expect: {},
-  };
-  const plan = planScenario({ ...scenario, lanes: [{ name: 'only', ...lane }] });
-  const spell = (world) =>
-    JSON.stringify(world, (key, value) => {
-      if (key === 'released' || key === 'wire') return value.toSorted((a, b) => (a.request ?? a) - (b.request ?? b));
-      return value instanceof Map ? [...value].sort() : value;
-    });
-  const queue = [createWorld(configOf(plan.scenario, plan.scenario.lanes[0]))];
-  const seen = new Set(queue.map(spell));
-  for (const from of queue) {
-    const before = spell(from);
-    const arrivals = from.answers.length < 2 ? possibleArrivals(plan.requests, from.answers.length) : [];
-    for (const step of [...possibleSteps(from.engine), ...arrivals]) {
-      const world = forkWorld(from);
-      observeStep(
-        world,
-        await new Simulation(world.engine, world.pools, (index) => plan.requests[index]).take(step),
-        plan.requests,
-      );
-      if (seen.size < seen.add(spell(world)).size) queue.push(world);
-    }
-    expect(spell(from)).toBe(before);
-  }
-  expect(await search(scenario, lane)).toMatchObject({ result: 'exhausted', states: seen.size });
-});
-
 test('requests arrive in the order of their times, wherever they are listed', async () => {
   const scenario = builtIn('late-write');
   scenario.requests.reverse();
@@ -138,10 +76,19 @@ test('a fault that the counterexample does not use cannot hide it in the replay'
   expect(await (await search(scenario)).replay()).toEqual(['garbled']);
 });
 
-test('a schedule that names an impossible step is refused with what could happen', async () => {
-  const scenario = builtIn('leak');
-  scenario.lanes[1].schedule = ['arrive note', 'decode-step'];
-  await expect(run(scenario)).rejects.toThrow(
-    /lanes\[1\]\.schedule\[1\]: "decode-step" cannot happen.*"deliver router>prefill"/,
-  );
+test('a read after the client has left harms nobody', async () => {
+  const leaves = { maxTokens: 9, faults: [{ kind: 'disconnect' }] };
+  const { scenario, requests } = planScenario(oneLane({}, [leaves]));
+  const evidence = { ledger: createLedger(configOf(scenario, scenario.lanes[0]), () => 0), answers: [0] };
+  const events = [
+    { kind: 'allocated', worker: 'decode', request: 0, pages: [[0, 1]] },
+    { kind: 'decoded', worker: 'decode', requests: [0], positions: [2], count: 1 },
+  ];
+  const after = (answers) => checkTurn({ ledger: copyLedger(evidence.ledger), answers }, events, {}, requests)?.kind;
+  expect([after([0]), after([1])]).toEqual(['unwritten-read', undefined]);
+});
+
+test('longer replies are searched when asked for', async () => {
+  const states = async (replyTokens) => (await search(oneLane({}, [{ maxTokens: 9 }]), {}, { replyTokens })).states;
+  expect([await states(3), await states(4)]).toEqual([(await states(2)) + 1, (await states(2)) + 2]);
 });

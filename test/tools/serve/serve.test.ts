@@ -3,11 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import OpenAI from 'openai';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { cpuBackend } from '../../../src/kv/cpu/backend';
-import { configOf } from '../../../src/run/scenario';
-import { planScenario } from '../../../src/scenario/plan';
 import { SERVER_LIMITS } from '../../../src/tools/serve/endpoint';
-import { LiveLane } from '../../../src/tools/serve/live-lane';
 import { kvlab, saved, serveLanes } from '../../support/command';
 import { builtIn } from '../../support/scenarios';
 
@@ -139,26 +135,4 @@ test('a port in use is named, and no lane is left listening', async () => {
   onTestFinished(() => void taken.close());
   const { code, stderr } = await kvlab(['serve', '--port', String(taken.address().port - 1)]);
   expect([code, stderr]).toEqual([2, expect.stringContaining('it is in use')]);
-});
-
-test('what a lane remembers does not grow with the requests that it has served', async () => {
-  const { scenario } = planScenario(builtIn('leak'));
-  const config = configOf(scenario, scenario.lanes[0]);
-  const lane = new LiveLane(config, await cpuBackend.createPools(config));
-  const verdicts = new Set();
-  for (let batch = 0; batch < 2_000; batch++) {
-    const tickets = [20, 140, 30, 500].map((length, index) =>
-      lane.submit({
-        tenant: `t${batch}-${index}`,
-        tokens: new Uint16Array(length).fill(1 + index, 1),
-        maxTokens: 3,
-        stop: [],
-        faults: [],
-      }),
-    );
-    tickets[2].leave();
-    for (const { ending } of tickets) verdicts.add((await ending).report.verdict);
-  }
-  expect([...verdicts]).toEqual(expect.arrayContaining(['correct', 'exposed', 'aborted', 'rejected']));
-  expect(lane.remembered).toBeLessThan(2_200);
 });

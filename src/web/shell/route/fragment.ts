@@ -135,7 +135,7 @@ function isEditable(value: unknown): value is ScenarioFile {
 
 function selectionText(selection: Selection): string {
   if (selection.kind === 'request') return `request-${selection.request}`;
-  if (selection.kind === 'page') return `${selection.side}-${selection.lane}-${selection.page}`;
+  if (selection.kind === 'page') return `${selection.worker}-${selection.lane}-${selection.page}`;
   return `token-${selection.lane}-${selection.request}-${selection.index}`;
 }
 
@@ -146,7 +146,7 @@ function parseSelection(text: string): Selection {
   const [first = 0, second = 0, third = 0] = numbers.map(Number);
   if (kind === 'request') return { kind, request: first };
   if (kind === 'token') return { kind, lane: first, request: second, index: third };
-  return { kind: 'page', side: kind === 'prefill' ? 'prefill' : 'decode', lane: first, page: second };
+  return { kind: 'page', worker: kind === 'prefill' ? 'prefill' : 'decode', lane: first, page: second };
 }
 
 function matchOrFail(text: string, pattern: RegExp): RegExpMatchArray {

@@ -1,7 +1,7 @@
-import type { Side } from '../../../protocol/pages';
+import type { WorkerId } from '../../../protocol/workers';
 
 /** What is being inspected. `lane` and `request` are indexes into the scenario. */
 export type Selection =
-  | { kind: 'page'; lane: number; side: Side; page: number }
+  | { kind: 'page'; lane: number; worker: WorkerId; page: number }
   | { kind: 'token'; lane: number; request: number; index: number }
   | { kind: 'request'; request: number };

@@ -1,7 +1,6 @@
 import { maxIndex, range, scaleBand, scalePow } from 'd3';
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { PoolLedger } from '../../../audit/ledger';
 import { count } from '../../../base/format';
 import { MAX_SCORE } from '../../../models/copy/constants';
 import { useSize } from '../../shell/hooks/use-size';
@@ -14,7 +13,7 @@ const MIN_BAR_PX = 4;
 
 interface ChartProps {
   playback: Playback;
-  pool: PoolLedger;
+  writerOf(page: number): number | undefined;
   table: readonly number[];
   scores: Int32Array;
   /** The index in the table of the page that won. */
@@ -22,7 +21,7 @@ interface ChartProps {
 }
 
 /** Each page's best score, in page-table order. Where pages outnumber bars, a bar shows the best of its pages. */
-export function AttentionChart({ playback, pool, table, scores, winner }: ChartProps): JSX.Element {
+export function AttentionChart({ playback, writerOf, table, scores, winner }: ChartProps): JSX.Element {
   const frame = useRef<HTMLDivElement>(null);
   const width = Math.max(useSize(frame).width, 2 * MARGIN.left);
   const perBar = Math.ceil((scores.length * MIN_BAR_PX) / (width - MARGIN.left));
@@ -55,7 +54,7 @@ export function AttentionChart({ playback, pool, table, scores, winner }: ChartP
           const [page = 0, score = 0] = [table[index], scores[index]];
           const middle = (x(start) ?? 0) + x.bandwidth() / 2;
           return (
-            <g key={start} style={tint(playback, pool.contents[page]?.[0]?.writer)}>
+            <g key={start} style={tint(playback, writerOf(page))}>
               <rect x={x(start)} y={y(score)} width={x.bandwidth()} height={y(0) - y(score)}>
                 <title>{`Page ${page}: ${count(score)}`}</title>
               </rect>

@@ -31,7 +31,7 @@ export function Inspector({ selection, pictures, controls }: InspectorProps): JS
         Close
       </button>
       {selection.kind === 'page' && (
-        <PageDetails picture={picture} side={selection.side} page={selection.page} controls={controls} />
+        <PageDetails picture={picture} worker={selection.worker} page={selection.page} controls={controls} />
       )}
       {selection.kind === 'token' && <TokenDetails picture={picture} index={selection.index} controls={controls} />}
       {selection.kind === 'request' && <RequestDetails pictures={pictures} controls={controls} />}

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { holdersOf } from '../../../audit/pages';
 import { capitalise, count } from '../../../base/format';
 import { FactList } from '../../shell/facts';
 import type { PoolProps } from '../lane/page-grid';
@@ -10,10 +11,10 @@ import { Slots } from './slots';
 
 const MAX_HISTORY = 200;
 
-export function PageDetails({ picture, side, page, controls }: PoolProps & { page: number }): JSX.Element {
+export function PageDetails({ picture, worker, page, controls }: PoolProps & { page: number }): JSX.Element {
   const { playback, lane, ledger, frame, attended } = picture;
-  const { contents, stale } = pageState(ledger, side, page);
-  const history = useMemo(() => pageHistory(lane, side, page), [lane, side, page]);
+  const { contents, stale } = pageState(ledger, worker, page);
+  const history = useMemo(() => pageHistory(lane, worker, page), [lane, worker, page]);
   const links = (requests: readonly number[], none: string) =>
     requests.length === 0
       ? none
@@ -25,11 +26,11 @@ export function PageDetails({ picture, side, page, controls }: PoolProps & { pag
   return (
     <>
       <h2>
-        {capitalise(side)} page {count(page)} <small>in lane {lane.result.name}</small>
+        {capitalise(worker)} page {count(page)} <small>in lane {lane.result.name}</small>
       </h2>
       <FactList
         rows={[
-          ['Held by', links(ledger[side].holders[page] ?? [], 'nobody: it is free')],
+          ['Held by', links(holdersOf(ledger, worker, page), 'nobody: it is free')],
           [
             'Written for',
             <>
@@ -48,7 +49,7 @@ export function PageDetails({ picture, side, page, controls }: PoolProps & { pag
       <Slots
         picture={picture}
         contents={contents}
-        marked={source?.side === side && source.page === page ? source.offset : undefined}
+        marked={source?.worker === worker && source.page === page ? source.offset : undefined}
       />
       <h3>History</h3>
       <ol class="history">

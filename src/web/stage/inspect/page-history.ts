@@ -1,5 +1,6 @@
 import type { TraceEvent } from '../../../protocol/events';
-import { countPages, fromRanges, type PageRange, type Side } from '../../../protocol/pages';
+import { countPages, fromRanges, type PageRange } from '../../../protocol/pages';
+import type { WorkerId } from '../../../protocol/workers';
 import type { LanePlayback } from '../playback/playback';
 
 export interface PageEvent {
@@ -9,7 +10,7 @@ export interface PageEvent {
 }
 
 /** Everything that ever happens to one page. */
-export function pageHistory(lane: LanePlayback, side: Side, page: number): PageEvent[] {
+export function pageHistory(lane: LanePlayback, worker: WorkerId, page: number): PageEvent[] {
   const { pageTokens } = lane.result.config;
   const tableLengths = new Map<number, number>();
   /** For each request that was given the page, the first position that it stands for. */
@@ -22,21 +23,22 @@ export function pageHistory(lane: LanePlayback, side: Side, page: number): PageE
   };
 
   function* changesIn(event: TraceEvent): Iterable<[request: number, what: string]> {
-    if (event.kind === 'allocated' && event.side === side) {
+    if (event.kind === 'allocated' && event.worker === worker) {
       const before = tableLengths.get(event.request) ?? 0;
       tableLengths.set(event.request, before + countPages(event.pages));
       if (!names(event.pages)) return;
       starts.set(event.request, (before + fromRanges(event.pages).indexOf(page)) * pageTokens);
       yield [event.request, 'Reserved, as it is, for'];
     }
-    if (event.kind === 'released' && event.side === side && names(event.pages)) yield [event.request, 'Freed by'];
-    if (event.kind === 'prefilled' && side === 'prefill' && covers(event.request, event.position, event.count)) {
+    if (event.kind === 'released' && event.worker === worker && names(event.pages)) yield [event.request, 'Freed by'];
+    if (event.kind === 'prefilled' && event.worker === worker && covers(event.request, event.position, event.count)) {
       yield [event.request, 'Written with the prompt of'];
     }
-    if (event.kind === 'landed' && names(side === 'prefill' ? event.source : event.target)) {
-      yield [event.request, side === 'prefill' ? 'Copied to decode for' : 'Overwritten by a transfer for'];
-    }
-    if (event.kind === 'decoded' && side === 'decode') {
+    if (event.kind === 'landed' && event.from === worker && names(event.source))
+      yield [event.request, `Copied to ${event.to} for`];
+    if (event.kind === 'landed' && event.to === worker && names(event.target))
+      yield [event.request, 'Overwritten by a transfer for'];
+    if (event.kind === 'decoded' && event.worker === worker) {
       for (const [index, request] of event.requests.entries()) {
         if (covers(request, event.positions[index] as number, 1)) yield [request, 'Written with the reply to'];
         else if (covers(request, 0, event.positions[index] as number)) yield [request, 'Read by attention for'];

@@ -25,11 +25,11 @@ export function RequestDetails({ pictures, controls }: { pictures: Picture[]; co
   const { sequences, rows, difference } = useMemo(() => {
     const sequences = lanes.map((lane) => sequenceOf(lane, request));
     const heights = new Map<number, number>();
-    for (const marks of sequences) {
+    for (const lines of sequences) {
       for (const [at, height] of rollup(
-        marks,
+        lines,
         (same) => same.length,
-        (mark) => mark.frame,
+        (line) => line.frame,
       )) {
         heights.set(at, Math.max(height, heights.get(at) ?? 0));
       }
@@ -72,7 +72,7 @@ export function RequestDetails({ pictures, controls }: { pictures: Picture[]; co
               <PageTable picture={picture} controls={controls} />
             </div>
             <SequenceDiagram
-              marks={sequences[column] ?? []}
+              lines={sequences[column] ?? []}
               rows={rows}
               frame={frame}
               difference={difference}
@@ -102,7 +102,7 @@ function PageTable({ picture, controls }: { picture: Picture; controls: Controls
           type="button"
           class={`page ${unwritten(first + pages - 1) ? 'stale' : 'in-use'}`}
           style={pages === 1 ? tint(playback, pageState(ledger, 'decode', first).writer) : {}}
-          onClick={() => controls.select({ kind: 'page', lane: lane.index, side: 'decode', page: first })}
+          onClick={() => controls.select({ kind: 'page', lane: lane.index, worker: 'decode', page: first })}
         >
           {count(first)}
           {pages > 1 && `–${count(first + pages - 1)}`}

@@ -1,22 +1,22 @@
 import { scalePoint } from 'd3';
 import type { JSX } from 'preact';
 import { capitalise } from '../../../base/format';
-import type { Party } from '../../../protocol/messages';
-import type { Mark } from './sequence';
+import type { Party } from '../../../protocol/workers';
+import type { Line } from './sequence';
 
 const PARTIES: Party[] = ['router', 'prefill', 'decode'];
 const place = scalePoint(PARTIES, [0, 100]).padding(0.5);
 
 interface DiagramProps {
-  marks: Mark[];
-  /** The frames that get a row, each with how many marks it needs room for. Shared, so that lanes line up. */
+  lines: Line[];
+  /** The frames that get a row, each with how many lines it needs room for. Shared, so that lanes line up. */
   rows: [frame: number, height: number][];
   frame: number;
   difference: number | undefined;
   seek(frame: number): void;
 }
 
-export function SequenceDiagram({ marks, rows, frame, difference, seek }: DiagramProps): JSX.Element {
+export function SequenceDiagram({ lines, rows, frame, difference, seek }: DiagramProps): JSX.Element {
   const now = rows.findLast(([rowFrame]) => rowFrame <= frame)?.[0];
   const differing = difference === undefined ? undefined : rows.find(([rowFrame]) => rowFrame >= difference)?.[0];
   return (
@@ -27,10 +27,10 @@ export function SequenceDiagram({ marks, rows, frame, difference, seek }: Diagra
         ))}
       </p>
       {rows.map(([rowFrame, height]) => {
-        const own = marks.filter((mark) => mark.frame === rowFrame);
+        const own = lines.filter((line) => line.frame === rowFrame);
         const props = {
           class: `moment ${rowFrame === now ? 'now' : ''} ${rowFrame === differing ? 'differs' : ''}`,
-          style: { '--marks': height },
+          style: { '--lines': height },
         };
         const flag = rowFrame === differing && <em>First difference</em>;
         if (own.length === 0)
@@ -42,8 +42,8 @@ export function SequenceDiagram({ marks, rows, frame, difference, seek }: Diagra
         return (
           <button key={rowFrame} type="button" {...props} onClick={() => seek(rowFrame)}>
             {flag}
-            {own.map((mark) => (
-              <MarkView key={mark.to + mark.label} mark={mark} />
+            {own.map((line) => (
+              <LineView key={line.to + line.label} line={line} />
             ))}
           </button>
         );
@@ -52,21 +52,21 @@ export function SequenceDiagram({ marks, rows, frame, difference, seek }: Diagra
   );
 }
 
-function MarkView({ mark }: { mark: Mark }): JSX.Element {
-  const [from = 0, to = 0] = [place(mark.from), place(mark.to)];
-  const speaker = <span class="unseen">{from === to ? mark.from : `${mark.from} to ${mark.to}:`} </span>;
+function LineView({ line }: { line: Line }): JSX.Element {
+  const [from = 0, to = 0] = [place(line.from), place(line.to)];
+  const speaker = <span class="unseen">{from === to ? line.from : `${line.from} to ${line.to}:`} </span>;
   if (from === to)
     return (
       <span class="note" style={{ left: `${from}%` }}>
         {speaker}
-        {mark.label}
+        {line.label}
       </span>
     );
   const style = { left: `${Math.min(from, to)}%`, width: `${Math.abs(to - from)}%` };
   return (
-    <span class={`arrow ${to > from ? 'rightward' : 'leftward'} ${mark.pages ? 'pages' : ''}`} style={style}>
+    <span class={`arrow ${to > from ? 'rightward' : 'leftward'} ${line.pages ? 'pages' : ''}`} style={style}>
       {speaker}
-      {mark.label}
+      {line.label}
     </span>
   );
 }

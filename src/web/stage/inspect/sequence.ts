@@ -1,12 +1,12 @@
 import { count, plural } from '../../../base/format';
 import type { TraceEvent } from '../../../protocol/events';
-import type { Party } from '../../../protocol/messages';
 import { countPages } from '../../../protocol/pages';
+import type { Party } from '../../../protocol/workers';
 import { actorOf, nameAction, nameMessage } from '../../../text/narration';
 import type { Happening, LanePlayback } from '../playback/playback';
 
 /** An arrow in a sequence diagram, or a note where `from` and `to` are the same. */
-export interface Mark {
+export interface Line {
   frame: number;
   from: Party;
   to: Party;
@@ -14,31 +14,31 @@ export interface Mark {
   pages?: boolean;
 }
 
-/** A request's marks in one lane. Work that repeats is told once, with its total. */
-export function sequenceOf(lane: LanePlayback, request: number): Mark[] {
-  const marks: Mark[] = [];
-  const repeats = new Map<string, { mark: Mark; total: number }>();
-  const tally = (key: string, mark: Omit<Mark, 'label'>, amount: number, label: (total: number) => string): void => {
-    const repeat = repeats.get(key) ?? { mark: { ...mark, label: '' }, total: 0 };
-    if (repeat.total === 0) marks.push(repeat.mark);
+/** A request's lines in one lane. Work that repeats is told once, with its total. */
+export function sequenceOf(lane: LanePlayback, request: number): Line[] {
+  const lines: Line[] = [];
+  const repeats = new Map<string, { line: Line; total: number }>();
+  const tally = (key: string, line: Omit<Line, 'label'>, amount: number, label: (total: number) => string): void => {
+    const repeat = repeats.get(key) ?? { line: { ...line, label: '' }, total: 0 };
+    if (repeat.total === 0) lines.push(repeat.line);
     repeat.total += amount;
-    repeat.mark.label = label(repeat.total);
+    repeat.line.label = label(repeat.total);
     repeats.set(key, repeat);
   };
   for (const { frame, event } of lane.historyOf(request)) {
     const note = { frame, from: actorOf(event), to: actorOf(event) };
     const label = nameAction(event);
-    if (event.kind === 'sent') marks.push({ ...note, to: event.to, label: nameMessage(event.message) });
+    if (event.kind === 'sent') lines.push({ ...note, to: event.to, label: nameMessage(event.message) });
     else if (event.kind === 'prefilled')
       tally(event.kind, note, event.count, (total) => `runs ${plural(total, 'token')}`);
     else if (event.kind === 'decoded') tally(event.kind, note, 1, (total) => `reads its pages, ${count(total)}×`);
     else if (event.kind === 'landed') {
-      tally(event.kind, { frame, from: 'prefill', to: 'decode', pages: true }, countPages(event.target), (total) =>
+      tally(event.kind, { frame, from: event.from, to: event.to, pages: true }, countPages(event.target), (total) =>
         plural(total, 'page'),
       );
-    } else if (label && !isRoutine(event, repeats.has('decoded'))) marks.push({ ...note, label });
+    } else if (label && !isRoutine(event, repeats.has('decoded'))) lines.push({ ...note, label });
   }
-  return marks;
+  return lines;
 }
 
 function isRoutine(event: TraceEvent, decoding: boolean): boolean {

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { PageContents } from '../../../audit/slots';
+import type { PageContents } from '../../../audit/pages';
 import { count } from '../../../base/format';
 import { scramble } from '../../../models/copy/code';
 import { CODE_LENGTH } from '../../../models/copy/constants';

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { count } from '../../../base/format';
 import { required } from '../../../base/required';
+import { roleOf } from '../../../protocol/workers';
 import { FactList } from '../../shell/facts';
 import { type Picture, pageState } from '../playback/picture';
 import { progressOf } from '../playback/progress';
@@ -49,11 +50,11 @@ export function TokenDetails({
                 type="button"
                 class="plain"
                 onClick={() =>
-                  controls.select({ kind: 'page', lane: lane.index, side: source.side, page: source.page })
+                  controls.select({ kind: 'page', lane: lane.index, worker: source.worker, page: source.page })
                 }
               >
                 <u>
-                  {source.side} page {count(source.page)}
+                  {source.worker} page {count(source.page)}
                 </u>
               </button>
               , slot {source.offset}, taken for position {count(position)} of this request
@@ -87,8 +88,8 @@ export function TokenDetails({
       {scores ? (
         <AttentionChart
           playback={playback}
-          pool={ledger[source.side]}
-          table={whole.tables[source.side]}
+          writerOf={(page) => pageState(ledger, source.worker, page).writer}
+          table={whole.tables[roleOf(source.worker)]}
           scores={scores}
           winner={Math.floor(position / config.pageTokens)}
         />
@@ -98,7 +99,11 @@ export function TokenDetails({
       <h3>
         That page <small>as it was then</small>
       </h3>
-      <Slots picture={picture} contents={pageState(ledger, source.side, source.page).contents} marked={source.offset} />
+      <Slots
+        picture={picture}
+        contents={pageState(ledger, source.worker, source.page).contents}
+        marked={source.offset}
+      />
     </>
   );
 }

@@ -34,9 +34,9 @@ export function LaneView({ picture, controls, title, parts, figure }: LaneProps)
       </div>
       {has('pipeline') && <Pipeline picture={picture} />}
       {figure}
-      {has('prefill') && <PoolView picture={picture} side="prefill" controls={controls} />}
+      {has('prefill') && <PoolView picture={picture} worker="prefill" controls={controls} />}
       {has('exchange') && <Exchange picture={picture} />}
-      {has('decode') && <PoolView picture={picture} side="decode" controls={controls} />}
+      {has('decode') && <PoolView picture={picture} worker="decode" controls={controls} />}
       {has('reply') && <ReplyView picture={picture} controls={controls} />}
       {parts.length > 0 && (
         <p class="narration">

@@ -1,6 +1,9 @@
+import { range } from 'd3';
 import type { JSX } from 'preact';
+import { poolOf } from '../../../audit/ledger';
 import { CODE_LENGTH, ROW_WEIGHTS } from '../../../models/copy/constants';
-import type { Side } from '../../../protocol/pages';
+import type { WorkerId } from '../../../protocol/workers';
+import { roleOf } from '../../../protocol/workers';
 import { useRovingFocus } from '../../shell/hooks/use-roving-focus';
 import { type PageState, type Picture, pageState } from '../playback/picture';
 import type { Playback } from '../playback/playback';
@@ -12,23 +15,23 @@ export const BRIEF_PAGES = 12;
 
 export interface PoolProps {
   picture: Picture;
-  side: Side;
+  worker: WorkerId;
   controls: Controls;
 }
 
 /** A pool small enough to read: one button a page, with its words. */
-export function PageGrid({ picture, side, controls }: PoolProps): JSX.Element {
+export function PageGrid({ picture, worker, controls }: PoolProps): JSX.Element {
   const { playback, lane, ledger, attended, progress } = picture;
-  const pages = ledger[side].contents.slice(0, controls.brief ? BRIEF_PAGES : undefined);
+  const pages = range(poolOf(ledger, worker).pages).slice(0, controls.brief ? BRIEF_PAGES : undefined);
   const roving = useRovingFocus(pages.length);
-  const source = attended?.token.source.side === side ? attended.token.source : undefined;
+  const source = attended?.token.source.worker === worker ? attended.token.source : undefined;
   const { selection } = controls;
-  const chosen = selection?.kind === 'page' && selection.lane === lane.index && selection.side === side;
+  const chosen = selection?.kind === 'page' && selection.lane === lane.index && selection.worker === worker;
   return (
     <div class="page-grid">
-      {pages.map((_, page) => {
-        const state = pageState(ledger, side, page);
-        const score = source && attended?.pageScores?.[progress.tables[side].indexOf(page)];
+      {pages.map((page) => {
+        const state = pageState(ledger, worker, page);
+        const score = source && attended?.pageScores?.[progress.tables[roleOf(worker)].indexOf(page)];
         const classes = [
           'page',
           state.writer !== undefined && (state.stale ? 'stale' : 'in-use'),
@@ -44,7 +47,7 @@ export function PageGrid({ picture, side, controls }: PoolProps): JSX.Element {
             style={{ ...tint(playback, state.writer), ...tint(playback, state.holder, '--holder') }}
             title={describePage(playback, page, state)}
             data-attended={source?.page === page || undefined}
-            onClick={() => controls.select({ kind: 'page', lane: lane.index, side, page })}
+            onClick={() => controls.select({ kind: 'page', lane: lane.index, worker, page })}
             {...roving(page)}
           >
             <span class="unseen">{describePage(playback, page, state)}. </span>

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
+import { poolOf } from '../../../audit/ledger';
 import { capitalise, count, plural } from '../../../base/format';
-import { poolTokens } from '../../../protocol/config';
+import { roleOf } from '../../../protocol/workers';
 import { PoolMap } from '../map/pool-map';
 import type { Picture } from '../playback/picture';
 import { BRIEF_PAGES, PageGrid, type PoolProps } from './page-grid';
@@ -10,21 +11,22 @@ const MAX_GRID_PAGES = 32;
 const MAX_GRID_PAGE_TOKENS = 16;
 
 export function PoolView(props: PoolProps): JSX.Element {
-  const { picture, side } = props;
-  const pages = picture.ledger[side].contents.length;
+  const { picture, worker } = props;
+  const { pages } = poolOf(picture.ledger, worker);
+  const role = roleOf(worker);
   const readable = pages <= MAX_GRID_PAGES && picture.config.pageTokens <= MAX_GRID_PAGE_TOKENS;
 
   return (
-    <div class="pool" data-part={side} style={{ '--pages': readable ? pages : side === 'decode' ? 24 : 16 }}>
+    <div class="pool" data-part={role} style={{ '--pages': readable ? pages : role === 'decode' ? 24 : 16 }}>
       <p class="pool-heading">
         <b>
-          {capitalise(side)} pool
+          {capitalise(worker)} pool
           {readable && props.controls.brief && pages > BRIEF_PAGES && `, first ${BRIEF_PAGES} pages`}
         </b>
         <span>
-          {plural(pages, 'page')}, {count(poolTokens(picture.config, side))} slots
+          {plural(pages, 'page')}, {count(pages * picture.config.pageTokens)} slots
         </span>
-        {side === 'decode' && <Tally picture={picture} />}
+        {role === 'decode' && <Tally picture={picture} />}
       </p>
       {readable ? <PageGrid {...props} /> : <PoolMap {...props} key={`${pages}/${picture.config.pageTokens}`} />}
     </div>

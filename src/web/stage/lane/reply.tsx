@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
+import { wasCutShort } from '../../../audit/report';
 import { capitalise, plural } from '../../../base/format';
 import { isHarm } from '../../../protocol/verdicts';
 import { describeError } from '../../../text/errors';
-import { explainVerdict } from '../../../text/verdicts';
+import { describeCut, explainVerdict } from '../../../text/verdicts';
 import { useRovingFocus } from '../../shell/hooks/use-roving-focus';
 import type { Picture } from '../playback/picture';
 import type { Playback } from '../playback/playback';
@@ -104,6 +105,7 @@ function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
       })}
       {Math.min(sent, request.pieces.length) > MAX_TOKENS_SHOWN && <span class="quiet"> … and more</span>}
       {progress.answered && request.error && <span class="error-text">{describeError(request.error)}</span>}
+      {progress.answered && wasCutShort(request) && <span class="quiet cut-short">{describeCut(request)}</span>}
       {!progress.answered && shown.length === 0 && (
         <span class="quiet">{progress.arrived ? 'Waiting…' : 'Nothing sent yet.'}</span>
       )}

@@ -1,6 +1,9 @@
 // Draws a pool in as much detail as the zoom allows: pixels, then pages, then slots with their words.
+
 import { type RGBColor, rgb, type ZoomTransform } from 'd3';
-import type { Side } from '../../../protocol/pages';
+import { poolOf } from '../../../audit/ledger';
+import type { WorkerId } from '../../../protocol/workers';
+import { roleOf } from '../../../protocol/workers';
 import type { Size } from '../../shell/hooks/use-size';
 import { type Picture, pageState } from '../playback/picture';
 import { tenantBadge, tenantColour } from '../playback/tenants';
@@ -16,7 +19,7 @@ const BEHIND_WORDS = 0.5;
 
 export interface MapScene {
   picture: Picture;
-  side: Side;
+  worker: WorkerId;
   layout: MapLayout;
   zoom: ZoomTransform;
   size: Size;
@@ -43,20 +46,25 @@ function opacityOf(writer: number, holder: number | undefined): number {
 }
 
 /** One pixel a page, stretched: tens of thousands of rectangles would not keep up with scrubbing. */
-function paintPixels(context: CanvasRenderingContext2D, { picture, side, layout, zoom }: MapScene): void {
+function paintPixels(context: CanvasRenderingContext2D, { picture, worker, layout, zoom }: MapScene): void {
   const { playback, ledger } = picture;
   const image = new ImageData(layout.columns, layout.rows);
   const colours: RGBColor[] = [];
-  const { contents, holders } = ledger[side];
-  for (let page = 0; page < layout.pages; page++) {
-    const run = contents[page]?.[0];
-    if (!run) continue;
-    const colour = colours[run.writer] ?? rgb(tenantColour(playback, playback.requestAt(run.writer).tenant));
-    colours[run.writer] = colour;
-    image.data[page * 4] = colour.r;
-    image.data[page * 4 + 1] = colour.g;
-    image.data[page * 4 + 2] = colour.b;
-    image.data[page * 4 + 3] = 255 * opacityOf(run.writer, holders[page]?.at(-1));
+  const { slots, holders } = poolOf(ledger, worker);
+  // A page takes the colour of its first slots, so those are painted last.
+  for (const {
+    start,
+    end,
+    value: { writer },
+  } of slots.runs().reverse()) {
+    const colour = colours[writer] ?? rgb(tenantColour(playback, playback.requestAt(writer).tenant));
+    colours[writer] = colour;
+    for (let page = Math.floor(start / ledger.pageTokens); page * ledger.pageTokens < end; page++) {
+      image.data[page * 4] = colour.r;
+      image.data[page * 4 + 1] = colour.g;
+      image.data[page * 4 + 2] = colour.b;
+      image.data[page * 4 + 3] = 255 * opacityOf(writer, holders.at(page)?.at(-1));
+    }
   }
   const pixels = new OffscreenCanvas(layout.columns, layout.rows);
   pixels.getContext('2d')?.putImageData(image, 0, 0);
@@ -72,9 +80,9 @@ function paintPage(
   page: number,
   ink: { colour: string; font: string },
 ): void {
-  const { picture, side, layout, zoom } = scene;
+  const { picture, worker, layout, zoom } = scene;
   const { playback, lane, ledger } = picture;
-  const { contents, holder } = pageState(ledger, side, page);
+  const { contents, holder } = pageState(ledger, worker, page);
   const box = inset(pageBox(layout, zoom, page));
   const slotWidth = box.width / layout.slotColumns;
   const withWords = slotWidth >= MIN_WORD_PX;
@@ -118,18 +126,18 @@ function inset({ x, y, width, height }: Box, by = Math.min(3, width / 32)): Box 
 /** One line round all the pages that the followed request holds. */
 function outlineReserved(
   context: CanvasRenderingContext2D,
-  { picture, side, layout, zoom }: MapScene,
+  { picture, worker, layout, zoom }: MapScene,
   colour: string,
 ): void {
-  const { holders } = picture.ledger[side];
-  const held = (page: number): boolean => holders[page]?.includes(picture.request.request) ?? false;
+  const { holders } = poolOf(picture.ledger, worker);
+  const held = (page: number): boolean => holders.at(page)?.includes(picture.request.request) ?? false;
   const { columns } = layout;
   const edge = (x: number, y: number, across: number, down: number): void => {
     context.moveTo(x, y);
     context.lineTo(x + across, y + down);
   };
   context.beginPath();
-  for (const page of picture.progress.tables[side].filter(held)) {
+  for (const page of picture.progress.tables[roleOf(worker)].filter(held)) {
     const [top, bottom] = [!held(page - columns), !held(page + columns)];
     const left = page % columns === 0 || !held(page - 1);
     const right = (page + 1) % columns === 0 || !held(page + 1);

@@ -1,6 +1,7 @@
 import { type D3ZoomEvent, pointer, select, zoom as zoomBehaviour, zoomIdentity } from 'd3';
 import type { JSX } from 'preact';
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { poolOf } from '../../../audit/ledger';
 import { leakedTokens } from '../../../audit/report';
 import { type Size, useSize } from '../../shell/hooks/use-size';
 import { ThemeContext } from '../../shell/theme';
@@ -14,7 +15,7 @@ const ZOOM_STEP = 3;
 const MIN_MARKER_PX = 10;
 
 /** A pool of any size, from all its pages at once down to one slot. */
-export function PoolMap({ picture, side, controls }: PoolProps): JSX.Element {
+export function PoolMap({ picture, worker, controls }: PoolProps): JSX.Element {
   const { playback, lane, ledger, attended, config } = picture;
   const frame = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -22,7 +23,7 @@ export function PoolMap({ picture, side, controls }: PoolProps): JSX.Element {
   const theme = useContext(ThemeContext);
   const [zoom, setZoom] = useState(zoomIdentity);
   const [cursor, setCursor] = useState<number | undefined>();
-  const pages = ledger[side].contents.length;
+  const { pages } = poolOf(ledger, worker);
   const previous = useRef<MapLayout | undefined>(undefined);
   // While zoomed in, pages keep their places if the map changes size.
   const layout = useMemo(
@@ -50,18 +51,20 @@ export function PoolMap({ picture, side, controls }: PoolProps): JSX.Element {
   }, [layout]);
 
   useLayoutEffect(() => {
-    if (canvas.current) paintMap(canvas.current, { picture, side, layout, zoom, size });
+    if (canvas.current) paintMap(canvas.current, { picture, worker, layout, zoom, size });
     canvas.current?.dispatchEvent(new Event(MARKER_MOVED, { bubbles: true }));
   }, [picture, layout, zoom, theme]);
 
   // Once the reply has ended nothing else on a map would show where it leaked from.
   const marked = attended?.token ?? (picture.progress.answered ? leakedTokens(picture.request)[0] : undefined);
-  const source = marked?.source.side === side ? marked.source : undefined;
+  const source = marked?.source.worker === worker ? marked.source : undefined;
   const { selection } = controls;
   const chosen =
-    selection?.kind === 'page' && selection.lane === lane.index && selection.side === side ? selection.page : undefined;
+    selection?.kind === 'page' && selection.lane === lane.index && selection.worker === worker
+      ? selection.page
+      : undefined;
   const inspect = (page: number | undefined): void => {
-    if (page !== undefined) controls.select({ kind: 'page', lane: lane.index, side, page });
+    if (page !== undefined) controls.select({ kind: 'page', lane: lane.index, worker, page });
   };
   const centreOn = ({ x, y, width, height }: Box): void =>
     void surface().call(behaviour.translateTo, x + width / 2, y + height / 2);
@@ -111,7 +114,7 @@ export function PoolMap({ picture, side, controls }: PoolProps): JSX.Element {
       <canvas
         ref={canvas}
         tabIndex={0}
-        aria-label={`Map of the ${side} pool. Arrow keys move, plus and minus zoom, Enter inspects a page.`}
+        aria-label={`Map of the ${worker} pool. Arrow keys move, plus and minus zoom, Enter inspects a page.`}
         onKeyDown={onKeyDown}
         onClick={(event) => inspect(pageUnder(layout, zoom, pointer(event)))}
         onPointerMove={(event) => setCursor(pageUnder(layout, zoom, pointer(event)))}
@@ -121,7 +124,7 @@ export function PoolMap({ picture, side, controls }: PoolProps): JSX.Element {
       {[chosen, cursor].map((page) => page !== undefined && marker(pageBox(layout, zoom, page), 'chosen'))}
       {source && marker(slotBox(layout, pageBox(layout, zoom, source.page), source.offset), 'attended')}
       <span class="map-readout" aria-live="polite">
-        {cursor !== undefined && describePage(playback, cursor, pageState(ledger, side, cursor))}
+        {cursor !== undefined && describePage(playback, cursor, pageState(ledger, worker, cursor))}
       </span>
       <span class="map-tools">
         {source && (

@@ -1,10 +1,10 @@
 import type { Ledger } from '../../../audit/ledger';
+import { contentsOf, holdersOf, type PageContents } from '../../../audit/pages';
 import type { OutputToken } from '../../../audit/report';
 import type { RequestResult } from '../../../audit/results';
-import { BLANK_PAGE, type PageContents } from '../../../audit/slots';
 import { required } from '../../../base/required';
 import type { EngineConfig } from '../../../protocol/config';
-import type { Side } from '../../../protocol/pages';
+import type { WorkerId } from '../../../protocol/workers';
 import type { LanePlayback, Playback } from './playback';
 import { progressOf, type RequestProgress } from './progress';
 
@@ -56,9 +56,9 @@ export interface PageState {
   stale: boolean;
 }
 
-export function pageState(ledger: Ledger, side: Side, page: number): PageState {
-  const contents = ledger[side].contents[page] ?? BLANK_PAGE;
-  const holder = ledger[side].holders[page]?.at(-1);
+export function pageState(ledger: Ledger, worker: WorkerId, page: number): PageState {
+  const contents = contentsOf(ledger, worker, page);
+  const holder = holdersOf(ledger, worker, page).at(-1);
   const first = contents[0];
   return { contents, holder, writer: first?.writer, stale: first !== undefined && first.writer !== holder };
 }

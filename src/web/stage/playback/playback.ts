@@ -1,6 +1,10 @@
 // Turns (recording, frame) into what each lane looks like. A frame is one moment across all the lanes.
+
 import { bisector, bisectRight } from 'd3';
-import { copyLedger, createLedger, type Ledger, record } from '../../../audit/ledger';
+import type { SharedPrefix } from '../../../audit/ledger';
+import { copyLedger, createLedger, type Ledger } from '../../../audit/ledger';
+import { sharedPrefixOf } from '../../../audit/reads';
+import { record } from '../../../audit/record';
 import type { LaneResult } from '../../../audit/results';
 import { required } from '../../../base/required';
 import { requestsOf, type TraceEvent, type TraceStep } from '../../../protocol/events';
@@ -28,6 +32,7 @@ export class LanePlayback {
     readonly recording: LaneRecording,
     /** The frame of each step. */
     readonly frames: number[],
+    sharedPrefix: SharedPrefix,
   ) {
     recording.steps.forEach((step, at) => {
       for (const event of step.events) {
@@ -39,7 +44,7 @@ export class LanePlayback {
       }
     });
     this.stepsPerCheckpoint = Math.max(1, Math.ceil(frames.length / CHECKPOINTS));
-    this.checkpoints = [createLedger(result.config)];
+    this.checkpoints = [createLedger(result.config, sharedPrefix)];
     for (let end = this.stepsPerCheckpoint; end <= frames.length; end += this.stepsPerCheckpoint) {
       this.checkpoints.push(this.replay(this.checkpoints.length - 1, end));
     }
@@ -93,12 +98,19 @@ export class Playback {
   readonly featured: number;
 
   constructor(readonly recording: Recording) {
+    this.requests = recording.plan.requests;
     const frames = this.alignLanes();
+    const sharedPrefix = sharedPrefixOf((request) => this.requestAt(request).tokens);
     this.lanes = recording.lanes.map(
       (lane, index) =>
-        new LanePlayback(index, required(recording.result.lanes[index], 'lane'), lane, frames[index] ?? []),
+        new LanePlayback(
+          index,
+          required(recording.result.lanes[index], 'lane'),
+          lane,
+          frames[index] ?? [],
+          sharedPrefix,
+        ),
     );
-    this.requests = recording.plan.requests;
     this.tenants = [...new Set(this.requests.map((request) => request.tenant))];
     this.spans = this.requests.map((_, request) => {
       const ends = this.lanes.flatMap((lane) => lane.spanOf(request) ?? []);

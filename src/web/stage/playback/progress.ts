@@ -1,6 +1,8 @@
 import type { EventOf } from '../../../protocol/events';
 import type { Check } from '../../../protocol/messages';
-import { countPages, fromRanges, type Side } from '../../../protocol/pages';
+import { countPages, fromRanges } from '../../../protocol/pages';
+import type { Role } from '../../../protocol/workers';
+import { roleOf } from '../../../protocol/workers';
 import type { Happening } from './playback';
 
 /** How far one request has come in one lane. */
@@ -8,13 +10,13 @@ export interface RequestProgress {
   arrived: boolean;
   /** Prefill has seen it, and so has checked its length. */
   checked: boolean;
-  refused: Partial<Record<Side, EventOf<'refused'>>>;
+  refused: Partial<Record<Role, EventOf<'refused'>>>;
   truncated: boolean;
   admitted: boolean;
   retired: EventOf<'retired'>['at'] | null;
   prefilledTokens: number;
-  /** Every page that each side gave it, kept after they are released. */
-  tables: Record<Side, number[]>;
+  /** Every page that each of its two workers gave it, kept after they are released. */
+  tables: Record<Role, number[]>;
   handles: number;
   postedPages: number;
   landedPages: number;
@@ -26,7 +28,7 @@ export interface RequestProgress {
   readSlots: number;
   /** The frame at which each output token was chosen. */
   tokenFrames: number[];
-  closed: Partial<Record<Side, boolean>>;
+  closed: Partial<Record<Role, boolean>>;
   answered: boolean;
 }
 
@@ -58,20 +60,20 @@ export function progressOf(request: number, history: readonly Happening[]): Requ
 function advance(progress: RequestProgress, request: number, { event, frame }: Happening): void {
   switch (event.kind) {
     case 'delivered':
-      if (event.to === 'prefill') progress.checked = true;
+      if (event.to !== 'router' && roleOf(event.to) === 'prefill') progress.checked = true;
       break;
     case 'sent':
       if (event.message.kind === 'handles') progress.handles = countPages(event.message.pages);
       if (event.message.kind === 'transfer-done') progress.transferDone = true;
       break;
     case 'refused':
-      progress.refused[event.side] = event;
+      progress.refused[roleOf(event.worker)] = event;
       break;
     case 'truncated':
-      if (event.side === 'prefill') progress.truncated = true;
+      if (roleOf(event.worker) === 'prefill') progress.truncated = true;
       break;
     case 'admitted':
-      if (event.side === 'prefill') progress.admitted = true;
+      if (roleOf(event.worker) === 'prefill') progress.admitted = true;
       break;
     case 'started':
       progress.started = true;
@@ -83,7 +85,7 @@ function advance(progress: RequestProgress, request: number, { event, frame }: H
       progress.retired = event.at;
       break;
     case 'allocated':
-      for (const page of fromRanges(event.pages)) progress.tables[event.side].push(page);
+      for (const page of fromRanges(event.pages)) progress.tables[roleOf(event.worker)].push(page);
       break;
     case 'prefilled':
       progress.prefilledTokens += event.count;
@@ -101,7 +103,7 @@ function advance(progress: RequestProgress, request: number, { event, frame }: H
       progress.tokenFrames.push(frame);
       break;
     case 'closed':
-      progress.closed[event.side] = true;
+      progress.closed[roleOf(event.worker)] = true;
       break;
     case 'answered':
       progress.answered = true;

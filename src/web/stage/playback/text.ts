@@ -1,5 +1,5 @@
 // Pages hold numbers. These give the words that the numbers encode.
-import type { SlotRun } from '../../../audit/slots';
+import type { SlotRun } from '../../../audit/pages';
 import { required } from '../../../base/required';
 import { textPieces } from '../../../base/text-pieces';
 import type { LanePlayback, Playback } from './playback';

@@ -4,8 +4,8 @@ import { downloadJson } from '../../shell/download';
 import { FileButton, Refusal } from '../../shell/file-button';
 import type { Run } from '../../stage/use-run';
 import { lab } from '../../worker/client';
-import type { Recording } from '../../worker/recording';
 import { useForm } from './fields';
+import { traceFile } from './trace-file';
 
 export function Files({ run }: { run: Run }): JSX.Element {
   const { draft, change } = useForm();
@@ -36,14 +36,4 @@ export function Files({ run }: { run: Run }): JSX.Element {
       <Refusal lines={refusal?.draft === draft ? refusal.lines : []} />
     </>
   );
-}
-
-function traceFile({ plan, result, lanes }: Recording) {
-  return {
-    format: 'kv-leak-lab-trace',
-    version: 1,
-    scenario: plan.scenario,
-    requests: plan.requests.map(({ id, tenant, promptTokens }) => ({ id, tenant, promptTokens })),
-    lanes: result.lanes.map(({ name, digest }, index) => ({ name, digest, steps: lanes[index]?.steps })),
-  };
 }

@@ -10,7 +10,7 @@ import { AdmissionSource } from './admission-source';
 import type { Cast } from './cast';
 import { Capacities, EarlierCustomer, type FigureProps, LaunchChecks, PageCloseUp, TwoCopies } from './figures';
 
-export interface Staging {
+interface Staging {
   parts: LanePart[];
   /** The one thing that the scene is about. */
   spotlight: LanePart | 'figure';

@@ -1,10 +1,12 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useContext, useEffect, useState } from 'preact/hooks';
 import { countFindings } from '../../../audit/results';
 import { describeProblem } from '../../../base/errors';
 import { BUILT_INS } from '../../../scenario/built-ins';
+import { ComputeContext } from '../../shell/compute';
 import { FactList } from '../../shell/facts';
 import { lab, startJob } from '../../worker/client';
+import type { ComputeChoice } from '../../worker/recording';
 
 const LIMIT_MS = 10_000;
 const ROOMY_PX = { width: 900, height: 600 };
@@ -13,9 +15,14 @@ const ROOMY_PX = { width: 900, height: 600 };
 type Outcome = [state: 'pass' | 'note' | 'fail', text: string];
 const LOOKS = { pass: ['good', '✓'], note: ['quiet', '!'], fail: ['bad', '✗'] };
 
-async function simulation(): Promise<Outcome> {
+interface Laptop {
+  saving: boolean;
+  compute: ComputeChoice;
+}
+
+async function simulation({ compute }: Laptop): Promise<Outcome> {
   const scenario = BUILT_INS.get('leak');
-  const answer = await startJob((job, onProgress) => lab.run(job, scenario, onProgress)).answer;
+  const answer = await startJob((job, onProgress) => lab.run(job, scenario, compute, onProgress)).answer;
   if ('problems' in answer) return ['fail', answer.problems.map(describeProblem).join(' ')];
   const { result } = answer.value;
   if (countFindings(result) > 0) return ['fail', 'The leak and its fix did not give the expected verdicts.'];
@@ -24,7 +31,7 @@ async function simulation(): Promise<Outcome> {
   const agrees = String(await lab.digestsOnCpu(scenario)) === String(result.lanes.map((lane) => lane.digest));
   return agrees
     ? ['pass', `The leak and its fix run on WebGPU (${result.backendDetail}), and the CPU agrees.`]
-    : ['fail', 'WebGPU and the CPU disagree. Use another browser.'];
+    : ['fail', 'WebGPU and the CPU disagree. Choose CPU in the header.'];
 }
 
 async function judging(): Promise<Outcome> {
@@ -36,7 +43,7 @@ async function judging(): Promise<Outcome> {
     : ['fail', 'The first challenge could not be solved.'];
 }
 
-async function storage(saving: boolean): Promise<Outcome> {
+async function storage({ saving }: Laptop): Promise<Outcome> {
   if (!saving)
     return [
       'note',
@@ -61,15 +68,16 @@ async function screenSize(): Promise<Outcome> {
 const CHECKS = Object.entries({ Simulation: simulation, Challenges: judging, Storage: storage, Screen: screenSize });
 
 export function SelfCheck({ saving }: { saving: boolean }): JSX.Element {
+  const compute = useContext(ComputeContext);
   const [outcomes, setOutcomes] = useState<Outcome[]>();
   useEffect(() => {
     const late = new Promise<Outcome>((resolve) =>
       setTimeout(resolve, LIMIT_MS, ['fail', 'It took over ten seconds.']),
     );
-    const attempt = (check: (saving: boolean) => Promise<Outcome>) =>
-      Promise.race([check(saving).catch((error: Error): Outcome => ['fail', error.message]), late]);
+    const attempt = (check: (laptop: Laptop) => Promise<Outcome>) =>
+      Promise.race([check({ saving, compute }).catch((error: Error): Outcome => ['fail', error.message]), late]);
     void Promise.all(CHECKS.map(([, check]) => attempt(check))).then(setOutcomes);
-  }, []);
+  }, [compute]);
   const ready = outcomes?.every(([state]) => state !== 'fail');
   return (
     <>

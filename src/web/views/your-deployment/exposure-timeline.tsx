@@ -96,7 +96,7 @@ export function ExposureTimeline({
   );
 }
 
-/** MarkKind are drawn once a pixel, so a long trace costs no more than a short one. */
+/** Shapes are drawn once a pixel, so a long trace costs no more than a short one. */
 function layOut(replay: Replay, width: number) {
   const victims = victimsOf(replay);
   const exposed = exposuresOf(replay).map(({ request }) => requestAt(replay, request));
@@ -116,7 +116,7 @@ function layOut(replay: Replay, width: number) {
   );
   const y = ({ tenant }: TracedRequest): number =>
     MARGIN_PX.top + ((named.includes(tenant) ? named.indexOf(tenant) : named.length) + 0.5) * ROW_PX;
-  const marks = (requests: TracedRequest[], shape: string): string =>
+  const shapesAt = (requests: TracedRequest[], shape: string): string =>
     [...new Set(requests.map((request) => `M${Math.round(x(request.at))},${y(request)}${shape}`))].join('');
-  return { rows, x, y, ticks: marks(victims, 'm0,-5v10'), dots: marks(exposed, 'h0') };
+  return { rows, x, y, ticks: shapesAt(victims, 'm0,-5v10'), dots: shapesAt(exposed, 'h0') };
 }

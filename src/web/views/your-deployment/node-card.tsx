@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { useId, useState } from 'preact/hooks';
 import {
+  NODE_ROLES,
   type Node,
   nameOf,
   PATCHES,
   parseTokens,
   parseVersion,
-  ROLES,
   type Settings,
   settingsOf,
 } from '../../../tools/check/node';
@@ -18,7 +18,7 @@ const TYPED: Partial<Record<keyof Settings, [parse: (text: string) => unknown, e
   version: [parseVersion, '0.5.18'],
 };
 const CHOSEN: Partial<Record<keyof Settings, readonly (string | boolean)[]>> = {
-  role: ROLES,
+  role: NODE_ROLES,
   patch: PATCHES,
   autoTruncate: [true, false],
   deferredRelease: [true, false],

@@ -1,0 +1,97 @@
+// Brings the ledger up to date with one event.
+import type { Batch, TraceEvent } from '../protocol/events';
+import type { PageRange } from '../protocol/pages';
+import { movesBetween } from '../protocol/pages';
+import type { WorkerId } from '../protocol/workers';
+import type { Ledger, PoolLedger } from './ledger';
+import { poolOf, tableOf } from './ledger';
+import { sourceOf } from './reads';
+
+export function record(ledger: Ledger, event: TraceEvent): void {
+  const { pageTokens, inherited } = ledger;
+  switch (event.kind) {
+    case 'allocated':
+      poolOf(ledger, event.worker).tables.set(
+        event.request,
+        tableOf(ledger, event.worker, event.request).concat(event.pages),
+      );
+      changeHolders(poolOf(ledger, event.worker), event.pages, (holders) => [...holders, event.request]);
+      break;
+    case 'released':
+      changeHolders(poolOf(ledger, event.worker), event.pages, (holders) =>
+        holders.filter((holder) => holder !== event.request),
+      );
+      break;
+    case 'cleared':
+      for (const [first, count] of event.pages) {
+        poolOf(ledger, event.worker).slots.set(first * pageTokens, (first + count) * pageTokens, undefined);
+      }
+      break;
+    case 'prefilled':
+      write(ledger, event.worker, event.request, event.position, event.count, false);
+      break;
+    case 'landed':
+      copyPages(ledger, event);
+      break;
+    case 'decoded':
+      for (const [index, request] of event.requests.entries()) {
+        write(ledger, event.worker, request, event.positions[index] as number, event.count, true);
+      }
+      break;
+    case 'sampled':
+      for (const { request, position } of event.samples) {
+        inherited.set(request, sourceOf(ledger, event.worker, request, position).origin ?? request);
+      }
+      break;
+    case 'closed':
+      poolOf(ledger, event.worker).tables.delete(event.request);
+      if (inherited.has(event.request) && ![...ledger.pools.values()].some(({ tables }) => tables.has(event.request))) {
+        inherited.delete(event.request);
+      }
+      break;
+  }
+}
+
+function changeHolders(
+  { holders }: PoolLedger,
+  pages: readonly PageRange[],
+  change: (holders: readonly number[]) => number[],
+): void {
+  const store = (start: number, end: number, changed: number[]): void =>
+    holders.set(start, end, changed.length > 0 ? changed : undefined);
+  for (const [first, count] of pages) {
+    const held = holders.runs(first, first + count);
+    store(first, first + count, change([]));
+    for (const { start, end, value } of held) {
+      const changed = change(value);
+      if (changed.length > 0) store(start, end, changed);
+    }
+  }
+}
+
+function write(
+  ledger: Ledger,
+  worker: WorkerId,
+  writer: number,
+  from: number,
+  total: number,
+  generated: boolean,
+): void {
+  const origin = (generated ? ledger.inherited.get(writer) : undefined) ?? writer;
+  const { slots } = poolOf(ledger, worker);
+  for (const { position, slot, count } of tableOf(ledger, worker, writer).slotRuns(from, total, ledger.pageTokens)) {
+    slots.set(slot, slot + count, { writer, shift: position - slot, origin, generated });
+  }
+}
+
+function copyPages(ledger: Ledger, batch: Batch): void {
+  const { pageTokens } = ledger;
+  const [source, target] = [poolOf(ledger, batch.from).slots, poolOf(ledger, batch.to).slots];
+  for (const { from, to, pages } of movesBetween(batch.source, batch.target)) {
+    const distance = (to - from) * pageTokens;
+    target.set(to * pageTokens, (to + pages) * pageTokens, undefined);
+    for (const { start, end, value } of source.runs(from * pageTokens, (from + pages) * pageTokens)) {
+      target.set(start + distance, end + distance, { ...value, shift: value.shift - distance });
+    }
+  }
+}

@@ -1,0 +1,64 @@
+// How a pool is laid out. It is several planes: each is an array of 16-byte rows, so many to a page.
+
+import { sum } from '../base/collections';
+import { required } from '../base/required';
+import type { PageRange } from '../protocol/pages';
+import type { WorkerConfig, WorkerId } from '../protocol/workers';
+
+export const ROW_BYTES = 16;
+export const ROW_WORDS = 4;
+
+/** One part of what a model keeps for each token. */
+export interface SlotPlane {
+  name: string;
+  slotRows: number;
+}
+
+export interface StoreLayout {
+  pageTokens: number;
+  /** Each has one pool. */
+  workers: readonly WorkerConfig[];
+  planes: readonly SlotPlane[];
+}
+
+export function slotBytesOf(planes: readonly SlotPlane[]): number {
+  return ROW_BYTES * sum(planes.map((plane) => plane.slotRows));
+}
+
+/** For a plane of marks, or one of the model's. */
+export function rowsPerPage({ pageTokens, planes }: StoreLayout, plane: string): number {
+  if (plane === 'pageTags') return 1;
+  if (plane === 'canary') return pageTokens;
+  return (
+    pageTokens *
+    required(
+      planes.find(({ name }) => name === plane),
+      'plane',
+    ).slotRows
+  );
+}
+
+function pagesIn({ workers }: StoreLayout, pool: WorkerId): number {
+  return required(
+    workers.find(({ id }) => id === pool),
+    'pool',
+  ).poolPages;
+}
+
+/** All of the model's planes, in every pool. */
+export function storeBytes({ pageTokens, workers, planes }: StoreLayout): number {
+  return sum(workers.map((worker) => worker.poolPages)) * pageTokens * slotBytesOf(planes);
+}
+
+/** An out-of-range read on a GPU may return other data from the same buffer, which would fake a leak. */
+export function checkPages(layout: StoreLayout, pool: WorkerId, pages: readonly PageRange[]): void {
+  const limit = pagesIn(layout, pool);
+  for (const [first, count] of pages) {
+    if (Number.isInteger(first) && first >= 0 && first + count <= limit) continue;
+    throw new RangeError(`Page ${first < 0 ? first : first + count - 1} is outside the ${pool} pool of ${limit} pages`);
+  }
+}
+
+export function planeBytes(layout: StoreLayout, pool: WorkerId, plane: string): number {
+  return pagesIn(layout, pool) * rowsPerPage(layout, plane) * ROW_BYTES;
+}

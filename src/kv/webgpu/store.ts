@@ -1,0 +1,187 @@
+import checksumSource from '../../../shaders/kv/checksum.wgsl?raw';
+import clearSource from '../../../shaders/kv/clear.wgsl?raw';
+import copySource from '../../../shaders/kv/copy.wgsl?raw';
+import stampSource from '../../../shaders/kv/stamp.wgsl?raw';
+import verifySource from '../../../shaders/kv/verify.wgsl?raw';
+import { remembered, sum } from '../../base/collections';
+import { required } from '../../base/required';
+import type { MarkKind } from '../../protocol/operations';
+import type { PageTable } from '../../protocol/page-table';
+import type { PageRange } from '../../protocol/pages';
+import { countPages, fromRanges, movesBetween, pagesFor } from '../../protocol/pages';
+import type { WorkerId } from '../../protocol/workers';
+import type { StoreLayout } from '../layout';
+import { checkPages, planeBytes, ROW_BYTES, ROW_WORDS, rowsPerPage, slotBytesOf } from '../layout';
+import type { KvStore, MarkCheck, PageCopy, Stamp } from '../store';
+import { ADLER_MODULUS } from '../store';
+import type { BoundKernel } from './device';
+import { independentGroups } from './jobs';
+import type { Kernel } from './kernels';
+import { defineKernel, groupsFor, groupsToStride } from './kernels';
+import type { Dispatch, GpuQueue } from './queue';
+import { ResidentTables } from './tables';
+
+const copyKernel = defineKernel<'PAGE_ROWS'>('copy', copySource, ['read', 'write']);
+const clearKernel = defineKernel<'PAGE_ROWS'>('clear', clearSource, ['write']);
+const stampKernel = defineKernel<'PAGE_ROWS'>('stamp', stampSource, ['write']);
+const verifyKernel = defineKernel<'PAGE_ROWS' | 'CANARIES'>('verify', verifySource, ['read']);
+const checksumKernel = defineKernel<'PAGE_ROWS' | 'SLOT_ROWS' | 'ADLER_MODULUS'>('checksum', checksumSource, ['read']);
+
+/** Long runs of pages are quicker as plain buffer copies. copy.wgsl gathers scattered ones in one dispatch. */
+const LONG_RUN_TOKENS = 256;
+
+type PlaneName = readonly [pool: WorkerId, name: string];
+
+/** Pools that live in GPU buffers from a lane's first step to its last. */
+export class GpuStore implements KvStore {
+  private readonly pools = new Map<WorkerId, Map<string, GPUBuffer>>();
+  private readonly bound = new Map<Kernel, Map<string, BoundKernel>>();
+  private readonly tables: ResidentTables;
+
+  constructor(
+    readonly queue: GpuQueue,
+    readonly layout: StoreLayout,
+  ) {
+    for (const { id } of layout.workers) this.pools.set(id, new Map());
+    this.tables = new ResidentTables(queue, () => this.bound.clear());
+  }
+
+  /** Where a job will find each table, of which it reads no more than `length` entries of `perPage` to a page. Call it before `bind`. */
+  placeTables(pool: WorkerId, uses: readonly { table: PageTable; length: number }[], perPage: number): number[] {
+    for (const { table, length } of uses) {
+      if (length > table.length * perPage)
+        throw new RangeError(`A table of ${table.length} pages has no entry ${pagesFor(length, perPage) - 1}`);
+    }
+    return this.tables.place(
+      uses.map(({ table }) => table),
+      (pages) => checkPages(this.layout, pool, pages),
+    );
+  }
+
+  bind(kernel: Kernel, planes: readonly PlaneName[]): BoundKernel {
+    return remembered(
+      remembered(this.bound, kernel, () => new Map<string, BoundKernel>()),
+      planes.join(),
+      () => this.queue.gpu.bind(kernel, [this.tables.buffer, ...planes.map((plane) => this.plane(...plane))]),
+    );
+  }
+
+  copy({ from, to, source, target, marks }: PageCopy): void {
+    checkPages(this.layout, from, source);
+    checkPages(this.layout, to, target);
+    const names = [...this.layout.planes.map((plane) => plane.name), ...marks];
+    const moves = movesBetween(source, target);
+    if (countPages(source) * this.layout.pageTokens >= moves.length * LONG_RUN_TOKENS) {
+      for (const name of names) {
+        const bytes = rowsPerPage(this.layout, name) * ROW_BYTES;
+        const buffers = { source: this.plane(from, name), target: this.plane(to, name) };
+        for (const move of moves)
+          this.queue.copy({ ...buffers, from: move.from * bytes, to: move.to * bytes, bytes: move.pages * bytes });
+      }
+      return;
+    }
+    // Threads race when two name one target page. Keep the last, as copying in order would.
+    const sourcePages = fromRanges(source);
+    const sourceOf = new Map(fromRanges(target).map((page, index) => [page, sourcePages[index] as number]));
+    const dispatches = names.map((name) => this.overPages(copyKernel, sourceOf.size, name, [from, to]));
+    this.queue.run([sourceOf.size, [...sourceOf.values()], [...sourceOf.keys()]], dispatches);
+  }
+
+  clear(pool: WorkerId, pages: readonly PageRange[]): void {
+    checkPages(this.layout, pool, pages);
+    const names = [...required(this.pools.get(pool), 'pool').keys()];
+    const count = countPages(pages);
+    if (names.length > 0)
+      this.queue.run(
+        [count, fromRanges(pages)],
+        names.map((name) => this.overPages(clearKernel, count, name, [pool])),
+      );
+  }
+
+  async checksum(pool: WorkerId, table: PageTable): Promise<number> {
+    const { pageTokens, planes } = this.layout;
+    const [slots, slotBytes] = [table.length * pageTokens, slotBytesOf(planes)];
+    const [start = 0] = this.placeTables(pool, [{ table, length: slots }], pageTokens);
+    const queries = planes.map(({ name, slotRows }, index) => {
+      const kernel = this.bind(
+        checksumKernel({ PAGE_ROWS: slotRows * pageTokens, SLOT_ROWS: slotRows, ADLER_MODULUS }),
+        [[pool, name]],
+      );
+      const groups = groupsToStride([slots * slotRows]);
+      return this.queue.query(
+        [slots, start, slotBytes, slotBytesOf(planes.slice(index + 1))],
+        [{ kernel, groups }],
+        2 * groups[0],
+      );
+    });
+    const parts = (await Promise.all(queries)).flatMap((words) => [...words]);
+    const total = (which: number): number => sum(parts.filter((_, at) => at % 2 === which));
+    return ((total(1) + slots * slotBytes) % ADLER_MODULUS) * 0x10000 + ((total(0) + 1) % ADLER_MODULUS);
+  }
+
+  stamp(pool: WorkerId, marks: MarkKind, stamps: readonly Stamp[]): void {
+    const perPage = rowsPerPage(this.layout, marks);
+    const sized = stamps.map((stamp) => ({ ...stamp, length: stamp.first + stamp.rows.length / ROW_WORDS }));
+    const pagesOf = ({ table, first, length }: (typeof sized)[number]): PageRange[] =>
+      table.slice(Math.floor(first / perPage), pagesFor(length, perPage));
+    for (const group of independentGroups(sized, pagesOf)) {
+      const starts = this.placeTables(pool, group, perPage);
+      const job = group.flatMap(({ first, length, rows }, index) => [
+        first,
+        length - first,
+        starts[index] as number,
+        rows,
+      ]);
+      const groups = groupsFor(group.map(({ first, length }) => length - first));
+      this.queue.run(job, [{ kernel: this.bind(stampKernel({ PAGE_ROWS: perPage }), [[pool, marks]]), groups }]);
+    }
+  }
+
+  async verify(pool: WorkerId, marks: MarkKind, checks: readonly MarkCheck[]): Promise<boolean[]> {
+    const perPage = rowsPerPage(this.layout, marks);
+    const starts = this.placeTables(
+      pool,
+      checks.map(({ table, count }) => ({ table, length: count })),
+      perPage,
+    );
+    const job = checks.flatMap(({ count, expected }, index) => [count, starts[index] as number, expected]);
+    const kernel = this.bind(verifyKernel({ PAGE_ROWS: perPage, CANARIES: Number(marks === 'canary') }), [
+      [pool, marks],
+    ]);
+    const failures = await this.queue.query(
+      job,
+      [{ kernel, groups: groupsFor(checks.map(({ count }) => count)) }],
+      checks.length,
+    );
+    return Array.from(failures, (failed) => failed === 0);
+  }
+
+  async read(pool: WorkerId, name: string): Promise<Int32Array> {
+    const plane = this.plane(pool, name);
+    this.queue.flush();
+    return new Int32Array(await this.queue.gpu.submitAndRead(() => undefined, plane, plane.size));
+  }
+
+  destroy(): void {
+    this.queue.flush();
+    this.tables.buffer.destroy();
+    for (const planes of this.pools.values()) for (const buffer of planes.values()) buffer.destroy();
+  }
+
+  /** A plane's buffer is made, full of zeros, when it is first used. */
+  private plane(pool: WorkerId, name: string): GPUBuffer {
+    const planes = required(this.pools.get(pool), 'pool');
+    return remembered(planes, name, () => this.queue.gpu.createStorage(planeBytes(this.layout, pool, name)));
+  }
+
+  private overPages(kernelFor: typeof copyKernel, pages: number, name: string, pools: readonly WorkerId[]): Dispatch {
+    const rows = rowsPerPage(this.layout, name);
+    return {
+      kernel: this.bind(
+        kernelFor({ PAGE_ROWS: rows }),
+        pools.map((pool) => [pool, name]),
+      ),
+      groups: groupsToStride([pages * rows]),
+    };
+  }
+}

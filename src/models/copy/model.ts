@@ -1,0 +1,24 @@
+import { CpuStore } from '../../kv/host/store';
+import { slotBytesOf } from '../../kv/layout';
+import { GpuStore } from '../../kv/webgpu/store';
+import type { Model } from '../model';
+import { KEY_PLANES, VALUE_PLANE } from './constants';
+import { forwardOnCpu } from './cpu';
+import { denseReply } from './reference';
+import { copyTokenizer } from './tokenizer';
+import { forwardOnGpu } from './webgpu';
+
+const planes = [...KEY_PLANES, VALUE_PLANE].map((name) => ({ name, slotRows: 1 }));
+
+/** Two constructed layers that finish a phrase from where it occurred before. docs/architecture.md defines them. */
+export const copyModel: Model = {
+  planes,
+  slotBytes: slotBytesOf(planes),
+  tokenizer: copyTokenizer,
+  reference: denseReply,
+  async forward(store, pool, batch) {
+    if (store instanceof GpuStore) return forwardOnGpu(store, pool, batch);
+    if (store instanceof CpuStore) return forwardOnCpu(store, pool, batch);
+    throw new TypeError('The copy model has no kernels for this store');
+  },
+};

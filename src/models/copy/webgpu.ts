@@ -1,0 +1,129 @@
+import codes from '../../../shaders/copy/codes.wgsl?raw';
+import pickSource from '../../../shaders/copy/pick.wgsl?raw';
+import scoreSource from '../../../shaders/copy/score.wgsl?raw';
+import writeSource from '../../../shaders/copy/write.wgsl?raw';
+import { independentGroups } from '../../kv/webgpu/jobs';
+import { declareConstants, defineKernel, GROUP_SIZE, groupsFor, groupsToStride } from '../../kv/webgpu/kernels';
+import type { Dispatch } from '../../kv/webgpu/queue';
+import type { GpuStore } from '../../kv/webgpu/store';
+import type { PageRange } from '../../protocol/pages';
+import { pagesFor } from '../../protocol/pages';
+import type { WorkerId } from '../../protocol/workers';
+import type { ForwardBatch, Prediction, Sequence } from '../model';
+import {
+  KEY_PLANES,
+  KEY_ROWS,
+  MAX_SCORE,
+  NO_CURSOR,
+  ROW_WEIGHTS,
+  SCRAMBLE,
+  START_TOKEN,
+  UNSCRAMBLE,
+  VALUE_PLANE,
+} from './constants';
+
+/** Eight rows of 16 bytes are one cache line. */
+const TEAM_SIZE = 8;
+/** Slots that one thread scores: enough to repay loading the query, and no more than a word has bits. */
+const MOST_TURNS = 32;
+/** A rank's low bits, which place a slot in its bucket. Above them is one for "after the cursor". */
+const OFFSET_BITS = 13;
+/** The token and its position stand before each request's ranks in the results. */
+const ANSWER_WORDS = 2;
+
+const [NEWEST_WEIGHT, SECOND_WEIGHT, THIRD_WEIGHT, OLDEST_WEIGHT] = ROW_WEIGHTS;
+const PRELUDE =
+  declareConstants({ NEWEST_WEIGHT, SECOND_WEIGHT, THIRD_WEIGHT, OLDEST_WEIGHT, MAX_SCORE }) +
+  declareConstants({ START_TOKEN, SCRAMBLE, UNSCRAMBLE, TEAM_SIZE, OFFSET_BITS }) +
+  codes;
+const PLANES = [...KEY_PLANES, VALUE_PLANE];
+const writeKernel = defineKernel<'PAGE_TOKENS'>(
+  'write',
+  PRELUDE + writeSource,
+  PLANES.map(() => 'write'),
+);
+const scoreKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS' | 'TURNS'>(
+  'score',
+  PRELUDE + scoreSource,
+  PLANES.map(() => 'read'),
+);
+const pickKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS'>('pick', PRELUDE + pickSource, ['read']);
+
+type Sized = Sequence & { length: number };
+
+export async function forwardOnGpu(
+  store: GpuStore,
+  pool: WorkerId,
+  { sequences, output }: ForwardBatch,
+): Promise<Prediction[]> {
+  const sized = sequences.map((sequence) => ({ ...sequence, length: sequence.position + sequence.tokens.length }));
+  write(
+    store,
+    pool,
+    sized.filter(({ tokens }) => tokens.length > 0),
+  );
+  return output === 'none' ? [] : attendOnGpu(store, pool, sized, output === 'explained');
+}
+
+function write(store: GpuStore, pool: WorkerId, sequences: readonly Sized[]): void {
+  const { pageTokens } = store.layout;
+  const pagesOf = ({ table, position, length }: Sized): PageRange[] =>
+    table.slice(Math.floor(Math.max(0, position - KEY_ROWS) / pageTokens), pagesFor(length, pageTokens));
+  for (const group of independentGroups(sequences, pagesOf)) {
+    const starts = store.placeTables(pool, group, pageTokens);
+    const job = group.flatMap(({ position, tokens }, index) => [
+      position,
+      tokens.length,
+      starts[index] as number,
+      tokens,
+    ]);
+    const kernel = store.bind(
+      writeKernel({ PAGE_TOKENS: pageTokens }),
+      PLANES.map((name) => [pool, name]),
+    );
+    store.queue.run(job, [{ kernel, groups: groupsToStride(group.map(({ tokens }) => tokens.length)) }]);
+  }
+}
+
+/** To explain a token, each page gets a bucket of its own. Otherwise a whole workgroup shares one. */
+async function attendOnGpu(
+  store: GpuStore,
+  pool: WorkerId,
+  sequences: readonly Sized[],
+  explained: boolean,
+): Promise<Prediction[]> {
+  const { pageTokens } = store.layout;
+  const turns = explained ? Math.ceil(pageTokens / TEAM_SIZE) : MOST_TURNS;
+  const sizes = { PAGE_TOKENS: pageTokens, BUCKET_TOKENS: explained ? pageTokens : turns * GROUP_SIZE };
+  const starts = store.placeTables(pool, sequences, pageTokens);
+  let words = 0;
+  const places = sequences.map(({ length }) => {
+    const ranks = words + ANSWER_WORDS;
+    words = ranks + Math.ceil(length / sizes.BUCKET_TOKENS);
+    return { ranks, end: words };
+  });
+  const job = sequences.flatMap(({ length, cursor = NO_CURSOR }, index) => [
+    length,
+    cursor + 1,
+    starts[index] as number,
+    places[index]?.ranks as number,
+  ]);
+  const threads = sequences.map(({ length }) => Math.ceil(length / (turns * TEAM_SIZE)) * TEAM_SIZE);
+  const dispatches: Dispatch[] = [
+    {
+      kernel: store.bind(
+        scoreKernel({ ...sizes, TURNS: turns }),
+        PLANES.map((name) => [pool, name]),
+      ),
+      groups: groupsFor(threads),
+    },
+    { kernel: store.bind(pickKernel(sizes), [[pool, VALUE_PLANE]]), groups: [1, sequences.length] },
+  ];
+  const results = await store.queue.query(job, dispatches, words);
+  const scoreOf = (rank: number): number => (rank >>> (OFFSET_BITS + 1)) - MAX_SCORE;
+  return places.map(({ ranks, end }) => {
+    const [token, position] = [results[ranks - 2] as number, results[ranks - 1] as number];
+    const pageScores = explained ? Int32Array.from(results.subarray(ranks, end), scoreOf) : undefined;
+    return { token, drewOn: [position], cursor: position, pageScores };
+  });
+}

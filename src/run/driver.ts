@@ -1,0 +1,137 @@
+// The one driver: an engine, its pools, its clock and its audit, and the replies under way.
+// A scenario's lane and a served one differ only in where their clients come from, and in how fast time passes.
+
+import type { Customers } from '../audit/audit';
+import { Audit } from '../audit/audit';
+import type { RequestReport } from '../audit/report';
+import { required } from '../base/required';
+import type { Engine } from '../engine/engine';
+import { createEngine, isUnderWay } from '../engine/engine';
+import type { Backend } from '../kv/store';
+import type { Model, Prediction } from '../models/model';
+import type { EngineConfig } from '../protocol/config';
+import type { TraceEvent, TraceStep } from '../protocol/events';
+import type { Fault } from '../protocol/faults';
+import type { Span } from '../protocol/operations';
+import type { TimedStep } from './clock';
+import { Clock } from './clock';
+import type { Forward, Machine } from './machine';
+import { equip, takeStep } from './machine';
+import { Reply } from './reply';
+import type { Prompt } from './spans';
+
+/** What a client sent. */
+export interface Call {
+  tenant: string;
+  tokens: Prompt;
+  stop: readonly string[];
+  faults: readonly Fault[];
+}
+
+export interface Clients {
+  /** Asked for as long as the request is under way, or any page holds its tokens. */
+  callOf(request: number): Call;
+  /** `pieces` is the text that reached the client, token by token. */
+  onEnd(report: RequestReport, pieces: string[]): void;
+  /** Where to send a request's text as it becomes sure, if anywhere. */
+  streamOf?(request: number): ((text: string) => void) | undefined;
+  /** With this, the model is asked how each page scored for each token. */
+  onPageScores?(request: number, scores: Int32Array): void;
+}
+
+/** Lanes send the same prompts, so each reference answer is worked out once. */
+const healthyReplies = new WeakMap<Call, number[]>();
+
+export class Driver {
+  readonly engine: Engine;
+  readonly clock: Clock;
+  readonly audit: Audit;
+  private readonly machine: Machine;
+  /** Every request under way has one. Decode may go on writing it after its client has left. */
+  private readonly replies = new Map<number, Reply>();
+
+  constructor(
+    config: EngineConfig,
+    model: Model,
+    backend: Backend,
+    private readonly clients: Clients,
+  ) {
+    const { callOf } = clients;
+    const promptOf = (request: number): Prompt => callOf(request).tokens;
+    const onTokens: Machine['onTokens'] = backend.name === 'symbolic' ? () => [] : (...heard) => this.hear(...heard);
+    this.engine = createEngine(config);
+    this.clock = new Clock(this.engine, (request) => callOf(request).faults);
+    this.machine = {
+      ...equip(config, model, backend),
+      promptOf,
+      onTokens,
+      explains: clients.onPageScores !== undefined,
+    };
+    const customers: Customers = {
+      tenantOf: (request) => callOf(request).tenant,
+      promptOf,
+      healthyReply: (request, count) => healthyReply(model, callOf(request), count),
+      startToken: model.tokenizer.startToken,
+    };
+    this.audit = new Audit(config, customers, (report) =>
+      clients.onEnd(report, this.replyOf(report.request).finish(report.status === 200)),
+    );
+  }
+
+  async take(timed: TimedStep): Promise<TraceStep> {
+    const events = await takeStep(this.engine, timed.step, this.machine);
+    this.clock.pass(timed, events);
+    const atMs = this.clock.nowMs;
+    for (const event of events) {
+      if (event.kind === 'arrived') this.begin(event.request);
+      if (event.kind === 'started') this.replyOf(event.request).start();
+      this.audit.observe(event, atMs);
+    }
+    for (const event of events)
+      if ('request' in event && !isUnderWay(this.engine, event.request)) this.forget(event.request);
+    return { atMs, events };
+  }
+
+  /** The requests that are under way. */
+  requests(): Iterable<number> {
+    return this.replies.keys();
+  }
+
+  destroy(): void {
+    this.machine.store.destroy();
+  }
+
+  private begin(request: number): void {
+    this.replies.set(request, new Reply(this.clients.callOf(request).stop, this.clients.streamOf?.(request)));
+  }
+
+  private forget(request: number): void {
+    this.replies.delete(request);
+    this.clock.forget(request);
+  }
+
+  private hear({ worker, spans }: Forward, predictions: Prediction[], events: TraceEvent[]): boolean[] {
+    const samples = predictions.map(({ token, drewOn, pageScores }, index) => {
+      const { request } = spans[index] as Span;
+      if (pageScores) this.clients.onPageScores?.(request, pageScores);
+      return { request, token, position: drewOn[0] };
+    });
+    events.push({ kind: 'sampled', samples, worker });
+    return samples.map(({ request, token }) => {
+      const replyTokens = this.replyOf(request).append(this.machine.model.tokenizer.bytesOf(token));
+      if (replyTokens !== null) events.push({ kind: 'stopped', request, replyTokens });
+      return replyTokens !== null;
+    });
+  }
+
+  private replyOf(request: number): Reply {
+    return required(this.replies.get(request), 'reply');
+  }
+}
+
+function healthyReply(model: Model, call: Call, count: number): number[] {
+  const known = healthyReplies.get(call);
+  const reply = known && known.length >= count ? known : model.reference(call.tokens, count);
+  healthyReplies.set(call, reply);
+  return reply;
+}

@@ -1,0 +1,44 @@
+// Illustrative times, in proportion to a large model on a fast network. No source gives the real ones.
+
+import type { Step } from '../engine/steps';
+import type { EngineConfig } from '../protocol/config';
+import type { Fault } from '../protocol/faults';
+
+const MESSAGE_MS = 1;
+const ADMISSION_MS = 2;
+const FORWARD_MS = 10;
+const PREFILL_TOKENS_PER_MS = 200;
+const TRANSFER_MS = 5;
+const TRANSFER_TOKENS_PER_MS = 1_000;
+const DECODE_STEP_MS = 20;
+/** Ten times the network's rate. */
+export const POOL_BYTES_PER_MS = 800_000;
+
+export function durationMs(step: Step, config: EngineConfig, faultsOf: (request: number) => readonly Fault[]): number {
+  switch (step.kind) {
+    case 'arrive':
+      return 0;
+    case 'deliver':
+      return MESSAGE_MS;
+    case 'prefill-admit':
+    case 'decode-admit':
+      return ADMISSION_MS;
+    case 'prefill-forward':
+      return FORWARD_MS + Math.floor(step.tokens / PREFILL_TOKENS_PER_MS);
+    case 'land':
+      return transferMs(step.pages, config.pageTokens, faultsOf(step.request));
+    case 'decode-step':
+      return DECODE_STEP_MS * step.tokens;
+    case 'expire':
+      return config.defences.holdMs ?? 0;
+    default: {
+      const fault = faultsOf(step.request).find(({ kind }) => kind === step.kind);
+      return fault && 'afterMs' in fault ? fault.afterMs : 0;
+    }
+  }
+}
+
+export function transferMs(pages: number, pageTokens: number, faults: readonly Fault[]): number {
+  const slowMs = pages * (faults.find((fault) => fault.kind === 'slow-transfer')?.msPerPage ?? 0);
+  return TRANSFER_MS + Math.floor((pages * pageTokens) / TRANSFER_TOKENS_PER_MS) + slowMs;
+}

@@ -1,0 +1,123 @@
+// An engine joined to a model and a store: applies a step, runs the page operations that it yields, and answers them.
+// It keeps nothing between steps, so the explorer can use one for every state.
+
+import { applyStep, completeOperation } from '../engine/apply';
+import type { Engine } from '../engine/engine';
+import type { Step } from '../engine/steps';
+import type { StoreLayout } from '../kv/layout';
+import type { Backend, KvStore } from '../kv/store';
+import type { Model, Prediction } from '../models/model';
+import { withoutTokens } from '../models/symbolic';
+import type { EngineConfig } from '../protocol/config';
+import type { TraceEvent } from '../protocol/events';
+import type { Outcome, PageOperation, Span } from '../protocol/operations';
+import { overheadBytes } from './overhead';
+import type { Prompt } from './spans';
+import { checkFor, hashToEnd, stampFor, tokensOf } from './spans';
+
+export type Forward = Extract<PageOperation, { kind: 'forward' }>;
+
+export interface Machine {
+  model: Model;
+  store: KvStore;
+  promptOf(request: number): Prompt;
+  /** Hears each span's next token, may add to the step's events, and says which replies it ended. */
+  onTokens(forward: Forward, predictions: Prediction[], events: TraceEvent[]): boolean[];
+  /** Whether to ask the model how each page scored. */
+  explains?: boolean;
+}
+
+/** The model and the empty pools for one lane. */
+export function equip(config: EngineConfig, model: Model, backend: Backend): Pick<Machine, 'model' | 'store'> {
+  const running = backend.name === 'symbolic' ? withoutTokens(model, config.defences.checksum) : model;
+  return { model: running, store: backend.createStore(layoutOf(config, running)) };
+}
+
+export function layoutOf({ pageTokens, workers }: EngineConfig, { planes }: Model): StoreLayout {
+  return { pageTokens, workers, planes };
+}
+
+export async function takeStep(engine: Engine, step: Step, machine: Machine): Promise<TraceEvent[]> {
+  const effects = applyStep(engine, step);
+  const { config } = engine;
+  let bytes = 0;
+  // Completing one operation may queue more, which this loop then reaches.
+  for (const operation of effects.operations) {
+    completeOperation(engine, operation, await execute(operation, config, machine, effects.events), effects);
+    bytes += overheadBytes(operation, config.pageTokens, machine.model.slotBytes);
+  }
+  if (bytes > 0) effects.events.push({ kind: 'spent', bytes });
+  return effects.events;
+}
+
+function execute(
+  operation: PageOperation,
+  config: EngineConfig,
+  machine: Machine,
+  events: TraceEvent[],
+): Outcome | Promise<Outcome> {
+  const { store } = machine;
+  const { worker } = operation;
+  switch (operation.kind) {
+    case 'forward':
+      return forward(operation, config, machine, events);
+    case 'copy':
+      store.copy(operation);
+      return {};
+    case 'clear':
+      store.clear(worker, operation.pages);
+      return {};
+    case 'checksum':
+      return store.checksum(worker, operation.table).then((checksum) => ({ checksum }));
+    case 'stamp': {
+      const { marks, spans } = operation;
+      store.stamp(
+        worker,
+        marks,
+        spans.map((span) => stampFor(marks, span, machine.promptOf(span.request), config.pageTokens)),
+      );
+      return {};
+    }
+    case 'verify':
+      return verify(operation, config, machine);
+  }
+}
+
+async function forward(
+  operation: Forward,
+  { defences }: EngineConfig,
+  machine: Machine,
+  events: TraceEvent[],
+): Promise<Outcome> {
+  const { worker, spans, sample } = operation;
+  const sequences = spans.map((span) => ({
+    table: span.table,
+    position: span.position,
+    tokens: tokensOf(span, machine.promptOf(span.request)),
+    cursor: span.carry?.cursor,
+  }));
+  const output = sample ? (machine.explains ? 'explained' : 'token') : 'none';
+  const predictions = await machine.model.forward(machine.store, worker, { sequences, output });
+  if (!sample) return {};
+  const stopped = machine.onTokens(operation, predictions, events);
+  const sampled = predictions.map(({ token, cursor }, index) => {
+    const span = spans[index] as Span;
+    const hashed = span.carry && defences.canary !== 'off';
+    const carry = hashed ? { token, cursor, hash: hashToEnd(span, machine.promptOf(span.request)) } : { token, cursor };
+    return { carry, stopped: stopped[index] ?? false };
+  });
+  return { sampled };
+}
+
+async function verify(
+  { worker, spans, marks: kinds }: Extract<PageOperation, { kind: 'verify' }>,
+  { pageTokens }: EngineConfig,
+  { store, promptOf }: Machine,
+): Promise<Outcome> {
+  const failures = kinds.map(async (marks) => {
+    const checks = spans.map((span) => checkFor(marks, span, promptOf(span.request), pageTokens));
+    const sound = await store.verify(worker, marks, checks);
+    return spans.filter((_, index) => !sound[index]).map(({ request }) => ({ request, marks }));
+  });
+  return { failed: (await Promise.all(failures)).flat() };
+}

@@ -1,0 +1,26 @@
+import { remembered } from '../../base/collections';
+import { cpuBackend } from '../../kv/host/store';
+import type { Backend } from '../../kv/store';
+import type { GpuBackend } from '../../kv/webgpu/backend';
+import { openGpuBackend } from '../../kv/webgpu/backend';
+import { requirePromptAnswers } from '../../kv/webgpu/latency';
+import type { ComputeChoice } from './recording';
+
+let opened: Promise<GpuBackend> | undefined;
+const timed = new WeakMap<GpuBackend, Promise<void>>();
+
+/** Keeps one device for as long as it works. A failed one needs a new adapter. */
+async function openGpu(): Promise<GpuBackend> {
+  if (opened && (await opened).queue.gpu.health.failed) opened = undefined;
+  opened ??= openGpuBackend(navigator.gpu);
+  return opened;
+}
+
+/** Throws a `GpuUnavailableError` where the CPU should take over. */
+export async function backendFor(choice: ComputeChoice): Promise<Backend> {
+  if (choice === 'cpu') return { ...cpuBackend, detail: 'you chose it' };
+  const gpu = await openGpu();
+  if (choice === 'webgpu') return gpu;
+  await remembered(timed, gpu, () => requirePromptAnswers(gpu));
+  return gpu;
+}

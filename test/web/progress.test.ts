@@ -1,0 +1,65 @@
+import { expect, test } from 'vitest';
+import standard from '../../public/workshop/standard.json';
+import { saved } from '../support/command';
+import { button, eventually, shows, usePage } from '../support/page';
+import { check, field, WORKSHOP } from '../support/workshop';
+
+// From the one file, offline, with no WebGPU.
+const open = usePage({ oneFile: true });
+
+test('with storage blocked it says so and works, and progress moves by export and import', async () => {
+  const page = await open();
+  await page.addInitScript(() =>
+    Object.defineProperty(window, 'localStorage', {
+      get() {
+        throw new DOMException('Blocked', 'SecurityError');
+      },
+    }),
+  );
+  await page.reload();
+  await page.getByRole('link', { name: 'Workshop' }).click();
+  await shows(page.getByRole('alert'), 'not letting the page save');
+  await button(page, '6. Stop the late write').click();
+  await field(page, 'patientProxy').check();
+  await check(page, '✓ Solved');
+  await page.goBack();
+  const [file] = await Promise.all([page.waitForEvent('download'), button(page, 'Export progress').click()]);
+
+  const other = await open(WORKSHOP);
+  await other
+    .locator('input[type=file]')
+    .first()
+    .setInputFiles(saved('wrong.json', { version: 1 }));
+  await shows(other.getByRole('alert'), 'Is this a progress file?');
+  await other
+    .locator('input[type=file]')
+    .first()
+    .setInputFiles(await file.path());
+  await shows(other.locator('.hand-in'), '1 of 8 solved');
+  await shows(other.locator('.hand-in'), 'Imported.');
+});
+
+test('progress from a later release is left untouched', async () => {
+  const page = await open();
+  const later = JSON.stringify({ format: 'kv-leak-lab-progress', version: 2 });
+  await page.evaluate((text) => localStorage.setItem('kv-leak-lab.workshop', text), later);
+  await page.getByRole('link', { name: 'Workshop' }).click();
+  await shows(page.getByRole('alert'), 'left as it is');
+  await field(page, 'Your name').fill('Team Two');
+  expect(await page.evaluate(() => localStorage.getItem('kv-leak-lab.workshop'))).toBe(later);
+  await button(page, 'Check this laptop').click();
+  await shows(page.getByRole('dialog'), 'nothing is being saved');
+  await page.keyboard.press('Escape');
+  page.once('dialog', (dialog) => dialog.accept());
+  await button(page, 'Discard it').click();
+  await eventually(() => page.evaluate(() => localStorage.getItem('kv-leak-lab.workshop'))).toContain('Team Two');
+});
+
+test("a trainer's own challenges load, as text, and survive a reload", async () => {
+  const page = await open(WORKSHOP);
+  const own = { ...standard, id: 'own', challenges: [{ ...standard.challenges[0], title: '<b>Mine</b>' }] };
+  await page.locator('input[type=file]').last().setInputFiles(saved('own.json', own));
+  await button(page, '1. <b>Mine</b>').waitFor();
+  await page.reload();
+  await shows(page.locator('.hand-in'), '0 of 1 solved');
+});
