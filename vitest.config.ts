@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { playwright } from '@vitest/browser-playwright';
 import { defineConfig } from 'vitest/config';
 import { findBrowser, WEBGPU_FLAGS } from './test/support/browser.js';
@@ -7,6 +8,8 @@ const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {
+    // The default leaves a core idle, which on two cores is half the machine.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
       { publicDir: false, test: { name: 'node', include: ['test/**/*.test.ts'], exclude: [GPU_TESTS], ...timeouts } },
       {

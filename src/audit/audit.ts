@@ -35,8 +35,8 @@ export class Audit {
   }
 
   observe(event: TraceEvent, atMs: number): void {
-    record(this.ledger, event);
     this.rechecks.observe(event);
+    record(this.ledger, event);
     if (event.kind === 'arrived') this.open.set(event.request, { ...blankReport(event), arrivedMs: atMs });
     if (event.kind === 'decoded') this.observeBatch(event);
     if (event.kind === 'sampled') this.observeSamples(event);

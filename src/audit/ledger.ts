@@ -4,6 +4,8 @@ import { required } from '../base/required';
 import type { EngineConfig } from '../protocol/config';
 import { PageTable } from '../protocol/page-table';
 import type { WorkerId } from '../protocol/workers';
+import type { RequestsByPage } from './holders';
+import { noRequests } from './holders';
 import { RangeMap } from './range-map';
 
 /** What neighbouring slots hold that were written together. */
@@ -23,7 +25,7 @@ export interface PoolLedger {
   /** By slot. One with no value holds zeros. */
   slots: RangeMap<Written>;
   /** By page, the requests that hold it. More than one means that the allocator was misled. */
-  holders: RangeMap<readonly number[]>;
+  holders: RequestsByPage;
   /** Each open request's page table on this worker. */
   tables: Map<number, PageTable>;
 }
@@ -46,7 +48,7 @@ export function createLedger(
   const createPool = (pages: number): PoolLedger => ({
     pages,
     slots: RangeMap.blank(pages * pageTokens, writtenTogether),
-    holders: RangeMap.blank(pages, sameHolders),
+    holders: noRequests(pages),
     tables: new Map(),
   });
   const pools = new Map(workers.map(({ id, poolPages }) => [id, createPool(poolPages)]));
@@ -76,8 +78,4 @@ export function tableOf(ledger: Ledger, worker: WorkerId, request: number): Page
 
 function writtenTogether(a: Written, b: Written): boolean {
   return a.writer === b.writer && a.shift === b.shift && a.origin === b.origin && a.generated === b.generated;
-}
-
-function sameHolders(a: readonly number[], b: readonly number[]): boolean {
-  return a.length === b.length && a.every((holder, index) => holder === b[index]);
 }

@@ -3,53 +3,66 @@ import type { PageRange } from '../protocol/pages';
 import { pagesFor } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
 import { roleOf } from '../protocol/workers';
+import type { RequestsByPage } from './holders';
+import { addRequest, noRequests, removeRequest } from './holders';
 import type { Ledger } from './ledger';
-import { poolOf, tableOf } from './ledger';
+import { tableOf } from './ledger';
 
 /**
  * Knows which running requests need their whole table checked again, so that a healthy one is checked only once.
- * What it reads can change only if a page that it holds is written for another, or it has let go of a page.
+ * What it reads can change only if a page in its table is written for another request, or for another position.
  */
 export class Rechecks {
   private readonly checked = new Set<number>();
-  /** Open on decode with a freed page in their tables, which anyone may be given. */
-  private readonly dangling = new Set<number>();
+  /** For each decode pool, whose tables name each page. Unlike holding a page, that lasts through freeing it. */
+  private readonly named = new Map<WorkerId, RequestsByPage>();
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(private readonly ledger: Ledger) {
+    for (const [worker, { pages }] of ledger.pools)
+      if (roleOf(worker) === 'decode') this.named.set(worker, noRequests(pages));
+  }
 
-  /** Call it once the ledger has recorded the event. */
+  /** Call it before the ledger records the event. */
   observe(event: TraceEvent): void {
-    if (event.kind === 'landed') this.noteWrites(event.to, event.target, event.request);
-    if (!('worker' in event) || roleOf(event.worker) !== 'decode') return;
-    const { worker } = event;
-    if (event.kind === 'cleared') this.noteWrites(worker, event.pages, null);
-    if (event.kind === 'released' && tableOf(this.ledger, worker, event.request).length > 0)
-      this.dangling.add(event.request);
-    if (event.kind === 'closed') for (const set of [this.checked, this.dangling]) set.delete(event.request);
-    if (event.kind !== 'decoded') return;
-    const { pageTokens } = this.ledger;
-    event.requests.forEach((request, index) => {
-      const position = event.positions[index] as number;
-      const table = tableOf(this.ledger, worker, request);
-      this.noteWrites(
-        worker,
-        table.slice(Math.floor(position / pageTokens), pagesFor(position + event.count, pageTokens)),
-        request,
-      );
-    });
+    const worker = event.kind === 'landed' ? event.to : 'worker' in event && event.worker;
+    const named = worker && this.named.get(worker);
+    if (!worker || !named) return;
+    const { ledger } = this;
+    switch (event.kind) {
+      case 'allocated':
+        addRequest(named, event.pages, event.request);
+        break;
+      case 'closed':
+        removeRequest(named, tableOf(ledger, worker, event.request).slice(), event.request);
+        this.checked.delete(event.request);
+        break;
+      case 'landed':
+        this.noteWrites(named, event.target, event.request);
+        break;
+      case 'cleared':
+        this.noteWrites(named, event.pages, null);
+        break;
+      case 'decoded':
+        event.requests.forEach((request, index) => {
+          const position = event.positions[index] as number;
+          const [first, end] = [
+            Math.floor(position / ledger.pageTokens),
+            pagesFor(position + event.count, ledger.pageTokens),
+          ];
+          this.noteWrites(named, tableOf(ledger, worker, request).slice(first, end), request);
+        });
+    }
   }
 
   /** The caller is to check the request if this says so. */
   isDue(request: number): boolean {
-    const due = !this.checked.has(request) || this.dangling.has(request);
-    this.checked.add(request);
-    return due;
+    return this.checked.size < this.checked.add(request).size;
   }
 
-  private noteWrites(worker: WorkerId, pages: readonly PageRange[], writer: number | null): void {
+  private noteWrites(named: RequestsByPage, pages: readonly PageRange[], writer: number | null): void {
     for (const [first, count] of pages) {
-      for (const { value: holders } of poolOf(this.ledger, worker).holders.runs(first, first + count)) {
-        if (holders.length > 1 || holders[0] !== writer) for (const holder of holders) this.checked.delete(holder);
+      for (const { value: readers } of named.runs(first, first + count)) {
+        if (readers.length > 1 || readers[0] !== writer) for (const reader of readers) this.checked.delete(reader);
       }
     }
   }

@@ -1,9 +1,10 @@
 // Brings the ledger up to date with one event.
+
 import type { Batch, TraceEvent } from '../protocol/events';
-import type { PageRange } from '../protocol/pages';
 import { movesBetween } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
-import type { Ledger, PoolLedger } from './ledger';
+import { addRequest, removeRequest } from './holders';
+import type { Ledger } from './ledger';
 import { poolOf, tableOf } from './ledger';
 import { sourceOf } from './reads';
 
@@ -15,12 +16,10 @@ export function record(ledger: Ledger, event: TraceEvent): void {
         event.request,
         tableOf(ledger, event.worker, event.request).concat(event.pages),
       );
-      changeHolders(poolOf(ledger, event.worker), event.pages, (holders) => [...holders, event.request]);
+      addRequest(poolOf(ledger, event.worker).holders, event.pages, event.request);
       break;
     case 'released':
-      changeHolders(poolOf(ledger, event.worker), event.pages, (holders) =>
-        holders.filter((holder) => holder !== event.request),
-      );
+      removeRequest(poolOf(ledger, event.worker).holders, event.pages, event.request);
       break;
     case 'cleared':
       for (const [first, count] of event.pages) {
@@ -49,23 +48,6 @@ export function record(ledger: Ledger, event: TraceEvent): void {
         inherited.delete(event.request);
       }
       break;
-  }
-}
-
-function changeHolders(
-  { holders }: PoolLedger,
-  pages: readonly PageRange[],
-  change: (holders: readonly number[]) => number[],
-): void {
-  const store = (start: number, end: number, changed: number[]): void =>
-    holders.set(start, end, changed.length > 0 ? changed : undefined);
-  for (const [first, count] of pages) {
-    const held = holders.runs(first, first + count);
-    store(first, first + count, change([]));
-    for (const { start, end, value } of held) {
-      const changed = change(value);
-      if (changed.length > 0) store(start, end, changed);
-    }
   }
 }
 

@@ -12,12 +12,11 @@ export interface Link {
   requests: Set<number>;
 }
 
-// A list of links holds only those with something to deliver, in a fixed order that settles ties.
-
 export function linkBetween(links: readonly Link[], from: Party, to: Party): Link | undefined {
   return links.find((link) => link.from === from && link.to === to);
 }
 
+/** The list holds only links with something to deliver, in a fixed order that settles ties. */
 export function enqueue(links: Link[], { from, to, message }: Envelope): void {
   let link = linkBetween(links, from, to);
   if (!link) {
@@ -47,6 +46,7 @@ export function awaitsRequest(links: readonly Link[], party: Party, request: num
   return linkBetween(links, 'router', party)?.requests.has(request) ?? false;
 }
 
+/** Router, prefill, decode: that is, backwards through the alphabet. */
 function routerThenPrefill(a: Party, b: Party): number {
   return Number(a < b) - Number(a > b);
 }

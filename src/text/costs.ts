@@ -1,11 +1,11 @@
 import type { Cost } from '../audit/cost';
 import { count } from '../base/format';
 
-export const COST_HEADINGS = ['Bytes touched', 'Pages held', 'First token', 'Each later token'];
+export const COST_HEADINGS = ['Bytes touched', 'Pages held', 'First token', 'Later tokens'];
 
 export const COST_METHOD =
   'Cost is what the defence adds, over four healthy requests of 4,000 to 16,000 tokens and one whose client leaves mid-transfer. ' +
-  'Pages held is pages kept for a request that has ended, times how long. Times are simulated, so read them as proportions.';
+  'Later tokens is the time from one output token to the next. Pages held is pages kept for a request that has ended, times how long. Times are simulated, so read them as proportions.';
 
 /** What a defence adds to the undefended run, under each of the headings. */
 export function describeCost(cost: Cost, undefended: Cost): string[] {

@@ -1,18 +1,18 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { Audit } from '../../src/audit/audit';
 import { ROLES } from '../../src/protocol/workers';
 
 /** Feeds the audit a trace written by hand, over four pages of four slots. */
-function auditOf(events, healthy = [7, 7, 7]) {
+function auditOf(events, promptOf = (request) => [request]) {
   const reports = [];
   const config = { pageTokens: 4, workers: ROLES.map((id) => ({ id, poolPages: 4 })) };
   const customers = {
     tenantOf: (request) => `tenant ${request}`,
-    promptOf: (request) => [request],
-    healthyReply: () => healthy,
+    promptOf,
+    healthyReply: () => [7, 7, 7],
     startToken: 0,
   };
-  const audit = new Audit(config, customers, (report) => reports.splice(report.request, 0, report));
+  const audit = new Audit(config, customers, (report) => Object.assign(reports, { [report.request]: report }));
   for (const event of events) audit.observe(event, 0);
   audit.finish();
   return reports;
@@ -81,4 +81,73 @@ test('prefill’s own read is checked, and its token is no reply until decode ta
   const sampled = { kind: 'sampled', worker: 'prefill', samples: [{ request: 1, token: 7, position: 0 }] };
   const events = [...prompt(0, 4, 0), arrived, reserved, allocated, { ...prefilled, position: 1, count: 1 }, sampled];
   expect(auditOf(events)[1]).toMatchObject({ verdict: 'exposed', replyTokens: 0 });
+});
+
+const landing = (request, from, to) => ({
+  kind: 'landed',
+  from: 'prefill',
+  to: 'decode',
+  request,
+  source: [[from, 1]],
+  target: [[to, 1]],
+});
+
+test('a request that is given its own page again reads slots written for another position', () => {
+  const again = { kind: 'allocated', worker: 'decode', request: 0, pages: [[0, 1]] };
+  const [report] = auditOf([...prompt(0, 3, 0), ...decode(0, 3), again, ...decode(0, 4), answer(0)]);
+  expect(report).toMatchObject({ verdict: 'garbled', badSlots: 1 });
+});
+
+test('a page arrives whole: its empty slots replace what was there', () => {
+  const [, report] = auditOf([...prompt(0, 1, 0), ...prompt(1, 3, 1), landing(0, 0, 1), ...decode(1, 3), answer(1)]);
+  expect(report.badSlots).toBe(3);
+});
+
+test('a bad read still counts after the slots are mended', () => {
+  const [, report] = auditOf([
+    ...prompt(0, 2, 0),
+    ...prompt(1, 3, 1).slice(0, 4),
+    ...decode(1, 3),
+    landing(1, 1, 1),
+    landing(0, 0, 1),
+    landing(1, 1, 1),
+    ...decode(1, 3),
+    answer(1),
+  ]);
+  expect(report).toMatchObject({ verdict: 'garbled', badSlots: 3 });
+});
+
+describe('a request reads the reply of another with the same prompt', () => {
+  // Request 1 writes position 2 into page 1. Request 2 has that page too, and reads it from position 3.
+  const readerOf = (tokenOf1, promptOf) =>
+    auditOf(
+      [
+        ...prompt(0, 4, 0),
+        ...prompt(2, 2, 2, 1),
+        ...prompt(1, 2, 1),
+        ...tokenOf1,
+        ...decode(1, 2),
+        ...decode(2, 3),
+        answer(2),
+      ],
+      promptOf,
+    ).at(-1);
+  const same = (request) => (request === 0 ? [0, 9] : [0, 5]);
+
+  test('which is its own', () => {
+    expect(readerOf([], same)).toMatchObject({ request: 2, exposedRequests: [], badSlots: 0 });
+  });
+
+  test('unless that reply has taken in a stranger’s token', () => {
+    const leak = [
+      landing(0, 0, 1),
+      { kind: 'sampled', worker: 'decode', samples: [{ request: 1, token: 9, position: 1 }] },
+      landing(1, 1, 1),
+    ];
+    expect(readerOf(leak, same)).toMatchObject({ request: 2, exposedRequests: [0] });
+  });
+
+  test('or the prompts are not known, as in a replay', () => {
+    expect(readerOf([], () => [])).toMatchObject({ request: 2, exposedRequests: [1] });
+  });
 });

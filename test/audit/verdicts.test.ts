@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { isFinding } from '../../src/audit/results';
 import { cpuBackend, symbolicBackend } from '../../src/kv/host/store';
 import { isHarm, VERDICTS } from '../../src/protocol/verdicts';
 import { explainVerdict } from '../../src/text/verdicts';
@@ -73,4 +74,9 @@ test('a prompt that only decode cuts still gets a right first token', async () =
 
 test('the verdicts that mean harm', () => {
   expect(VERDICTS.filter(isHarm)).toEqual(['leaked', 'exposed', 'stuck', 'garbled']);
+});
+
+test('only where there are no tokens does an exposure meet the expectation of a leak', () => {
+  const request = { verdict: 'exposed', expected: 'leaked' };
+  expect(['symbolic', 'cpu'].map((backend) => isFinding(request, backend))).toEqual([false, true]);
 });

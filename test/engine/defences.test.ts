@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cpuBackend, symbolicBackend } from '../../src/kv/host/store';
 import { randomDefences } from '../support/faults';
-import { builtIn, eventsOf, ofKind, oneLane, randomScenario, resultOf, run, SEED, textOf } from '../support/scenarios';
+import { builtIn, eventsOf, oneLane, randomScenario, resultOf, run, SEED, textOf } from '../support/scenarios';
 
 test('no mix of defences fails a healthy request, raises an alarm or changes a reply', async () => {
   const property = fc.asyncProperty(randomScenario, randomDefences, async (scenario, defences) => {
@@ -37,12 +37,4 @@ test.each([
   const defences = { autoTruncate: true, lengthCheck: true };
   const { requests } = await eventsOf(oneLane(sizes, [{ padToTokens: 40, maxTokens: 4 }], { defences }));
   expect(requests[0]).toMatchObject({ status: 500, alarms: ['lengthCheck'] });
-});
-
-test('a patient proxy passes a disconnect on at the first token, and decode then stops', async () => {
-  const leaves = { maxTokens: 30, faults: [{ kind: 'disconnect', afterMs: 5 }] };
-  const { events } = await eventsOf(oneLane({}, [leaves], { defences: { patientProxy: true } }));
-  const messages = ofKind(events, 'sent').map(({ message, to }) => `${message.kind} ${to}`);
-  expect(messages.slice(-2)).toEqual(['first-token router', 'abort decode']);
-  expect(ofKind(events, 'decoded')).toEqual([]);
 });

@@ -1,12 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { cpuBackend } from '../../src/kv/host/store';
 import { isHarm } from '../../src/protocol/verdicts';
 import { configOf } from '../../src/run/scenario';
 import { planScenario } from '../../src/scenario/plan';
 import { explore } from '../../src/tools/explore/search';
 import { caseFile } from '../support/cases';
 import { withRandomFaults } from '../support/faults';
-import { builtIn, oneLane, resultOf, run, SEED } from '../support/scenarios';
+import { builtIn, eventsOf, oneLane, resultOf, run, SEED } from '../support/scenarios';
 
 const BAD_FREES = ['release-early', 'release-twice'];
 const verdictsOf = async (scenario) => (await run(scenario)).lanes[0].requests.map(({ verdict }) => verdict);
@@ -48,4 +49,25 @@ test('a canary that only logs does so once, and the leak goes on', async () => {
   const scenario = builtIn('leak');
   scenario.lanes[0].defences = { canary: 'log' };
   expect(resultOf(await run(scenario), 'buggy', 'long')).toMatchObject({ verdict: 'leaked', alarms: ['canary'] });
+});
+
+test('when one fails after the writes, the rest are checked again, as freeing its pages may zero theirs', async () => {
+  const batches = [];
+  const createStore = (layout) =>
+    Object.assign(cpuBackend.createStore(layout), {
+      verify: async (_pool, _marks, checks) => {
+        const failsFirst = batches.push(checks.length) === 2;
+        return checks.map((_, index) => !failsFirst || index > 0);
+      },
+    });
+  const scenario = oneLane(
+    {},
+    [0, 0].map((at) => ({ at, maxTokens: 2 })),
+    { defences: { canary: 'raise' } },
+  );
+  const { requests } = await eventsOf(scenario, { ...cpuBackend, createStore });
+  expect([batches, requests.map(({ verdict }) => verdict)]).toEqual([
+    [2, 2, 1],
+    ['caught', 'correct'],
+  ]);
 });

@@ -32,9 +32,6 @@ interface PickerProps {
 export function ComputePicker({ result, choice, onChoose }: PickerProps): JSX.Element {
   return (
     <div class="backend">
-      <span title={result && describeBackend(result)}>
-        {result && (result.backend === 'webgpu' ? 'Running on WebGPU' : `Running on the CPU: ${result.backendDetail}`)}
-      </span>
       <select
         aria-label="Compute on"
         title="Where the simulation runs. Auto takes WebGPU if it answers promptly. The results are the same."
@@ -47,6 +44,9 @@ export function ComputePicker({ result, choice, onChoose }: PickerProps): JSX.El
           </option>
         ))}
       </select>
+      <span title={result && describeBackend(result)}>
+        {result && (result.backend === 'webgpu' ? 'Running on WebGPU' : `Running on the CPU: ${result.backendDetail}`)}
+      </span>
     </div>
   );
 }

@@ -1,9 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { copyLedger, createLedger } from '../../../src/audit/ledger';
-import { configOf } from '../../../src/run/scenario';
-import { planScenario } from '../../../src/scenario/plan';
 import { HOLD_ASSUMPTION } from '../../../src/tools/explore/assumptions';
-import { checkTurn } from '../../../src/tools/explore/properties';
 import { builtIn, oneLane } from '../../support/scenarios';
 import { expectLeakThatReplays, search, withoutTimings } from '../../support/search';
 
@@ -76,19 +72,32 @@ test('a fault that the counterexample does not use cannot hide it in the replay'
   expect(await (await search(scenario)).replay()).toEqual(['garbled']);
 });
 
-test('a read after the client has left harms nobody', async () => {
-  const leaves = { maxTokens: 9, faults: [{ kind: 'disconnect' }] };
-  const { scenario, requests } = planScenario(oneLane({}, [leaves]));
-  const evidence = { ledger: createLedger(configOf(scenario, scenario.lanes[0]), () => 0), answers: [0] };
-  const events = [
-    { kind: 'allocated', worker: 'decode', request: 0, pages: [[0, 1]] },
-    { kind: 'decoded', worker: 'decode', requests: [0], positions: [2], count: 1 },
-  ];
-  const after = (answers) => checkTurn({ ledger: copyLedger(evidence.ledger), answers }, events, {}, requests)?.kind;
-  expect([after([0]), after([1])]).toEqual(['unwritten-read', undefined]);
-});
-
 test('longer replies are searched when asked for', async () => {
   const states = async (replyTokens) => (await search(oneLane({}, [{ maxTokens: 9 }]), {}, { replyTokens })).states;
   expect([await states(3), await states(4)]).toEqual([(await states(2)) + 1, (await states(2)) + 2]);
+});
+
+test('a fault may also not strike', async () => {
+  // Only a first request that is spared its rejection leaves anything for the second to read.
+  const requests = ['prefill-rejects', 'lose-transfer'].map((kind) => ({
+    prompt: kind,
+    maxTokens: 2,
+    faults: [{ kind }],
+  }));
+  const found = await search(oneLane({ pageTokens: 16, decodePoolTokens: 16 }, requests), {
+    rejection: 'at-admission',
+  });
+  expect([found.counterexample.kind, found.counterexample.steps[0].step.faults]).toEqual(['cross-tenant-read', []]);
+});
+
+test('a hold’s timer must end, so a lost confirmation strands nothing', async () => {
+  const scenario = builtIn('stranded-pages');
+  expect((await search(scenario, scenario.lanes[1])).result).toBe('exhausted');
+});
+
+test('a hold is assumed to outlast only a write that is shorter', async () => {
+  const scenario = oneLane({}, [{ faults: [{ kind: 'slow-transfer', msPerPage: 20 }] }]);
+  const assumed = async (holdMs) =>
+    (await search(scenario, { defences: { deferredRelease: true, holdMs } })).assumptions.includes(HOLD_ASSUMPTION);
+  expect([await assumed(25), await assumed(26)]).toEqual([false, true]);
 });

@@ -1,7 +1,7 @@
 // The real engine breaks few of the properties, so these tests give the search one whose turns are tampered with.
 
 import { expect, test, vi } from 'vitest';
-import { builtIn, oneLane } from '../../support/scenarios';
+import { builtIn, ofKind, oneLane } from '../../support/scenarios';
 import { search } from '../../support/search';
 
 const sabotage = vi.hoisted(() => ({ afterStep: undefined }));
@@ -58,4 +58,20 @@ test('a tenant’s own stale pages are a bad read, and no leak', async () => {
   sabotage.afterStep = undefined;
   for (const request of scenario.requests) request.tenant = 'one';
   expect((await search(scenario)).counterexample.kind).toBe('unwritten-read');
+});
+
+test('a slot that prefill skips, and then reads', async () => {
+  const skip = ({ events }) => {
+    for (const event of ofKind(events, 'prefilled')) Object.assign(event, { position: 1, count: event.count - 1 });
+  };
+  // One token needs no step of decode, so only prefill reads.
+  expect(await violationUnder(skip, [{ maxTokens: 1 }])).toMatchObject({ kind: 'unwritten-read' });
+});
+
+test('a read after the client has left harms nobody', async () => {
+  const scribbleOnceGone = ({ events }, { router }) => {
+    if (router.open.size > 0 || ofKind(events, 'decoded').length === 0) return;
+    events.unshift({ kind: 'cleared', worker: 'decode', request: 0, pages: [[0, 1]] });
+  };
+  expect(await violationUnder(scribbleOnceGone, [{ faults: [{ kind: 'disconnect' }] }])).toBeNull();
 });
