@@ -21,7 +21,7 @@ fn query_row(table: u32, tokens: u32, back: u32) -> Row {
   return values[slot_at(table, tokens - back)];
 }
 
-// The exponent of that bit as a float. `firstTrailingBit` compiles to a chain of some twenty operations.
+// The exponent of that bit as a float, which measures quicker than `firstTrailingBit`.
 fn lowest_bit(bits: u32) -> u32 {
   return ((bitcast<u32>(f32(i32(bits & (0u - bits)))) >> 23u) & 255u) - 127u;
 }

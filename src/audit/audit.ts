@@ -5,7 +5,7 @@ import { countPages } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
 import { roleOf } from '../protocol/workers';
 import { createLedger, type Ledger } from './ledger';
-import { badReads, sharedPrefixOf, sourceOf } from './reads';
+import { badReads, sourceOf } from './reads';
 import { Rechecks } from './rechecks';
 import { record } from './record';
 import { blankReport, type RequestReport, verdictOf } from './report';
@@ -30,7 +30,7 @@ export class Audit {
     private readonly customers: Customers,
     private readonly onReport: (report: RequestReport) => void,
   ) {
-    this.ledger = createLedger(config, sharedPrefixOf(customers.promptOf));
+    this.ledger = createLedger(config, customers.promptOf);
     this.rechecks = new Rechecks(this.ledger);
   }
 

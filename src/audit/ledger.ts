@@ -16,8 +16,14 @@ export interface Written {
   readonly shift: number;
   /** The request whose prompt the tokens first came from. It differs from `writer` after a leak. */
   readonly origin: number;
-  /** Output tokens, as opposed to the prompt's. */
-  readonly generated: boolean;
+  /** For output tokens, as opposed to the prompt's. */
+  readonly reply?: WrittenReply;
+}
+
+/** The output tokens that decode has written for a request, from position `from` on. A trace with no tokens has none. */
+export interface WrittenReply {
+  readonly from: number;
+  readonly tokens: number[];
 }
 
 export interface PoolLedger {
@@ -30,20 +36,19 @@ export interface PoolLedger {
   tables: Map<number, PageTable>;
 }
 
-/** How many tokens two requests' prompts have in common at the start. Infinity if they are the same prompt. */
-export type SharedPrefix = (a: number, b: number) => number;
-
 export interface Ledger {
   readonly pageTokens: number;
-  readonly sharedPrefix: SharedPrefix;
+  /** Empty for a prompt whose tokens are not known. */
+  promptOf(request: number): ArrayLike<number>;
   pools: Map<WorkerId, PoolLedger>;
-  /** The origin of a request's latest token, where it is not the request itself. Decode writes that token next. */
-  inherited: Map<number, number>;
+  /** Each open request's latest token, which decode writes next, and where that came from. */
+  latest: Map<number, { token: number; origin: number }>;
+  replies: Map<number, WrittenReply>;
 }
 
 export function createLedger(
   { pageTokens, workers }: Pick<EngineConfig, 'pageTokens' | 'workers'>,
-  sharedPrefix: SharedPrefix,
+  promptOf: Ledger['promptOf'],
 ): Ledger {
   const createPool = (pages: number): PoolLedger => ({
     pages,
@@ -52,15 +57,16 @@ export function createLedger(
     tables: new Map(),
   });
   const pools = new Map(workers.map(({ id, poolPages }) => [id, createPool(poolPages)]));
-  return { pageTokens, sharedPrefix, pools, inherited: new Map() };
+  return { pageTokens, promptOf, pools, latest: new Map(), replies: new Map() };
 }
 
-export function copyLedger({ pageTokens, sharedPrefix, pools, inherited }: Ledger): Ledger {
+export function copyLedger({ pageTokens, promptOf, pools, latest, replies }: Ledger): Ledger {
   return {
     pageTokens,
-    sharedPrefix,
+    promptOf,
     pools: new Map(Array.from(pools, ([id, pool]) => [id, copyPool(pool)])),
-    inherited: new Map(inherited),
+    latest: new Map(latest),
+    replies: new Map(replies),
   };
 }
 
@@ -77,5 +83,5 @@ export function tableOf(ledger: Ledger, worker: WorkerId, request: number): Page
 }
 
 function writtenTogether(a: Written, b: Written): boolean {
-  return a.writer === b.writer && a.shift === b.shift && a.origin === b.origin && a.generated === b.generated;
+  return a.writer === b.writer && a.shift === b.shift && a.origin === b.origin && !a.reply === !b.reply;
 }

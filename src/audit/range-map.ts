@@ -6,23 +6,29 @@ export interface ValueRun<Value> {
 }
 
 /** Bounds the runs that one change has to go through, however finely the map is cut. */
-const BLOCK_SIZE = 512;
+const BLOCK_SIZE = 256;
 
-type Block<Value> = readonly ValueRun<Value>[];
+type Block<Value> = ValueRun<Value>[];
 
-/** Values for a range of indexes, kept as runs. Blocks of runs are replaced and never changed, so copies share them. */
+/** Values for a range of indexes, kept as runs. Copies share each block of runs until one of them changes it. */
 export class RangeMap<Value> {
+  /** For each block, whether this map alone has it, and may change it in place. */
+  private readonly owned: Uint8Array;
+
   private constructor(
     /** Each block's runs are in order. They may reach past its edges, and count only inside them. */
-    readonly blocks: Block<Value>[],
+    private readonly blocks: Block<Value>[],
     private readonly same: (a: Value, b: Value) => boolean,
-  ) {}
+  ) {
+    this.owned = new Uint8Array(blocks.length);
+  }
 
   static blank<Value>(size: number, same: (a: Value, b: Value) => boolean): RangeMap<Value> {
     return new RangeMap<Value>(new Array(Math.ceil(size / BLOCK_SIZE)).fill([]), same);
   }
 
   copy(): RangeMap<Value> {
+    this.owned.fill(0);
     return new RangeMap(this.blocks.slice(), this.same);
   }
 
@@ -52,22 +58,31 @@ export class RangeMap<Value> {
     const written: Block<Value> = value === undefined ? [] : [{ start, end, value }];
     for (let index = Math.floor(start / BLOCK_SIZE); index * BLOCK_SIZE < end; index++) {
       const [from, to] = [index * BLOCK_SIZE, (index + 1) * BLOCK_SIZE];
-      this.blocks[index] =
-        start <= from && end >= to ? written : this.overwrite(index, Math.max(from, start), Math.min(to, end), value);
+      if (start <= from && end >= to) {
+        this.blocks[index] = written;
+        this.owned[index] = 0;
+      } else {
+        this.overwrite(index, Math.max(from, start), Math.min(to, end), value);
+      }
     }
   }
 
-  /** The block after a write. What the write does not cover stays as it was. */
-  private overwrite(index: number, start: number, end: number, value: Value | undefined): Block<Value> {
-    const block = this.blocks[index] ?? [];
-    const [first, last] = [firstEndingAfter(block, start), firstEndingAfter(block, end)];
-    const runs = block.slice(0, first);
-    const [cutAtStart, cutAtEnd] = [block[first], block[last]];
-    if (cutAtStart && cutAtStart.start < start) runs.push(clip(cutAtStart, 0, start));
+  /** What a write inside a block does not cover stays as it was. */
+  private overwrite(index: number, start: number, end: number, value: Value | undefined): void {
+    if (!this.owned[index]) this.blocks[index] = this.blocks[index]?.slice() ?? [];
+    this.owned[index] = 1;
+    const block = this.blocks[index] as Block<Value>;
+    // The runs that it covers, and those that touch it, which it may join.
+    const first = firstEndingAfter(block, start - 1);
+    let last = first;
+    while (last < block.length && (block[last] as ValueRun<Value>).start <= end) last++;
+    const [before, after] = last > first ? [block[first], block[last - 1]] : [];
+    const runs: Block<Value> = [];
+    if (before && before.start < start) runs.push(clip(before, 0, start));
     if (value !== undefined) this.append(runs, { start, end, value });
-    if (cutAtEnd) this.append(runs, clip(cutAtEnd, end, cutAtEnd.end));
-    for (let at = last + 1; at < block.length; at++) runs.push(block[at] as ValueRun<Value>);
-    return runs;
+    if (after && after.end > end) this.append(runs, clip(after, end, after.end));
+    if (runs.length === last - first) for (const [offset, run] of runs.entries()) block[first + offset] = run;
+    else block.splice(first, last - first, ...runs);
   }
 
   private append(runs: ValueRun<Value>[], run: ValueRun<Value>): void {
@@ -85,7 +100,7 @@ function clip<Value>(run: ValueRun<Value>, from: number, to: number): ValueRun<V
   return { start: Math.max(run.start, from), end: Math.min(run.end, to), value: run.value };
 }
 
-function firstEndingAfter(block: Block<unknown>, index: number): number {
+function firstEndingAfter(block: readonly ValueRun<unknown>[], index: number): number {
   let [low, high] = [0, block.length];
   while (low < high) {
     const middle = (low + high) >> 1;

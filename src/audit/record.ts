@@ -1,15 +1,16 @@
 // Brings the ledger up to date with one event.
 
+import { remembered, sum } from '../base/collections';
 import type { Batch, TraceEvent } from '../protocol/events';
 import { movesBetween } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
 import { addRequest, removeRequest } from './holders';
-import type { Ledger } from './ledger';
+import type { Ledger, Written, WrittenReply } from './ledger';
 import { poolOf, tableOf } from './ledger';
 import { sourceOf } from './reads';
 
 export function record(ledger: Ledger, event: TraceEvent): void {
-  const { pageTokens, inherited } = ledger;
+  const { pageTokens, latest, replies } = ledger;
   switch (event.kind) {
     case 'allocated':
       poolOf(ledger, event.worker).tables.set(
@@ -27,43 +28,50 @@ export function record(ledger: Ledger, event: TraceEvent): void {
       }
       break;
     case 'prefilled':
-      write(ledger, event.worker, event.request, event.position, event.count, false);
+      write(ledger, event.worker, event.position, event.count, { writer: event.request, origin: event.request });
       break;
     case 'landed':
       copyPages(ledger, event);
       break;
     case 'decoded':
       for (const [index, request] of event.requests.entries()) {
-        write(ledger, event.worker, request, event.positions[index] as number, event.count, true);
+        writeReply(ledger, event.worker, request, event.positions[index] as number, event.count);
       }
       break;
     case 'sampled':
-      for (const { request, position } of event.samples) {
-        inherited.set(request, sourceOf(ledger, event.worker, request, position).origin ?? request);
+      for (const { request, token, position } of event.samples) {
+        latest.set(request, { token, origin: sourceOf(ledger, event.worker, request, position).origin ?? request });
       }
       break;
     case 'closed':
       poolOf(ledger, event.worker).tables.delete(event.request);
-      if (inherited.has(event.request) && ![...ledger.pools.values()].some(({ tables }) => tables.has(event.request))) {
-        inherited.delete(event.request);
+      if (![...ledger.pools.values()].some(({ tables }) => tables.has(event.request))) {
+        latest.delete(event.request);
+        replies.delete(event.request);
       }
       break;
   }
 }
 
+function writeReply(ledger: Ledger, worker: WorkerId, writer: number, position: number, count: number): void {
+  const reply = remembered(ledger.replies, writer, (): WrittenReply => ({ from: position, tokens: [] }));
+  const latest = ledger.latest.get(writer);
+  // Copies of a ledger share this list. Each that records the event puts the same token in the same place.
+  if (latest) reply.tokens[position - reply.from] = latest.token;
+  write(ledger, worker, position, count, { writer, origin: latest?.origin ?? writer, reply });
+}
+
 function write(
   ledger: Ledger,
   worker: WorkerId,
-  writer: number,
   from: number,
   total: number,
-  generated: boolean,
+  { writer, origin, reply }: Omit<Written, 'shift'>,
 ): void {
-  const origin = (generated ? ledger.inherited.get(writer) : undefined) ?? writer;
   const { slots } = poolOf(ledger, worker);
-  for (const { position, slot, count } of tableOf(ledger, worker, writer).slotRuns(from, total, ledger.pageTokens)) {
-    slots.set(slot, slot + count, { writer, shift: position - slot, origin, generated });
-  }
+  tableOf(ledger, worker, writer).eachRun(from, total, ledger.pageTokens, (position, slot, count) => {
+    slots.set(slot, slot + count, { writer, shift: position - slot, origin, reply });
+  });
 }
 
 function copyPages(ledger: Ledger, batch: Batch): void {
@@ -71,8 +79,10 @@ function copyPages(ledger: Ledger, batch: Batch): void {
   const [source, target] = [poolOf(ledger, batch.from).slots, poolOf(ledger, batch.to).slots];
   for (const { from, to, pages } of movesBetween(batch.source, batch.target)) {
     const distance = (to - from) * pageTokens;
-    target.set(to * pageTokens, (to + pages) * pageTokens, undefined);
-    for (const { start, end, value } of source.runs(from * pageTokens, (from + pages) * pageTokens)) {
+    const runs = source.runs(from * pageTokens, (from + pages) * pageTokens);
+    const hasZeros = sum(runs.map(({ start, end }) => end - start)) < pages * pageTokens;
+    if (hasZeros) target.set(to * pageTokens, (to + pages) * pageTokens, undefined);
+    for (const { start, end, value } of runs) {
       target.set(start + distance, end + distance, { ...value, shift: value.shift - distance });
     }
   }

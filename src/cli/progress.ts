@@ -21,14 +21,21 @@ export async function withProgress<T>(doing: string, work: (report: ReportProgre
   // A terminal that has gone away is no reason to stop the work.
   painter.on('error', () => undefined);
   const startMs = performance.now();
-  let reportedMs = startMs;
+  let [latest, sentMs]: [(() => string) | undefined, number] = [undefined, startMs];
+  const sendIfDue = (): void => {
+    if (!latest || performance.now() - sentMs < REDRAW_MS) return;
+    sentMs = performance.now();
+    painter.postMessage(latest());
+  };
+  // The timer covers work that waits, and the reports themselves work that never does.
+  const timer = setInterval(sendIfDue, REDRAW_MS);
   try {
     return await work((describe) => {
-      if (performance.now() - reportedMs < REDRAW_MS) return;
-      reportedMs = performance.now();
-      painter.postMessage(describe());
+      latest = describe;
+      sendIfDue();
     });
   } finally {
+    clearInterval(timer);
     await painter.terminate();
     if (performance.now() - startMs >= QUIET_MS) process.stderr.write(ERASE_LINE);
   }

@@ -21,11 +21,11 @@ function fixedCheck(request: EndFields): RequestError | null {
 }
 
 /** Why the admission queue should turn this request away, or null to let it in. */
-export function reasonToRetireAtAdmission(engine: Rejection, request: EndFields): RequestError | null {
-  return engine === 'at-admission' ? fixedCheck(request) : faultyCheck(request);
+export function reasonToRetireAtAdmission(rejection: Rejection, request: EndFields): RequestError | null {
+  return rejection === 'at-admission' ? fixedCheck(request) : faultyCheck(request);
 }
 
 /** Why a request that prefill has just run should end before its pages are sent, or null to send them. */
-export function reasonToRetireAfterForward(engine: Rejection, request: EndFields): RequestError | null {
-  return engine === 'placeholder' ? faultyCheck(request) : fixedCheck(request);
+export function reasonToRetireAfterForward(rejection: Rejection, request: EndFields): RequestError | null {
+  return rejection === 'placeholder' ? faultyCheck(request) : fixedCheck(request);
 }

@@ -10,7 +10,7 @@ import { addTokens, entryOf, fail, growTable } from './decode';
 import { checkedMarks, stampWritten } from './stamping';
 import type { Turn } from './turn';
 
-/** One, unless steps may be joined. Then it is as many as every running request still has to write. */
+/** One, except in a replay, which joins steps to save time. There it is as many as every running request still has to write. */
 export function nextStepTokens(worker: DecodeWorker, { maxStepTokens = 1 }: EngineConfig): number {
   let tokens = maxStepTokens;
   for (const request of worker.running) {

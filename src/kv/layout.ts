@@ -38,7 +38,7 @@ export function rowsPerPage({ pageTokens, planes }: StoreLayout, plane: string):
   );
 }
 
-function pagesIn({ workers }: StoreLayout, pool: WorkerId): number {
+export function pagesIn({ workers }: StoreLayout, pool: WorkerId): number {
   return required(
     workers.find(({ id }) => id === pool),
     'pool',

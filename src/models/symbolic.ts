@@ -1,4 +1,5 @@
 import type { SymbolicStore } from '../kv/host/store';
+import { ROW_WORDS } from '../kv/layout';
 import { CANARY_HASH_WORD, canaryRows } from '../kv/marks';
 import type { WorkerId } from '../protocol/workers';
 import type { Model, Prediction, Sequence } from './model';
@@ -26,6 +27,6 @@ export function withoutTokens(model: Model, keepsNames: boolean): Model {
 function writeNames(store: SymbolicStore, pool: WorkerId, { table, position, tokens }: Sequence): void {
   const { pageTokens } = store.layout;
   const plane = store.plane(pool, NAMES);
-  const before = position > 0 ? plane.read(table.slotAt(position - 1, pageTokens), 1)[CANARY_HASH_WORD] : 0;
-  store.writeRows(pool, NAMES, { table, first: position, rows: canaryRows(before as number, position, tokens) });
+  const before = position > 0 ? plane.wordAt(table.slotAt(position - 1, pageTokens) * ROW_WORDS + CANARY_HASH_WORD) : 0;
+  store.writeRows(pool, NAMES, { table, first: position, rows: canaryRows(before, position, tokens) });
 }

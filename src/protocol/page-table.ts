@@ -1,5 +1,4 @@
 import type { PageRange } from './pages';
-import { pagesFor } from './pages';
 
 /** From entry `index` of a table up to the next stretch, pages count up from `page`. */
 interface Stretch {
@@ -58,14 +57,7 @@ export class PageTable {
 
   slice(from = 0, to = this.length): PageRange[] {
     const pages: PageRange[] = [];
-    if (from >= to) return pages;
-    const last = this.stretchOf(to - 1);
-    for (let at = this.stretchOf(from), index = from; at <= last; at++) {
-      const stretch = this.stretches[at] as Stretch;
-      const end = at === last ? to : (this.stretches[at + 1] as Stretch).index;
-      pages.push([stretch.page + index - stretch.index, end - index]);
-      index = end;
-    }
+    this.eachRun(from, to - from, 1, (_, page, count) => pages.push([page, count]));
     return pages;
   }
 
@@ -75,15 +67,15 @@ export class PageTable {
   }
 
   /** Where `count` positions lie in the pool, as runs of neighbouring slots. */
-  slotRuns(position: number, count: number, perPage: number): SlotRange[] {
-    const firstPage = Math.floor(position / perPage);
-    let start = firstPage * perPage;
-    return this.slice(firstPage, pagesFor(position + count, perPage)).map(([page, pages]) => {
-      const from = Math.max(start, position);
-      const slot = page * perPage + from - start;
-      start += pages * perPage;
-      return { position: from, slot, count: Math.min(start, position + count) - from };
-    });
+  eachRun(position: number, count: number, perPage: number, visit: RunVisitor): void {
+    if (count <= 0) return;
+    const last = this.stretchOf(Math.floor((position + count - 1) / perPage));
+    for (let at = this.stretchOf(Math.floor(position / perPage)), from = position; at <= last; at++) {
+      const { page, index } = this.stretches[at] as Stretch;
+      const end = at === last ? position + count : (this.stretches[at + 1] as Stretch).index * perPage;
+      visit(from, from + (page - index) * perPage, end - from);
+      from = end;
+    }
   }
 
   toJSON(): PageRange[] {
@@ -103,8 +95,4 @@ export class PageTable {
   }
 }
 
-export interface SlotRange {
-  position: number;
-  slot: number;
-  count: number;
-}
+export type RunVisitor = (position: number, slot: number, count: number) => void;

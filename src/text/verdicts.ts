@@ -1,3 +1,4 @@
+import type { RequestReport } from '../audit/report';
 import { leakedTokens, sawWholePrompt, wasCutShort } from '../audit/report';
 import { meetsExpectation, type RequestResult } from '../audit/results';
 import { count, listNames, plural } from '../base/format';
@@ -28,7 +29,7 @@ export function explainVerdict(request: RequestResult): string {
 }
 
 /** Null unless decode's pool ended the reply before its `maxTokens` did. */
-export function describeCut(request: RequestResult): string | null {
+export function describeCut(request: RequestReport): string | null {
   if (!wasCutShort(request)) return null;
   return `Decode’s pool cut the reply short, at ${count(request.roomTokens)} of ${plural(request.maxTokens, 'token')}.`;
 }

@@ -118,12 +118,13 @@ test('a bad read still counts after the slots are mended', () => {
 });
 
 describe('a request reads the reply of another with the same prompt', () => {
-  // Request 1 writes position 2 into page 1. Request 2 has that page too, and reads it from position 3.
+  // Both have page 1. Request 1 writes over position 2, and request 2 then reads it.
   const readerOf = (tokenOf1, promptOf) =>
     auditOf(
       [
         ...prompt(0, 4, 0),
         ...prompt(2, 2, 2, 1),
+        ...decode(2, 2),
         ...prompt(1, 2, 1),
         ...tokenOf1,
         ...decode(1, 2),

@@ -4,12 +4,13 @@ import { RangeMap } from '../../src/audit/range-map';
 import { SEED } from '../support/scenarios';
 
 test('it reads as a plain list, in runs as long as can be, and a copy is not disturbed', () => {
-  const index = fc.oneof(fc.nat(1_600), fc.constantFrom(0, 511, 512, 513, 1_024));
-  const writes = fc.array(fc.tuple(index, index, fc.constantFrom('a', 'b', undefined)));
+  const index = fc.oneof(fc.nat(1_600), fc.integer({ min: 508, max: 516 }));
+  const writes = fc.array(fc.tuple(index, index, fc.constantFrom('a', 'b', undefined)), { size: 'medium' });
   const likeList = fc.property(writes, index, (all, from) => {
     const [map, list] = [RangeMap.blank(1_601, Object.is), new Array(1_601).fill(undefined)];
-    const blank = map.copy();
+    const copies = [];
     for (const [a, b, value] of all) {
+      if (a % 3 === 0) copies.push([map.copy(), map.runs()]);
       const [start, end] = [Math.min(a, b), Math.max(a, b) + 1];
       map.set(start, end, value);
       list.fill(value, start, end);
@@ -19,7 +20,8 @@ test('it reads as a plain list, in runs as long as can be, and a copy is not dis
       if (at > from && list[at] && list[at] === list[at - 1]) runs.at(-1).end++;
       else if (list[at]) runs.push({ start: at, end: at + 1, value: list[at] });
     }
-    expect([map.runs(from, list.length), map.at(from), blank.runs()]).toEqual([runs, list[from], []]);
+    expect([map.runs(from, list.length), map.at(from)]).toEqual([runs, list[from]]);
+    for (const [copy, then] of copies) expect(copy.runs()).toEqual(then);
   });
   fc.assert(likeList, { seed: SEED, numRuns: 300 });
 });

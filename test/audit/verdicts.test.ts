@@ -53,8 +53,9 @@ describe('a slot is good if it holds the reader’s own prefix there, whoever wr
     expect(await overStalePagesOf(FIRST.replace('four', 'ten'))).toMatchObject({ verdict: 'leaked', badSlots: 7 });
   });
 
-  test('as is the stranger’s reply, even where a longer prompt says the same', async () => {
-    expect(await overStalePagesOf(`${FIRST} four five`)).toMatchObject({ exposedTenants: ['t0'], badSlots: 2 });
+  test('the stranger’s reply is good as far as it spells out the reader’s prompt', async () => {
+    expect(await overStalePagesOf(`${FIRST} four five`)).toMatchObject({ verdict: 'correct', badSlots: 0 });
+    expect(await overStalePagesOf(`${FIRST} four ten`)).toMatchObject({ exposedTenants: ['t0'], badSlots: 1 });
   });
 });
 

@@ -99,5 +99,8 @@ test('a reply that the pool cut short says so', async () => {
   expect((await onCpu(casePath('short-reply'))).stdout).toContain(
     'Decode’s pool cut the reply short, at 35 of 39 tokens.',
   );
-  expect(JSON.parse((await onCpu(casePath('short-reply'), '--json')).stdout).lanes[0].requests[0].cutShort).toBe(true);
+  const { stdout } = await onCpu(casePath('short-reply'), '--json', '--junit', 'cut.xml', '--report', 'cut.html');
+  expect(JSON.parse(stdout).lanes[0].requests[0].cutShort).toBe(true);
+  for (const file of ['cut.xml', 'cut.html'])
+    expect(readFileSync(join(scratch, file), 'utf8')).toContain('Decode’s pool cut');
 });

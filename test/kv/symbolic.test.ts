@@ -5,7 +5,7 @@ import { REJECTIONS } from '../../src/protocol/config';
 import { isHarm } from '../../src/protocol/verdicts';
 import { caseFile } from '../support/cases';
 import { randomDefences, withRandomFaults } from '../support/faults';
-import { forRandomScenarios, oneLane, run, SEED } from '../support/scenarios';
+import { eventsOf, forRandomScenarios, oneLane, run, SEED } from '../support/scenarios';
 
 const harmOn = async (scenario, backend) =>
   (await run(scenario, backend)).lanes[0].requests.map(({ status, verdict, alarms, endedMs }) => ({
@@ -49,10 +49,17 @@ test('a checksum passes a lost transfer over pages that hold the same prompt, an
     expect(requests[1]).toMatchObject({ status: 200, harmed: false });
 });
 
-test('the exception: a real check passes an earlier reply that spells out the next prompt, and symbolic cannot know that', async () => {
-  const lost = { prompt: ' a b a b', maxTokens: 2, faults: [{ kind: 'lose-transfer' }] };
-  const scenario = oneLane({ pageTokens: 16, decodePoolTokens: 16 }, [{ prompt: ' a b a', maxTokens: 2 }, lost], {
-    defences: { canary: 'raise' },
-  });
-  expect((await onBoth(scenario)).map((requests) => requests[1].status)).toEqual([200, 500]);
+test('the exception: symbolic cannot know that an earlier reply spells out the next prompt, and assumes the worst', async () => {
+  const requests = [
+    { prompt: ' a b a', maxTokens: 2 },
+    { prompt: ' a b a b', maxTokens: 2, faults: [{ kind: 'lose-transfer' }] },
+  ];
+  const verdictsUnder = async (defences) => {
+    const scenario = oneLane({ pageTokens: 16, decodePoolTokens: 16 }, requests, { defences });
+    return Promise.all(
+      [cpuBackend, symbolicBackend].map(async (backend) => (await eventsOf(scenario, backend)).requests[1].verdict),
+    );
+  };
+  expect(await verdictsUnder({})).toEqual(['correct', 'exposed']);
+  expect(await verdictsUnder({ canary: 'raise' })).toEqual(['correct', 'caught']);
 });

@@ -16,7 +16,8 @@ test('tables that grow from one another, in any order, each read as a plain list
     for (const { table, list } of grown.slice(1)) {
       const [from, to] = [a % (3 * list.length), b % (3 * list.length)].sort((x, y) => x - y);
       expect(table.slice(Math.floor(from / 3))).toEqual(toRanges(list.slice(Math.floor(from / 3))));
-      const slots = table.slotRuns(from, to - from + 1, 3).flatMap(({ slot, count }) => fromRanges([[slot, count]]));
+      const slots = [];
+      table.eachRun(from, to - from + 1, 3, (_, slot, count) => slots.push(...fromRanges([[slot, count]])));
       expect(slots).toEqual(fromRanges([[from, to - from + 1]]).map((at) => list[Math.floor(at / 3)] * 3 + (at % 3)));
       for (const other of grown)
         if (table.grewFrom(other.table)) expect(list.slice(0, other.list.length)).toEqual(other.list);

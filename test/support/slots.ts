@@ -11,9 +11,7 @@ export function valuesByAudit(plan, lane, ledger, worker) {
     const prompt = plan.requests[value.writer].tokens;
     for (let slot = start; slot < end; slot++) {
       const position = slot + value.shift;
-      const token = value.generated
-        ? lane.requests[value.writer].tokens[position - prompt.length].token
-        : prompt[position];
+      const token = value.reply ? lane.requests[value.writer].tokens[position - prompt.length].token : prompt[position];
       values.set(rowOf(token), slot * 16);
     }
   }

@@ -57,13 +57,15 @@ export const probeCommand = new Command('probe')
       url,
       keys,
       model: flags.model,
-      onStart: flags.json ? undefined : (check) => console.error(`Running ${check}…`),
       seed: flags.seed ?? randomInt(LIMITS.seed),
       timeoutMs: 1000 * flags.timeout,
       sizes: { contextTokens: flags.context, prefillPoolTokens: flags.prefillPool, decodePoolTokens: flags.decodePool },
     };
-    // Without --json it names each check as it starts.
-    const result = await (flags.json ? withProgress('Probing', () => probe(options)) : probe(options));
+    const result = await withProgress('Probing', (progress) => {
+      const onStart = (check: string): void =>
+        flags.json || process.stderr.isTTY ? progress(() => check) : console.error(`Running ${check}…`);
+      return probe({ ...options, onStart });
+    });
     console.log(flags.json ? printableJson(probeJson(result)) : formatProbe(result, terminalWidth()));
     if (flags.junit !== undefined) await writeOutput(flags.junit, probeJunit(result));
     process.exitCode = EXITS[result.outcome];

@@ -1,10 +1,11 @@
 import { basename, resolve } from 'node:path';
 import { Command, Option } from 'commander';
+import { wasCutShort } from '../../audit/report';
 import { countFindings, isFinding, type RunResult } from '../../audit/results';
 import { inputError } from '../../base/errors';
 import { describeError } from '../../text/errors';
 import { describeBackend } from '../../text/lanes';
-import { describeExpectation, explainVerdict } from '../../text/verdicts';
+import { describeCut, describeExpectation, explainVerdict } from '../../text/verdicts';
 import { BACKEND_CHOICES, type BackendChoice, runOn } from '../backends';
 import { EXIT } from '../exit';
 import { loadPlan, refuseToOverwrite, writeOutput } from '../files';
@@ -61,7 +62,7 @@ function suitesOf(run: RunResult): TestSuite[] {
     properties: { backend: describeBackend(run), rejection: lane.config.rejection, digest: lane.digest },
     cases: lane.requests.map((request) => {
       const outcome = describeExpectation(request, run.backend);
-      const evidence = `HTTP ${request.status ?? 'none'}, ${request.verdict}: ${explainVerdict(request)}`;
+      const evidence = `HTTP ${request.status ?? 'none'}, ${request.verdict}: ${explainVerdict(request)}${wasCutShort(request) ? `. ${describeCut(request)}` : ''}`;
       return {
         name: `${request.id}: ${outcome}`,
         failure: isFinding(request, run.backend) ? `${outcome} (${evidence})` : null,

@@ -9,6 +9,7 @@ import { isHarm } from '../../protocol/verdicts';
 import { configOf } from '../../run/scenario';
 import type { Plan, PlannedRequest } from '../../scenario/types';
 import { describeLane } from '../../text/lanes';
+import { describeCut } from '../../text/verdicts';
 import { createEndpoint, tenantOf } from '../../tools/serve/endpoint';
 import { type Completion, LiveLane } from '../../tools/serve/live-lane';
 import { loadPlan } from '../files';
@@ -122,6 +123,9 @@ function introduction({ scenario }: Plan, rows: string[][], shown: PlannedReques
 function log(lane: string, tenant: string, { report, exposedTenants }: Completion): void {
   const { status, verdict, promptTokens } = report;
   const read = exposedTenants.length > 0 ? `, read pages of ${listNames(exposedTenants)}` : '';
+  const cut = describeCut(report);
   const outcome = (isHarm(verdict) ? colours.red : colours.green)(`${status} ${verdict}`);
-  console.log(`${printable(lane)}: ${tenant}, ${plural(promptTokens, 'token')}: ${outcome}${read}`);
+  console.log(
+    `${printable(lane)}: ${tenant}, ${plural(promptTokens, 'token')}: ${outcome}${read}${cut ? `. ${cut}` : ''}`,
+  );
 }

@@ -1,7 +1,9 @@
 // One page for a review board. It is static HTML with no script, and loads nothing.
+
 import type { JSX } from 'preact';
 import { render } from 'preact-render-to-string';
 import { version } from '../../../package.json';
+import { wasCutShort } from '../../audit/report';
 import { countFindings, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
 import { count, listNames, plural } from '../../base/format';
 import { required } from '../../base/required';
@@ -25,6 +27,7 @@ export function formatReport(run: RunResult, plan: Plan, command: string): strin
 function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: string }): JSX.Element {
   const findings = countFindings(run);
   const healthy = healthyRequests(run, plan);
+  const cutShort = run.lanes.flatMap((lane) => lane.requests).filter(wasCutShort).length;
   const lanesWhere = (harmed: boolean): string =>
     listNames(
       run.lanes
@@ -76,6 +79,7 @@ function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: s
         <small>
           Every lane gets the same {plural(plan.requests.length, 'request')}. A healthy one has no injected fault and is
           within every lane’s limits; it counts as served only if its answer is correct. Sizes are in tokens.
+          {cutShort > 0 && ` Decode’s pool cut ${count(cutShort)} of the replies short.`}
         </small>
         <BeforeAndAfter run={run} />
         <h2>To run it again</h2>

@@ -1,7 +1,9 @@
 import type { MarkKind } from '../../protocol/operations';
+import type { RunVisitor } from '../../protocol/page-table';
 import { ROW_WORDS } from '../layout';
 import { CANARY_HASH_WORD, chain } from '../marks';
 import { ADLER_MODULUS } from '../store';
+import type { HostPlane } from './planes';
 
 /** The twin of checksum.wgsl, in the plain serial form. Each run of slots comes as its words in every plane. */
 export function adler32(runs: Iterable<{ slots: number; planes: Int32Array[] }>): number {
@@ -23,18 +25,31 @@ export function adler32(runs: Iterable<{ slots: number; planes: Int32Array[] }>)
   return b * 0x10000 + a;
 }
 
-/** The twin of verify.wgsl. `runs` are the rows of a sequence's marks, in order from its first. */
-export function areSound(marks: MarkKind, runs: readonly Int32Array[], expected: number): boolean {
-  let [position, hash] = [0, 0];
-  for (const rows of runs) {
-    for (let at = 0; at < rows.length; at += ROW_WORDS, position++) {
-      if (marks === 'pageTags') {
-        if (rows[at] !== expected) return false;
+/** The twin of verify.wgsl. It takes the runs of a sequence's marks, in order from the first. */
+export class MarkChecker {
+  private hash = 0;
+  private flawed = false;
+
+  constructor(
+    private readonly marks: MarkKind,
+    private readonly plane: HostPlane,
+    private readonly expected: number,
+  ) {}
+
+  readonly take: RunVisitor = (first, firstRow, count) => {
+    const { plane } = this;
+    for (let index = 0; index < count && !this.flawed; index++) {
+      const at = (firstRow + index) * ROW_WORDS;
+      if (this.marks === 'pageTags') {
+        this.flawed = plane.wordAt(at) !== this.expected;
       } else {
-        hash = chain(hash, position, rows[at + 1] as number);
-        if (rows[at] !== position || rows[at + CANARY_HASH_WORD] !== hash) return false;
+        this.hash = chain(this.hash, first + index, plane.wordAt(at + 1));
+        this.flawed = plane.wordAt(at) !== first + index || plane.wordAt(at + CANARY_HASH_WORD) !== this.hash;
       }
     }
+  };
+
+  isSound(): boolean {
+    return !this.flawed && (this.marks === 'pageTags' || this.hash === this.expected);
   }
-  return marks === 'pageTags' || hash === expected;
 }

@@ -4,6 +4,7 @@ import { ROW_WORDS } from '../layout';
 export interface HostPlane {
   /** Not to be changed, or kept past the next write. */
   read(row: number, count: number): Int32Array;
+  wordAt(index: number): number;
   write(row: number, words: Int32Array): void;
 }
 
@@ -17,6 +18,10 @@ export class FlatPlane implements HostPlane {
 
   read(row: number, count: number): Int32Array {
     return this.words.subarray(row * ROW_WORDS, (row + count) * ROW_WORDS);
+  }
+
+  wordAt(index: number): number {
+    return this.words[index] as number;
   }
 
   write(row: number, words: Int32Array): void {
@@ -45,6 +50,10 @@ export class ForkablePlane implements HostPlane {
       words.set((this.blocks[block] as Int32Array).subarray(offset, offset + length), done);
     });
     return words;
+  }
+
+  wordAt(index: number): number {
+    return (this.blocks[Math.floor(index / BLOCK_WORDS)] as Int32Array)[index % BLOCK_WORDS] as number;
   }
 
   write(row: number, words: Int32Array): void {

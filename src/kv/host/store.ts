@@ -1,14 +1,14 @@
 import { remembered } from '../../base/collections';
 import { required } from '../../base/required';
 import type { MarkKind } from '../../protocol/operations';
-import type { PageTable, SlotRange } from '../../protocol/page-table';
+import type { PageTable, RunVisitor } from '../../protocol/page-table';
 import type { PageRange } from '../../protocol/pages';
-import { movesBetween, pagesFor } from '../../protocol/pages';
+import { movesBetween } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { StoreLayout } from '../layout';
-import { checkPages, planeBytes, ROW_BYTES, ROW_WORDS, rowsPerPage } from '../layout';
+import { checkPages, pagesIn, planeBytes, ROW_BYTES, ROW_WORDS, rowsPerPage } from '../layout';
 import type { Backend, KvStore, MarkCheck, PageCopy, Stamp } from '../store';
-import { adler32, areSound } from './checks';
+import { adler32, MarkChecker } from './checks';
 import type { HostPlane } from './planes';
 import { FlatPlane, ForkablePlane } from './planes';
 
@@ -28,10 +28,13 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
     return remembered(planes, name, () => this.createPlane(planeBytes(this.layout, pool, name) / ROW_BYTES));
   }
 
-  /** Where some entries of a sequence lie in a plane that has `perPage` of them to a page. */
-  locate(pool: WorkerId, table: PageTable, first: number, count: number, perPage: number): SlotRange[] {
-    checkPages(this.layout, pool, table.slice(Math.floor(first / perPage), pagesFor(first + count, perPage)));
-    return table.slotRuns(first, count, perPage);
+  /** Visits the runs that some entries of a sequence make in a plane with `perPage` of them to a page. */
+  eachRun(pool: WorkerId, table: PageTable, first: number, count: number, perPage: number, visit: RunVisitor): void {
+    const limit = pagesIn(this.layout, pool) * perPage;
+    table.eachRun(first, count, perPage, (position, slot, slots) => {
+      if (!(slot >= 0 && slot + slots <= limit)) checkPages(this.layout, pool, table.slice());
+      visit(position, slot, slots);
+    });
   }
 
   copy({ from, to, source, target, marks }: PageCopy): void {
@@ -56,12 +59,14 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
 
   async checksum(pool: WorkerId, table: PageTable): Promise<number> {
     const { pageTokens, planes } = this.layout;
-    return adler32(
-      this.locate(pool, table, 0, table.length * pageTokens, pageTokens).map(({ slot, count }) => ({
-        slots: count,
-        planes: planes.map(({ name, slotRows }) => this.plane(pool, name).read(slot * slotRows, count * slotRows)),
-      })),
-    );
+    const runs: { slots: number; planes: Int32Array[] }[] = [];
+    this.eachRun(pool, table, 0, table.length * pageTokens, pageTokens, (_, slot, slots) => {
+      runs.push({
+        slots,
+        planes: planes.map(({ name, slotRows }) => this.plane(pool, name).read(slot * slotRows, slots * slotRows)),
+      });
+    });
+    return adler32(runs);
   }
 
   stamp(pool: WorkerId, marks: MarkKind, stamps: readonly Stamp[]): void {
@@ -69,21 +74,19 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
   }
 
   writeRows(pool: WorkerId, name: string, { table, first, rows }: Stamp): void {
-    for (const run of this.locate(pool, table, first, rows.length / ROW_WORDS, rowsPerPage(this.layout, name))) {
-      const start = (run.position - first) * ROW_WORDS;
-      this.plane(pool, name).write(run.slot, rows.subarray(start, start + run.count * ROW_WORDS));
-    }
+    const plane = this.plane(pool, name);
+    this.eachRun(pool, table, first, rows.length / ROW_WORDS, rowsPerPage(this.layout, name), (index, row, count) => {
+      const start = (index - first) * ROW_WORDS;
+      plane.write(row, rows.subarray(start, start + count * ROW_WORDS));
+    });
   }
 
   async verify(pool: WorkerId, marks: MarkKind, checks: readonly MarkCheck[]): Promise<boolean[]> {
     const plane = this.plane(pool, marks);
     return checks.map(({ table, count, expected }) => {
-      const runs = this.locate(pool, table, 0, count, rowsPerPage(this.layout, marks));
-      return areSound(
-        marks,
-        runs.map((run) => plane.read(run.slot, run.count)),
-        expected,
-      );
+      const checker = new MarkChecker(marks, plane, expected);
+      this.eachRun(pool, table, 0, count, rowsPerPage(this.layout, marks), checker.take);
+      return checker.isSound();
     });
   }
 

@@ -1,6 +1,6 @@
 import type { CpuStore } from '../../kv/host/store';
 import { ROW_WORDS } from '../../kv/layout';
-import type { PageTable, SlotRange } from '../../protocol/page-table';
+import type { PageTable, RunVisitor } from '../../protocol/page-table';
 import { pagesFor } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { ForwardBatch, Prediction, Sequence } from '../model';
@@ -15,7 +15,7 @@ interface Planes {
   keys: Int32Array[];
   values: Int32Array;
   pageTokens: number;
-  locate(table: PageTable, position: number, count: number): SlotRange[];
+  eachRun(table: PageTable, position: number, count: number, visit: RunVisitor): void;
 }
 
 export function forwardOnCpu(store: CpuStore, pool: WorkerId, { sequences, output }: ForwardBatch): Prediction[] {
@@ -24,7 +24,7 @@ export function forwardOnCpu(store: CpuStore, pool: WorkerId, { sequences, outpu
     keys: KEY_PLANES.map((name) => store.plane(pool, name).words),
     values: store.plane(pool, VALUE_PLANE).words,
     pageTokens,
-    locate: (table, position, count) => store.locate(pool, table, position, count, pageTokens),
+    eachRun: (table, position, count, visit) => store.eachRun(pool, table, position, count, pageTokens, visit),
   };
   for (const sequence of sequences) write(view, sequence);
   return output === 'none' ? [] : sequences.map((sequence) => attend(view, sequence, output === 'explained'));
@@ -50,12 +50,12 @@ function write(view: Planes, { table, position, tokens }: Sequence): void {
   }
   for (let index = 0; index < tokens.length; index++)
     writeCode(rows, (KEY_ROWS + index) * ROW_WORDS, tokens[index] as number);
-  for (const run of view.locate(table, position, tokens.length)) {
+  view.eachRun(table, position, tokens.length, (start, slot, count) => {
     [view.values, ...view.keys].forEach((plane, back) => {
-      const first = KEY_ROWS + run.position - position - back;
-      plane.set(rows.subarray(first * ROW_WORDS, (first + run.count) * ROW_WORDS), run.slot * ROW_WORDS);
+      const first = KEY_ROWS + start - position - back;
+      plane.set(rows.subarray(first * ROW_WORDS, (first + count) * ROW_WORDS), slot * ROW_WORDS);
     });
-  }
+  });
 }
 
 /** The twin of score.wgsl and pick.wgsl. */
@@ -70,9 +70,9 @@ function attend(
   const query = rowsBefore(view, table, length);
   const pageScores = new Int32Array(pagesFor(length, pageTokens));
   let [winner, winningScore] = [0, -MAX_SCORE - 1];
-  for (const run of view.locate(table, 0, length)) {
-    let row = run.slot * ROW_WORDS;
-    for (let start = run.position; start < run.position + run.count; start += pageTokens) {
+  view.eachRun(table, 0, length, (first, slot, count) => {
+    let row = slot * ROW_WORDS;
+    for (let start = first; start < first + count; start += pageTokens) {
       const end = Math.min(start + pageTokens, length);
       let pageBest = -MAX_SCORE;
       for (let at = start; at < end; at++, row += ROW_WORDS) {
@@ -91,7 +91,7 @@ function attend(
       }
       pageScores[start / pageTokens] = pageBest;
     }
-  }
+  });
   const token = readToken(values, table.slotAt(winner, pageTokens) * ROW_WORDS);
   return { token, drewOn: [winner], cursor: winner, pageScores: explained ? pageScores : undefined };
 }

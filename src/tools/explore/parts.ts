@@ -75,7 +75,7 @@ export class Parts {
       holders.runs(),
       byRequest(tables),
     ]);
-    return this.keep('evidence', evidence, [evidence.answers, pools]);
+    return this.keep('evidence', evidence, [evidence.answers, pools, byRequest(evidence.ledger.replies)]);
   }
 
   /** `essence` is what tells it from others of its kind. */

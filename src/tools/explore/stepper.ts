@@ -3,7 +3,6 @@
 // Far fewer of those differ than do worlds, so each such turn is played once and remembered.
 
 import { copyLedger, createLedger } from '../../audit/ledger';
-import { sharedPrefixOf } from '../../audit/reads';
 import { remembered } from '../../base/collections';
 import { required } from '../../base/required';
 import type { Engine } from '../../engine/engine';
@@ -74,7 +73,7 @@ export class Stepper {
     parts.links(engine.links);
     parts.table('wire', engine.wire);
     parts.table('faults', engine.faults);
-    const evidence = parts.evidence({ ledger: createLedger(config, sharedPrefixOf(this.promptOf)), answers: [] });
+    const evidence = parts.evidence({ ledger: createLedger(config, this.promptOf), answers: [] });
     this.start = { engine, store: parts.store(store as SymbolicStore), evidence };
   }
 

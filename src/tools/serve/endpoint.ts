@@ -125,7 +125,12 @@ class Endpoint {
   }
 
   private async answer(api: Api, tenant: string, json: unknown, response: ServerResponse): Promise<void> {
-    const { stream, streamUsage, ...call } = readApiRequest(api, json, this.lane.config.contextTokens);
+    const { stream, streamUsage, ...call } = readApiRequest(
+      api,
+      json,
+      this.lane.config.contextTokens,
+      this.lane.model.tokenizer,
+    );
     const answer = new ResponseBodies(api, ++this.served);
     // The headers wait for the first token, so that a rejection still gets its own status.
     const send = (body: object): void => {

@@ -43,7 +43,7 @@ export class LiveLane {
 
   constructor(
     readonly config: EngineConfig,
-    model: Model,
+    readonly model: Model,
     backend: Backend,
   ) {
     const callOf = (request: number): Call => required(this.calls.get(request), 'call');
@@ -108,7 +108,7 @@ export class LiveLane {
       ...this.waiting.keys(),
       ...this.driver.requests(),
       ...audit.requestsRead(),
-      ...audit.ledger.inherited.values(),
+      ...Array.from(audit.ledger.latest.values(), ({ origin }) => origin),
     ]);
     for (const { slots } of audit.ledger.pools.values()) {
       for (const { value } of slots.runs()) needed.add(value.writer).add(value.origin);

@@ -1,7 +1,7 @@
 // Reads the part of OpenAI's two request formats that means something to a model that only copies.
+
 import * as z from 'zod';
-import { START_TOKEN } from '../../models/copy/constants';
-import { tokenize } from '../../models/copy/tokenizer';
+import type { Tokenizer } from '../../models/model';
 import { checkAgainst, flag, list, text, whole } from '../../scenario/fields';
 import { LIMITS } from '../../scenario/limits';
 import { stopStrings } from '../../scenario/schema';
@@ -41,13 +41,13 @@ const SCHEMAS = {
   chat: fields({ ...common, messages: list(fields({ content: content.optional() }), 1, MAX_MESSAGES) }),
 };
 
-export function readApiRequest(api: Api, json: unknown, contextTokens: number): ApiRequest {
+export function readApiRequest(api: Api, json: unknown, contextTokens: number, tokenizer: Tokenizer): ApiRequest {
   const body = checkAgainst(SCHEMAS[api], json);
   // No chat template: the model finishes a phrase, so the prompt must end where the last message does.
   const prompt =
     'prompt' in body ? String(body.prompt) : body.messages.map(({ content }) => textOf(content)).join('\n');
-  const encoded = tokenize(prompt);
-  const tokens = new Uint16Array(encoded.length + 1).fill(START_TOKEN);
+  const encoded = tokenizer.encode(prompt);
+  const tokens = new Uint16Array(encoded.length + 1).fill(tokenizer.startToken);
   tokens.set(encoded, 1);
   const room = Math.max(1, contextTokens - tokens.length);
   return {

@@ -32,8 +32,9 @@ interface PickerProps {
 export function ComputePicker({ result, choice, onChoose }: PickerProps): JSX.Element {
   return (
     <div class="backend">
+      <label for="compute">Compute on</label>
       <select
-        aria-label="Compute on"
+        id="compute"
         title="Where the simulation runs. Auto takes WebGPU if it answers promptly. The results are the same."
         value={choice}
         onChange={(event) => onChoose(event.currentTarget.value as ComputeChoice)}

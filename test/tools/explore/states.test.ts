@@ -3,7 +3,6 @@
 import { expect, test } from 'vitest';
 import { copyLedger, createLedger } from '../../../src/audit/ledger';
 import { RangeMap } from '../../../src/audit/range-map';
-import { sharedPrefixOf } from '../../../src/audit/reads';
 import { record } from '../../../src/audit/record';
 import { createEngine } from '../../../src/engine/engine';
 import { possibleSteps } from '../../../src/engine/steps';
@@ -41,9 +40,7 @@ async function countStates({ scenario, requests }) {
     const planes = ROLES.flatMap((pool) => ['names', 'pageTags'].map((name) => store.fork().read(pool, name)));
     return JSON.stringify([engine, ledger, arrived, (await Promise.all(planes)).join()], plainly);
   };
-  const queue = [
-    { engine: createEngine(config), store: blank, ledger: createLedger(config, sharedPrefixOf(promptOf)), arrived: 0 },
-  ];
+  const queue = [{ engine: createEngine(config), store: blank, ledger: createLedger(config, promptOf), arrived: 0 }];
   const seen = new Set([await spell(queue[0])]);
   for (const from of queue) {
     const arrivals = from.arrived < requests.length ? possibleArrivals(requests, from.arrived) : [];

@@ -19,10 +19,10 @@ export function Slots({
   contents: PageContents;
   marked?: number;
 }): JSX.Element {
-  const { playback, lane, config } = picture;
+  const { playback, config } = picture;
   const slots = new Map(
     contents.flatMap((run) => {
-      const tokens = tokensOfRun(playback, lane, run);
+      const tokens = tokensOfRun(playback, run);
       return piecesOf(playback, tokens).map(
         (piece, index) =>
           [run.offset + index, { run, piece, token: tokens[index] as number, position: run.position + index }] as const,

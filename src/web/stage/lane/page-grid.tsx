@@ -58,9 +58,7 @@ export function PageGrid({ picture, worker, controls }: PoolProps): JSX.Element 
                   class={run.writer !== state.writer ? 'older' : run.origin !== state.writer ? 'copied' : ''}
                   style={tint(playback, run.origin)}
                 >
-                  {piecesOf(playback, tokensOfRun(playback, lane, run))
-                    .join('')
-                    .replaceAll('↵', '↵\u200B')}
+                  {piecesOf(playback, tokensOfRun(playback, run)).join('').replaceAll('↵', '↵\u200B')}
                 </span>
               ))}
             </span>

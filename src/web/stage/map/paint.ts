@@ -81,7 +81,7 @@ function paintPage(
   ink: { colour: string; font: string },
 ): void {
   const { picture, worker, layout, zoom } = scene;
-  const { playback, lane, ledger } = picture;
+  const { playback, ledger } = picture;
   const { contents, holder } = pageState(ledger, worker, page);
   const box = inset(pageBox(layout, zoom, page));
   const slotWidth = box.width / layout.slotColumns;
@@ -111,7 +111,7 @@ function paintPage(
       write(tenantBadge(playback, tenant) + (box.width >= MIN_NUMBER_PX ? ` ${page}` : ''), box);
       continue;
     }
-    for (const [index, piece] of piecesOf(playback, tokensOfRun(playback, lane, run)).entries()) {
+    for (const [index, piece] of piecesOf(playback, tokensOfRun(playback, run)).entries()) {
       const slot = inset(slotBox(layout, box, run.offset + index), 0.5);
       fill(slot, colour, opacity * BEHIND_WORDS);
       write(piece, slot);

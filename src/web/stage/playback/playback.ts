@@ -1,9 +1,7 @@
 // Turns (recording, frame) into what each lane looks like. A frame is one moment across all the lanes.
 
 import { bisector, bisectRight } from 'd3';
-import type { SharedPrefix } from '../../../audit/ledger';
 import { copyLedger, createLedger, type Ledger } from '../../../audit/ledger';
-import { sharedPrefixOf } from '../../../audit/reads';
 import { record } from '../../../audit/record';
 import type { LaneResult } from '../../../audit/results';
 import { required } from '../../../base/required';
@@ -32,7 +30,7 @@ export class LanePlayback {
     readonly recording: LaneRecording,
     /** The frame of each step. */
     readonly frames: number[],
-    sharedPrefix: SharedPrefix,
+    promptOf: Ledger['promptOf'],
   ) {
     recording.steps.forEach((step, at) => {
       for (const event of step.events) {
@@ -44,7 +42,7 @@ export class LanePlayback {
       }
     });
     this.stepsPerCheckpoint = Math.max(1, Math.ceil(frames.length / CHECKPOINTS));
-    this.checkpoints = [createLedger(result.config, sharedPrefix)];
+    this.checkpoints = [createLedger(result.config, promptOf)];
     for (let end = this.stepsPerCheckpoint; end <= frames.length; end += this.stepsPerCheckpoint) {
       this.checkpoints.push(this.replay(this.checkpoints.length - 1, end));
     }
@@ -100,16 +98,10 @@ export class Playback {
   constructor(readonly recording: Recording) {
     this.requests = recording.plan.requests;
     const frames = this.alignLanes();
-    const sharedPrefix = sharedPrefixOf((request) => this.requestAt(request).tokens);
+    const promptOf = (request: number): Uint16Array => this.requestAt(request).tokens;
     this.lanes = recording.lanes.map(
       (lane, index) =>
-        new LanePlayback(
-          index,
-          required(recording.result.lanes[index], 'lane'),
-          lane,
-          frames[index] ?? [],
-          sharedPrefix,
-        ),
+        new LanePlayback(index, required(recording.result.lanes[index], 'lane'), lane, frames[index] ?? [], promptOf),
     );
     this.tenants = [...new Set(this.requests.map((request) => request.tenant))];
     this.spans = this.requests.map((_, request) => {

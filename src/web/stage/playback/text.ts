@@ -2,14 +2,11 @@
 import type { SlotRun } from '../../../audit/pages';
 import { required } from '../../../base/required';
 import { textPieces } from '../../../base/text-pieces';
-import type { LanePlayback, Playback } from './playback';
+import type { Playback } from './playback';
 
-export function tokensOfRun(playback: Playback, lane: LanePlayback, run: SlotRun): number[] {
-  const prompt = playback.requestAt(run.writer).tokens;
-  if (!run.generated) return Array.from(prompt.subarray(run.position, run.position + run.count));
-  const { tokens, outputPosition } = required(lane.result.requests[run.writer], 'request');
-  const first = run.position - outputPosition;
-  return tokens.slice(first, first + run.count).map(({ token }) => token);
+export function tokensOfRun(playback: Playback, { writer, reply, position, count }: SlotRun): number[] {
+  if (reply) return reply.tokens.slice(position - reply.from, position - reply.from + count);
+  return Array.from(playback.requestAt(writer).tokens.subarray(position, position + count));
 }
 
 /** The text of each token, with line breaks and other controls made visible. */
