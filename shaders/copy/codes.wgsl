@@ -3,12 +3,17 @@
 
 const LOW_BITS = 0x01010101u;
 
-// A rank packs, from the top: score, "after the cursor", and the offset in its bucket reversed.
-// So the largest rank is the best score, and among equals the first slot after the cursor.
-const OFFSET_MASK = (1u << OFFSET_BITS) - 1u;
+fn page_at(table: u32, position: u32) -> u32 {
+  return tables[table + position / PAGE_TOKENS];
+}
 
-fn slot_at(table: u32, position: u32) -> u32 {
-  return tables[table + position / PAGE_TOKENS] * PAGE_TOKENS + (position & (PAGE_TOKENS - 1u));
+fn value_at(table: u32, position: u32) -> u32 {
+  return page_at(table, position) * PAGE_TOKENS + (position & (PAGE_TOKENS - 1u));
+}
+
+// The key's newest row. Each older one lies PAGE_TOKENS further on.
+fn key_at(table: u32, position: u32) -> u32 {
+  return page_at(table, position) * PAGE_TOKENS * KEY_ROWS + (position & (PAGE_TOKENS - 1u));
 }
 
 fn code_of(token: u32) -> Row {

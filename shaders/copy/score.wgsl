@@ -4,12 +4,12 @@
 //
 // A team of threads takes a stretch of the sequence, and goes through it one slot each at a time.
 // So neighbouring threads read neighbouring rows, and a team's loads make up whole cache lines.
+//
+// A rank packs, from the top: score, "after the cursor", and the offset in its bucket reversed.
+// So the largest rank is the best score, and among equals the first slot after the cursor.
 
-@group(1) @binding(1) var<storage, read> newest_keys: array<Row>;
-@group(1) @binding(2) var<storage, read> second_keys: array<Row>;
-@group(1) @binding(3) var<storage, read> third_keys: array<Row>;
-@group(1) @binding(4) var<storage, read> oldest_keys: array<Row>;
-@group(1) @binding(5) var<storage, read> values: array<Row>;
+@group(1) @binding(1) var<storage, read> keys: array<Row>;
+@group(1) @binding(2) var<storage, read> values: array<Row>;
 
 // How many of a thread's slots lie in one page.
 const PAGE_TURNS = max(1u, PAGE_TOKENS / TEAM_SIZE);
@@ -18,7 +18,7 @@ fn query_row(table: u32, tokens: u32, back: u32) -> Row {
   if (back > tokens) {
     return Row();
   }
-  return values[slot_at(table, tokens - back)];
+  return values[value_at(table, tokens - back)];
 }
 
 // The exponent of that bit as a float, which measures quicker than `firstTrailingBit`.
@@ -45,15 +45,15 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
   var leading_dot = -17;
   // A copy usually goes on from the cursor. Unless each page's own best is wanted, a slot must at least match that one.
   if (BUCKET_TOKENS > PAGE_TOKENS) {
-    leading_dot = row_dot(newest_keys[slot_at(table, min(after_cursor, last))], newest);
+    leading_dot = row_dot(keys[key_at(table, min(after_cursor, last))], newest);
   }
   var leaders = 0u;
   var bit = 1u;
   for (var turn = 0u; turn < TURNS; turn += PAGE_TURNS) {
     let position = min(first + turn * TEAM_SIZE, last);
-    let slot = slot_at(table, position);
+    let key = key_at(table, position);
     for (var ahead = 0u; ahead < PAGE_TURNS * TEAM_SIZE; ahead += TEAM_SIZE) {
-      let newest_dot = row_dot(newest_keys[slot + min(ahead, last - position)], newest);
+      let newest_dot = row_dot(keys[key + min(ahead, last - position)], newest);
       leaders = select(leaders, 0u, newest_dot > leading_dot) | select(0u, bit, newest_dot >= leading_dot);
       leading_dot = max(leading_dot, newest_dot);
       bit += bit;
@@ -66,9 +66,10 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
   var best = 0u;
   for (; leaders != 0u; leaders &= leaders - 1u) {
     let position = min(first + lowest_bit(leaders) * TEAM_SIZE, last);
-    let slot = slot_at(table, position);
-    let score = NEWEST_WEIGHT * leading_dot + SECOND_WEIGHT * row_dot(second_keys[slot], second)
-      + THIRD_WEIGHT * row_dot(third_keys[slot], third) + OLDEST_WEIGHT * row_dot(oldest_keys[slot], oldest);
+    let key = key_at(table, position);
+    let score = NEWEST_WEIGHT * leading_dot + SECOND_WEIGHT * row_dot(keys[key + PAGE_TOKENS], second)
+      + THIRD_WEIGHT * row_dot(keys[key + 2u * PAGE_TOKENS], third)
+      + OLDEST_WEIGHT * row_dot(keys[key + 3u * PAGE_TOKENS], oldest);
     let lead = u32(score + MAX_SCORE) * 2u + u32(position >= after_cursor);
     best = max(best, lead * (OFFSET_MASK + 1u) + OFFSET_MASK - (position & (BUCKET_TOKENS - 1u)));
   }

@@ -1,5 +1,5 @@
 // One plane's part of an Adler-32 over whole pages. Each workgroup gives two sums, and the host adds them up.
-// job: the slots, the table, the bytes of a slot in all planes, and those of them that come after this plane's.
+// job: the pages, the table, the bytes of a page in all planes, and those of them that come after this plane's.
 //
 // Adler's first sum is that of the bytes. Its second counts each byte once for itself and once for every byte after it.
 
@@ -22,11 +22,11 @@ fn main(
   @builtin(num_workgroups) groups: vec3<u32>,
 ) {
   var total = vec2<u32>();
-  for (var row = id.x; row < job[1] * SLOT_ROWS; row += groups.x * GROUP_SIZE) {
+  for (var row = id.x; row < job[1] * PAGE_ROWS; row += groups.x * GROUP_SIZE) {
     let sums = sums_of(plane[row_at(job[2], row, PAGE_ROWS)]);
-    let slots_after = (job[1] - 1u - row / SLOT_ROWS) % ADLER_MODULUS;
-    let rest_of_slot = (job[4] + (SLOT_ROWS - 1u - row % SLOT_ROWS) * 16u) % ADLER_MODULUS;
-    let bytes_after = (slots_after * (job[3] % ADLER_MODULUS) + rest_of_slot) % ADLER_MODULUS;
+    let pages_after = (job[1] - 1u - row / PAGE_ROWS) % ADLER_MODULUS;
+    let rest_of_page = (job[4] + (PAGE_ROWS - 1u - row % PAGE_ROWS) * 16u) % ADLER_MODULUS;
+    let bytes_after = (pages_after * (job[3] % ADLER_MODULUS) + rest_of_page) % ADLER_MODULUS;
     total = (total + vec2(sums.x, sums.y + sums.x * bytes_after)) % ADLER_MODULUS;
   }
   atomicAdd(&results[job[0] + group.x * 2u], total.x);

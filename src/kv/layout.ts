@@ -8,7 +8,7 @@ import type { WorkerConfig, WorkerId } from '../protocol/workers';
 export const ROW_BYTES = 16;
 export const ROW_WORDS = 4;
 
-/** One part of what a model keeps for each token. */
+/** One part of what a model keeps for each token. How a page's rows are ordered is the model's own affair. */
 export interface SlotPlane {
   name: string;
   slotRows: number;

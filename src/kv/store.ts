@@ -34,7 +34,7 @@ export interface KvStore {
   readonly layout: StoreLayout;
   copy(pages: PageCopy): void;
   clear(pool: WorkerId, pages: readonly PageRange[]): void;
-  /** Adler-32 of whole pages: slot by slot, and in each slot plane by plane. */
+  /** Adler-32 of whole pages: page by page, and in each page plane by plane. */
   checksum(pool: WorkerId, table: PageTable): Promise<number>;
   stamp(pool: WorkerId, marks: MarkKind, stamps: readonly Stamp[]): void;
   verify(pool: WorkerId, marks: MarkKind, checks: readonly MarkCheck[]): Promise<boolean[]>;

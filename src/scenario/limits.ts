@@ -13,7 +13,7 @@ export const LIMITS = {
   fileBytes: 16 * 2 ** 20,
   /** For logs and traffic traces. */
   logBytes: 256 * 2 ** 20,
-  /** Covers the incident. At one thread a slot, it is within WebGPU's default of 65,535 workgroups. */
+  /** The keys of a pool this size exactly fill WebGPU's default binding. */
   poolTokens: 2 ** 21,
   /** For a pool that is replayed or probed, whose tokens are not stored here. */
   realPoolTokens: 2 ** 28,

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cpuBackend } from '../../src/kv/host/store';
-import { KEY_PLANES } from '../../src/models/copy/constants';
+import { KEY_PLANE } from '../../src/models/copy/constants';
 import { PageTable } from '../../src/protocol/page-table';
 import { PAGE_SIZES } from '../../src/scenario/limits';
 import { gpu } from '../support/gpu';
@@ -70,8 +70,9 @@ test('a key is the four values before it, newest first, read through the page ta
   const [store, table] = [storeOn(gpu, 2, 4), tableOfPages([3, 0, 2])];
   await forward(store, 'prefill', [{ table, position: 0, tokens: [0, 11, 12] }]);
   await forward(store, 'prefill', [{ table, position: 3, tokens: [13, 14] }]);
-  const planes = await Promise.all(KEY_PLANES.map((name) => store.read('prefill', name)));
-  expect(planes.map(({ buffer }) => [...new Int8Array(buffer, 4 * 16, 16)])).toEqual([13, 12, 11, 0].map(rowOf));
+  const { buffer } = await store.read('prefill', KEY_PLANE);
+  // Position 4 is the first slot of page 2, whose eight rows are its two slots' in turn.
+  expect([16, 18, 20, 22].map((row) => [...new Int8Array(buffer, row * 16, 16)])).toEqual([13, 12, 11, 0].map(rowOf));
 });
 
 test.each(['token', 'explained'])(

@@ -41,7 +41,7 @@ test('on random scenarios webgpu and cpu agree in digests, scores and bytes, and
     for (const [index, lane] of onGpu.result.lanes.entries()) {
       await expectEqualBytes(onGpu.kept[index], onCpu.kept[index]);
       for (const worker of ['prefill', 'decode']) {
-        const values = await onGpu.kept[index].read(worker, 'value');
+        const values = await onGpu.kept[index].read(worker, 'values');
         expect(firstDifference(values, valuesByAudit(plan, lane, onGpu.ledgers[index], worker))).toBe(-1);
       }
       onGpu.kept[index].discard();

@@ -5,18 +5,18 @@ import { CANARY_HASH_WORD, chain } from '../marks';
 import { ADLER_MODULUS } from '../store';
 import type { HostPlane } from './planes';
 
-/** The twin of checksum.wgsl, in the plain serial form. Each run of slots comes as its words in every plane. */
-export function adler32(runs: Iterable<{ slots: number; planes: Int32Array[] }>): number {
+/** Reducing this often keeps the sums exact. */
+const REDUCE_EVERY_BYTES = 2 ** 11;
+
+/** The twin of checksum.wgsl, in the plain serial form. */
+export function adler32(pieces: Iterable<Int32Array>): number {
   let [a, b] = [1, 0];
-  for (const { slots, planes } of runs) {
-    const planeBytes = planes.map((words) => new Uint8Array(words.buffer, words.byteOffset, words.byteLength));
-    for (let slot = 0; slot < slots; slot++) {
-      for (const bytes of planeBytes) {
-        const size = bytes.length / slots;
-        for (let at = slot * size; at < (slot + 1) * size; at++) {
-          a += bytes[at] as number;
-          b += a;
-        }
+  for (const words of pieces) {
+    const bytes = new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
+    for (let start = 0; start < bytes.length; start += REDUCE_EVERY_BYTES) {
+      for (let at = start; at < Math.min(bytes.length, start + REDUCE_EVERY_BYTES); at++) {
+        a += bytes[at] as number;
+        b += a;
       }
       a %= ADLER_MODULUS;
       b %= ADLER_MODULUS;

@@ -3,7 +3,7 @@ import { required } from '../../base/required';
 import type { MarkKind } from '../../protocol/operations';
 import type { PageTable, RunVisitor } from '../../protocol/page-table';
 import type { PageRange } from '../../protocol/pages';
-import { movesBetween } from '../../protocol/pages';
+import { fromRanges, movesBetween } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { StoreLayout } from '../layout';
 import { checkPages, pagesIn, planeBytes, ROW_BYTES, ROW_WORDS, rowsPerPage } from '../layout';
@@ -58,15 +58,8 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
   }
 
   async checksum(pool: WorkerId, table: PageTable): Promise<number> {
-    const { pageTokens, planes } = this.layout;
-    const runs: { slots: number; planes: Int32Array[] }[] = [];
-    this.eachRun(pool, table, 0, table.length * pageTokens, pageTokens, (_, slot, slots) => {
-      runs.push({
-        slots,
-        planes: planes.map(({ name, slotRows }) => this.plane(pool, name).read(slot * slotRows, slots * slotRows)),
-      });
-    });
-    return adler32(runs);
+    checkPages(this.layout, pool, table.slice());
+    return adler32(this.piecesOf(pool, fromRanges(table.slice())));
   }
 
   stamp(pool: WorkerId, marks: MarkKind, stamps: readonly Stamp[]): void {
@@ -98,6 +91,13 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
 
   destroy(): void {
     // The garbage collector frees typed arrays.
+  }
+
+  private *piecesOf(pool: WorkerId, pages: readonly number[]): Iterable<Int32Array> {
+    const planes = this.layout.planes.map(
+      ({ name }) => [this.plane(pool, name), rowsPerPage(this.layout, name)] as const,
+    );
+    for (const page of pages) for (const [plane, rows] of planes) yield plane.read(page * rows, rows);
   }
 }
 

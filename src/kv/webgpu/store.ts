@@ -25,7 +25,7 @@ const copyKernel = defineKernel<'PAGE_ROWS'>('copy', copySource, ['read', 'write
 const clearKernel = defineKernel<'PAGE_ROWS'>('clear', clearSource, ['write']);
 const stampKernel = defineKernel<'PAGE_ROWS'>('stamp', stampSource, ['write']);
 const verifyKernel = defineKernel<'PAGE_ROWS' | 'CANARIES'>('verify', verifySource, ['read']);
-const checksumKernel = defineKernel<'PAGE_ROWS' | 'SLOT_ROWS' | 'ADLER_MODULUS'>('checksum', checksumSource, ['read']);
+const checksumKernel = defineKernel<'PAGE_ROWS' | 'ADLER_MODULUS'>('checksum', checksumSource, ['read']);
 
 /** Long runs of pages are quicker as plain buffer copies. copy.wgsl gathers scattered ones in one dispatch. */
 const LONG_RUN_TOKENS = 256;
@@ -103,13 +103,10 @@ export class GpuStore implements KvStore {
     const [slots, slotBytes] = [table.length * pageTokens, slotBytesOf(planes)];
     const [start = 0] = this.placeTables(pool, [{ table, length: slots }], pageTokens);
     const queries = planes.map(({ name, slotRows }, index) => {
-      const kernel = this.bind(
-        checksumKernel({ PAGE_ROWS: slotRows * pageTokens, SLOT_ROWS: slotRows, ADLER_MODULUS }),
-        [[pool, name]],
-      );
+      const kernel = this.bind(checksumKernel({ PAGE_ROWS: slotRows * pageTokens, ADLER_MODULUS }), [[pool, name]]);
       const groups = groupsToStride([slots * slotRows]);
       return this.queue.query(
-        [slots, start, slotBytes, slotBytesOf(planes.slice(index + 1))],
+        [table.length, start, pageTokens * slotBytes, pageTokens * slotBytesOf(planes.slice(index + 1))],
         [{ kernel, groups }],
         2 * groups[0],
       );

@@ -11,9 +11,9 @@ export const KEY_ROWS = 4;
 /** Powers of 17, so that a match on a newer token outranks any match on all the older ones. */
 export const ROW_WEIGHTS = [4913, 289, 17, 1] as const;
 
-/** Each row of the keys has a plane to itself, so that neighbouring slots' rows are neighbours in memory. */
-export const KEY_PLANES = ['key-newest', 'key-second', 'key-third', 'key-oldest'] as const;
-export const VALUE_PLANE = 'value';
+/** A page of keys is every slot's newest row, then every slot's second, and so on: neighbouring slots' rows lie together. */
+export const KEY_PLANE = 'keys';
+export const VALUE_PLANE = 'values';
 
 /** The score of a key that equals the query. */
 export const MAX_SCORE = CODE_LENGTH * ROW_WEIGHTS.reduce((sum: number, weight) => sum + weight, 0);

@@ -4,7 +4,7 @@ import type { PageTable, RunVisitor } from '../../protocol/page-table';
 import { pagesFor } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { ForwardBatch, Prediction, Sequence } from '../model';
-import { CODE_LENGTH, KEY_PLANES, KEY_ROWS, MAX_SCORE, NO_CURSOR, ROW_WEIGHTS, VALUE_PLANE } from './constants';
+import { CODE_LENGTH, KEY_PLANE, KEY_ROWS, MAX_SCORE, NO_CURSOR, ROW_WEIGHTS, VALUE_PLANE } from './constants';
 import { readToken, rowDot, writeCode } from './rows';
 
 const [NEWEST, SECOND, THIRD, OLDEST] = ROW_WEIGHTS;
@@ -12,7 +12,7 @@ const MAX_FROM_OLDER_ROWS = MAX_SCORE - NEWEST * CODE_LENGTH;
 
 /** One pool's planes, and the way to a sequence's slots in them. */
 interface Planes {
-  keys: Int32Array[];
+  keys: Int32Array;
   values: Int32Array;
   pageTokens: number;
   eachRun(table: PageTable, position: number, count: number, visit: RunVisitor): void;
@@ -21,7 +21,7 @@ interface Planes {
 export function forwardOnCpu(store: CpuStore, pool: WorkerId, { sequences, output }: ForwardBatch): Prediction[] {
   const { pageTokens } = store.layout;
   const view: Planes = {
-    keys: KEY_PLANES.map((name) => store.plane(pool, name).words),
+    keys: store.plane(pool, KEY_PLANE).words,
     values: store.plane(pool, VALUE_PLANE).words,
     pageTokens,
     eachRun: (table, position, count, visit) => store.eachRun(pool, table, position, count, pageTokens, visit),
@@ -42,20 +42,41 @@ function rowsBefore({ values, pageTokens }: Planes, table: PageTable, position: 
 
 /** The twin of write.wgsl. */
 function write(view: Planes, { table, position, tokens }: Sequence): void {
-  // The span's values, after the four before it. Each plane of keys is the same rows, from further back.
+  const { keys, values, pageTokens } = view;
+  // The span's values, after the four before it. Each row of the keys is these again, from further back.
   const rows = new Int32Array((KEY_ROWS + tokens.length) * ROW_WORDS);
   const before = rowsBefore(view, table, position);
-  for (let back = 1; back <= KEY_ROWS; back++) {
-    rows.set(before.subarray((back - 1) * ROW_WORDS, back * ROW_WORDS), (KEY_ROWS - back) * ROW_WORDS);
-  }
+  for (let back = 1; back <= KEY_ROWS; back++) copyRows(before, back - 1, rows, KEY_ROWS - back, 1);
   for (let index = 0; index < tokens.length; index++)
     writeCode(rows, (KEY_ROWS + index) * ROW_WORDS, tokens[index] as number);
-  view.eachRun(table, position, tokens.length, (start, slot, count) => {
-    [view.values, ...view.keys].forEach((plane, back) => {
-      const first = KEY_ROWS + start - position - back;
-      plane.set(rows.subarray(first * ROW_WORDS, (first + count) * ROW_WORDS), slot * ROW_WORDS);
-    });
+  view.eachRun(table, position, tokens.length, (first, firstSlot, total) => {
+    for (let slot = firstSlot; slot < firstSlot + total; ) {
+      const offset = slot % pageTokens;
+      const count = Math.min(pageTokens - offset, firstSlot + total - slot);
+      const own = KEY_ROWS + first - position + slot - firstSlot;
+      copyRows(rows, own, values, slot, count);
+      for (let row = 0; row < KEY_ROWS; row++) {
+        copyRows(rows, own - 1 - row, keys, (slot - offset) * KEY_ROWS + row * pageTokens + offset, count);
+      }
+      slot += count;
+    }
   });
+}
+
+function copyRows(source: Int32Array, from: number, target: Int32Array, to: number, count: number): void {
+  target.set(source.subarray(from * ROW_WORDS, (from + count) * ROW_WORDS), to * ROW_WORDS);
+}
+
+/** One query's way through a sequence. */
+interface Search {
+  keys: Int32Array;
+  query: Int32Array;
+  pageTokens: number;
+  cursor: number;
+  /** Each page's own best is wanted, and not only the winner. */
+  explained: boolean;
+  winner: number;
+  winningScore: number;
 }
 
 /** The twin of score.wgsl and pick.wgsl. */
@@ -64,34 +85,48 @@ function attend(
   { table, position, tokens, cursor = NO_CURSOR }: Sequence,
   explained: boolean,
 ): Prediction {
-  const { values, pageTokens } = view;
-  const [newest, second, third, oldest] = view.keys as [Int32Array, Int32Array, Int32Array, Int32Array];
+  const { keys, values, pageTokens } = view;
   const length = position + tokens.length;
   const query = rowsBefore(view, table, length);
+  const search: Search = { keys, query, pageTokens, cursor, explained, winner: 0, winningScore: -MAX_SCORE - 1 };
   const pageScores = new Int32Array(pagesFor(length, pageTokens));
-  let [winner, winningScore] = [0, -MAX_SCORE - 1];
   view.eachRun(table, 0, length, (first, slot, count) => {
-    let row = slot * ROW_WORDS;
-    for (let start = first; start < first + count; start += pageTokens) {
-      const end = Math.min(start + pageTokens, length);
-      let pageBest = -MAX_SCORE;
-      for (let at = start; at < end; at++, row += ROW_WORDS) {
-        let score = NEWEST * rowDot(newest, row, query, 0);
-        // The newest row settles most slots.
-        if (score + MAX_FROM_OLDER_ROWS < pageBest) continue;
-        score +=
-          SECOND * rowDot(second, row, query, ROW_WORDS) +
-          THIRD * rowDot(third, row, query, 2 * ROW_WORDS) +
-          OLDEST * rowDot(oldest, row, query, 3 * ROW_WORDS);
-        if (score > pageBest) pageBest = score;
-        if (score > winningScore || (score === winningScore && winner <= cursor && at > cursor)) {
-          winningScore = score;
-          winner = at;
-        }
-      }
-      pageScores[start / pageTokens] = pageBest;
+    for (let done = 0; done < count; done += pageTokens) {
+      pageScores[(first + done) / pageTokens] = scorePage(
+        search,
+        slot + done,
+        first + done,
+        Math.min(pageTokens, count - done),
+      );
     }
   });
+  const { winner } = search;
   const token = readToken(values, table.slotAt(winner, pageTokens) * ROW_WORDS);
   return { token, drewOn: [winner], cursor: winner, pageScores: explained ? pageScores : undefined };
+}
+
+/** Notes any slot that takes the lead. For an explained search, returns the page's best score. */
+function scorePage(search: Search, firstSlot: number, firstPosition: number, slots: number): number {
+  const { keys, query, cursor } = search;
+  const older = search.pageTokens * ROW_WORDS;
+  let best = search.explained ? -MAX_SCORE : search.winningScore;
+  for (let offset = 0, row = firstSlot * KEY_ROWS * ROW_WORDS; offset < slots; offset++, row += ROW_WORDS) {
+    let score = NEWEST * rowDot(keys, row, query, 0);
+    // The newest row settles most slots.
+    if (score + MAX_FROM_OLDER_ROWS < best) continue;
+    score +=
+      SECOND * rowDot(keys, row + older, query, ROW_WORDS) +
+      THIRD * rowDot(keys, row + 2 * older, query, 2 * ROW_WORDS) +
+      OLDEST * rowDot(keys, row + 3 * older, query, 3 * ROW_WORDS);
+    if (score > best) best = score;
+    const position = firstPosition + offset;
+    if (
+      score > search.winningScore ||
+      (score === search.winningScore && search.winner <= cursor && position > cursor)
+    ) {
+      search.winningScore = score;
+      search.winner = position;
+    }
+  }
+  return best;
 }

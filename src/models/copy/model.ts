@@ -2,13 +2,16 @@ import { CpuStore } from '../../kv/host/store';
 import { slotBytesOf } from '../../kv/layout';
 import { GpuStore } from '../../kv/webgpu/store';
 import type { Model } from '../model';
-import { KEY_PLANES, VALUE_PLANE } from './constants';
+import { KEY_PLANE, KEY_ROWS, VALUE_PLANE } from './constants';
 import { forwardOnCpu } from './cpu';
 import { denseReply } from './reference';
 import { copyTokenizer } from './tokenizer';
 import { forwardOnGpu } from './webgpu';
 
-const planes = [...KEY_PLANES, VALUE_PLANE].map((name) => ({ name, slotRows: 1 }));
+const planes = [
+  { name: KEY_PLANE, slotRows: KEY_ROWS },
+  { name: VALUE_PLANE, slotRows: 1 },
+];
 
 /** Two constructed layers that finish a phrase from where it occurred before. docs/architecture.md defines them. */
 export const copyModel: Model = {

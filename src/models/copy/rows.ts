@@ -20,18 +20,12 @@ export function readToken(values: Int32Array, at: number): number {
   return unscramble(row.reduce((bits, entry, index) => (entry > 0 ? bits | (1 << index) : bits), 0));
 }
 
-/** Exact for entries of +1, -1 and 0. */
+/** The twin of `row_dot`. A row is all zeros, or has none. */
 export function rowDot(a: Int32Array, atA: number, b: Int32Array, atB: number): number {
-  const products =
-    wordProducts(a[atA] as number, b[atB] as number) +
-    wordProducts(a[atA + 1] as number, b[atB + 1] as number) +
-    wordProducts(a[atA + 2] as number, b[atB + 2] as number) +
-    wordProducts(a[atA + 3] as number, b[atB + 3] as number);
-  return (Math.imul(products, LOW_BITS) >>> 24) - CODE_LENGTH;
-}
-
-/** Each byte holds its product plus one, so that no byte borrows from its neighbour. */
-function wordProducts(a: number, b: number): number {
-  const both = a & b & LOW_BITS;
-  return LOW_BITS + both - 2 * (((a ^ b) >>> 7) & both);
+  if (a[atA] === 0 || b[atB] === 0) return 0;
+  let opposed = 0;
+  // Bit 1 of a byte is set in -1 and clear in +1, so each opposed pair counts two.
+  for (let word = 0; word < ROW_WORDS; word++)
+    opposed += ((a[atA + word] as number) ^ (b[atB + word] as number)) & (LOW_BITS << 1);
+  return CODE_LENGTH - (Math.imul(opposed, LOW_BITS) >>> 24);
 }

@@ -11,7 +11,7 @@ import { pagesFor } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { ForwardBatch, Prediction, Sequence } from '../model';
 import {
-  KEY_PLANES,
+  KEY_PLANE,
   KEY_ROWS,
   MAX_SCORE,
   NO_CURSOR,
@@ -26,27 +26,21 @@ import {
 const TEAM_SIZE = 8;
 /** Slots that one thread scores: enough to repay loading the query, and no more than a word has bits. */
 const MOST_TURNS = 32;
-/** A rank's low bits, which place a slot in its bucket. Above them is one for "after the cursor". */
+/** A rank's low bits, as score.wgsl packs it. */
 const OFFSET_BITS = 13;
-/** The token and its position stand before each request's ranks in the results. */
-const ANSWER_WORDS = 2;
+const OFFSET_MASK = 2 ** OFFSET_BITS - 1;
 
 const [NEWEST_WEIGHT, SECOND_WEIGHT, THIRD_WEIGHT, OLDEST_WEIGHT] = ROW_WEIGHTS;
 const PRELUDE =
   declareConstants({ NEWEST_WEIGHT, SECOND_WEIGHT, THIRD_WEIGHT, OLDEST_WEIGHT, MAX_SCORE }) +
-  declareConstants({ START_TOKEN, SCRAMBLE, UNSCRAMBLE, TEAM_SIZE, OFFSET_BITS }) +
+  declareConstants({ KEY_ROWS, START_TOKEN, SCRAMBLE, UNSCRAMBLE, TEAM_SIZE, OFFSET_MASK }) +
   codes;
-const PLANES = [...KEY_PLANES, VALUE_PLANE];
-const writeKernel = defineKernel<'PAGE_TOKENS'>(
-  'write',
-  PRELUDE + writeSource,
-  PLANES.map(() => 'write'),
-);
-const scoreKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS' | 'TURNS'>(
-  'score',
-  PRELUDE + scoreSource,
-  PLANES.map(() => 'read'),
-);
+const PLANES = [KEY_PLANE, VALUE_PLANE];
+const writeKernel = defineKernel<'PAGE_TOKENS'>('write', PRELUDE + writeSource, ['write', 'write']);
+const scoreKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS' | 'TURNS'>('score', PRELUDE + scoreSource, [
+  'read',
+  'read',
+]);
 const pickKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS'>('pick', PRELUDE + pickSource, ['read']);
 
 type Sized = Sequence & { length: number };
@@ -98,15 +92,15 @@ async function attendOnGpu(
   const starts = store.placeTables(pool, sequences, pageTokens);
   let words = 0;
   const places = sequences.map(({ length }) => {
-    const ranks = words + ANSWER_WORDS;
-    words = ranks + Math.ceil(length / sizes.BUCKET_TOKENS);
-    return { ranks, end: words };
+    const place = { start: words, buckets: Math.ceil(length / sizes.BUCKET_TOKENS) };
+    words += 2 * place.buckets;
+    return place;
   });
   const job = sequences.flatMap(({ length, cursor = NO_CURSOR }, index) => [
     length,
     cursor + 1,
     starts[index] as number,
-    places[index]?.ranks as number,
+    places[index]?.start as number,
   ]);
   const threads = sequences.map(({ length }) => Math.ceil(length / (turns * TEAM_SIZE)) * TEAM_SIZE);
   const dispatches: Dispatch[] = [
@@ -117,13 +111,23 @@ async function attendOnGpu(
       ),
       groups: groupsFor(threads),
     },
-    { kernel: store.bind(pickKernel(sizes), [[pool, VALUE_PLANE]]), groups: [1, sequences.length] },
+    {
+      kernel: store.bind(pickKernel(sizes), [[pool, VALUE_PLANE]]),
+      groups: groupsFor(places.map(({ buckets }) => buckets)),
+    },
   ];
   const results = await store.queue.query(job, dispatches, words);
-  const scoreOf = (rank: number): number => (rank >>> (OFFSET_BITS + 1)) - MAX_SCORE;
-  return places.map(({ ranks, end }) => {
-    const [token, position] = [results[ranks - 2] as number, results[ranks - 1] as number];
-    const pageScores = explained ? Int32Array.from(results.subarray(ranks, end), scoreOf) : undefined;
-    return { token, drewOn: [position], cursor: position, pageScores };
+  return places.map(({ start, buckets }) => {
+    const ranks = results.subarray(start, start + buckets);
+    // A tie goes to the earlier bucket.
+    const best = ranks.reduce(
+      (leader, rank, bucket) => (rank >>> OFFSET_BITS > (ranks[leader] as number) >>> OFFSET_BITS ? bucket : leader),
+      0,
+    );
+    const position = best * sizes.BUCKET_TOKENS + OFFSET_MASK - ((ranks[best] as number) & OFFSET_MASK);
+    const pageScores = explained
+      ? Int32Array.from(ranks, (rank) => (rank >>> (OFFSET_BITS + 1)) - MAX_SCORE)
+      : undefined;
+    return { token: results[start + buckets + best] as number, drewOn: [position], cursor: position, pageScores };
   });
 }
