@@ -59,6 +59,9 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
       bit += bit;
     }
   }
+  if (leaders == 0u) {
+    return;
+  }
 
   let second = query_row(table, tokens, 2u);
   let third = query_row(table, tokens, 3u);

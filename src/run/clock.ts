@@ -13,7 +13,6 @@ export interface TimedStep {
 
 /** A step of one request, which waits in the heap until it is taken or can no longer happen. */
 interface Timer extends TimedStep {
-  key: string;
   /** Settles ties between steps of one kind: the older request first, then its faults as listed. */
   order: [ticket: number, index: number];
   live: boolean;
@@ -22,9 +21,9 @@ interface Timer extends TimedStep {
 /** Gives each step a time, counted from when it first became possible, and picks the earliest. */
 export class Clock {
   nowMs = 0;
-  private queueHeads = new Map<string, number>();
+  private queueHeads: TimedStep[] = [];
   /** Thousands of requests may have a timer each, so only those that a step has changed are looked at again. */
-  private readonly changed = new Set<number>();
+  private readonly changed: number[] = [];
   private readonly requests = new Map<number, { ticket: number; timers: Timer[] }>();
   private readonly heap = new TinyQueue<Timer>(
     [],
@@ -40,18 +39,14 @@ export class Clock {
 
   /** Undefined when nothing more can happen. */
   earliest(arrival: TimedStep | undefined): TimedStep | undefined {
-    for (const request of this.changed) this.resetTimers(request);
-    this.changed.clear();
+    for (const request of this.changed.splice(0)) this.resetTimers(request);
     while (this.heap.peek()?.live === false) this.heap.pop();
     let next: TimedStep | undefined = this.heap.peek();
-    const queueHeads = new Map<string, number>();
-    for (const step of queueSteps(this.engine)) {
-      const key = keyOf(step);
-      const timed = { step, dueMs: this.queueHeads.get(key) ?? this.fromNow(step).dueMs };
-      queueHeads.set(key, timed.dueMs);
-      if (!next || compare(timed, next) < 0) next = timed;
-    }
-    this.queueHeads = queueHeads;
+    this.queueHeads = queueSteps(this.engine).map((step) => ({
+      step,
+      dueMs: (this.queueHeads.find((head) => isSame(head.step, step)) ?? this.fromNow(step)).dueMs,
+    }));
+    for (const head of this.queueHeads) if (!next || compare(head, next) < 0) next = head;
     return arrival && (!next || arrival.dueMs < next.dueMs) ? arrival : next;
   }
 
@@ -61,15 +56,14 @@ export class Clock {
 
   /** Moves to the end of a step that has been taken, which is later by the time that its defences took. */
   pass({ step, dueMs }: TimedStep, events: readonly TraceEvent[]): void {
-    const key = keyOf(step);
-    this.queueHeads.delete(key);
-    for (const timer of ('request' in step && this.requests.get(step.request)?.timers) || [])
-      timer.live &&= timer.key !== key;
+    this.queueHeads = this.queueHeads.filter((head) => !isSame(head.step, step));
+    const timers = ('request' in step && this.requests.get(step.request)?.timers) || [];
+    for (const timer of timers) timer.live &&= !isSame(timer.step, step);
     this.nowMs = Math.max(this.nowMs, dueMs);
     for (const event of events) {
       if (event.kind === 'spent') this.charge(event.bytes);
       if (event.kind === 'arrived') this.requests.set(event.request, { ticket: this.tickets++, timers: [] });
-      if ('request' in event) this.changed.add(event.request);
+      if ('request' in event && this.changed.at(-1) !== event.request) this.changed.push(event.request);
     }
   }
 
@@ -91,11 +85,10 @@ export class Clock {
     if (!known) return;
     const before = known.timers;
     known.timers = requestSteps(this.engine, request).map((step) => {
-      const key = keyOf(step);
-      const running = before.find((timer) => timer.live && timer.key === key);
+      const running = before.find((timer) => timer.live && isSame(timer.step, step));
       if (running) return running;
       const index = this.faultsOf(request).findIndex(({ kind }) => kind === step.kind);
-      const timer: Timer = { ...this.fromNow(step), key, order: [known.ticket, index], live: true };
+      const timer: Timer = { step, dueMs: this.fromNow(step).dueMs, order: [known.ticket, index], live: true };
       this.heap.push(timer);
       return timer;
     });
@@ -107,7 +100,9 @@ function compare(a: TimedStep, b: TimedStep): number {
   return a.dueMs - b.dueMs || PRECEDENCE[a.step.kind] - PRECEDENCE[b.step.kind];
 }
 
-function keyOf(step: Step): string {
-  if (step.kind === 'deliver') return `${step.from}>${step.to}`;
-  return step.kind === 'prefill-forward' ? `${step.worker} ${step.request}` : step.kind + partyOf(step);
+/** Whether a step that was possible before is this one, still waiting its turn. */
+function isSame(a: Step, b: Step): boolean {
+  if (a.kind !== b.kind || partyOf(a) !== partyOf(b)) return false;
+  if (a.kind === 'deliver' && b.kind === 'deliver') return a.from === b.from;
+  return !('request' in a && 'request' in b) || a.request === b.request;
 }

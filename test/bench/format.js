@@ -20,7 +20,7 @@ const times = (ms) =>
 function goalRow(label, value, { most, least, unit = 'x' }) {
   if (value === null) return row(label, '–', 'needs the git history');
   const verdict = most ? judged(value <= most, `at most ${number(most)}`) : judged(value >= least, `at least ${least}`);
-  return row(label, number(value) + unit, verdict);
+  return row(label, unit ? value.toFixed(2) + unit : value.toLocaleString('en-US'), verdict);
 }
 
 export function format({
