@@ -1,6 +1,5 @@
 import type { TraceEvent } from '../protocol/events';
 import type { PageRange } from '../protocol/pages';
-import { pagesFor } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
 import { roleOf } from '../protocol/workers';
 import type { RequestsByPage } from './holders';
@@ -45,11 +44,12 @@ export class Rechecks {
       case 'decoded':
         event.requests.forEach((request, index) => {
           const position = event.positions[index] as number;
-          const [first, end] = [
-            Math.floor(position / ledger.pageTokens),
-            pagesFor(position + event.count, ledger.pageTokens),
-          ];
-          this.noteWrites(named, tableOf(ledger, worker, request).slice(first, end), request);
+          const pages = tableOf(ledger, worker, request).pagesUnder(
+            position,
+            position + event.count,
+            ledger.pageTokens,
+          );
+          this.noteWrites(named, pages, request);
         });
     }
   }

@@ -61,6 +61,11 @@ export class PageTable {
     return pages;
   }
 
+  /** The pages that hold the positions from `from` up to `to`. */
+  pagesUnder(from: number, to: number, perPage: number): PageRange[] {
+    return this.slice(Math.floor(from / perPage), Math.ceil(to / perPage));
+  }
+
   /** The pool-wide index of a position's slot. With another `perPage`, of anything else that each page has so many of. */
   slotAt(position: number, perPage: number): number {
     return this.at(Math.floor(position / perPage)) * perPage + (position % perPage);

@@ -40,10 +40,11 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
   copy({ from, to, source, target, marks }: PageCopy): void {
     checkPages(this.layout, from, source);
     checkPages(this.layout, to, target);
+    const moves = movesBetween(source, target);
     for (const name of [...this.layout.planes.map((plane) => plane.name), ...marks]) {
       const rows = rowsPerPage(this.layout, name);
       const [sourcePlane, targetPlane] = [this.plane(from, name), this.plane(to, name)];
-      for (const move of movesBetween(source, target)) {
+      for (const move of moves) {
         targetPlane.write(move.to * rows, sourcePlane.read(move.from * rows, move.pages * rows));
       }
     }
@@ -58,8 +59,9 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
   }
 
   async checksum(pool: WorkerId, table: PageTable): Promise<number> {
-    checkPages(this.layout, pool, table.slice());
-    return adler32(this.piecesOf(pool, fromRanges(table.slice())));
+    const pages = table.slice();
+    checkPages(this.layout, pool, pages);
+    return adler32(this.piecesOf(pool, fromRanges(pages)));
   }
 
   stamp(pool: WorkerId, marks: MarkKind, stamps: readonly Stamp[]): void {

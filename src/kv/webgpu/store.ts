@@ -120,7 +120,7 @@ export class GpuStore implements KvStore {
     const perPage = rowsPerPage(this.layout, marks);
     const sized = stamps.map((stamp) => ({ ...stamp, length: stamp.first + stamp.rows.length / ROW_WORDS }));
     const pagesOf = ({ table, first, length }: (typeof sized)[number]): PageRange[] =>
-      table.slice(Math.floor(first / perPage), pagesFor(length, perPage));
+      table.pagesUnder(first, length, perPage);
     for (const group of independentGroups(sized, pagesOf)) {
       const starts = this.placeTables(pool, group, perPage);
       const job = group.flatMap(({ first, length, rows }, index) => [

@@ -7,7 +7,6 @@ import { declareConstants, defineKernel, GROUP_SIZE, groupsFor, groupsToStride }
 import type { Dispatch } from '../../kv/webgpu/queue';
 import type { GpuStore } from '../../kv/webgpu/store';
 import type { PageRange } from '../../protocol/pages';
-import { pagesFor } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { ForwardBatch, Prediction, Sequence } from '../model';
 import {
@@ -62,7 +61,7 @@ export async function forwardOnGpu(
 function write(store: GpuStore, pool: WorkerId, sequences: readonly Sized[]): void {
   const { pageTokens } = store.layout;
   const pagesOf = ({ table, position, length }: Sized): PageRange[] =>
-    table.slice(Math.floor(Math.max(0, position - KEY_ROWS) / pageTokens), pagesFor(length, pageTokens));
+    table.pagesUnder(Math.max(0, position - KEY_ROWS), length, pageTokens);
   for (const group of independentGroups(sequences, pagesOf)) {
     const starts = store.placeTables(pool, group, pageTokens);
     const job = group.flatMap(({ position, tokens }, index) => [
