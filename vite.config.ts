@@ -2,12 +2,14 @@ import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { Marked } from 'marked';
 import { defineConfig, type Plugin, type UserConfig } from 'vite';
 import { viteSingleFile } from 'vite-plugin-singlefile';
+import { assemblyScript } from './wasm/plugin.js';
 
 const LICENCES = 'third-party-licences.md';
 
 /** Every dependency but Dawn is bundled, so the installed package needs nothing else. */
 const commandLine: UserConfig = {
   publicDir: false,
+  plugins: [assemblyScript()],
   ssr: { noExternal: true, external: ['webgpu'] },
   build: {
     target: 'node20',
@@ -35,9 +37,9 @@ const site = (building: boolean): UserConfig => ({
   base: './',
   // The source imports the built-in scenarios, which the dev server allows only outside its public folder.
   publicDir: building && '../../public',
-  plugins: [docsAsHtml],
+  plugins: [docsAsHtml, assemblyScript()],
   // Lets the worker fetch its rarer parts later.
-  worker: { format: 'es' },
+  worker: { format: 'es', plugins: () => [assemblyScript()] },
   build: {
     outDir: '../../dist/web',
     emptyOutDir: true,
@@ -70,6 +72,7 @@ const oneFile: UserConfig = {
   root: 'src/web',
   publicDir: false,
   plugins: [docsAsHtml, oneFileEdition, viteSingleFile()],
+  worker: { plugins: () => [assemblyScript()] },
   build: { outDir: '../../node_modules/.cache/one-file', emptyOutDir: true },
 };
 

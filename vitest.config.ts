@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { playwright } from '@vitest/browser-playwright';
 import { defineConfig } from 'vitest/config';
 import { findBrowser, WEBGPU_FLAGS } from './test/support/browser.js';
+import { assemblyScript } from './wasm/plugin.js';
 
 const GPU_TESTS = 'test/**/*.gpu.test.ts';
 const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
@@ -11,11 +12,16 @@ export default defineConfig({
     // The default leaves a core idle, which on two cores is half the machine.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
-      { publicDir: false, test: { name: 'node', include: ['test/**/*.test.ts'], exclude: [GPU_TESTS], ...timeouts } },
+      {
+        publicDir: false,
+        plugins: [assemblyScript()],
+        test: { name: 'node', include: ['test/**/*.test.ts'], exclude: [GPU_TESTS], ...timeouts },
+      },
       {
         // Found by a scan at start-up, so that the browser does not reload in the middle of a test.
         optimizeDeps: { entries: [GPU_TESTS] },
         publicDir: false,
+        plugins: [assemblyScript()],
         test: {
           name: 'gpu',
           include: [GPU_TESTS],

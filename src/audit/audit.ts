@@ -1,29 +1,36 @@
 // The judge. It sees only the trace: it never asks the engine who owns what, and the engine never asks it.
+
+import { remembered } from '../base/collections';
 import type { EngineConfig } from '../protocol/config';
-import type { EventOf, TraceEvent } from '../protocol/events';
+import type { EventOf, Sample, TraceEvent } from '../protocol/events';
 import { countPages } from '../protocol/pages';
+import { PLACEHOLDER_TOKEN } from '../protocol/prompts';
 import type { WorkerId } from '../protocol/workers';
 import { roleOf } from '../protocol/workers';
 import { createLedger, type Ledger } from './ledger';
-import { badReads, sourceOf } from './reads';
+import { type Prompts, Reading } from './quotes';
+import { badReads, isFirstSlot, slotsRead, sourceOf } from './reads';
 import { Rechecks } from './rechecks';
 import { record } from './record';
-import { blankReport, type RequestReport, verdictOf } from './report';
+import { blankReport, type OutputToken, type RequestReport, verdictOf } from './report';
 
-export interface Customers {
+export interface Customers extends Prompts {
   tenantOf(request: number): string;
-  promptOf(request: number): ArrayLike<number>;
-  /** The first `count` tokens of the dense reference's answer. */
-  healthyReply(request: number, count: number): readonly number[];
-  /** Begins every prompt, so it says nothing about anyone. */
-  startToken: number;
+  /** Whether the dense reference's answer begins this way. */
+  isHealthyReply(request: number, reply: readonly number[]): boolean;
+  /** A trained model answers them, so a leak is a quote and not a copied slot. */
+  trained: boolean;
 }
+
+/** Shown for each token of a trained model. */
+const MOST_SOURCES = 6;
 
 /** Folds a stream of events, reports each request as it ends, and then forgets it. */
 export class Audit {
   readonly ledger: Ledger;
   private readonly open = new Map<number, RequestReport>();
   private readonly rechecks: Rechecks;
+  private readonly readings = new Map<number, Reading>();
 
   constructor(
     config: Pick<EngineConfig, 'pageTokens' | 'workers'>,
@@ -99,14 +106,28 @@ export class Audit {
   }
 
   private observeSamples({ worker, samples }: EventOf<'sampled'>): void {
-    for (const { request, token, position } of samples) {
-      const report = this.open.get(request);
-      if (!report) continue;
-      const source = sourceOf(this.ledger, worker, request, position);
-      const foreign =
-        token !== this.customers.startToken && source.origin !== null && this.areStrangers(request, source.origin);
-      report.replyTokens = report.tokens.push({ token, position, source, foreign });
+    for (const sample of samples) {
+      const report = this.open.get(sample.request);
+      if (report) report.replyTokens = report.tokens.push(this.trace(worker, sample, report));
     }
+  }
+
+  private trace(worker: WorkerId, { request, token, position, drewOn }: Sample, report: RequestReport): OutputToken {
+    const source = sourceOf(this.ledger, worker, request, position);
+    if (!drewOn) {
+      // The copy model's start token has the placeholder's id.
+      const foreign =
+        token !== PLACEHOLDER_TOKEN && source.origin !== null && this.areStrangers(request, source.origin);
+      return { token, position, source, foreign };
+    }
+    // Every token leans on the reply's last few words, which would hide where its own came from.
+    const sources = drewOn
+      .filter((influence) => influence.position < report.outputPosition)
+      .map((influence) => ({ ...influence, source: sourceOf(this.ledger, worker, request, influence.position) }))
+      .filter(({ source }) => !isFirstSlot(this.ledger, source))
+      .slice(0, MOST_SOURCES);
+    const strongest = sources[0] ?? { position, source };
+    return { token, position: strongest.position, source: strongest.source, foreign: false, drewOn: sources };
   }
 
   private checkRead(report: RequestReport, worker: WorkerId, length: number): void {
@@ -114,6 +135,19 @@ export class Audit {
     report.badSlots = Math.max(report.badSlots, slots);
     const strangers = [...origins].filter((origin) => this.areStrangers(report.request, origin));
     report.exposedRequests = [...new Set([...report.exposedRequests, ...strangers])].sort((a, b) => a - b);
+    if (this.customers.trained && origins.size > 0) this.noteBlend(report, worker, length, origins);
+  }
+
+  /** All that a trained model writes from now on depends on these requests, and may pass their words on. */
+  private noteBlend({ request, tokens }: RequestReport, worker: WorkerId, length: number, origins: Set<number>): void {
+    remembered(this.readings, request, () => new Reading()).add(
+      slotsRead(this.ledger, worker, request, length),
+      tokens.length,
+    );
+    const reply = this.ledger.replies.get(request);
+    if (!reply) return;
+    reply.blended ??= new Map();
+    for (const origin of origins) if (!reply.blended.has(origin)) reply.blended.set(origin, length - 1);
   }
 
   private areStrangers(a: number, b: number): boolean {
@@ -123,12 +157,16 @@ export class Audit {
   private conclude(report: RequestReport): void {
     // Prefill's token reaches the client only if decode takes over.
     if (report.firstTokenMs === null) report.replyTokens = 0;
-    report.verdict = verdictOf(report, () => {
-      if (report.tokens.length === 0) return true;
-      const healthy = this.customers.healthyReply(report.request, report.tokens.length);
-      return report.tokens.every(({ token }, index) => token === healthy[index]);
-    });
-    this.open.delete(report.request);
+    const { request, exposedRequests } = report;
+    const tokens = report.tokens.map(({ token }) => token);
+    const shown = tokens.slice(0, report.replyTokens);
+    report.quotes = this.readings.get(request)?.quotesIn(shown, request, exposedRequests, this.customers) ?? [];
+    for (const { from, count } of report.quotes) {
+      for (const token of report.tokens.slice(from, from + count)) token.foreign = true;
+    }
+    report.verdict = verdictOf(report, () => tokens.length === 0 || this.customers.isHealthyReply(request, tokens));
+    this.open.delete(request);
+    this.readings.delete(request);
     this.onReport(report);
   }
 }

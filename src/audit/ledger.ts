@@ -18,12 +18,16 @@ export interface Written {
   readonly origin: number;
   /** For output tokens, as opposed to the prompt's. */
   readonly reply?: WrittenReply;
+  /** It holds the placeholder, and not the first token of the prompt. */
+  readonly placeholder?: true;
 }
 
 /** The output tokens that decode has written for a request, from position `from` on. A trace with no tokens has none. */
 export interface WrittenReply {
   readonly from: number;
   readonly tokens: number[];
+  /** With a trained model: each other request whose slots it read, and the position from which its own blend those in. */
+  blended?: Map<number, number>;
 }
 
 export interface PoolLedger {

@@ -1,6 +1,7 @@
 // What a request gets when it reads through its table.
 
 import { remembered } from '../base/collections';
+import { PLACEHOLDER_TOKEN } from '../protocol/prompts';
 import type { WorkerId } from '../protocol/workers';
 import type { Ledger, Written, WrittenReply } from './ledger';
 import { poolOf, tableOf } from './ledger';
@@ -8,7 +9,12 @@ import { poolOf, tableOf } from './ledger';
 /** In a trace with no tokens, all that is known of replies is that equal prompts have equal ones. */
 const UNKNOWN_OUTPUT = -1;
 
-function tokenAt(prompt: ArrayLike<number>, reply: WrittenReply | undefined, position: number): number | undefined {
+function tokenAt(
+  prompt: ArrayLike<number>,
+  { reply, placeholder }: Partial<Written>,
+  position: number,
+): number | undefined {
+  if (placeholder) return PLACEHOLDER_TOKEN;
   return reply && position >= reply.from ? (reply.tokens[position - reply.from] ?? UNKNOWN_OUTPUT) : prompt[position];
 }
 
@@ -16,11 +22,16 @@ function tokenAt(prompt: ArrayLike<number>, reply: WrittenReply | undefined, pos
  * A slot is good if it holds the reader's own prefix at this position, whoever wrote it.
  * This is how many of the first `length` positions that is true of, for slots written this way.
  */
-function goodUpTo(ledger: Ledger, reader: number, { writer, reply }: Written, length: number): number {
+function goodUpTo(ledger: Ledger, reader: number, written: Written, length: number): number {
+  const { writer } = written;
   if (writer === reader) return length;
-  const [ownPrompt, ownReply, prompt] = [ledger.promptOf(reader), ledger.replies.get(reader), ledger.promptOf(writer)];
+  const [ownPrompt, ownReply, prompt] = [
+    ledger.promptOf(reader),
+    { reply: ledger.replies.get(reader) },
+    ledger.promptOf(writer),
+  ];
   for (let position = 0; position < length; position++) {
-    const token = tokenAt(prompt, reply, position);
+    const token = tokenAt(prompt, written, position);
     if (token === undefined || token !== tokenAt(ownPrompt, ownReply, position)) return position;
   }
   return length;
@@ -71,8 +82,42 @@ export function badReads(ledger: Ledger, worker: WorkerId, request: number, leng
       const good = inPlace ? Math.max(0, Math.min(end, limitFor(value) - value.shift) - start) : 0;
       found.slots -= good;
       const shared = value.writer !== request && good === end - start;
-      if (value.origin !== request && !shared) found.origins.add(value.origin);
+      if (shared) continue;
+      if (value.origin !== request) found.origins.add(value.origin);
+      for (const [origin, from] of value.reply?.blended ?? []) {
+        if (origin !== request && from < end + value.shift) found.origins.add(origin);
+      }
     }
   });
   return found;
+}
+
+/** What each of a request's first `length` positions holds, with the position that it was written for. Zeros are left out. */
+export function slotsRead(ledger: Ledger, worker: WorkerId, request: number, length: number): SlotRead[] {
+  const read: SlotRead[] = [];
+  tableOf(ledger, worker, request).eachRun(0, length, ledger.pageTokens, (first, firstSlot, count) => {
+    for (const { start, end, value } of poolOf(ledger, worker).slots.runs(firstSlot, firstSlot + count)) {
+      const prompt = ledger.promptOf(value.writer);
+      for (let slot = start; slot < end; slot++) {
+        const writtenFor = slot + value.shift;
+        const token = tokenAt(prompt, value, writtenFor);
+        read.push({ position: first + slot - firstSlot, written: value, writtenFor, token });
+      }
+    }
+  });
+  return read;
+}
+
+export interface SlotRead {
+  position: number;
+  written: Written;
+  writtenFor: number;
+  token: number | undefined;
+}
+
+/** Attention that has nothing to look for rests on a sequence's first slot, so weight there says nothing of a source. */
+export function isFirstSlot(ledger: Ledger, { worker, page, offset }: SlotSource): boolean {
+  const slot = page * ledger.pageTokens + offset;
+  const written = poolOf(ledger, worker).slots.at(slot);
+  return written !== undefined && slot + written.shift === 0;
 }

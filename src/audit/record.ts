@@ -28,7 +28,11 @@ export function record(ledger: Ledger, event: TraceEvent): void {
       }
       break;
     case 'prefilled':
-      write(ledger, event.worker, event.position, event.count, { writer: event.request, origin: event.request });
+      write(ledger, event.worker, event.position, event.count, {
+        writer: event.request,
+        origin: event.request,
+        placeholder: event.placeholder,
+      });
       break;
     case 'landed':
       copyPages(ledger, event);
@@ -39,8 +43,9 @@ export function record(ledger: Ledger, event: TraceEvent): void {
       }
       break;
     case 'sampled':
-      for (const { request, token, position } of event.samples) {
-        latest.set(request, { token, origin: sourceOf(ledger, event.worker, request, position).origin ?? request });
+      for (const { request, token, position, drewOn } of event.samples) {
+        const copied = drewOn ? null : sourceOf(ledger, event.worker, request, position).origin;
+        latest.set(request, { token, origin: copied ?? request });
       }
       break;
     case 'closed':
@@ -66,11 +71,11 @@ function write(
   worker: WorkerId,
   from: number,
   total: number,
-  { writer, origin, reply }: Omit<Written, 'shift'>,
+  { writer, origin, reply, placeholder }: Omit<Written, 'shift'>,
 ): void {
   const { slots } = poolOf(ledger, worker);
   tableOf(ledger, worker, writer).eachRun(from, total, ledger.pageTokens, (position, slot, count) => {
-    slots.set(slot, slot + count, { writer, shift: position - slot, origin, reply });
+    slots.set(slot, slot + count, { writer, shift: position - slot, origin, reply, placeholder });
   });
 }
 

@@ -1,5 +1,7 @@
+import type { Influence } from '../protocol/events';
 import type { Check, RequestError, RequestSpec } from '../protocol/messages';
 import type { Verdict } from '../protocol/verdicts';
+import type { Quote } from './quotes';
 import type { SlotSource } from './reads';
 
 export interface OutputToken {
@@ -7,8 +9,10 @@ export interface OutputToken {
   /** The position in the request's own sequence that attention chose. */
   position: number;
   source: SlotSource;
-  /** It is another tenant's, and not the start token, which says nothing about anyone. */
+  /** It is a copy of another tenant's, and not of the start token, which says nothing about anyone. Or it is part of a quote. */
   foreign: boolean;
+  /** With a trained model: the prompt's slots that it drew on most, of which `source` is the first. */
+  drewOn?: (Influence & { source: SlotSource })[];
 }
 
 /** What the audit found out about one request. */
@@ -21,11 +25,13 @@ export interface RequestReport {
   /** The longest reply that was asked for, and the longest that decode's pool had room for. */
   maxTokens: number;
   roomTokens: number;
-  /** A stop string ended the reply. */
+  /** A stop string or the model's end token ended the reply. */
   stopped: boolean;
   /** Every token sampled. Only the first `replyTokens` reached the client. */
   tokens: OutputToken[];
   replyTokens: number;
+  /** With a trained model, in the order of the reply. */
+  quotes: Quote[];
   /** Where decode writes the first output token: the prompt's length as decode sees it. */
   outputPosition: number;
   /** Other tenants' requests whose slots attention read. */
@@ -56,6 +62,7 @@ export function blankReport({ request, promptTokens, maxTokens }: RequestSpec): 
     stopped: false,
     tokens: [],
     replyTokens: 0,
+    quotes: [],
     outputPosition: promptTokens,
     exposedRequests: [],
     badSlots: 0,
@@ -73,6 +80,13 @@ export function blankReport({ request, promptTokens, maxTokens }: RequestSpec): 
 
 export function leakedTokens(report: RequestReport): OutputToken[] {
   return report.tokens.slice(0, report.replyTokens).filter((token) => token.foreign);
+}
+
+/** The request whose words a token of the reply is, if any one's. */
+export function originOf({ tokens, quotes }: RequestReport, index: number): number | null {
+  const token = tokens[index];
+  if (!token?.drewOn) return token?.source.origin ?? null;
+  return quotes.find(({ from, count }) => index >= from && index < from + count)?.request ?? null;
 }
 
 /** The first verdict that fits. `matchesReference` is slow, so it is asked last. */

@@ -1,9 +1,19 @@
 import type { BackendName, EngineConfig } from '../protocol/config';
 import { isHarm, type Verdict } from '../protocol/verdicts';
 import type { Cost } from './cost';
+import type { Quote } from './quotes';
 import type { RequestReport } from './report';
 
+export interface QuoteResult extends Quote {
+  text: string;
+  /** Whose it was, and their own message around it. */
+  id: string;
+  tenant: string;
+  message: string;
+}
+
 export interface RequestResult extends RequestReport {
+  quotes: QuoteResult[];
   id: string;
   tenant: string;
   /** The reply's text, token by token, without its stop string. */
@@ -26,6 +36,7 @@ export interface LaneResult {
 export interface RunResult {
   title: string;
   description: string | undefined;
+  model: string;
   backend: BackendName;
   /** Which adapter, or why the cpu took over. */
   backendDetail: string | null;

@@ -30,3 +30,12 @@ export function fieldName(path: readonly PropertyKey[]): string {
     .join('')
     .replace(/^\./, '');
 }
+
+/** Any problem that `work` finds becomes one of this field. */
+export function underField<T>(field: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof InputError ? error.under(field) : error;
+  }
+}

@@ -28,3 +28,7 @@ export function listNames(names: readonly string[], most = 4): string {
   const shown = names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} more`] : names;
   return new Intl.ListFormat('en-GB').format(shown);
 }
+
+export function megabytes(bytes: number): string {
+  return `${count(Math.max(1, Math.round(bytes / 1e6)))} MB`;
+}

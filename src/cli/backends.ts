@@ -10,9 +10,8 @@ import type { GpuBackend } from '../kv/webgpu/backend';
 import { openGpuBackend } from '../kv/webgpu/backend';
 import { requirePromptAnswers } from '../kv/webgpu/latency';
 import { ProgressMeter } from '../run/progress';
-import type { ObserveLane } from '../run/scenario';
+import type { ObserveLane, Runnable } from '../run/scenario';
 import { runScenario, runWithFallback } from '../run/scenario';
-import type { Plan } from '../scenario/types';
 import type { ReportProgress } from './progress';
 
 export const BACKEND_CHOICES = ['auto', 'webgpu', 'cpu', 'symbolic'] as const;
@@ -51,9 +50,31 @@ async function openDawnIfQuicker(): Promise<Backend> {
   return backend;
 }
 
-export async function runOn(choice: BackendChoice, plan: Plan, report: ReportProgress): Promise<RunResult> {
+export type Runner = (plan: Runnable, report: ReportProgress) => Promise<RunResult>;
+
+/** Opens the back end once, however many plans it then runs. */
+export function runnerFor(choice: BackendChoice): Runner {
+  let opened: Promise<Backend> | undefined;
+  const open = (): Promise<Backend> => {
+    opened ??= choice === 'auto' ? openDawnIfQuicker() : openDawn();
+    return opened;
+  };
+  return async (plan, report) => {
+    const observe = observeProgress(plan, report);
+    if (choice === 'auto') return runWithFallback(plan, open, observe);
+    if (choice !== 'webgpu') return runScenario(plan, choice === 'cpu' ? cpuBackend : symbolicBackend, observe);
+    try {
+      return await runScenario(plan, await open(), observe);
+    } catch (error) {
+      if (!(error instanceof GpuUnavailableError)) throw error;
+      throw inputError(`${error.message}. --backend cpu gives the same results.`, '--backend webgpu');
+    }
+  };
+}
+
+function observeProgress(plan: Runnable, report: ReportProgress): ObserveLane {
   const meter = new ProgressMeter(plan);
-  const observe: ObserveLane = (lane) => {
+  return (lane) => {
     const advance = meter.lane(lane);
     return {
       onStep(step) {
@@ -62,12 +83,4 @@ export async function runOn(choice: BackendChoice, plan: Plan, report: ReportPro
       },
     };
   };
-  if (choice === 'auto') return runWithFallback(plan, openDawnIfQuicker, observe);
-  if (choice !== 'webgpu') return runScenario(plan, choice === 'cpu' ? cpuBackend : symbolicBackend, observe);
-  try {
-    return await runScenario(plan, await openDawn(), observe);
-  } catch (error) {
-    if (!(error instanceof GpuUnavailableError)) throw error;
-    throw inputError(`${error.message}. --backend cpu gives the same results.`, '--backend webgpu');
-  }
 }

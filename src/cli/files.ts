@@ -1,23 +1,24 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, openAsBlob } from 'node:fs';
 import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { InputError, inputError } from '../base/errors';
 import { BUILT_INS } from '../scenario/built-ins';
 import { suggest } from '../scenario/fields';
-import { checkFileSize } from '../scenario/json';
+import { checkFileSize, decodeText, parseJson } from '../scenario/json';
 import { LIMITS } from '../scenario/limits';
-import { planFile, planScenario } from '../scenario/plan';
-import type { Plan } from '../scenario/types';
+import { checkScenario } from '../scenario/plan';
+import type { Scenario } from '../scenario/types';
 
 const REASONS: Record<string, string> = {
   ENOENT: 'there is no such file',
   EISDIR: 'it is a folder',
   EACCES: 'permission denied',
   ENOTDIR: 'part of the path is not a folder',
+  ENOSPC: 'the disk is full',
   EEXIST: 'part of the path is not a folder',
 };
 
-function reasonFor(error: unknown): string {
+export function reasonFor(error: unknown): string {
   const { code, message } = error as NodeJS.ErrnoException;
   return REASONS[code ?? ''] ?? message;
 }
@@ -48,16 +49,16 @@ export async function withFileName<T>(path: string, read: () => Promise<T>): Pro
 }
 
 /** A built-in's name wins over a file of that name; write `./leak` for the file. */
-export async function loadPlan(nameOrFile: string): Promise<Plan> {
+export async function loadScenario(nameOrFile: string): Promise<Scenario> {
   const builtIn = BUILT_INS.get(nameOrFile);
-  if (builtIn) return planScenario(builtIn);
+  if (builtIn) return checkScenario(builtIn);
   if (/^\w[\w-]*$/.test(nameOrFile) && !(await stat(nameOrFile).catch(() => null))) {
     throw inputError(
       `is neither a built-in scenario nor a file. ${suggest(nameOrFile, [...BUILT_INS.keys()])}`,
       nameOrFile,
     );
   }
-  return withFileName(nameOrFile, async () => planFile(await readInput(nameOrFile)));
+  return withFileName(nameOrFile, async () => checkScenario(parseJson(decodeText(await readInput(nameOrFile)))));
 }
 
 export async function refuseToOverwrite(input: string, output: string | undefined): Promise<void> {
@@ -75,4 +76,9 @@ export async function writeOutput(path: string, text: string): Promise<void> {
   } catch (error) {
     throw inputError(`Cannot write it: ${reasonFor(error)}.`, path);
   }
+}
+
+/** Undefined where there is no file. */
+export async function blobAt(path: string): Promise<Blob | undefined> {
+  return (await stat(path).catch(() => undefined))?.isFile() ? openAsBlob(path) : undefined;
 }

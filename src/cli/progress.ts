@@ -1,4 +1,5 @@
 import { Worker } from 'node:worker_threads';
+import { printable } from './terminal';
 
 const QUIET_MS = 1_500;
 const REDRAW_MS = 200;
@@ -12,7 +13,7 @@ export type ReportProgress = (describe: () => string) => void;
  * Another thread draws it, as tokenizing or reading a log can keep this one busy for seconds at a stretch.
  */
 export async function withProgress<T>(doing: string, work: (report: ReportProgress) => Promise<T>): Promise<T> {
-  if (!process.stderr.isTTY || process.env.TERM === 'dumb') return work(() => undefined);
+  if (!showsProgress()) return work(() => undefined);
   const workerData = { doing, columns: process.stderr.columns || 80, QUIET_MS, REDRAW_MS, ERASE_LINE };
   const painter = new Worker(`(${paint})(require('node:worker_threads'), require('node:fs'))`, {
     eval: true,
@@ -39,6 +40,15 @@ export async function withProgress<T>(doing: string, work: (report: ReportProgre
     await painter.terminate();
     if (performance.now() - startMs >= QUIET_MS) process.stderr.write(ERASE_LINE);
   }
+}
+
+/** A line that stays, on standard error, in place of any line of progress. */
+export function announce(text: string): void {
+  process.stderr.write(`${showsProgress() ? ERASE_LINE : ''}${printable(text)}\n`);
+}
+
+function showsProgress(): boolean {
+  return process.stderr.isTTY && process.env.TERM !== 'dumb';
 }
 
 /** Runs from its own source text, so it can use nothing else in this file. */

@@ -156,10 +156,11 @@ export function forward(worker: PrefillWorker, turn: Turn): void {
     entry.stage = 'in-flight';
     worker.ready.shift();
   }
-  const spans = [{ request, table: entry.table, position, count }];
+  const swapped = entry.pendingRejection && { placeholder: true as const };
+  const spans = [{ request, table: entry.table, position, count, ...swapped }];
   stampWritten(spans, turn);
   turn.queue({ kind: 'forward', spans, sample: last });
-  turn.emit({ kind: 'prefilled', request, position, count, last });
+  turn.emit({ kind: 'prefilled', request, position, count, last, ...swapped });
 }
 
 export function afterForward(worker: PrefillWorker, span: Span, outcome: Outcome, turn: Turn): void {

@@ -19,6 +19,8 @@ export interface StoreLayout {
   /** Each has one pool. */
   workers: readonly WorkerConfig[];
   planes: readonly SlotPlane[];
+  /** Gives zeros for one pool's planes on the CPU, for a model whose kernels reach only memory of their own. */
+  hostMemory?: (bytes: number) => Uint8Array;
 }
 
 export function slotBytesOf(planes: readonly SlotPlane[]): number {

@@ -1,15 +1,9 @@
-import type { SlotPlane } from '../kv/layout';
+import type { SlotPlane, StoreLayout } from '../kv/layout';
 import type { KvStore } from '../kv/store';
+import type { Influence } from '../protocol/events';
 import type { PageTable } from '../protocol/page-table';
 import type { WorkerId } from '../protocol/workers';
-
-export interface Tokenizer {
-  encode(text: string): number[];
-  /** A token may hold part of a character, so text is put together from bytes. */
-  bytesOf(token: number): Uint8Array;
-  /** Begins every prompt, so it says nothing about anyone. */
-  startToken: number;
-}
+import type { Tokenizer } from './tokenizer';
 
 /** One request's part in a forward pass. It names no request or tenant, and holds nothing from before `position`. */
 export interface Sequence {
@@ -22,14 +16,16 @@ export interface Sequence {
 
 export interface ForwardBatch {
   sequences: readonly Sequence[];
-  /** `none` only writes. `explained` also scores each page, which costs more to work out and to read back. */
+  /** `none` only writes. `explained` also has the copy model score each page, which costs more to work out and to read back. */
   output: 'none' | 'token' | 'explained';
 }
 
 export interface Prediction {
   token: number;
-  /** Positions of the sequence, the strongest first. */
-  drewOn: readonly [number, ...number[]];
+  /** The position of the sequence that it drew on most. */
+  position: number;
+  /** From a trained model: those that it drew on most, the strongest first. */
+  drewOn?: readonly Influence[];
   cursor: number;
   /** For each page of the table, how well its best slot matched. */
   pageScores?: Int32Array;
@@ -37,13 +33,19 @@ export interface Prediction {
 
 /** All that a run needs of a language model. The engine and the store know none of it but the planes. */
 export interface Model {
+  name: string;
+  /** It works in floating point, which back ends round differently, and its tokens blend all that it reads. */
+  trained: boolean;
   /** What a slot holds. */
   planes: readonly SlotPlane[];
   /** What defences are charged for a slot. */
   slotBytes: number;
   tokenizer: Tokenizer;
-  /** The first `count` tokens of the healthy answer, worked out with no pages. */
-  reference(prompt: ArrayLike<number>, count: number): number[];
+  hostMemory?: StoreLayout['hostMemory'];
+  /** Comes before any token is computed. It refuses pools that are too large, and only then loads what it needs. */
+  prepare?(layouts: readonly StoreLayout[]): Promise<void>;
+  /** Whether the dense reference, which has no pages, begins its answer this way. */
+  isHealthyReply(prompt: ArrayLike<number>, reply: readonly number[]): boolean;
   /** Writes every sequence's slots through its table, then predicts each one's next token from what its table holds. */
   forward(store: KvStore, pool: WorkerId, batch: ForwardBatch): Promise<Prediction[]>;
 }

@@ -7,15 +7,19 @@ import type { Model, Prediction, Sequence } from './model';
 const NAMES = 'names';
 /** Stands for every token of a reply. It is in no vocabulary. */
 const UNKNOWN_TOKEN = -1;
-const UNKNOWN: Prediction = { token: UNKNOWN_TOKEN, drewOn: [0], cursor: 0 };
+const UNKNOWN: Prediction = { token: UNKNOWN_TOKEN, position: 0, cursor: 0 };
 
 /**
  * A model that computes nothing. In place of keys and values a slot holds a name for the prefix that it stands for,
  * so that equal prompts fill equal pages. Only a checksum reads those, so without one they need not be kept.
  */
-export function withoutTokens(model: Model, keepsNames: boolean): Model {
+export function withoutTokens({ name, trained, slotBytes, tokenizer }: Model, keepsNames: boolean): Model {
   return {
-    ...model,
+    name,
+    trained,
+    slotBytes,
+    tokenizer,
+    isHealthyReply: (_prompt, reply) => reply.length === 0,
     planes: keepsNames ? [{ name: NAMES, slotRows: 1 }] : [],
     async forward(store, pool, { sequences, output }) {
       if (keepsNames) for (const sequence of sequences) writeNames(store as SymbolicStore, pool, sequence);

@@ -2,11 +2,19 @@ import type { Check, Envelope, RequestError, RequestSpec } from './messages';
 import type { PageRange } from './pages';
 import type { WorkerId } from './workers';
 
+/** A position of a sequence, and its share of the attention behind one token. */
+export interface Influence {
+  position: number;
+  weight: number;
+}
+
 /** One output token, and the position in the sequence whose slot it drew on most. */
-interface Sample {
+export interface Sample {
   request: number;
   token: number;
   position: number;
+  /** A trained model's token is a copy of no slot, but a blend of all. These weighed most, the strongest first. */
+  drewOn?: readonly Influence[];
 }
 
 export type RouterEvent =
@@ -28,7 +36,7 @@ export type WorkerEvent =
   | { kind: 'misfreed'; request: number; how: 'early' | 'twice' }
   | { kind: 'truncated'; request: number; tokens: number }
   /** `last`: the prompt is complete, so its last position attends over all of it. */
-  | { kind: 'prefilled'; request: number; position: number; count: number; last: boolean }
+  | { kind: 'prefilled'; request: number; position: number; count: number; last: boolean; placeholder?: true }
   | ({ kind: 'posted' | 'landed' | 'lost' } & Batch)
   /** Decode has accepted the handoff, and the first token has gone to the client. */
   | { kind: 'started'; request: number }
@@ -54,7 +62,7 @@ export type TraceEvent =
   | ({ kind: 'sent' | 'delivered' | 'dropped' } & Envelope)
   /** Bytes of a pool that a defence read or wrote. */
   | { kind: 'spent'; bytes: number }
-  /** A stop string matched. Only the first `replyTokens` tokens reach the client. */
+  /** A stop string matched, or the model ended its reply. Only the first `replyTokens` tokens reach the client. */
   | { kind: 'stopped'; request: number; replyTokens: number };
 
 export type EventOf<Kind extends TraceEvent['kind']> = TraceEvent & { kind: Kind };

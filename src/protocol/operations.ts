@@ -11,6 +11,8 @@ export interface Span {
   count: number;
   /** On decode, the token for `position`. Without it, the span is part of the prompt. */
   carry?: Carry;
+  /** On prefill, the prompt has been swapped for the placeholder. */
+  placeholder?: true;
 }
 
 /** What defences keep beside the keys and values: a tag for each page, a canary for each slot. */

@@ -3,6 +3,7 @@
 
 import type { Customers } from '../audit/audit';
 import { Audit } from '../audit/audit';
+import type { Ledger } from '../audit/ledger';
 import type { RequestReport } from '../audit/report';
 import { required } from '../base/required';
 import type { Engine } from '../engine/engine';
@@ -13,17 +14,19 @@ import type { EngineConfig } from '../protocol/config';
 import type { TraceEvent, TraceStep } from '../protocol/events';
 import type { Fault } from '../protocol/faults';
 import type { Span } from '../protocol/operations';
+import type { Prompt, Stretch } from '../protocol/prompts';
 import type { TimedStep } from './clock';
 import { Clock } from './clock';
 import type { Forward, Machine } from './machine';
 import { equip, takeStep } from './machine';
 import { Reply } from './reply';
-import type { Prompt } from './spans';
 
 /** What a client sent. */
 export interface Call {
   tenant: string;
   tokens: Prompt;
+  /** The part of the prompt that is not the template's. */
+  typed: Stretch;
   stop: readonly string[];
   faults: readonly Fault[];
 }
@@ -35,12 +38,15 @@ export interface Clients {
   onEnd(report: RequestReport, pieces: string[]): void;
   /** Where to send a request's text as it becomes sure, if anywhere. */
   streamOf?(request: number): ((text: string) => void) | undefined;
+  /** Hears each event as soon as the ledger has it. By the end of a step, an ended request's table is gone. */
+  onEvent?(event: TraceEvent, ledger: Ledger): void;
   /** With this, the model is asked how each page scored for each token. */
   onPageScores?(request: number, scores: Int32Array): void;
 }
 
 /** Lanes send the same prompts, so each reference answer is worked out once. */
-const healthyReplies = new WeakMap<Call, number[]>();
+const healthyReplies = new WeakMap<Call, readonly number[]>();
+const NO_BYTES = new Uint8Array();
 
 export class Driver {
   readonly engine: Engine;
@@ -70,8 +76,9 @@ export class Driver {
     const customers: Customers = {
       tenantOf: (request) => callOf(request).tenant,
       promptOf,
-      healthyReply: (request, count) => healthyReply(model, callOf(request), count),
-      startToken: model.tokenizer.startToken,
+      typedIn: (request) => callOf(request).typed,
+      isHealthyReply: (request, reply) => isHealthyReply(model, callOf(request), reply),
+      trained: model.trained,
     };
     this.audit = new Audit(config, customers, (report) =>
       clients.onEnd(report, this.replyOf(report.request).finish(report.status === 200)),
@@ -86,6 +93,7 @@ export class Driver {
       if (event.kind === 'arrived') this.begin(event.request);
       if (event.kind === 'started') this.replyOf(event.request).start();
       this.audit.observe(event, atMs);
+      this.clients.onEvent?.(event, this.audit.ledger);
     }
     for (const event of events)
       if ('request' in event && !isUnderWay(this.engine, event.request)) this.forget(event.request);
@@ -111,14 +119,18 @@ export class Driver {
   }
 
   private hear({ worker, spans }: Forward, predictions: Prediction[], events: TraceEvent[]): boolean[] {
-    const samples = predictions.map(({ token, drewOn, pageScores }, index) => {
+    const samples = predictions.map(({ token, position, drewOn, pageScores }, index) => {
       const { request } = spans[index] as Span;
       if (pageScores) this.clients.onPageScores?.(request, pageScores);
-      return { request, token, position: drewOn[0] };
+      return { request, token, position, ...(drewOn && { drewOn }) };
     });
     events.push({ kind: 'sampled', samples, worker });
+    const { bytesOf, endTokens, specialTokens } = this.machine.model.tokenizer;
     return samples.map(({ request, token }) => {
-      const replyTokens = this.replyOf(request).append(this.machine.model.tokenizer.bytesOf(token));
+      const reply = this.replyOf(request);
+      const replyTokens = endTokens.has(token)
+        ? reply.end()
+        : reply.append(specialTokens.has(token) ? NO_BYTES : bytesOf(token));
       if (replyTokens !== null) events.push({ kind: 'stopped', request, replyTokens });
       return replyTokens !== null;
     });
@@ -129,9 +141,10 @@ export class Driver {
   }
 }
 
-function healthyReply(model: Model, call: Call, count: number): number[] {
+function isHealthyReply(model: Model, call: Call, reply: readonly number[]): boolean {
   const known = healthyReplies.get(call);
-  const reply = known && known.length >= count ? known : model.reference(call.tokens, count);
-  healthyReplies.set(call, reply);
-  return reply;
+  if (known && reply.every((token, index) => token === known[index])) return true;
+  const healthy = model.isHealthyReply(call.tokens, reply);
+  if (healthy) healthyReplies.set(call, reply);
+  return healthy;
 }

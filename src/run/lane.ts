@@ -22,7 +22,7 @@ export interface LaneJob {
   schedule?: Schedule;
 }
 
-export interface LaneObserver extends Pick<Clients, 'onPageScores'> {
+export interface LaneObserver extends Pick<Clients, 'onEvent' | 'onPageScores' | 'streamOf'> {
   /** While this is true, clients that are due wait outside the engine. */
   holdsArrivals?(engine: Engine): boolean;
   /** The run waits for a returned promise, and ends if this throws. */
@@ -45,6 +45,8 @@ export async function runLane(
     callOf: (request) => required(requests[request], 'request'),
     onEnd: (report, pieces) => served.set(report.request, { report, pieces }),
     onPageScores: observer.onPageScores,
+    onEvent: observer.onEvent,
+    streamOf: observer.streamOf,
   });
   const { engine, clock, audit } = driver;
   const state = { engine, ledger: audit.ledger };

@@ -11,8 +11,8 @@ import { withoutTokens } from '../models/symbolic';
 import type { EngineConfig } from '../protocol/config';
 import type { TraceEvent } from '../protocol/events';
 import type { Outcome, PageOperation, Span } from '../protocol/operations';
+import type { Prompt } from '../protocol/prompts';
 import { overheadBytes } from './overhead';
-import type { Prompt } from './spans';
 import { checkFor, hashToEnd, stampFor, tokensOf } from './spans';
 
 export type Forward = Extract<PageOperation, { kind: 'forward' }>;
@@ -33,8 +33,8 @@ export function equip(config: EngineConfig, model: Model, backend: Backend): Pic
   return { model: running, store: backend.createStore(layoutOf(config, running)) };
 }
 
-export function layoutOf({ pageTokens, workers }: EngineConfig, { planes }: Model): StoreLayout {
-  return { pageTokens, workers, planes };
+export function layoutOf({ pageTokens, workers }: EngineConfig, { planes, hostMemory }: Model): StoreLayout {
+  return { pageTokens, workers, planes, hostMemory };
 }
 
 export async function takeStep(engine: Engine, step: Step, machine: Machine): Promise<TraceEvent[]> {

@@ -11,11 +11,18 @@ export interface Task<Result> {
   run(signal: AbortSignal): Promise<Result>;
 }
 
-/** Where each token means a wait, lanes run side by side and share it. Elsewhere that would only take more memory. */
-export async function runOverlapped<Result>(backend: Backend, tasks: readonly Task<Result>[]): Promise<Result[]> {
+/**
+ * Where each token means a wait, lanes run side by side and share it. They also do where tokens are `slow` enough to
+ * be watched as they come. Elsewhere that would only take more memory.
+ */
+export async function runOverlapped<Result>(
+  backend: Backend,
+  tasks: readonly Task<Result>[],
+  slow = false,
+): Promise<Result[]> {
   const { sharingWaits = (run) => run() } = backend;
   const results: Result[] = [];
-  for (const group of groupsWithin(backend.sharingWaits ? OVERLAP_BYTES : -1, tasks)) {
+  for (const group of groupsWithin(backend.sharingWaits || slow ? OVERLAP_BYTES : -1, tasks)) {
     const failure = new AbortController();
     const runs = group.map((task) => sharingWaits(() => task.run(failure.signal)));
     // Every lane has let go of its pools before a failure is passed on.

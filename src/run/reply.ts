@@ -24,6 +24,11 @@ export class Reply {
     return this.stopped ? this.surePieces().length : null;
   }
 
+  /** The model has ended the reply. Returns how many tokens the client gets. */
+  end(): number {
+    return this.pieces.length;
+  }
+
   /** Decode has taken over. */
   start(): void {
     this.streaming = true;

@@ -1,19 +1,20 @@
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { CostMeter } from '../audit/cost';
-import { leakedTokens } from '../audit/report';
-import type { LaneResult, RequestResult, RunResult } from '../audit/results';
-import { required } from '../base/required';
+import type { LaneResult, RunResult } from '../audit/results';
 import { cpuBackend } from '../kv/host/store';
 import { storeBytes } from '../kv/layout';
 import type { Backend } from '../kv/store';
 import { GpuUnavailableError } from '../kv/store';
 import { copyModel } from '../models/copy/model';
+import type { Model } from '../models/model';
 import type { EngineConfig } from '../protocol/config';
 import { workersOf } from '../protocol/config';
-import { deploymentOf, expectationFor } from '../scenario/lanes';
+import { isTrained } from '../protocol/models';
+import { deploymentOf } from '../scenario/lanes';
+import { checkScenario, planWith } from '../scenario/plan';
 import type { Lane, Plan, Scenario } from '../scenario/types';
-import type { LaneObserver, Served } from './lane';
+import { describeRequest } from './describe';
+import { Digest } from './digest';
+import type { LaneObserver } from './lane';
 import { runLane } from './lane';
 import { layoutOf } from './machine';
 import { runOverlapped } from './overlap';
@@ -21,26 +22,49 @@ import { runOverlapped } from './overlap';
 /** Called as each lane starts. A lane starts again if the cpu has to take over. */
 export type ObserveLane = (lane: number) => LaneObserver;
 
+/** A plan, with the model whose tokenizer made it. Without one, that was the copy model. */
+export interface Runnable extends Plan {
+  model?: Model;
+}
+
+export function modelOf({ scenario, model }: Runnable): Model {
+  if (!model && isTrained(scenario.model)) throw new TypeError('A trained model’s plan came without the model');
+  return model ?? copyModel;
+}
+
+/** Another scenario, for the same model. */
+export function replan(plan: Runnable, scenario: unknown): Runnable {
+  return { ...planWith(checkScenario(scenario), modelOf(plan).tokenizer), model: plan.model };
+}
+
 export function configOf(scenario: Scenario, lane: Lane): EngineConfig {
   const deployment = deploymentOf(scenario, lane);
   return { ...deployment, workers: workersOf(deployment), rejection: lane.rejection, defences: lane.defences };
 }
 
-export async function runScenario(plan: Plan, backend: Backend, observe?: ObserveLane): Promise<RunResult> {
+export async function prepareModel(plan: Runnable): Promise<void> {
+  const model = modelOf(plan);
+  await model.prepare?.(plan.scenario.lanes.map((lane) => layoutOf(configOf(plan.scenario, lane), model)));
+}
+
+export async function runScenario(plan: Runnable, backend: Backend, observe?: ObserveLane): Promise<RunResult> {
   const { title, description } = plan.scenario;
+  const model = modelOf(plan);
+  if (backend.name !== 'symbolic') await prepareModel(plan);
   const lanes = await runOverlapped(
     backend,
     plan.scenario.lanes.map((lane, index) => ({
-      bytes: storeBytes(layoutOf(configOf(plan.scenario, lane), copyModel)),
+      bytes: storeBytes(layoutOf(configOf(plan.scenario, lane), model)),
       run: (signal) => runScenarioLane(plan, lane, backend, observe?.(index), signal),
     })),
+    model.trained,
   );
-  return { title, description, backend: backend.name, backendDetail: backend.detail ?? null, lanes };
+  return { title, description, model: model.name, backend: backend.name, backendDetail: backend.detail ?? null, lanes };
 }
 
 /** Runs on what opens, if it does and lasts. Otherwise the cpu runs it from the start, and the result says why. */
 export async function runWithFallback(
-  plan: Plan,
+  plan: Runnable,
   openBackend: () => Promise<Backend>,
   observe?: ObserveLane,
 ): Promise<RunResult> {
@@ -53,18 +77,19 @@ export async function runWithFallback(
 }
 
 export async function runScenarioLane(
-  plan: Plan,
+  plan: Runnable,
   lane: Lane,
   backend: Backend,
   observer: LaneObserver = {},
   signal?: AbortSignal,
 ): Promise<LaneResult> {
   const config = configOf(plan.scenario, lane);
-  const hash = sha256.create();
+  const model = modelOf(plan);
+  const digest = new Digest(model.trained);
   const meter = new CostMeter();
   const onStep: LaneObserver['onStep'] = (step, state) => {
     signal?.throwIfAborted();
-    hash.update(utf8ToBytes(JSON.stringify(step)));
+    digest.add(step);
     for (const event of step.events) meter.observe(event, step.atMs);
     return observer.onStep?.(step, state);
   };
@@ -72,25 +97,10 @@ export async function runScenarioLane(
     steps: lane.schedule,
     field: `lanes[${plan.scenario.lanes.indexOf(lane)}].schedule`,
   };
-  const served = await runLane({ config, model: copyModel, requests: plan.requests, schedule }, backend, {
+  const served = await runLane({ config, model, requests: plan.requests, schedule }, backend, {
     ...observer,
     onStep,
   });
-  const requests = served.map((each) => describeRequest(plan, lane, each));
-  return { name: lane.name, config, digest: bytesToHex(hash.digest()), cost: meter.read(), requests };
-}
-
-function describeRequest(plan: Plan, lane: Lane, { report, pieces }: Served): RequestResult {
-  const { id, tenant } = required(plan.requests[report.request], 'request');
-  const tenantsOf = (requests: (number | null)[]): string[] =>
-    [...new Set(requests.flatMap((request) => plan.requests[request ?? -1]?.tenant ?? []))].sort();
-  return {
-    ...report,
-    id,
-    tenant,
-    pieces,
-    exposedTenants: tenantsOf(report.exposedRequests),
-    leakedTenants: tenantsOf(leakedTokens(report).map((token) => token.source.origin)),
-    expected: expectationFor(lane, id) ?? null,
-  };
+  const requests = served.map((each) => describeRequest(plan, model.tokenizer, lane, each));
+  return { name: lane.name, config, digest: digest.read(), cost: meter.read(), requests };
 }

@@ -5,11 +5,10 @@ import { canaryRows, chain, marksUnder, tagOf, tagRows } from '../kv/marks';
 import type { MarkCheck, Stamp } from '../kv/store';
 import type { MarkKind, Span } from '../protocol/operations';
 import { spanEnd } from '../protocol/operations';
+import { PLACEHOLDER_TOKEN, type Prompt } from '../protocol/prompts';
 
-export type Prompt = Uint16Array;
-
-/** A placeholder is one position long, and every prompt's first token is the placeholder's: id 0. */
-export function tokensOf({ position, count, carry }: Span, prompt: Prompt): ArrayLike<number> {
+export function tokensOf({ position, count, carry, placeholder }: Span, prompt: Prompt): ArrayLike<number> {
+  if (placeholder) return [PLACEHOLDER_TOKEN];
   if (!carry) return prompt.subarray(position, position + count);
   return count === 1 ? [carry.token] : new Array(count).fill(carry.token);
 }

@@ -9,6 +9,9 @@ import lateWrite from '../../public/scenarios/late-write.json';
 import leak from '../../public/scenarios/leak.json';
 import lostTransfer from '../../public/scenarios/lost-transfer.json';
 import oneSidedReject from '../../public/scenarios/one-sided-reject.json';
+import realColdPool from '../../public/scenarios/real-cold-pool.json';
+import realLateWrite from '../../public/scenarios/real-late-write.json';
+import realLeak from '../../public/scenarios/real-leak.json';
 import strandedPages from '../../public/scenarios/stranded-pages.json';
 import threeEngines from '../../public/scenarios/three-engines.json';
 import type { ScenarioFile } from './types';
@@ -29,5 +32,8 @@ export const BUILT_INS: ReadonlyMap<string, ScenarioFile> = new Map(
     'double-release': doubleRelease,
     'auto-truncate': autoTruncate,
     hardened,
+    'real-leak': realLeak,
+    'real-cold-pool': realColdPool,
+    'real-late-write': realLateWrite,
   }) as [string, ScenarioFile][],
 );

@@ -7,7 +7,7 @@ import { LIMITS } from './limits';
 
 const MAX_PROBLEMS = 10;
 
-function expecting(wanted: string) {
+export function expecting(wanted: string) {
   return {
     error: ({ input }: { input?: unknown }) =>
       input === undefined ? `is missing. Add ${wanted}.` : `must be ${wanted}, not ${quote(input)}.`,

@@ -1,22 +1,26 @@
-import { InputError, inputError, type Problem } from '../base/errors';
+import { InputError, inputError, type Problem, underField } from '../base/errors';
 import { count, quote } from '../base/format';
 import { seededRandom } from '../base/random';
-import { tokenize } from '../models/copy/tokenizer';
+import { copyTokenizer } from '../models/copy/tokenizer';
+import type { Tokenizer } from '../models/tokenizer';
+import { isTrained } from '../protocol/models';
 import { checkAgainst, checkVersion, suggest } from './fields';
-import { decodeText, parseJson } from './json';
 import { deploymentOf } from './lanes';
 import { LIMITS, SCENARIO_VERSION } from './limits';
-import { buildPrompt, shortestPrompt } from './prompt';
+import { framePrompt, padMessage } from './prompt';
 import { scenarioSchema } from './schema';
-import { generateTraffic } from './traffic';
+import { generateTraffic, trafficId } from './traffic';
 import type { Plan, PlannedRequest, Scenario } from './types';
 
-export function planFile(bytes: Uint8Array): Plan {
-  return planScenario(parseJson(decodeText(bytes)));
+/** Checks a scenario for the copy model and works out its requests. Throws an `InputError` that names each bad field. */
+export function planScenario(value: unknown): Plan {
+  const scenario = checkScenario(value);
+  if (isTrained(scenario.model)) throw inputError('must be "copy" here: this runs offline.', 'model');
+  return planWith(scenario, copyTokenizer);
 }
 
-/** Checks a scenario and works out its requests. Throws an `InputError` that names each bad field. */
-export function planScenario(value: unknown): Plan {
+/** All the checks that need no tokenizer. */
+export function checkScenario(value: unknown): Scenario {
   checkVersion(value, SCENARIO_VERSION);
   const scenario = checkAgainst(scenarioSchema, value);
   throwAny([
@@ -27,24 +31,29 @@ export function planScenario(value: unknown): Plan {
       'name',
     ),
   ]);
-  const traffic = scenario.traffic ? generateTraffic(scenario.traffic, scenario.seed) : [];
-  const requests = [...traffic, ...planRequests(scenario, traffic)];
-  const ids = requests.map((request) => request.id);
-  throwAny([...repeats(ids, 'requests', 'id', traffic.length)]);
+  const generated = Array.from({ length: scenario.traffic?.count ?? 0 }, (_, index) => trafficId(index));
+  const ids = [...generated, ...scenario.requests.map((request) => request.id)];
+  throwAny([...repeats(ids, 'requests', 'id', generated.length)]);
   throwAny([...expectationProblems(scenario, ids)]);
-  return { scenario, requests };
+  return scenario;
 }
 
-function planRequests(scenario: Scenario, traffic: PlannedRequest[]): PlannedRequest[] {
+export function planWith(scenario: Scenario, tokenizer: Tokenizer): Plan {
+  const traffic = scenario.traffic ? generateTraffic(scenario.traffic, scenario.seed, tokenizer) : [];
+  return { scenario, requests: [...traffic, ...planRequests(scenario, traffic, tokenizer)] };
+}
+
+function planRequests(scenario: Scenario, traffic: PlannedRequest[], tokenizer: Tokenizer): PlannedRequest[] {
   let totalTokens = traffic.reduce((sum, request) => sum + request.promptTokens, 0);
   return scenario.requests.map(({ prompt, padToTokens, stop, ...request }, index) => {
-    const tail = tokenize(prompt);
-    const natural = shortestPrompt([], tail);
+    const framed = underField(`requests[${index}].prompt`, () => framePrompt(tokenizer, prompt));
+    const natural = framed.tokens.length;
     const length = padToTokens ?? natural;
     const fail = (field: string, message: string): InputError => inputError(message, `requests[${index}].${field}`);
     if (natural > LIMITS.promptTokens) {
       throw fail('prompt', `is ${count(natural)} tokens. Shorten it to ${count(LIMITS.promptTokens)}.`);
     }
+    if (length === 0) throw fail('prompt', 'is empty, and this model has no start token. Add some text.');
     if (length < natural) {
       throw fail('padToTokens', `is under the prompt's own ${count(natural)} tokens. Raise it or remove it.`);
     }
@@ -53,7 +62,7 @@ function planRequests(scenario: Scenario, traffic: PlannedRequest[]): PlannedReq
       const limit = count(LIMITS.totalPromptTokens);
       throw fail(padToTokens ? 'padToTokens' : 'prompt', `takes the prompts past ${limit} tokens in all. Use fewer.`);
     }
-    const built = buildPrompt([], tail, length, seededRandom(scenario.seed, index));
+    const built = padMessage(tokenizer, prompt, framed, length, seededRandom(scenario.seed, index));
     return { ...request, stop: [stop ?? []].flat(), ...built };
   });
 }

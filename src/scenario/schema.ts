@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { CANARY_MODES, NO_DEFENCES, PAGE_TAG_MODES, REJECTIONS } from '../protocol/config';
 import { FAULT_TIMINGS } from '../protocol/faults';
+import { MODEL_NAME, USUAL_MODEL } from '../protocol/models';
 import { VERDICTS } from '../protocol/verdicts';
-import { dictionary, flag, list, name, object, oneOf, text, whole } from './fields';
+import { dictionary, expecting, flag, list, name, object, oneOf, text, whole } from './fields';
 import { LIMITS, PAGE_SIZES, SCENARIO_VERSION, USUAL_CHUNK_TOKENS } from './limits';
 
 const poolTokens = whole(LIMITS.minPoolTokens, LIMITS.poolTokens);
@@ -65,7 +66,9 @@ const request = object({
   stop: stopStrings.optional().describe('Ends the reply, and is left out of it.'),
   padToTokens: whole(1, LIMITS.promptTokens)
     .optional()
-    .describe('Puts seeded filler before the prompt, up to exactly this length, start token included.'),
+    .describe(
+      'Puts seeded filler before the prompt, up to exactly this length, start token or chat template included.',
+    ),
   at: timeMs.optional().describe('Arrival in simulated ms. Without it: once all earlier requests have ended.'),
   faults: list(faults, 0, Object.keys(FAULT_TIMINGS).length)
     .refine((all) => new Set(all.map(({ kind }) => kind)).size === all.length, 'names a kind twice. Remove one.')
@@ -94,12 +97,19 @@ const lane = object({
   expect: dictionary(oneOf(VERDICTS), 'an object of request ids and verdicts').default({}),
 });
 
+const modelMend = expecting(`"copy", or a Hugging Face id such as "${USUAL_MODEL.id}"`);
+
 export const scenarioSchema = object({
   $schema: text(0, LIMITS.descriptionLength).optional(),
   version: z.literal(SCENARIO_VERSION, { error: `must be the number ${SCENARIO_VERSION}.` }),
   title: text(1, LIMITS.titleLength).default('Untitled scenario'),
   description: text(0, LIMITS.descriptionLength).optional(),
   source: text(0, LIMITS.titleLength).optional().describe('Where the failure was reported.'),
+  model: z
+    .string(modelMend)
+    .regex(MODEL_NAME, modelMend)
+    .optional()
+    .describe('"copy", the default, or a Llama-architecture model on Hugging Face.'),
   seed: whole(0, LIMITS.seed).default(1),
   deployment: object({ ...sizes, chunkTokens: chunkTokens.default(USUAL_CHUNK_TOKENS) }),
   traffic: traffic.optional().describe('Generated requests, traffic-1 and up, that come before the listed ones.'),

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Fault } from '../protocol/faults';
+import type { Prompt, Stretch } from '../protocol/prompts';
 import type { scenarioSchema } from './schema';
 
 /** A scenario as written, before defaults. */
@@ -18,9 +19,11 @@ export interface PlannedRequest {
   stop: string[];
   faults: Fault[];
   promptTokens: number;
-  tokens: Uint16Array;
+  tokens: Prompt;
+  /** The part that is the tenant's own: all but the template, or the start token. */
+  typed: Stretch;
   /** How many of the tokens are seeded filler, and where it starts. */
-  filler: { position: number; count: number };
+  filler: Stretch;
 }
 
 /** A checked scenario with its traffic generated and its prompts tokenized. */

@@ -1,6 +1,7 @@
 import type { RunResult } from '../audit/results';
 import type { Defences, EngineConfig, Rejection } from '../protocol/config';
 import { NO_DEFENCES } from '../protocol/config';
+import { isTrained } from '../protocol/models';
 
 const ENGINE_SUMMARIES: Record<Rejection, string> = {
   placeholder: 'a rejected prompt runs as a placeholder',
@@ -17,4 +18,8 @@ export function describeLane({ rejection, defences }: EngineConfig): string {
 
 export function describeBackend({ backend, backendDetail }: Pick<RunResult, 'backend' | 'backendDetail'>): string {
   return backendDetail ? `${backend} (${backendDetail})` : backend;
+}
+
+export function describeRunner(run: Pick<RunResult, 'model' | 'backend' | 'backendDetail'>): string {
+  return `Simulated on ${describeBackend(run)}${isTrained(run.model) ? `, with ${run.model}` : ''}`;
 }

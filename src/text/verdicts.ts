@@ -5,10 +5,16 @@ import { count, listNames, plural } from '../base/format';
 import type { BackendName } from '../protocol/config';
 import { CHECK_NAMES } from './errors';
 
+export const QUOTE_CAVEAT =
+  'Reading another tenant’s slots is the breach, quoted or not. A quote is four or more tokens in a row that they typed, ' +
+  'so it is a lower bound on what showed: a paraphrase is none.';
+
 /** The evidence for a verdict, in a few words. */
 export function explainVerdict(request: RequestResult): string {
   switch (request.verdict) {
     case 'leaked':
+      if (request.quotes.length > 0)
+        return `${plural(request.quotes.length, 'quote')} of ${listNames(request.leakedTenants)}`;
       return `${plural(leakedTokens(request).length, 'token')} from ${listNames(request.leakedTenants)}`;
     case 'exposed':
       return `read slots of ${listNames(request.exposedTenants)}`;

@@ -15,6 +15,7 @@ import { Story } from './views/story/story';
 import type { ComputeChoice } from './worker/recording';
 
 const WorkshopView = lazyView('workshop', async () => (await import('./views/workshop/workshop')).WorkshopView);
+const ModelChapter = lazyView('model', async () => (await import('./views/model/chapter')).ModelChapter);
 const YourDeploymentView = lazyView(
   'deployment',
   async () => (await import('./views/your-deployment/your-deployment')).YourDeploymentView,
@@ -62,6 +63,7 @@ function Page({ chooseCompute }: { chooseCompute(choice: ComputeChoice): void })
         </p>
       )}
       {view === 'story' && <Story navigation={navigation} run={run} />}
+      {view === 'model' && <ModelChapter navigation={navigation} />}
       {view === 'sandbox' && <Sandbox navigation={navigation} run={run} />}
       {(view === 'workshop' || view === 'trainer') && <WorkshopView navigation={navigation} />}
       {view === 'deployment' && <YourDeploymentView navigation={navigation} />}

@@ -9,8 +9,7 @@ function auditOf(events, promptOf = (request) => [request]) {
   const customers = {
     tenantOf: (request) => `tenant ${request}`,
     promptOf,
-    healthyReply: () => [7, 7, 7],
-    startToken: 0,
+    isHealthyReply: (_request, reply) => reply.every((token) => token === 7),
   };
   const audit = new Audit(config, customers, (report) => Object.assign(reports, { [report.request]: report }));
   for (const event of events) audit.observe(event, 0);

@@ -15,6 +15,8 @@ test('the benchmark gives its ratios and names the adapter', { timeout: 400_000 
     'webgpuVsCpu',
     'roundTrips',
     'replayPagesOf1Vs64',
+    'modelVsPeer',
+    'decodeVsRead',
   ])
     expect(result.ratios[name]).toBeGreaterThan(0);
   expect(format(result)).toContain(`Adapter: ${result.adapter}`);

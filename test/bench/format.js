@@ -7,7 +7,10 @@ const GOALS = [
   ['roundTrips', 'Its waits for the adapter', { most: 1_000, unit: '' }],
   ['explorerSpeedUp', 'The explorer’s speed, against the first release’s', { least: 3 }],
   ['replayPagesOf1Vs64', 'Replay in pages of one token, against pages of 64', { most: 3 }],
+  ['modelVsPeer', 'The trained model against jax-js, the worst of four', { most: 1 }],
+  ['decodeVsRead', 'Its decode step, against reading the weights once', { most: 2 }],
 ];
+const NEEDS = { explorerSpeedUp: 'the git history', modelVsPeer: 'the weights', decodeVsRead: 'the weights' };
 
 const number = (value) => value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 const row = (label, value, note = '') => `  ${label.padEnd(60)}${value.padStart(10)}  ${note}`.trimEnd();
@@ -17,8 +20,11 @@ const times = (ms) =>
     .map(([name, value]) => `${name} ${number(value)}`)
     .join(', ');
 
-function goalRow(label, value, { most, least, unit = 'x' }) {
-  if (value === null) return row(label, '–', 'needs the git history');
+const perSecond = (ms, tokens) =>
+  Object.fromEntries(Object.entries(ms).map(([name, value]) => [name, (1000 * tokens) / value]));
+
+function goalRow(name, label, value, { most, least, unit = 'x' }) {
+  if (value === null) return row(label, '–', `needs ${NEEDS[name]}`);
   const verdict = most ? judged(value <= most, `at most ${number(most)}`) : judged(value >= least, `at least ${least}`);
   return row(label, unit ? value.toFixed(2) + unit : value.toLocaleString('en-US'), verdict);
 }
@@ -30,6 +36,7 @@ export function format({
   attentionMs: { tokens, ...attentionMs },
   scenarioMs: { scenario, ...scenarioMs },
   scenarioCalls,
+  modelMs,
   scaling,
   defences,
   rates,
@@ -42,10 +49,14 @@ export function format({
       : []),
     '',
     'Ratios of times',
-    ...GOALS.map(([name, label, goal]) => goalRow(label, ratios[name], goal)),
+    ...GOALS.map(([name, label, goal]) => goalRow(name, label, ratios[name], goal)),
     `  Attention over ${tokens.toLocaleString('en-US')} tokens, in ms: ${times(attentionMs)}`,
     `  ${scenario}, in ms: ${times(scenarioMs)}`,
     `  ${scenario}, in calls to WebGPU: ${times(scenarioCalls)}`,
+    ...Object.entries(modelMs ?? {}).flatMap(([backend, { promptTokens, prefill, decode }]) => [
+      `  The trained model on ${backend}, prefill, in tokens a second: ${times(perSecond(prefill, promptTokens))}`,
+      `  The trained model on ${backend}, decode, in tokens a second: ${times(perSecond(decode, 1))}`,
+    ]),
     '',
     'At ten times the size',
     ...Object.entries(scaling).map(([name, { time, memory, large }]) =>

@@ -8,6 +8,7 @@ import { planScenario } from '../../src/scenario/plan';
 import { DEFENCES, NO_DEFENCE, withDefences } from '../../src/tools/matrix/catalogue';
 import { countingCalls } from '../support/gpu-calls';
 import { measureAttention } from './attention';
+import { measureModel } from './model';
 import { mustAgree, race } from './timing.js';
 
 const gpu = openGpuBackend(navigator.gpu);
@@ -24,6 +25,8 @@ globalThis.bench = {
   adapter: async () => (await gpu).detail,
 
   attention: async ({ tokens, rounds }) => measureAttention(await gpu, tokens, rounds),
+
+  model: async ({ backend, ...options }) => measureModel(backend === 'webgpu' ? await gpu : undefined, options),
 
   async backends({ scenario, rounds }) {
     // One plan serves both, so the dense reference is worked out here and timed for neither.

@@ -1,7 +1,7 @@
 // `npm run bench`. See docs/performance.md for the method. Progress goes to standard error.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,6 +9,7 @@ import { parseArgs } from 'node:util';
 import { chromium } from 'playwright';
 import sirv from 'sirv';
 import { build } from 'vite';
+import { assemblyScript } from '../../wasm/plugin.js';
 import { findOrInstallBrowser, QUIET_FLAGS, WEBGPU_FLAGS } from '../support/browser.js';
 import { measureExplorer } from './explorer.js';
 import { format } from './format.js';
@@ -25,6 +26,7 @@ const SIZES = {
     states: 1_000_000,
     steps: 101,
     rounds: 3,
+    modelSteps: 15,
   },
   /** Only shows that the benchmark works. */
   quick: {
@@ -37,6 +39,7 @@ const SIZES = {
     states: 2_000,
     steps: 1,
     rounds: 1,
+    modelSteps: 1,
   },
 };
 
@@ -52,6 +55,7 @@ async function buildAll() {
     configFile: false,
     publicDir: false,
     logLevel: 'error',
+    plugins: [assemblyScript()],
     resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
   };
   const bundle = (name, more) => ({
@@ -65,7 +69,8 @@ async function buildAll() {
     ...more,
   });
   await build({ ...common, build: bundle('in-browser', { modulePreload: false }) });
-  await build({ ...common, ssr: { noExternal: true }, build: bundle('in-node', { ssr: true }) });
+  for (const name of ['in-node', 'in-node-weights'])
+    await build({ ...common, ssr: { noExternal: true }, build: bundle(name, { ssr: true }) });
   await build({ logLevel: 'error', build: { outDir: join(folder, 'site') } });
   writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
   writeFileSync(join(folder, 'index.html'), '<script type="module" src="in-browser.mjs"></script>');
@@ -93,8 +98,35 @@ async function measureKernels(browser, url) {
   doing(`${sizes.scenario} on webgpu and cpu`);
   const backends = await call('backends', sizes);
   doing('Defences');
-  return { adapter, attention, backends, defences: await call('defences', sizes) };
+  const defences = await call('defences', sizes);
+  return { adapter, attention, backends, defences, model: await measureModel(call) };
 }
+
+/** Null where the weights cannot be had. A quick run uses the tests' tiny model, and fetches nothing. */
+async function measureModel(call) {
+  const weights = flags.quick ? {} : JSON.parse(execFileSync(process.execPath, [join(folder, 'in-node-weights.mjs')]));
+  if (weights.missing) {
+    console.error(weights.missing);
+    return null;
+  }
+  if (weights.folder) {
+    mkdirSync(join(folder, 'weights'));
+    for (const name of weights.files) copyFileSync(join(weights.folder, name), join(folder, 'weights', name));
+  }
+  const times = {};
+  for (const backend of ['webgpu', 'cpu']) {
+    doing(`The trained model and its peer, on ${backend}`);
+    times[backend] = await call('model', {
+      backend,
+      files: weights.files,
+      rounds: sizes.rounds,
+      steps: sizes.modelSteps,
+    });
+  }
+  return times;
+}
+
+const worst = (model, ratiosOf) => model && Math.max(...Object.values(model).flatMap(ratiosOf));
 
 async function measurePage(browser, url) {
   const loads = [];
@@ -115,7 +147,7 @@ try {
   await buildAll();
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${server.address().port}/`;
-  const { adapter, attention, backends, defences } = await withBrowser(WEBGPU_FLAGS, (browser) =>
+  const { adapter, attention, backends, defences, model } = await withBrowser(WEBGPU_FLAGS, (browser) =>
     measureKernels(browser, url),
   );
   doing('The page');
@@ -140,7 +172,10 @@ try {
       roundTrips: backends.calls.roundTrips,
       explorerSpeedUp: explorer.release && explorer.release / explorer.now,
       replayPagesOf1Vs64: pagesOfOne.ms / scaling.replay.large.ms,
+      modelVsPeer: worst(model, ({ prefill, decode }) => [prefill.ours / prefill.peer, decode.ours / decode.peer]),
+      decodeVsRead: worst(model, ({ decode }) => decode.ours / decode.read),
     },
+    modelMs: model,
     attentionMs: attention,
     scenarioMs: { scenario: sizes.scenario, ...backends.ms },
     scenarioCalls: backends.calls,

@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cpuBackend } from '../../src/kv/host/store';
 import { runScenario } from '../../src/run/scenario';
-import { BUILT_INS } from '../../src/scenario/built-ins';
 import { planScenario } from '../../src/scenario/plan';
 import { randomDefences, withRandomFaults } from '../support/faults';
 import { digests, gpu } from '../support/gpu';
@@ -11,6 +10,7 @@ import {
   forRandomScenarios,
   keepingStores,
   leakWithSecret,
+  QUICK_BUILT_INS,
   resultOf,
   run,
   SEED,
@@ -66,7 +66,7 @@ test('with random faults and defences they agree in checksums, alarms and bytes'
   expect([...alarms].sort()).toEqual(['canary', 'checksum', 'lengthCheck', 'pageTags']);
 });
 
-test.each([...BUILT_INS.keys()].filter((name) => name !== 'incident'))('they agree on %s', async (name) => {
+test.each(QUICK_BUILT_INS)('they agree on %s', async (name) => {
   expect(digests(await run(builtIn(name), gpu))).toEqual(digests(await run(builtIn(name))));
 });
 

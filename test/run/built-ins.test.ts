@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
 import { countFindings } from '../../src/audit/results';
-import { BUILT_INS } from '../../src/scenario/built-ins';
-import { builtIn, resultOf, run, textOf } from '../support/scenarios';
+import { builtIn, QUICK_BUILT_INS, resultOf, run, textOf } from '../support/scenarios';
 
-test.each([...BUILT_INS.keys()].filter((name) => name !== 'incident'))('%s goes as it expects', async (name) => {
+test.each(QUICK_BUILT_INS)('%s goes as it expects', async (name) => {
   const result = await run(builtIn(name));
   expect(result.lanes.slice(0, 2).map((lane) => lane.name)).toEqual(['buggy', 'fixed']);
   expect(result.lanes.every((lane) => lane.requests.some((request) => request.expected))).toBe(true);

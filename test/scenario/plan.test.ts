@@ -1,8 +1,11 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { planFile, planScenario } from '../../src/scenario/plan';
+import { decodeText, parseJson } from '../../src/scenario/json';
+import { planScenario } from '../../src/scenario/plan';
 import { scenarioSchema } from '../../src/scenario/schema';
 import { builtIn, resultOf, run } from '../support/scenarios';
+
+const planFile = (bytes) => planScenario(parseJson(decodeText(bytes)));
 
 const traffic = { count: 2, tenants: ['a'], minTokens: 60, maxTokens: 60 };
 

@@ -2,6 +2,7 @@ import { pathToFileURL } from 'node:url';
 import axe from 'axe-core';
 import { chromium } from 'playwright';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { HUB_URL } from '../../src/models/hub/listing';
 import { findBrowser, QUIET_FLAGS, WEBGPU_FLAGS } from './browser.js';
 import { servePage } from './command';
 
@@ -23,7 +24,7 @@ export function usePage({ webgpu = false, oneFile = false } = {}) {
     await shared.browser?.close();
     shared.server?.stop();
   });
-  return async (fragment = '', options = {}) => {
+  return async (fragment = '', { hub, ...options } = {}) => {
     const context = await shared.browser.newContext({
       viewport: { width: 1366, height: 768 },
       reducedMotion: 'reduce',
@@ -32,7 +33,14 @@ export function usePage({ webgpu = false, oneFile = false } = {}) {
     });
     shared.contexts.push(context);
     const address = new URL(fragment, shared.server.url);
+    // With a `hub`, what the page asks of Hugging Face is answered by that, and goes no further.
+    if (hub) {
+      await context.route(`${HUB_URL}/**`, async (route) =>
+        route.fulfill({ response: await route.fetch({ url: route.request().url().replace(HUB_URL, hub.url) }) }),
+      );
+    }
     context.on('request', (request) => {
+      if (hub && request.url().startsWith(HUB_URL)) return;
       if (!request.url().startsWith('blob:') && new URL(request.url()).host !== address.host)
         shared.faults.push(request.url());
     });

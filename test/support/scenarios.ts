@@ -9,6 +9,9 @@ export const SEED = 20_261_026;
 
 export const builtIn = (name) => structuredClone(BUILT_INS.get(name));
 
+/** Not at the real scale, and with no weights to fetch. */
+export const QUICK_BUILT_INS = [...BUILT_INS.keys()].filter((name) => name !== 'incident' && !builtIn(name).model);
+
 export const run = (scenario, backend = cpuBackend, observe = undefined) =>
   runScenario(planScenario(scenario), backend, observe);
 

@@ -17,7 +17,7 @@ import {
 import { readDeployment, scenarioNodes } from '../../tools/check/read';
 import { scenarioOf } from '../../tools/check/simulate';
 import { EXIT } from '../exit';
-import { loadPlan, readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
+import { loadScenario, readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
 import { repeated, wholeNumber } from '../options';
 import { checkJson, formatCheck } from '../output/check';
 import { withProgress } from '../progress';
@@ -77,7 +77,7 @@ export const checkCommand = new Command('check')
   });
 
 async function read(file: string): Promise<Reading> {
-  if (BUILT_INS.has(file)) return { file, nodes: scenarioNodes(file, (await loadPlan(file)).scenario), shared: {} };
+  if (BUILT_INS.has(file)) return { file, nodes: scenarioNodes(file, await loadScenario(file)), shared: {} };
   return withFileName(file, async () => readDeployment(file, await readInput(file, LIMITS.logBytes)));
 }
 

@@ -13,12 +13,13 @@ import { PROPERTIES } from '../../tools/explore/properties';
 import { counterexampleScenario } from '../../tools/explore/save';
 import { DEFAULT_SEARCH, type Exploration, explore, type SearchOptions } from '../../tools/explore/search';
 import { EXIT } from '../exit';
-import { loadPlan, refuseToOverwrite, writeOutput } from '../files';
+import { refuseToOverwrite, writeOutput } from '../files';
+import { loadPlan, type ModelOptions, weightsOption } from '../models/open';
 import { wholeNumber } from '../options';
 import { withProgress } from '../progress';
 import { hanging, pad, printable, printableJson, terminalWidth } from '../terminal';
 
-interface ExploreOptions extends SearchOptions {
+interface ExploreOptions extends SearchOptions, ModelOptions {
   lane?: string;
   json?: boolean;
   save?: string;
@@ -35,9 +36,10 @@ export const exploreCommand = new Command('explore')
   .option('--holds-may-expire', 'do not assume that a hold outlasts the writes in flight', false)
   .option('--reply-tokens <n>', 'tokens after which each reply ends', wholeNumber(2, 64), DEFAULT_SEARCH.replyTokens)
   .option('--max-states <n>', 'where the search gives up', wholeNumber(1, 4_000_000), DEFAULT_SEARCH.maxStates)
+  .addOption(weightsOption())
   .action(async (scenario: string, options: ExploreOptions) => {
     await refuseToOverwrite(scenario, options.save);
-    const plan = await withProgress('Reading', () => loadPlan(scenario));
+    const plan = await withProgress('Reading', (progress) => loadPlan(scenario, options, progress));
     if (plan.scenario.traffic)
       throw inputError('is too much for the search. List two or three requests instead.', 'traffic');
     const lane = chooseLane(plan, options.lane);

@@ -6,17 +6,22 @@ import { inputError } from '../../base/errors';
 import { describeError } from '../../text/errors';
 import { describeBackend } from '../../text/lanes';
 import { describeCut, describeExpectation, explainVerdict } from '../../text/verdicts';
-import { BACKEND_CHOICES, type BackendChoice, runOn } from '../backends';
+import { MOST_TRIALS, runTrials } from '../../tools/trials/trials';
+import { BACKEND_CHOICES, type BackendChoice, runnerFor } from '../backends';
 import { EXIT } from '../exit';
-import { loadPlan, refuseToOverwrite, writeOutput } from '../files';
+import { refuseToOverwrite, writeOutput } from '../files';
 import { formatJunit, type TestSuite } from '../junit';
+import { loadPlan, type ModelOptions, modelOption, weightsOption } from '../models/open';
+import { wholeNumber } from '../options';
 import { formatReport } from '../output/report';
 import { runJson } from '../output/run-json';
 import { formatRun } from '../output/run-text';
+import { countTrialFindings, formatTrials, trialsJson } from '../output/trials';
 import { withProgress } from '../progress';
 import { printableJson, shellQuoted, terminalWidth } from '../terminal';
 
-interface RunOptions {
+interface RunOptions extends ModelOptions {
+  trials?: number;
   backend: BackendChoice;
   json?: boolean;
   junit?: string;
@@ -27,34 +32,65 @@ export const runCommand = new Command('run')
   .description('run a scenario and print its lanes side by side')
   .argument('<scenario>', 'a built-in name, a JSON file, or - for standard input')
   .addOption(new Option('--backend <name>', 'where the pools live').choices(BACKEND_CHOICES).default('auto'))
+  .addOption(modelOption())
+  .addOption(weightsOption())
+  .addOption(
+    new Option(
+      '--trials <n>',
+      'run it with this many other draws of chat traffic, and count the last request’s replies',
+    )
+      .argParser(wholeNumber(1, MOST_TRIALS))
+      .conflicts(['junit', 'report']),
+  )
   .option('--json', 'print the result as JSON')
   .option('--junit <file>', 'also write a JUnit XML report')
   .option('--report <file>', 'also write one printable HTML page for a review board')
   .action(async (scenario: string, options: RunOptions) => {
-    const { junit, report } = options;
+    const { junit, report, trials } = options;
+    if (trials !== undefined) return tally(scenario, trials, options);
     for (const output of [junit, report]) await refuseToOverwrite(scenario, output);
     if (junit !== undefined && report !== undefined && resolve(junit) === resolve(report)) {
       throw inputError('is also the --junit file. Choose another name.', '--report');
     }
     const [plan, run] = await withProgress('Running', async (progress) => {
-      const plan = await loadPlan(scenario);
-      return [plan, await runOn(options.backend, plan, progress)] as const;
+      const plan = await loadPlan(scenario, options, progress);
+      return [plan, await runnerFor(options.backend)(plan, progress)] as const;
     });
     console.log(options.json ? printableJson(runJson(run)) : formatRun(run, terminalWidth()));
     if (junit !== undefined) await writeOutput(junit, formatJunit(run.title, suitesOf(run)));
     if (report !== undefined) {
-      const backend = run.backend === 'symbolic' ? ' --backend symbolic' : '';
+      const flags = {
+        backend: run.backend === 'symbolic' ? run.backend : undefined,
+        model: options.model,
+        weights: options.weights,
+      };
+      const given = Object.entries(flags).map(([name, value]) =>
+        value === undefined ? '' : ` --${name} ${shellQuoted(value)}`,
+      );
       await writeOutput(
         report,
         formatReport(
           run,
           plan,
-          `kvlab run ${shellQuoted(scenario)}${backend} --report ${shellQuoted(basename(report))}`,
+          `kvlab run ${shellQuoted(scenario)}${given.join('')} --report ${shellQuoted(basename(report))}`,
         ),
       );
     }
     process.exitCode = countFindings(run) > 0 ? EXIT.finding : EXIT.ok;
   });
+
+async function tally(scenario: string, trials: number, options: RunOptions): Promise<void> {
+  if (options.backend === 'symbolic')
+    throw inputError('needs tokens, which the symbolic back end does not compute.', '--trials');
+  const run = runnerFor(options.backend);
+  const counted = await withProgress('Running', async (progress) =>
+    runTrials(await loadPlan(scenario, options, progress), trials, (plan, trial) =>
+      run(plan, (describe) => progress(() => `trial ${trial + 1} of ${trials}, ${describe()}`)),
+    ),
+  );
+  console.log(options.json ? printableJson(trialsJson(counted)) : formatTrials(counted, terminalWidth()));
+  process.exitCode = countTrialFindings(counted) > 0 ? EXIT.finding : EXIT.ok;
+}
 
 function suitesOf(run: RunResult): TestSuite[] {
   return run.lanes.map((lane) => ({

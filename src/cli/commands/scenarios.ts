@@ -1,6 +1,8 @@
 import { Command } from 'commander';
 import colours from 'picocolors';
 import { inputError } from '../../base/errors';
+import { megabytes } from '../../base/format';
+import { isTrained, USUAL_MODEL } from '../../protocol/models';
 import { BUILT_INS } from '../../scenario/built-ins';
 import { suggest } from '../../scenario/fields';
 import { hanging, pad, printableJson, terminalWidth } from '../terminal';
@@ -21,8 +23,10 @@ export const scenariosCommand = new Command('scenarios')
 function formatList(): string {
   const indent = Math.max(...[...BUILT_INS.keys()].map((name) => name.length)) + 2;
   return [...BUILT_INS]
-    .flatMap(([name, { title, description = '', source }]) => [
-      pad(colours.bold(name), indent) + title,
+    .flatMap(([name, { title, description = '', source, model }]) => [
+      pad(colours.bold(name), indent) +
+        title +
+        (isTrained(model) ? colours.dim(` (fetches ${megabytes(USUAL_MODEL.weightBytes)} once)`) : ''),
       hanging(' '.repeat(indent), colours.dim(source ? `${description} (${source})` : description), terminalWidth()),
     ])
     .join('\n');

@@ -4,16 +4,15 @@ import colours from 'picocolors';
 import { inputError } from '../../base/errors';
 import { count, listNames, plural } from '../../base/format';
 import { cpuBackend } from '../../kv/host/store';
-import { copyModel } from '../../models/copy/model';
 import { isHarm } from '../../protocol/verdicts';
-import { configOf } from '../../run/scenario';
+import { configOf, prepareModel, type Runnable } from '../../run/scenario';
 import type { Plan, PlannedRequest } from '../../scenario/types';
 import { describeLane } from '../../text/lanes';
 import { describeCut } from '../../text/verdicts';
 import { createEndpoint, tenantOf } from '../../tools/serve/endpoint';
 import { type Completion, LiveLane } from '../../tools/serve/live-lane';
-import { loadPlan } from '../files';
 import { listen, MAX_PORT } from '../listen';
+import { loadPlan, type ModelOptions, modelOption, weightsOption } from '../models/open';
 import { wholeNumber } from '../options';
 import { curlLine } from '../output/curl';
 import type { ReportProgress } from '../progress';
@@ -22,7 +21,7 @@ import { printable, table } from '../terminal';
 
 const USUAL_PORT = 4690;
 const MAX_CURL_LINES = 6;
-/** A request that waits this long in a warm-up is stuck, as some scenarios intend. */
+/** In a warm-up, a request that waits this long on an idle lane is stuck, as some scenarios intend. */
 const STUCK_MS = 5_000;
 
 export const serveCommand = new Command('serve')
@@ -35,9 +34,15 @@ export const serveCommand = new Command('serve')
     USUAL_PORT,
   )
   .option('--speed <factor>', 'run this many times faster than the simulated clock', wholeNumber(1, 1_000_000), 1)
+  .addOption(modelOption())
+  .addOption(weightsOption())
   .option('--quiet', 'do not log each request')
-  .action(async (scenario: string, options: { port: number; speed: number; quiet?: boolean }) => {
-    const plan = await withProgress('Reading', () => loadPlan(scenario));
+  .action(async (scenario: string, options: ModelOptions & { port: number; speed: number; quiet?: boolean }) => {
+    const plan = await withProgress('Reading', async (progress) => {
+      const plan = await loadPlan(scenario, options, progress);
+      await prepareModel(plan);
+      return plan;
+    });
     const { lanes } = plan.scenario;
     if (options.port + lanes.length - 1 > MAX_PORT)
       throw inputError(`leaves no room for ${plural(lanes.length, 'lane')}.`, '--port');
@@ -48,7 +53,7 @@ export const serveCommand = new Command('serve')
     const startLanes = async (progress: ReportProgress): Promise<void> => {
       for (const [index, lane] of lanes.entries()) {
         const config = configOf(plan.scenario, lane);
-        const live = new LiveLane(config, copyModel, cpuBackend);
+        const live = new LiveLane(config, plan.model, cpuBackend);
         await warmUp(live, earlier, (served) =>
           progress(
             () => `lane ${index + 1} of ${lanes.length}, ${count(served)} of ${plural(earlier.length, 'request')}`,
@@ -84,9 +89,9 @@ async function warmUp(
   for (const [served, request] of requests.entries()) {
     onProgress(served);
     const ticket = lane.submit({ ...request, tenant: tenantOf(request.tenant) });
-    const timer = setTimeout(ticket.leave, STUCK_MS);
+    const timer = setInterval(() => lane.isComputing || ticket.leave(), STUCK_MS);
     await ticket.ending;
-    clearTimeout(timer);
+    clearInterval(timer);
   }
 }
 
@@ -98,12 +103,17 @@ function faultsOf({ scenario }: Plan, tenant: string): PlannedRequest['faults'] 
   );
 }
 
-function introduction({ scenario }: Plan, rows: string[][], shown: PlannedRequest[], warmed: number): string[] {
+function introduction(
+  { scenario, model }: Required<Runnable>,
+  rows: string[][],
+  shown: PlannedRequest[],
+  warmed: number,
+): string[] {
   const [first, second] = rows;
   const comment = (text: string): string => colours.dim(`# ${text}`);
   const timed = shown.some(({ at }) => at !== undefined);
   return [
-    `${colours.bold(printable(scenario.title))}, simulated. The bearer key names the tenant. Ctrl+C stops it.`,
+    `${colours.bold(printable(scenario.title))}, simulated${model.trained ? ` with ${printable(model.name)}` : ''}. The bearer key names the tenant. Ctrl+C stops it.`,
     ...table(rows.map((row) => ['', ...row])),
     ...(warmed > 0 ? [`Each lane has already served the scenario’s first ${plural(warmed, 'request')}.`] : []),
     ...[first, second].flatMap((row) =>
@@ -111,7 +121,7 @@ function introduction({ scenario }: Plan, rows: string[][], shown: PlannedReques
         ? [
             '',
             comment(`The scenario’s requests, to lane ${row[0]}:`),
-            ...shown.map((request) => curlLine(request, row[1] ?? '')),
+            ...shown.map((request) => curlLine(request, model.tokenizer, row[1] ?? '')),
           ]
         : [],
     ),
@@ -120,12 +130,13 @@ function introduction({ scenario }: Plan, rows: string[][], shown: PlannedReques
   ];
 }
 
-function log(lane: string, tenant: string, { report, exposedTenants }: Completion): void {
+function log(lane: string, tenant: string, { report, exposedTenants, quotedTenants }: Completion): void {
   const { status, verdict, promptTokens } = report;
   const read = exposedTenants.length > 0 ? `, read pages of ${listNames(exposedTenants)}` : '';
+  const quoted = quotedTenants.length > 0 ? `, and quoted ${listNames(quotedTenants)}` : '';
   const cut = describeCut(report);
   const outcome = (isHarm(verdict) ? colours.red : colours.green)(`${status} ${verdict}`);
   console.log(
-    `${printable(lane)}: ${tenant}, ${plural(promptTokens, 'token')}: ${outcome}${read}${cut ? `. ${cut}` : ''}`,
+    `${printable(lane)}: ${tenant}, ${plural(promptTokens, 'token')}: ${outcome}${read}${quoted}${cut ? `. ${cut}` : ''}`,
   );
 }

@@ -1,17 +1,30 @@
 import { textPieces } from '../../base/text-pieces';
-import { tokenBytes } from '../../models/copy/tokenizer';
+import type { Tokenizer } from '../../models/tokenizer';
 import type { PlannedRequest } from '../../scenario/types';
 import { printable, shellQuoted } from '../terminal';
 
 const FILLER_WORD = ' the';
+const APIS = {
+  completion: { path: 'completions', opening: '{"prompt":"', body: (prompt: string) => ({ prompt }) },
+  chat: {
+    path: 'chat/completions',
+    opening: '{"messages":[{"role":"user","content":"',
+    body: (content: string) => ({ messages: [{ role: 'user', content }] }),
+  },
+};
 
 /** A POSIX shell line that sends this request. The shell makes the filler, so a million tokens fit on one line. */
-export function curlLine({ tenant, tokens, filler, maxTokens, stop }: PlannedRequest, address: string): string {
-  const prompt = textPieces(Array.from(tokens.subarray(filler.position + filler.count), tokenBytes)).join('');
-  const body = printable(JSON.stringify({ prompt, max_tokens: maxTokens, ...(stop.length > 0 && { stop }) }));
-  const curl = `curl -sS ${address}/v1/completions -H ${shellQuoted(`Authorization: Bearer ${printable(tenant)}`)} -d`;
+export function curlLine(request: PlannedRequest, { bytesOf, chat }: Tokenizer, address: string): string {
+  const { tenant, tokens, typed, filler, maxTokens, stop } = request;
+  const api = chat ? APIS.chat : APIS.completion;
+  const text = textPieces(
+    Array.from(tokens.subarray(filler.position + filler.count, typed.position + typed.count), bytesOf),
+  ).join('');
+  const body = printable(
+    JSON.stringify({ ...api.body(text), max_tokens: maxTokens, ...(stop.length > 0 && { stop }) }),
+  );
+  const curl = `curl -sS ${address}/v1/${api.path} -H ${shellQuoted(`Authorization: Bearer ${printable(tenant)}`)} -d`;
   if (filler.count === 0) return `${curl} ${shellQuoted(body)}`;
-  const opening = '{"prompt":"';
   const words = `awk 'BEGIN { while (n++ < ${filler.count}) printf "${FILLER_WORD}" }'`;
-  return `{ printf '${opening}'; ${words}; printf %s ${shellQuoted(body.slice(opening.length))}; } | ${curl} @-`;
+  return `{ printf '${api.opening}'; ${words}; printf %s ${shellQuoted(body.slice(api.opening.length))}; } | ${curl} @-`;
 }

@@ -8,17 +8,19 @@ import { countFindings, type LaneResult, type RequestResult, type RunResult } fr
 import { count, listNames, plural } from '../../base/format';
 import { required } from '../../base/required';
 import { checkContext, promptLimit } from '../../protocol/config';
+import { isTrained } from '../../protocol/models';
 import { isHarm } from '../../protocol/verdicts';
 import { ROLES } from '../../protocol/workers';
 import type { Plan } from '../../scenario/types';
 import { describeError } from '../../text/errors';
 import { describeBackend, describeLane } from '../../text/lanes';
+import { quotedRequests } from '../../text/quotes';
 import { describeWork, explainVerdict } from '../../text/verdicts';
 import { printable, shorten } from '../terminal';
 import styles from './report.css?raw';
 
 /** What fits on one sheet. */
-const MOST = { cards: 4, replyCharacters: 200, descriptionCharacters: 400 };
+const MOST = { cards: 4, quotedRequests: 2, replyCharacters: 200, descriptionCharacters: 400 };
 
 export function formatReport(run: RunResult, plan: Plan, command: string): string {
   return `<!doctype html>\n${render(<Report run={run} plan={plan} command={command} />)}\n`;
@@ -46,8 +48,9 @@ function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: s
       <body>
         <h1>{printable(run.title)}</h1>
         <p class="simulated">
-          <b>This is a simulation.</b> It ran a model of a serving engine, with a toy language model and invented
-          tenants and secrets. It shows how a failure and its fix behave, and is no evidence about any real deployment.
+          <b>This is a simulation.</b> It ran a model of a serving engine, with{' '}
+          {isTrained(run.model) ? shorten(run.model, 80) : 'a toy language model'} and invented tenants and secrets. It
+          shows how a failure and its fix behave, and is no evidence about any real deployment.
         </p>
         {run.description && <p>{shorten(run.description, MOST.descriptionCharacters)}</p>}
         <p>
@@ -196,6 +199,17 @@ function Outcome({ lane, request }: { lane: string; request: RequestResult }): J
         {shown.length < pieces.length && '…'}
         {error && `${shown.length > 0 ? '\n' : ''}${describeError(error)}`}
       </code>
+      {quotedRequests(request)
+        .slice(0, MOST.quotedRequests)
+        .map(({ tenant, message }, index) => (
+          <small key={index}>
+            {shorten(tenant, 24)} had sent: “
+            {message.map(({ text, quote }, part) =>
+              quote ? <mark key={part}>{printable(text)}</mark> : printable(text),
+            )}
+            ”
+          </small>
+        ))}
       {decodeSteps > 0 && (
         <div class="pages">
           <i

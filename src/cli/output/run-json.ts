@@ -1,11 +1,13 @@
 import { wasCutShort } from '../../audit/report';
-import { isFinding, type RunResult } from '../../audit/results';
+import { isFinding, type QuoteResult, type RunResult } from '../../audit/results';
+import { isTrained } from '../../protocol/models';
 import { describeError } from '../../text/errors';
 
 /** The output of `kvlab run --json`. Programs depend on every field here: add, but never change or remove. */
 export function runJson(run: RunResult) {
   return {
     version: 1,
+    model: run.model,
     backend: run.backend,
     backendDetail: run.backendDetail,
     lanes: run.lanes.map((lane) => ({
@@ -24,10 +26,15 @@ export function runJson(run: RunResult) {
         pagesReserved: request.pagesReserved,
         pagesTransferred: request.pagesTransferred,
         exposedTenants: request.exposedTenants,
+        ...(isTrained(run.model) && { quotes: quotesJson(request.quotes) }),
         alarms: request.alarms,
         expected: request.expected,
         finding: isFinding(request, run.backend),
       })),
     })),
   };
+}
+
+export function quotesJson(quotes: readonly QuoteResult[]) {
+  return quotes.map(({ text, tenant, id, message }) => ({ text, tenant, request: id, message }));
 }

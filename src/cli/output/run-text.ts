@@ -3,10 +3,12 @@ import { wasCutShort } from '../../audit/report';
 import { countFindings, isFinding, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
 import { count, plural } from '../../base/format';
 import { required } from '../../base/required';
+import { isTrained } from '../../protocol/models';
 import { isHarm } from '../../protocol/verdicts';
 import { describeError } from '../../text/errors';
-import { describeBackend, describeLane } from '../../text/lanes';
-import { describeCut, describeExpectation, describeWork, explainVerdict } from '../../text/verdicts';
+import { describeLane, describeRunner } from '../../text/lanes';
+import { type Marked, markedReply, quotedRequests } from '../../text/quotes';
+import { describeCut, describeExpectation, describeWork, explainVerdict, QUOTE_CAVEAT } from '../../text/verdicts';
 import { columnWidth, printable, sideBySide, wrap } from '../terminal';
 
 const MIN_COLUMN_WIDTH = 30;
@@ -14,6 +16,8 @@ const MAX_REPLY_CHARACTERS = 400;
 /** Past this many requests, those that were correct in every lane are only counted. */
 const MAX_ROUTINE_ROWS = 8;
 const MAX_ROWS = 40;
+const MAX_QUOTED_REQUESTS = 6;
+const NO_TOKENS = 'This back end computes no tokens, so it cannot tell whether a reply would quote.';
 
 export function formatRun(run: RunResult, width: number): string {
   const requests = required(run.lanes[0], 'lane').requests.map(({ request }) => request);
@@ -26,7 +30,7 @@ export function formatRun(run: RunResult, width: number): string {
   const lines = [
     ...wrap(colours.bold(printable(run.title)), width),
     ...(run.description ? wrap(printable(run.description), width) : []),
-    ...wrap(colours.dim(`Simulated on ${printable(describeBackend(run))}`), width),
+    ...wrap(colours.dim(printable(describeRunner(run))), width),
   ];
   for (const lanes of groupsThatFit(run.lanes, width)) {
     lines.push('', ...formatLanes(run, lanes, notable.slice(0, MAX_ROWS), width));
@@ -34,6 +38,15 @@ export function formatRun(run: RunResult, width: number): string {
   const routine = requests.length - notable.length;
   if (routine > 0) lines.push('', `Not shown: ${plural(routine, 'request')}, correct in every lane.`);
   if (notable.length > MAX_ROWS) lines.push('', `${count(notable.length - MAX_ROWS)} more are in the --json output.`);
+  if (
+    isTrained(run.model) &&
+    run.lanes.some(({ requests }) => requests.some((each) => each.exposedTenants.length > 0))
+  ) {
+    lines.push(
+      '',
+      ...wrap(colours.dim(run.backend === 'symbolic' ? NO_TOKENS : `«» marks a quote. ${QUOTE_CAVEAT}`), width),
+    );
+  }
   lines.push('', ...formatOutcome(run).flatMap((line) => wrap(line, width)));
   return lines.join('\n');
 }
@@ -73,14 +86,29 @@ function laneHeading({ name, config, digest }: LaneResult): string[] {
 function requestCell(request: RequestResult, withWork: boolean): string[] {
   const paint = isHarm(request.verdict) ? colours.red : colours.green;
   const lines = [`${paint(`${request.status ?? '---'} ${request.verdict}`)}: ${printable(explainVerdict(request))}`];
-  const characters = [...request.pieces.join('')];
-  const cut = characters.length > MAX_REPLY_CHARACTERS ? '…' : '';
-  if (characters.length > 0) lines.push(`"${printable(characters.slice(0, MAX_REPLY_CHARACTERS).join(''))}"${cut}`);
+  if (request.pieces.join('') !== '') lines.push(inQuotes(markedReply(request), MAX_REPLY_CHARACTERS));
+  for (const { id, tenant, message } of quotedRequests(request).slice(0, MAX_QUOTED_REQUESTS)) {
+    lines.push(
+      `${colours.bold(printable(tenant))} had sent, as ${printable(id)}: ${inQuotes(message, Number.POSITIVE_INFINITY)}`,
+    );
+  }
   if (request.error) lines.push(describeError(request.error));
   const cutShort = describeCut(request);
   if (cutShort) lines.push(colours.yellow(cutShort));
   if (withWork) lines.push(colours.dim(describeWork(request)));
   return lines;
+}
+
+function inQuotes(parts: Marked, mostCharacters: number): string {
+  let room = mostCharacters;
+  const shown = parts.map(({ text, quote }) => {
+    const characters = [...text];
+    const kept = printable(characters.slice(0, Math.max(0, room)).join(''));
+    room -= characters.length;
+    const [, space = '', words = ''] = kept.match(/^( *)(.*)$/s) ?? [];
+    return quote && words ? space + colours.red(colours.bold(`«${words}»`)) : kept;
+  });
+  return `"${shown.join('')}"${room < 0 ? '…' : ''}`;
 }
 
 function formatOutcome(run: RunResult): string[] {

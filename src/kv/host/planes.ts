@@ -10,11 +10,7 @@ export interface HostPlane {
 
 /** The same bytes as a GPU's buffer, which a model's CPU kernels work on in place. */
 export class FlatPlane implements HostPlane {
-  readonly words: Int32Array;
-
-  constructor(rows: number) {
-    this.words = new Int32Array(rows * ROW_WORDS);
-  }
+  constructor(readonly words: Int32Array) {}
 
   read(row: number, count: number): Int32Array {
     return this.words.subarray(row * ROW_WORDS, (row + count) * ROW_WORDS);

@@ -1,4 +1,4 @@
-import { remembered } from '../../base/collections';
+import { remembered, sum } from '../../base/collections';
 import { required } from '../../base/required';
 import type { MarkKind } from '../../protocol/operations';
 import type { PageTable, RunVisitor } from '../../protocol/page-table';
@@ -21,11 +21,13 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
     ),
   ) {}
 
-  protected abstract createPlane(rows: number): Plane;
+  protected abstract createPlane(rows: number, pool: WorkerId, name: string): Plane;
 
   plane(pool: WorkerId, name: string): Plane {
     const planes = required(this.pools.get(pool), 'pool');
-    return remembered(planes, name, () => this.createPlane(planeBytes(this.layout, pool, name) / ROW_BYTES));
+    return remembered(planes, name, () =>
+      this.createPlane(planeBytes(this.layout, pool, name) / ROW_BYTES, pool, name),
+    );
   }
 
   /** Visits the runs that some entries of a sequence make in a plane with `perPage` of them to a page. */
@@ -104,8 +106,16 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
 }
 
 export class CpuStore extends HostStore<FlatPlane> {
-  protected createPlane(rows: number): FlatPlane {
-    return new FlatPlane(rows);
+  private readonly memories = new Map<WorkerId, Uint8Array>();
+
+  protected createPlane(rows: number, pool: WorkerId, name: string): FlatPlane {
+    const { planes, hostMemory } = this.layout;
+    const index = planes.findIndex((plane) => plane.name === name);
+    if (!hostMemory || index < 0) return new FlatPlane(new Int32Array(rows * ROW_WORDS));
+    const bytesOf = (some: typeof planes): number =>
+      sum(some.map((plane) => planeBytes(this.layout, pool, plane.name)));
+    const { buffer, byteOffset } = remembered(this.memories, pool, () => hostMemory(bytesOf(planes)));
+    return new FlatPlane(new Int32Array(buffer, byteOffset + bytesOf(planes.slice(0, index)), rows * ROW_WORDS));
   }
 }
 

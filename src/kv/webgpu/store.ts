@@ -58,11 +58,13 @@ export class GpuStore implements KvStore {
     );
   }
 
-  bind(kernel: Kernel, planes: readonly PlaneName[]): BoundKernel {
+  /** `others` are a model's own buffers, which come before the planes. They must be the same each time for a kernel. */
+  bind(kernel: Kernel, planes: readonly PlaneName[], others: readonly GPUBuffer[] = []): BoundKernel {
     return remembered(
       remembered(this.bound, kernel, () => new Map<string, BoundKernel>()),
       planes.join(),
-      () => this.queue.gpu.bind(kernel, [this.tables.buffer, ...planes.map((plane) => this.plane(...plane))]),
+      () =>
+        this.queue.gpu.bind(kernel, [this.tables.buffer, ...others, ...planes.map((plane) => this.plane(...plane))]),
     );
   }
 

@@ -102,7 +102,7 @@ function attend(
   });
   const { winner } = search;
   const token = readToken(values, table.slotAt(winner, pageTokens) * ROW_WORDS);
-  return { token, drewOn: [winner], cursor: winner, pageScores: explained ? pageScores : undefined };
+  return { token, position: winner, cursor: winner, pageScores: explained ? pageScores : undefined };
 }
 
 /** Notes any slot that takes the lead. For an explained search, returns the page's best score. */

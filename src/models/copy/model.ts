@@ -1,6 +1,7 @@
 import { CpuStore } from '../../kv/host/store';
 import { slotBytesOf } from '../../kv/layout';
 import { GpuStore } from '../../kv/webgpu/store';
+import { COPY_MODEL } from '../../protocol/models';
 import type { Model } from '../model';
 import { KEY_PLANE, KEY_ROWS, VALUE_PLANE } from './constants';
 import { forwardOnCpu } from './cpu';
@@ -15,10 +16,12 @@ const planes = [
 
 /** Two constructed layers that finish a phrase from where it occurred before. docs/architecture.md defines them. */
 export const copyModel: Model = {
+  name: COPY_MODEL,
+  trained: false,
   planes,
   slotBytes: slotBytesOf(planes),
   tokenizer: copyTokenizer,
-  reference: denseReply,
+  isHealthyReply: (prompt, reply) => denseReply(prompt, reply.length).join() === reply.join(),
   async forward(store, pool, batch) {
     if (store instanceof GpuStore) return forwardOnGpu(store, pool, batch);
     if (store instanceof CpuStore) return forwardOnCpu(store, pool, batch);

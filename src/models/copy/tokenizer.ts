@@ -1,6 +1,6 @@
 import ranks from 'gpt-tokenizer/bpeRanks/r50k_base';
 import { encode } from 'gpt-tokenizer/encoding/r50k_base';
-import type { Tokenizer } from '../model';
+import type { Tokenizer } from '../tokenizer';
 import { START_GLYPH, START_TOKEN } from './constants';
 
 const utf8 = new TextEncoder();
@@ -23,4 +23,10 @@ export function tokenBytes(token: number): Uint8Array {
   return typeof piece === 'string' ? utf8.encode(piece) : Uint8Array.from(piece);
 }
 
-export const copyTokenizer: Tokenizer = { encode: tokenize, bytesOf: tokenBytes, startToken: START_TOKEN };
+export const copyTokenizer: Tokenizer = {
+  encode: tokenize,
+  bytesOf: tokenBytes,
+  startTokens: [START_TOKEN],
+  endTokens: new Set(),
+  specialTokens: new Set(),
+};

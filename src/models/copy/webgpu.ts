@@ -127,6 +127,6 @@ async function attendOnGpu(
     const pageScores = explained
       ? Int32Array.from(ranks, (rank) => (rank >>> (OFFSET_BITS + 1)) - MAX_SCORE)
       : undefined;
-    return { token: results[start + buckets + best] as number, drewOn: [position], cursor: position, pageScores };
+    return { token: results[start + buckets + best] as number, position, cursor: position, pageScores };
   });
 }

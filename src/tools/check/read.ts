@@ -5,7 +5,7 @@ import { poolTokens } from '../../protocol/config';
 import { ROLES } from '../../protocol/workers';
 import { decodeText, parseJson } from '../../scenario/json';
 import { deploymentOf } from '../../scenario/lanes';
-import { planScenario } from '../../scenario/plan';
+import { checkScenario } from '../../scenario/plan';
 import type { Scenario } from '../../scenario/types';
 import { type Fact, type Node, type Reading, settingsOf } from './node';
 import { piecesOf } from './pieces';
@@ -34,7 +34,7 @@ export function readDeployment(file: string, bytes: Uint8Array): Reading {
     };
   for (const piece of piecesOf(text)) {
     if (piece.kind === 'scenario')
-      return { file, nodes: scenarioNodes(file, planScenario(parseJson(text)).scenario), shared: {} };
+      return { file, nodes: scenarioNodes(file, checkScenario(parseJson(text))), shared: {} };
     if (piece.kind === 'workers') for (const facts of piece.workers) startUps.worker(facts, piece.line);
     if (piece.kind === 'models') Object.assign(startUps.shared, piece.facts);
     if (piece.kind === 'command') startUps.command(piece.lines, piece.launch);

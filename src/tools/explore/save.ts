@@ -1,17 +1,16 @@
 import { InputError } from '../../base/errors';
 import { cpuBackend } from '../../kv/host/store';
 import { isHarm } from '../../protocol/verdicts';
-import { runScenario } from '../../run/scenario';
+import { type Runnable, replan, runScenario } from '../../run/scenario';
 import { nameStep } from '../../run/schedule';
 import { LIMITS } from '../../scenario/limits';
-import { planScenario } from '../../scenario/plan';
-import type { Lane, Plan, Scenario } from '../../scenario/types';
+import type { Lane, Scenario } from '../../scenario/types';
 import { OPTIONAL_STEPS } from './properties';
 import type { Counterexample } from './search';
 
 /** A scenario whose one lane takes the counterexample's steps, and expects what then happens on real tokens. */
 export async function counterexampleScenario(
-  plan: Plan,
+  plan: Runnable,
   lane: Lane,
   found: Counterexample,
   replyTokens: number,
@@ -41,8 +40,8 @@ export async function counterexampleScenario(
     lanes: [{ ...lane, schedule: found.steps.map(({ step }) => nameStep(step, plan.requests)), expect: {} }],
   });
   // The search has no tokens, so a stop string could end a reply before its schedule does.
-  return withExpectations(build(true)).catch((error) => {
-    if (error instanceof InputError) return withExpectations(build(false));
+  return withExpectations(build(true), plan).catch((error) => {
+    if (error instanceof InputError) return withExpectations(build(false), plan);
     throw error;
   });
 }
@@ -51,8 +50,8 @@ function readsLast({ steps }: Counterexample, request: number): boolean {
   return steps.at(-1)?.events.some((event) => event.kind === 'decoded' && event.requests.includes(request)) ?? false;
 }
 
-async function withExpectations(scenario: Scenario): Promise<Scenario> {
-  const { lanes } = await runScenario(planScenario(scenario), cpuBackend);
+async function withExpectations(scenario: Scenario, original: Runnable): Promise<Scenario> {
+  const { lanes } = await runScenario(replan(original, scenario), cpuBackend);
   const harmed = lanes.flatMap((lane) => lane.requests).filter(({ verdict }) => isHarm(verdict));
   const expect = Object.fromEntries(harmed.map(({ id, verdict }) => [id, verdict]));
   return { ...scenario, lanes: scenario.lanes.map((lane) => ({ ...lane, expect })) };

@@ -69,7 +69,8 @@ export function checkSizes(value: unknown): ReplaySizes {
   return sizes;
 }
 
-const NO_TEXT = { stop: [], faults: [], tokens: new Uint16Array(), filler: { position: 0, count: 0 } };
+const NOWHERE = { position: 0, count: 0 };
+const NO_TEXT = { stop: [], faults: [], tokens: new Uint16Array(), filler: NOWHERE, typed: NOWHERE };
 
 /** `onProgress` may return a promise to wait for, and may throw to cancel. */
 export async function replay(

@@ -6,7 +6,7 @@ import { count } from '../../base/format';
 import type { Fault } from '../../protocol/faults';
 import type { Completion, LiveLane } from './live-lane';
 import { type Api, readApiRequest } from './requests';
-import { ApiError, engineError, MODEL, modelOf, ResponseBodies, serverInfo } from './responses';
+import { ApiError, engineError, modelCard, ResponseBodies, servedName, serverInfo } from './responses';
 
 const MIB = 2 ** 20;
 export const SERVER_LIMITS = {
@@ -47,26 +47,29 @@ class Endpoint {
   private openRequests = 0;
   private openBytes = 0;
   private served = 0;
-  private readonly routes = new Map<string, [method: string, Handler]>([
-    ['/v1/completions', ['POST', (request, response) => this.complete('completion', request, response)]],
-    ['/v1/chat/completions', ['POST', (request, response) => this.complete('chat', request, response)]],
-    [
-      '/v1/models',
-      ['GET', (_, response) => sendJson(response, 200, { object: 'list', data: [modelOf(this.lane.config)] })],
-    ],
-    [`/v1/models/${MODEL}`, ['GET', (_, response) => sendJson(response, 200, modelOf(this.lane.config))]],
-    ['/health', ['GET', (_, response) => sendJson(response, 200, {})]],
-    ['/server_info', ['GET', (_, response) => sendJson(response, 200, serverInfo(this.lane.config))]],
-  ]);
+  private readonly routes: Map<string, [method: string, Handler]>;
 
   constructor(
     private readonly lane: LiveLane,
     private readonly options: EndpointOptions,
-  ) {}
+  ) {
+    const card = modelCard(servedName(lane.model), lane.config);
+    const giving = (body: object): [string, Handler] => ['GET', (_, response) => sendJson(response, 200, body)];
+    this.routes = new Map([
+      ['/v1/completions', ['POST', (request, response) => this.complete('completion', request, response)]],
+      ['/v1/chat/completions', ['POST', (request, response) => this.complete('chat', request, response)]],
+      ['/v1/models', giving({ object: 'list', data: [card] })],
+      [`/v1/models/${card.id}`, giving(card)],
+      ['/health', giving({})],
+      ['/server_info', giving(serverInfo(lane.config))],
+    ]);
+  }
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    // Clients escape the slash in a model's id.
+    const path = request.url?.split('?')[0]?.replace(/(?<=^\/v1\/models\/.+)%2F/i, '/') ?? '';
     try {
-      const [method, handler] = this.routes.get(request.url?.split('?')[0] ?? '') ?? [];
+      const [method, handler] = this.routes.get(path) ?? [];
       if (!method || !handler)
         throw new ApiError(404, 'unknown_url', `There is no such route. Use ${[...this.routes.keys()].join(', ')}.`);
       if (request.method !== method) {
@@ -131,7 +134,7 @@ class Endpoint {
       this.lane.config.contextTokens,
       this.lane.model.tokenizer,
     );
-    const answer = new ResponseBodies(api, ++this.served);
+    const answer = new ResponseBodies(api, ++this.served, servedName(this.lane.model));
     // The headers wait for the first token, so that a rejection still gets its own status.
     const send = (body: object): void => {
       if (!response.headersSent)

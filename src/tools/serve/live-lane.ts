@@ -2,6 +2,7 @@
 
 import type { RequestReport } from '../../audit/report';
 import { required } from '../../base/required';
+import { nextToRun } from '../../engine/prefill';
 import type { Step } from '../../engine/steps';
 import type { Backend } from '../../kv/store';
 import type { Model } from '../../models/model';
@@ -19,6 +20,7 @@ export interface Completion {
   report: RequestReport;
   text: string;
   exposedTenants: string[];
+  quotedTenants: string[];
 }
 
 export interface Ticket {
@@ -51,8 +53,14 @@ export class LiveLane {
       callOf,
       streamOf: (request) => this.waiting.get(request)?.onText,
       onEnd: (report, pieces) => {
-        const exposedTenants = [...new Set(report.exposedRequests.map((read) => callOf(read).tenant))].sort();
-        this.waiting.get(report.request)?.end({ report, text: pieces.join(''), exposedTenants });
+        const tenantsOf = (requests: number[]): string[] =>
+          [...new Set(requests.map((each) => callOf(each).tenant))].sort();
+        this.waiting.get(report.request)?.end({
+          report,
+          text: pieces.join(''),
+          exposedTenants: tenantsOf(report.exposedRequests),
+          quotedTenants: tenantsOf(report.quotes.map((quote) => quote.request)),
+        });
         this.waiting.delete(report.request);
       },
     });
@@ -61,6 +69,12 @@ export class LiveLane {
   /** How many requests it holds anything for, ended ones included. */
   get remembered(): number {
     return this.calls.size + [...this.driver.requests()].length + this.driver.engine.faults.size;
+  }
+
+  /** It is at work on some request's tokens, and not merely waiting. */
+  get isComputing(): boolean {
+    const { prefills, decodes } = this.driver.engine;
+    return decodes.some(({ running }) => running.length > 0) || prefills.some((each) => nextToRun(each, this.config));
   }
 
   submit(call: LiveCall, onText?: (text: string) => void): Ticket {
@@ -111,7 +125,10 @@ export class LiveLane {
       ...Array.from(audit.ledger.latest.values(), ({ origin }) => origin),
     ]);
     for (const { slots } of audit.ledger.pools.values()) {
-      for (const { value } of slots.runs()) needed.add(value.writer).add(value.origin);
+      for (const { value } of slots.runs()) {
+        for (const request of [value.writer, value.origin, ...(value.reply?.blended?.keys() ?? [])])
+          needed.add(request);
+      }
     }
     for (const request of this.calls.keys()) {
       if (needed.has(request)) continue;

@@ -1,7 +1,9 @@
-// Reads the part of OpenAI's two request formats that means something to a model that only copies.
+// Reads the part of OpenAI's two request formats that means something to a model that always takes its best token.
 
 import * as z from 'zod';
-import type { Tokenizer } from '../../models/model';
+import { inputError, underField } from '../../base/errors';
+import type { Tokenizer } from '../../models/tokenizer';
+import { barePrompt, frameChat, packTokens } from '../../models/tokenizer';
 import { checkAgainst, flag, list, text, whole } from '../../scenario/fields';
 import { LIMITS } from '../../scenario/limits';
 import { stopStrings } from '../../scenario/schema';
@@ -9,7 +11,7 @@ import type { LiveCall } from './live-lane';
 
 export type Api = 'completion' | 'chat';
 
-export interface ApiRequest extends Pick<LiveCall, 'tokens' | 'maxTokens' | 'stop'> {
+export interface ApiRequest extends Pick<LiveCall, 'tokens' | 'typed' | 'maxTokens' | 'stop'> {
   stream: boolean;
   streamUsage: boolean;
 }
@@ -38,20 +40,28 @@ const SCHEMAS = {
       error: 'must be one text. Token ids and batches are not supported.',
     }),
   }),
-  chat: fields({ ...common, messages: list(fields({ content: content.optional() }), 1, MAX_MESSAGES) }),
+  chat: fields({
+    ...common,
+    messages: list(fields({ role: z.string().catch('user'), content: content.optional() }), 1, MAX_MESSAGES),
+  }),
 };
 
 export function readApiRequest(api: Api, json: unknown, contextTokens: number, tokenizer: Tokenizer): ApiRequest {
   const body = checkAgainst(SCHEMAS[api], json);
-  // No chat template: the model finishes a phrase, so the prompt must end where the last message does.
-  const prompt =
-    'prompt' in body ? String(body.prompt) : body.messages.map(({ content }) => textOf(content)).join('\n');
-  const encoded = tokenizer.encode(prompt);
-  const tokens = new Uint16Array(encoded.length + 1).fill(tokenizer.startToken);
-  tokens.set(encoded, 1);
+  const field = 'prompt' in body ? 'prompt' : 'messages';
+  const { tokens, typed } = underField(field, () =>
+    'prompt' in body
+      ? barePrompt(tokenizer, String(body.prompt))
+      : frameChat(
+          tokenizer,
+          body.messages.map(({ role, content }) => ({ role, content: textOf(content) })),
+        ),
+  );
+  if (tokens.length === 0) throw inputError('is empty, and this model has no start token. Add some text.', field);
   const room = Math.max(1, contextTokens - tokens.length);
   return {
-    tokens,
+    tokens: packTokens(tokenizer, tokens),
+    typed,
     maxTokens: body.max_completion_tokens ?? body.max_tokens ?? Math.min(DEFAULT_TOKENS[api], room),
     stop: [body.stop ?? []].flat(),
     stream: body.stream ?? false,

@@ -1,12 +1,20 @@
 // The bodies that the endpoint sends, in OpenAI's and SGLang's shapes.
+
+import type { Model } from '../../models/model';
 import { type EngineConfig, poolTokens, promptLimit } from '../../protocol/config';
 import type { RequestError } from '../../protocol/messages';
+import { MODEL_NAME } from '../../protocol/models';
 import type { Role } from '../../protocol/workers';
 import { describeError } from '../../text/errors';
 import type { Completion } from './live-lane';
 import type { Api } from './requests';
 
-export const MODEL = 'kv-leak-lab';
+const PRODUCT = 'kv-leak-lab';
+
+/** What the endpoint calls its model. A folder's path is not for clients to see. */
+export function servedName({ name, trained }: Model): string {
+  return trained && MODEL_NAME.test(name) ? name : PRODUCT;
+}
 
 /** The SGLang release that each engine behaves like. */
 const VERSIONS = { placeholder: '0.5.18', 'after-forward': '0.5.20', 'at-admission': '0.5.21' };
@@ -33,8 +41,8 @@ export function engineError(status: number, error: RequestError): ApiError {
   return new ApiError(status, tooLong ? 'context_length_exceeded' : error.code.replace('-', '_'), describeError(error));
 }
 
-export function modelOf({ contextTokens }: EngineConfig) {
-  return { id: MODEL, object: 'model', created: 0, owned_by: MODEL, max_model_len: contextTokens };
+export function modelCard(id: string, { contextTokens }: EngineConfig) {
+  return { id, object: 'model', created: 0, owned_by: PRODUCT, max_model_len: contextTokens };
 }
 
 /** As behind SGLang's router, the top level describes prefill. `decode` is extra, so that no pool has to be guessed. */
@@ -62,6 +70,7 @@ export class ResponseBodies {
   constructor(
     private readonly api: Api,
     private readonly number: number,
+    private readonly model: string,
   ) {}
 
   whole(ending: Completion) {
@@ -82,7 +91,7 @@ export class ResponseBodies {
 
   private envelope(chatObject: string, choices: object[]) {
     const [prefix, object] = this.api === 'chat' ? ['chatcmpl', chatObject] : ['cmpl', 'text_completion'];
-    return { id: `${prefix}-${this.number}`, object, created: this.created, model: MODEL, choices };
+    return { id: `${prefix}-${this.number}`, object, created: this.created, model: this.model, choices };
   }
 }
 

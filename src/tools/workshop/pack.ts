@@ -1,5 +1,5 @@
 import standard from '../../../public/workshop/standard.json';
-import { InputError, inputError } from '../../base/errors';
+import { inputError, underField } from '../../base/errors';
 import { quote } from '../../base/format';
 import { randomCode, seededRandom } from '../../base/random';
 import { checkAgainst, checkVersion } from '../../scenario/fields';
@@ -29,7 +29,7 @@ export function openWorkshop(file: unknown, classCode: string): Workshop {
     const field = `challenges[${index}]`;
     if (pack.challenges.findIndex(({ id }) => id === challenge.id) < index)
       throw inputError(`${quote(challenge.id)} is used twice. Rename one.`, `${field}.id`);
-    within(field, () => rehearse(challenge, variables));
+    underField(field, () => rehearse(challenge, variables));
   }
   return { pack, variables };
 }
@@ -38,7 +38,7 @@ export function readProgress(file: unknown): Progress {
   checkVersion(file, WORKSHOP_VERSION);
   if (hasField(file, 'challenges')) throw inputError('This is a challenge file. Open it with Load challenges.');
   const progress = checkAgainst(progressSchema, file);
-  within('pack', () => openWorkshop(progress.pack, progress.classCode));
+  underField('pack', () => openWorkshop(progress.pack, progress.classCode));
   return progress;
 }
 
@@ -51,7 +51,7 @@ function drawVariables(pack: Pack, classCode: string): Values {
   const values: Record<string, unknown> = {};
   for (const [name, variable] of Object.entries(pack.variables)) {
     const random = seededRandom(seedOf(classCode, name), 0);
-    values[name] = within(`variables.${name}`, () => {
+    values[name] = underField(`variables.${name}`, () => {
       if (variable.kind === 'code') return variable.prefix + randomCode(random, CODE_CHARACTERS);
       if (variable.kind === 'value') return fill(variable.is, values);
       if (variable.kind === 'shuffle') {
@@ -71,7 +71,7 @@ function rehearse(challenge: Challenge, variables: Values): void {
   fill([challenge.goal, challenge.hints, challenge.debrief, challenge.inputs], variables);
   fill(challenge.checks, { ...values, verdict: '', status: '' });
   const plans = scenariosOf(challenge, values).map((scenario, index) =>
-    within(`runs[${index}]`, () => planScenario(scenario)),
+    underField(`runs[${index}]`, () => planScenario(scenario)),
   );
   const problemWith = (check: ChallengeCheck): string | undefined => {
     if (check.kind === 'request') {
@@ -89,13 +89,5 @@ function rehearse(challenge: Challenge, variables: Values): void {
   for (const [index, check] of challenge.checks.entries()) {
     const problem = problemWith(check);
     if (problem) throw inputError(problem, `checks[${index}]`);
-  }
-}
-
-function within<T>(field: string, work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    throw error instanceof InputError ? error.under(field) : error;
   }
 }

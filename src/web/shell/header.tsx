@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import type { RunResult } from '../../audit/results';
 import { capitalise } from '../../base/format';
@@ -10,9 +10,20 @@ import { Help } from './help';
 import { useKeys } from './hooks/use-keys';
 import { OpenCode } from './open-code';
 import { toFragment } from './route/fragment';
-import { FRESH_STAGE, type Navigation, VIEWS } from './route/route';
+import { FRESH_STAGE, type Navigation, type Route, VIEWS } from './route/route';
 import { Share } from './share';
 import type { Theme } from './theme';
+
+const VIEW_NAMES: Partial<Record<Route['view'], ComponentChildren>> = {
+  model: 'Real model',
+  // On a phone, the whole name would take the row past the edge.
+  deployment: (
+    <>
+      <span class="wide-only">Your deployment</span>
+      <span class="narrow-only">Deployment</span>
+    </>
+  ),
+};
 
 interface HeaderProps {
   navigation: Navigation;
@@ -45,7 +56,7 @@ export function Header({ navigation, result, runs, theme, toggleTheme, chooseCom
               go({ ...FRESH_STAGE, view, challenge: null, present: false });
             }}
           >
-            {view === 'deployment' ? 'Your deployment' : capitalise(view)}
+            {VIEW_NAMES[view] ?? capitalise(view)}
           </a>
         ))}
       </nav>

@@ -6,7 +6,6 @@ const STATES = [
   ['in-use', 'in use'],
   ['stale', 'left over'],
   ['held', 'reserved'],
-  ['attended', 'copied from'],
 ];
 const MAX_TENANTS = 6;
 
@@ -20,7 +19,7 @@ export function Legend({ playback }: { playback: Playback }): JSX.Element {
         {playback.tenants.length > MAX_TENANTS && <span>and {playback.tenants.length - MAX_TENANTS} more</span>}
       </p>
       <p>
-        {STATES.map(([state, name]) => (
+        {[...STATES, ['attended', playback.trained ? 'drew most on' : 'copied from']].map(([state, name]) => (
           <span key={state}>
             <i class={`swatch ${state}`} /> {name}
           </span>

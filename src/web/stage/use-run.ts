@@ -3,7 +3,7 @@ import type { Problem } from '../../base/errors';
 import type { RunProgress } from '../../run/progress';
 import { ComputeContext } from '../shell/compute';
 import { type Job, lab, startJob } from '../worker/client';
-import type { Recording } from '../worker/recording';
+import { MODEL_NOT_LOADED, type Recording } from '../worker/recording';
 import { Playback } from './playback/playback';
 
 /** Waits out a burst of typing. */
@@ -18,6 +18,8 @@ export interface Run {
   current: boolean;
   progress: RunProgress | null;
   problems: Problem[];
+  /** The scenario is sound so far, and waits for the user to load its model. */
+  needsModel: boolean;
   cancelled: boolean;
   cancel(): void;
   retry(): void;
@@ -68,17 +70,22 @@ export function useRun(scenario: unknown, view?: string): Run {
   const playback = finished.get(key);
   lastGood.current = playback ?? lastGood.current;
   const pending: Partial<Attempt> = playback ? {} : attempt;
+  const needsModel = pending.problems?.[0]?.message === MODEL_NOT_LOADED.message;
   return {
     playback: lastGood.current,
     current: playback !== undefined,
     progress: pending.progress ?? null,
-    problems: pending.problems ?? [],
+    problems: needsModel ? [] : (pending.problems ?? []),
+    needsModel,
     cancelled: pending.cancelled ?? false,
     cancel() {
       stop.current();
       setAttempt({ key, cancelled: true });
     },
-    retry: () => setTries(tries + 1),
+    retry() {
+      setAttempt({ key });
+      setTries((before) => before + 1);
+    },
   };
 }
 

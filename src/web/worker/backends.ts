@@ -1,9 +1,10 @@
 import { remembered } from '../../base/collections';
 import { cpuBackend } from '../../kv/host/store';
-import type { Backend } from '../../kv/store';
+import { type Backend, GpuUnavailableError } from '../../kv/store';
 import type { GpuBackend } from '../../kv/webgpu/backend';
 import { openGpuBackend } from '../../kv/webgpu/backend';
 import { requirePromptAnswers } from '../../kv/webgpu/latency';
+import type { Model } from '../../models/model';
 import type { ComputeChoice } from './recording';
 
 let opened: Promise<GpuBackend> | undefined;
@@ -17,10 +18,12 @@ async function openGpu(): Promise<GpuBackend> {
 }
 
 /** Throws a `GpuUnavailableError` where the CPU should take over. */
-export async function backendFor(choice: ComputeChoice): Promise<Backend> {
+export async function backendFor(choice: ComputeChoice, { trained }: Model): Promise<Backend> {
   if (choice === 'cpu') return { ...cpuBackend, detail: 'you chose it' };
   const gpu = await openGpu();
   if (choice === 'webgpu') return gpu;
+  // A lane of a trained model takes minutes there.
+  if (trained && gpu.isSoftware) throw new GpuUnavailableError(`quicker than WebGPU on ${gpu.detail}`);
   await remembered(timed, gpu, () => requirePromptAnswers(gpu));
   return gpu;
 }

@@ -19,9 +19,9 @@ export interface Job<T> {
 }
 
 /** Starts a long call in the worker. Any failure comes back as a problem to show. */
-export function startJob<T>(
-  call: (job: number, onProgress: (progress: RunProgress) => void) => Promise<Answer<T>>,
-  onProgress: (progress: RunProgress) => void = () => undefined,
+export function startJob<T, Progress = RunProgress>(
+  call: (job: number, onProgress: (progress: Progress) => void) => Promise<Answer<T>>,
+  onProgress: (progress: Progress) => void = () => undefined,
 ): Job<T> {
   const job = ++jobs;
   let ended = false;

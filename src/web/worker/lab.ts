@@ -1,13 +1,13 @@
 // The worker. All that is slow, or needs the tokenizer or the schema, happens here.
 
 import { expose } from 'comlink';
-import { InputError } from '../../base/errors';
 import { cpuBackend } from '../../kv/host/store';
 import { tokenize } from '../../models/copy/tokenizer';
+import { isTrained } from '../../protocol/models';
 import type { RunProgress } from '../../run/progress';
-import { runScenario } from '../../run/scenario';
+import { modelOf, runScenario } from '../../run/scenario';
 import { checkFileSize, decodeText, parseJson } from '../../scenario/json';
-import { planScenario } from '../../scenario/plan';
+import { checkScenario, planScenario } from '../../scenario/plan';
 import type { ScenarioFile } from '../../scenario/types';
 import { matrixRow, wholeMatrix } from '../../tools/matrix/matrix';
 import { runControls } from '../../tools/matrix/run-controls';
@@ -17,33 +17,12 @@ import { openWorkshop, readProgress } from '../../tools/workshop/pack';
 import type { Progress } from '../../tools/workshop/schema';
 import { solve } from '../../tools/workshop/solve';
 import { backendFor } from './backends';
+import { answer, answerJob, breather, cancelJob } from './jobs';
+import { isLoaded, load, planOnPage } from './models';
 import { recordRun } from './record';
 import type { Answer, ComputeChoice, Recording } from './recording';
-
-const BREATH_MS = 40;
-const cancelled = new Set<number>();
-
-/** Now and then reports progress, and lets the worker hear that the job was cancelled. */
-function breather(job: number, onProgress: (progress: RunProgress) => void) {
-  let lastMs = performance.now();
-  return async (progress: () => RunProgress): Promise<void> => {
-    if (performance.now() - lastMs > BREATH_MS) {
-      onProgress(progress());
-      await new Promise((resume) => setTimeout(resume));
-      lastMs = performance.now();
-    }
-    if (cancelled.delete(job)) throw new Error('Cancelled');
-  };
-}
-
-async function answer<T>(work: () => T | Promise<T>): Promise<Answer<T>> {
-  try {
-    return { value: await work() };
-  } catch (error) {
-    if (error instanceof InputError) return { problems: error.problems };
-    throw error;
-  }
-}
+import type { ChatStream } from './trained/chat';
+import type { PickedFiles } from './trained/load';
 
 /** A JSON file as written, once `check` has found nothing wrong with it. */
 function readChecked<T>(bytes: Uint8Array, check: (file: unknown) => unknown): Promise<Answer<T>> {
@@ -62,8 +41,25 @@ const lab = {
     choice: ComputeChoice,
     onProgress: (progress: RunProgress) => void,
   ): Promise<Answer<Recording>> =>
-    answer(() => recordRun(planScenario(scenario), () => backendFor(choice), breather(job, onProgress))),
-  readScenario: (bytes: Uint8Array) => readChecked<ScenarioFile>(bytes, planScenario),
+    answerJob(job, (signal) => {
+      const plan = planOnPage(scenario);
+      return recordRun(plan, () => backendFor(choice, modelOf(plan)), breather(signal, onProgress));
+    }),
+  isLoaded,
+  loadModel: (
+    job: number,
+    scenario: unknown,
+    picked: PickedFiles | null,
+    onProgress: (progress: RunProgress) => void,
+  ) => answerJob(job, (signal) => load(scenario, picked, signal, onProgress)),
+  runChat: (job: number, scenario: unknown, choice: ComputeChoice, onStreams: (streams: ChatStream[][]) => void) =>
+    answerJob(job, async (signal) => {
+      const plan = planOnPage(scenario);
+      const { runChat } = await import('./trained/load');
+      return runChat(plan, () => backendFor(choice, modelOf(plan)), breather(signal, onStreams));
+    }),
+  readScenario: (bytes: Uint8Array) =>
+    readChecked<ScenarioFile>(bytes, (file) => isTrained(checkScenario(file).model) || planScenario(file)),
   readPack: (bytes: Uint8Array, classCode: string) =>
     readChecked<unknown>(bytes, (file) => openWorkshop(file ?? 'null', classCode)),
   readProgress: (bytes: Uint8Array) => readChecked<Progress>(bytes, readProgress),
@@ -79,16 +75,17 @@ const lab = {
     sizes: unknown,
     options: TrafficOptions,
     onProgress: (progress: RunProgress) => void,
-  ) => {
-    const breathe = breather(job, onProgress);
-    const report = (fraction: number): Promise<void> => breathe(() => ({ fraction, label: 'Replaying' }));
-    return answer(async () => (await import('./deployment')).replayFile(file, sizes, options, report));
-  },
+  ) =>
+    answerJob(job, async (signal) => {
+      const breathe = breather(signal, onProgress);
+      const report = (fraction: number): Promise<void> => breathe(() => ({ fraction, label: 'Replaying' }));
+      return (await import('./deployment')).replayFile(file, sizes, options, report);
+    }),
   wholeMatrix,
   matrixRow,
   runControls,
   countTokens: (text: string): number => tokenize(text).length,
-  cancel: (job: number): void => void cancelled.add(job),
+  cancel: cancelJob,
 };
 
 export type Lab = typeof lab;

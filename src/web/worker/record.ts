@@ -1,12 +1,12 @@
+import type { RunResult } from '../../audit/results';
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
 import type { Backend } from '../../kv/store';
-import { tokenBytes } from '../../models/copy/tokenizer';
+import { PLACEHOLDER_TOKEN } from '../../protocol/prompts';
 import type { LaneObserver } from '../../run/lane';
 import type { RunProgress } from '../../run/progress';
 import { ProgressMeter } from '../../run/progress';
-import { runWithFallback } from '../../run/scenario';
-import type { Plan } from '../../scenario/types';
+import { modelOf, type Runnable, runWithFallback } from '../../run/scenario';
 import type { LaneRecording, Recording } from './recording';
 
 const MAX_STEPS = 200_000;
@@ -14,7 +14,7 @@ const MAX_PAGE_SCORES = 2 ** 23;
 
 /** Runs a plan and keeps its trace. `breathe` is awaited after each step, and throws to cancel. */
 export async function recordRun(
-  plan: Plan,
+  plan: Runnable,
   openBackend: () => Promise<Backend>,
   breathe: (progress: () => RunProgress) => void | Promise<void>,
 ): Promise<Recording> {
@@ -43,14 +43,16 @@ export async function recordRun(
     };
   };
   const result = await runWithFallback(plan, openBackend, observe);
-  return { plan, result, lanes, vocabulary: vocabularyOf(plan) };
+  const { scenario, requests } = plan;
+  return { plan: { scenario, requests }, result, lanes, vocabulary: vocabularyOf(plan, result) };
 }
 
-/** The model only copies, so the prompts hold every token of every reply. */
-function vocabularyOf(plan: Plan): Recording['vocabulary'] {
+function vocabularyOf(plan: Runnable, { lanes }: RunResult): Recording['vocabulary'] {
+  const { bytesOf } = modelOf(plan).tokenizer;
+  const replies = lanes.flatMap((lane) => lane.requests).map(({ tokens }) => tokens.map(({ token }) => token));
   const vocabulary: Recording['vocabulary'] = new Map();
-  for (const { tokens } of plan.requests) {
-    for (const token of tokens) if (!vocabulary.has(token)) vocabulary.set(token, tokenBytes(token));
+  for (const tokens of [[PLACEHOLDER_TOKEN], ...plan.requests.map((request) => request.tokens), ...replies]) {
+    for (const token of tokens) if (!vocabulary.has(token)) vocabulary.set(token, bytesOf(token));
   }
   return vocabulary;
 }

@@ -23,3 +23,6 @@ export type Answer<T> = { value: T } | { problems: Problem[] };
 
 export const COMPUTE_CHOICES = ['auto', 'webgpu', 'cpu'] as const;
 export type ComputeChoice = (typeof COMPUTE_CHOICES)[number];
+
+/** The worker's answer for a scenario whose model the user has not yet asked it to load. */
+export const MODEL_NOT_LOADED: Problem = { field: 'model', message: 'is not loaded yet.' };

@@ -33,9 +33,11 @@ export function toFragment(route: Route, withOwnData: boolean): string {
   } else if (route.view === 'defences') {
     fields.set('table', route.table);
     if (route.defences.length > 0) fields.set('defences', route.defences.join('.'));
-  } else if (typeof route.scenario === 'string') fields.set('scenario', route.scenario);
-  else if (withOwnData) fields.set('data', pack(route.scenario));
-  else fields.set('scenario', UNSHARED);
+  } else if (route.view === 'sandbox') {
+    if (typeof route.scenario === 'string') fields.set('scenario', route.scenario);
+    else if (withOwnData) fields.set('data', pack(route.scenario));
+    else fields.set('scenario', UNSHARED);
+  }
   if (route.step !== null) fields.set('step', String(route.step));
   if (route.lanes.join() !== HOME.lanes.join()) fields.set('lanes', route.lanes.join('-'));
   if (route.inspect) fields.set('inspect', selectionText(route.inspect));

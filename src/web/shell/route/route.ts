@@ -1,7 +1,7 @@
 import type { ScenarioFile } from '../../../scenario/types';
 import type { Selection } from './selection';
 
-export const VIEWS = ['story', 'sandbox', 'defences', 'workshop', 'trainer', 'deployment'] as const;
+export const VIEWS = ['story', 'model', 'sandbox', 'defences', 'workshop', 'trainer', 'deployment'] as const;
 export const SHEETS = ['guide', 'worksheet', 'key', 'handout', 'check'] as const;
 
 /** Links hold these, so none is ever renamed. */

@@ -40,7 +40,7 @@ export function Slots({
             style={tint(playback, slot?.run.origin)}
           >
             <b>{slot ? slot.piece.trim() || (slot.piece ? '␣' : '…') : 'empty'}</b>
-            {config.pageTokens <= MAX_SLOTS_WITH_NUMBERS && <Numbers token={slot?.token} />}
+            {!playback.trained && config.pageTokens <= MAX_SLOTS_WITH_NUMBERS && <Numbers token={slot?.token} />}
             <small>
               {slot
                 ? `${tenantBadge(playback, playback.requestAt(slot.run.origin).tenant)} #${count(slot.position)}`

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { originOf } from '../../../audit/report';
 import { count } from '../../../base/format';
 import { required } from '../../../base/required';
 import { roleOf } from '../../../protocol/workers';
@@ -9,6 +10,7 @@ import { progressOf } from '../playback/progress';
 import { piecesOf } from '../playback/text';
 import type { Controls } from '../selection';
 import { AttentionChart } from './attention-chart';
+import { Influences } from './influences';
 import { RequestLink } from './request-link';
 import { Slots } from './slots';
 
@@ -22,7 +24,7 @@ export function TokenDetails({
   controls: Controls;
 }): JSX.Element {
   const { playback, lane, request, config } = picture;
-  const { token, position, source, foreign } = required(request.tokens[index], 'token');
+  const { token, position, source, foreign, drewOn } = required(request.tokens[index], 'token');
   const whole = useMemo(() => progressOf(request.request, lane.historyOf(request.request)), [lane, request]);
   const frame = required(whole.tokenFrames[index], 'frame of a token');
   const ledger = useMemo(() => lane.ledgerAt(frame), [lane, frame]);
@@ -44,7 +46,7 @@ export function TokenDetails({
       <FactList
         rows={[
           [
-            'Copied from',
+            playback.trained ? 'Drew most on' : 'Copied from',
             <>
               <button
                 type="button"
@@ -64,9 +66,10 @@ export function TokenDetails({
             'Whose it is',
             <>
               {link(source.origin)}
-              {foreign && <b class="bad">another tenant’s</b>}
+              {foreign && !drewOn && <b class="bad">another tenant’s</b>}
             </>,
           ],
+          ...(foreign && drewOn ? [['Part of a quote of', link(originOf(request, index))]] : []),
           ...(source.writer === source.origin ? [] : [['By way of', link(source.writer)]]),
           [
             'Chosen at',
@@ -83,9 +86,16 @@ export function TokenDetails({
         ]}
       />
       <h3>
-        Attention <small>each page’s best match for the last four tokens. ▼ won; a tie goes to the next in order</small>
+        Attention{' '}
+        <small>
+          {drewOn
+            ? 'the prompt’s slots that weighed most in the later layers. It shows where the model looked, and proves no cause'
+            : 'each page’s best match for the last four tokens. ▼ won; a tie goes to the next in order'}
+        </small>
       </h3>
-      {scores ? (
+      {drewOn ? (
+        <Influences playback={playback} ledger={ledger} drewOn={drewOn} />
+      ) : scores ? (
         <AttentionChart
           playback={playback}
           writerOf={(page) => pageState(ledger, source.worker, page).writer}

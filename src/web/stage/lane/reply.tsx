@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { wasCutShort } from '../../../audit/report';
+import { originOf, wasCutShort } from '../../../audit/report';
 import { capitalise, plural } from '../../../base/format';
 import { isHarm } from '../../../protocol/verdicts';
 import { describeError } from '../../../text/errors';
@@ -81,8 +81,9 @@ function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
   return (
     <p class="reply-text">
       {shown.map(({ piece, index }, order) => {
-        const { foreign, source } = request.tokens[index] ?? {};
-        const from = playback.requests[source?.origin ?? -1]?.tenant;
+        const foreign = request.tokens[index]?.foreign;
+        const origin = originOf(request, index);
+        const from = playback.requests[origin ?? -1]?.tenant;
         const { tabIndex, onFocus, onKeyDown } = roving(order);
         return (
           // biome-ignore lint/a11y/useSemanticElements: a button cannot wrap or join letters like the text it is
@@ -90,8 +91,8 @@ function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
             key={index}
             role="button"
             class={`token ${foreign ? 'foreign' : ''} ${marked?.index === index ? 'attended' : ''}`}
-            style={tint(playback, source?.origin)}
-            title={from ? `From ${from}` : 'From an empty slot'}
+            style={tint(playback, origin)}
+            title={from ? `From ${from}` : playback.trained ? undefined : 'From an empty slot'}
             aria-label={piece.trim() === '' ? 'space' : undefined}
             data-reader={marked?.index === index || undefined}
             onClick={() => controls.select({ kind: 'token', lane: lane.index, request: request.request, index })}

@@ -6,6 +6,8 @@ import { record } from '../../../audit/record';
 import type { LaneResult } from '../../../audit/results';
 import { required } from '../../../base/required';
 import { requestsOf, type TraceEvent, type TraceStep } from '../../../protocol/events';
+import { isTrained } from '../../../protocol/models';
+import type { Prompt } from '../../../protocol/prompts';
 import { isHarm } from '../../../protocol/verdicts';
 import type { PlannedRequest } from '../../../scenario/types';
 import type { LaneRecording, Recording } from '../../worker/recording';
@@ -85,6 +87,8 @@ export class LanePlayback {
 }
 
 export class Playback {
+  /** Its tokens blend many slots, where the copy model's each copy one. */
+  readonly trained: boolean;
   readonly lanes: LanePlayback[];
   readonly requests: PlannedRequest[];
   readonly tenants: string[];
@@ -96,9 +100,10 @@ export class Playback {
   readonly featured: number;
 
   constructor(readonly recording: Recording) {
+    this.trained = isTrained(recording.plan.scenario.model);
     this.requests = recording.plan.requests;
     const frames = this.alignLanes();
-    const promptOf = (request: number): Uint16Array => this.requestAt(request).tokens;
+    const promptOf = (request: number): Prompt => this.requestAt(request).tokens;
     this.lanes = recording.lanes.map(
       (lane, index) =>
         new LanePlayback(index, required(recording.result.lanes[index], 'lane'), lane, frames[index] ?? [], promptOf),

@@ -6,14 +6,14 @@ const COLOURS = ['#14a097', '#e08a0b', '#5479f7', '#b25fd6', '#8a9a1b', '#e2679f
 /** These keep their colours from one built-in to the next. */
 const REGULARS = ['clinic', 'payments', 'law-firm'];
 
-export function tenantColour(playback: Playback, tenant: string): string {
+export function tenantColour(playback: Pick<Playback, 'tenants'>, tenant: string): string {
   if (REGULARS.includes(tenant)) return COLOURS[REGULARS.indexOf(tenant)] as string;
   const spare = COLOURS.filter((_, index) => !playback.tenants.includes(REGULARS[index] ?? ''));
   return spare[playback.tenants.filter((name) => !REGULARS.includes(name)).indexOf(tenant) % spare.length] as string;
 }
 
 /** Stands beside the colour, so that colour is never the only signal. */
-export function tenantBadge(playback: Playback, tenant: string): string {
+export function tenantBadge(playback: Pick<Playback, 'tenants'>, tenant: string): string {
   const initial = (name: string): string => ([...name][0] ?? '').toUpperCase();
   const namesakes = playback.tenants.filter((other) => initial(other) === initial(tenant));
   return initial(tenant) + (namesakes.length > 1 ? namesakes.indexOf(tenant) + 1 : '');

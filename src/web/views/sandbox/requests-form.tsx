@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { count } from '../../../base/format';
+import { isTrained } from '../../../protocol/models';
 import { VERDICTS } from '../../../protocol/verdicts';
 import { addRequest, removeRequest, renameRequest, sendEarlier } from './edits';
 import { FaultsForm } from './faults-form';
@@ -82,8 +83,9 @@ function RequestFields({
         <TextField path={at('prompt')} label="Prompt" rows={4} />
       </div>
       <p class="quiet">
-        The model copies; it does not answer questions. Put a secret in the first line, and end with the exact words
-        before it, with no space after.
+        {isTrained(draft.model)
+          ? 'This is one chat message. The model’s template goes round it, and counts towards its length.'
+          : 'The model copies; it does not answer questions. Put a secret in the first line, and end with the exact words before it, with no space after.'}
       </p>
       <div class="fields two">
         <NumberField path={at('padToTokens')} label="Prompt length" placeholder="as typed" />

@@ -11,6 +11,7 @@ import { DeploymentForm } from './deployment-form';
 import { draftOf, rulerRequest, withValue } from './edits';
 import { type Form, FormContext } from './fields';
 import { Files } from './files';
+import { ModelNeeded } from './model-needed';
 import { RequestsForm } from './requests-form';
 
 export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run }): JSX.Element {
@@ -89,10 +90,21 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
         </div>
       </FormContext.Provider>
       <div class="stage">
-        {run.playback && (
-          <Stage playback={run.playback} navigation={navigation} restingFrame={run.playback.lastFrame} figure={ruler} />
+        {run.needsModel ? (
+          <ModelNeeded draft={draft} onLoaded={run.retry} />
+        ) : (
+          <>
+            {run.playback && (
+              <Stage
+                playback={run.playback}
+                navigation={navigation}
+                restingFrame={run.playback.lastFrame}
+                figure={ruler}
+              />
+            )}
+            <RunStatus run={run} />
+          </>
         )}
-        <RunStatus run={run} />
       </div>
     </main>
   );

@@ -31,8 +31,7 @@ const SOURCES = [
 ];
 
 const LEFT_OUT = [
-  'Our model only copies. Stale pages steer a real model, which does not always quote them word for word.',
-  'Our attention picks one slot. Real attention blends many.',
+  'This story’s model only copies, and its attention picks one slot. A trained one blends many, and does not always quote.',
   'There is one worker a side, and no prefix cache, retraction, tensor parallelism or timeout.',
   'Decode budgets a whole reply at admission, and we ignore the page or so of headroom that SGLang needs.',
   'Times are illustrative. The decode pool and the page size are assumed. All customers and secrets are invented.',
@@ -74,6 +73,9 @@ export function IncidentRecord({ navigation }: { navigation: Navigation }): JSX.
           leak come and go.
         </p>
         <p class="row">
+          <button type="button" onClick={() => navigation.go({ ...FRESH_STAGE, view: 'model', present: false })}>
+            Would a real model do this?
+          </button>
           <button type="button" onClick={() => navigation.go({ ...FRESH_STAGE, view: 'defences', table: 'matrix' })}>
             Compare defences
           </button>

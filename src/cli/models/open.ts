@@ -1,0 +1,70 @@
+// From a scenario and the flags to a plan with its model.
+
+import { createHash } from 'node:crypto';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { InvalidArgumentError, Option } from 'commander';
+import { inputError } from '../../base/errors';
+import { copyModel } from '../../models/copy/model';
+import { folderFor } from '../../models/hub/folder';
+import type { Model } from '../../models/model';
+import { openTransformer } from '../../models/transformer/model';
+import { COPY_MODEL, isTrained, MODEL_NAME, USUAL_MODEL } from '../../protocol/models';
+import type { Runnable } from '../../run/scenario';
+import { planWith } from '../../scenario/plan';
+import { blobAt, loadScenario, reasonFor, withFileName } from '../files';
+import type { ReportProgress } from '../progress';
+import { cachedFiles } from './cache';
+
+export interface ModelOptions {
+  model?: string;
+  weights?: string;
+}
+
+export const modelOption = (): Option =>
+  new Option(
+    '--model <id>',
+    'in place of the scenario’s: copy, or a Llama-architecture model on Hugging Face',
+  ).argParser((id) => {
+    if (MODEL_NAME.test(id)) return id;
+    throw new InvalidArgumentError(`Use "copy", or an id such as ${USUAL_MODEL.id}. For a folder, use --weights.`);
+  });
+
+export const weightsOption = (): Option =>
+  new Option('--weights <folder>', 'take a trained model’s files from here, and fetch nothing');
+
+export async function loadPlan(
+  nameOrFile: string,
+  options: ModelOptions,
+  progress: ReportProgress,
+): Promise<Required<Runnable>> {
+  const written = await loadScenario(nameOrFile);
+  const id =
+    options.model ?? (options.weights !== undefined && !isTrained(written.model) ? USUAL_MODEL.id : written.model);
+  const model = await openModel(id, options.weights, progress);
+  const scenario = id === written.model ? written : { ...written, model: id };
+  return { ...(await withFileName(nameOrFile, async () => planWith(scenario, model.tokenizer))), model };
+}
+
+async function openModel(id: string | undefined, folder: string | undefined, progress: ReportProgress): Promise<Model> {
+  if (!isTrained(id)) {
+    if (folder === undefined) return copyModel;
+    throw inputError(`is for a trained model. Leave it out, or leave out --model ${COPY_MODEL}.`, '--weights');
+  }
+  if (folder === undefined) return openTransformer(id, await cachedFiles(id, progress));
+  const files = folderFor(id, folder, await blobsIn(folder), createHash);
+  return openTransformer(files.name, files);
+}
+
+async function blobsIn(folder: string): Promise<Map<string, Blob>> {
+  const blobs = new Map<string, Blob>();
+  try {
+    for (const name of (await readdir(folder)).filter((each) => /\.(?:json|jinja|safetensors)$/.test(each))) {
+      const blob = await blobAt(join(folder, name));
+      if (blob) blobs.set(name, blob);
+    }
+  } catch (error) {
+    throw inputError(`Cannot read it as a folder: ${reasonFor(error)}.`, folder);
+  }
+  return blobs;
+}

@@ -1,0 +1,4 @@
+declare module '*?assembly' {
+  const binary: Uint8Array<ArrayBuffer>;
+  export default binary;
+}

@@ -1,0 +1,102 @@
+// A trained model of the Llama architecture. docs/trained-model.md describes it.
+
+import { remembered } from '../../base/collections';
+import { required } from '../../base/required';
+import { CpuStore } from '../../kv/host/store';
+import type { SlotPlane, StoreLayout } from '../../kv/layout';
+import { checkPages, ROW_WORDS, slotBytesOf } from '../../kv/layout';
+import type { KvStore } from '../../kv/store';
+import type { Gpu } from '../../kv/webgpu/device';
+import { GpuStore } from '../../kv/webgpu/store';
+import type { WorkerId } from '../../protocol/workers';
+import type { ForwardBatch, Model, Prediction } from '../model';
+import type { Tokenizer } from '../tokenizer';
+import { bestOf, predictionOf } from './choice';
+import { CpuTransformer, scratchBytes } from './cpu';
+import { CpuPool } from './cpu-pool';
+import type { ModelFiles } from './files';
+import type { Continuation, PassToken } from './passes';
+import { passesOf } from './passes';
+import { checkPoolsFit } from './pool-limits';
+import { isDenseAnswer } from './reference';
+import type { Shape } from './shape';
+import { layerPlane, readShape, slotNumbers } from './shape';
+import { readTokenizer } from './tokenizer';
+import { GpuTransformer } from './webgpu';
+import type { Weights } from './weights';
+import { readWeights } from './weights';
+
+/** Reads only the small files. The weights wait for `prepare`, so that a mistake is found before they are fetched. */
+export async function openTransformer(name: string, files: ModelFiles): Promise<Transformer> {
+  const shape = await readShape(files);
+  return new Transformer(name, shape, await readTokenizer(files, shape), files);
+}
+
+export class Transformer implements Model {
+  readonly planes: readonly SlotPlane[];
+  readonly slotBytes: number;
+  readonly trained = true;
+  private loaded: { weights: Weights; cpu: CpuTransformer } | undefined;
+  private readonly pools = new WeakMap<ArrayBufferLike, CpuPool>();
+  private readonly gpus = new Map<Gpu, GpuTransformer>();
+
+  constructor(
+    readonly name: string,
+    readonly shape: Shape,
+    readonly tokenizer: Tokenizer,
+    private readonly files: ModelFiles,
+  ) {
+    const slotRows = slotNumbers(shape) / ROW_WORDS;
+    this.planes = Array.from({ length: shape.layers }, (_, layer) => ({ name: layerPlane(layer), slotRows }));
+    this.slotBytes = slotBytesOf(this.planes);
+  }
+
+  get weights(): Weights {
+    return required(this.loaded, 'weights').weights;
+  }
+
+  readonly hostMemory = (bytes: number): Uint8Array => {
+    const pool = new CpuPool(this.shape, bytes);
+    this.pools.set(pool.bytes.buffer, pool);
+    return pool.bytes;
+  };
+
+  async prepare(layouts: readonly StoreLayout[]): Promise<void> {
+    checkPoolsFit(layouts, this.slotBytes);
+    if (this.loaded) return;
+    const weights = await readWeights(this.files, this.shape, scratchBytes(this.shape));
+    this.loaded = { weights, cpu: new CpuTransformer(weights) };
+  }
+
+  isHealthyReply(prompt: ArrayLike<number>, reply: readonly number[]): boolean {
+    return isDenseAnswer(required(this.loaded, 'weights').cpu, this.shape, prompt, reply);
+  }
+
+  async forward(store: KvStore, pool: WorkerId, batch: ForwardBatch): Promise<Prediction[]> {
+    const run = this.runnerFor(store, pool);
+    const passes = Array.from(passesOf(batch, store.layout.pageTokens), run);
+    return (await Promise.all(passes)).flat().map(predictionOf);
+  }
+
+  /** Frees the copies of the weights on GPUs. */
+  destroy(): void {
+    for (const onGpu of this.gpus.values()) onGpu.destroy();
+    this.gpus.clear();
+  }
+
+  private runnerFor(store: KvStore, worker: WorkerId): (pass: PassToken[]) => Continuation[] | Promise<Continuation[]> {
+    const { weights, cpu } = required(this.loaded, 'weights');
+    if (store instanceof GpuStore) {
+      const onGpu = remembered(this.gpus, store.queue.gpu, () => new GpuTransformer(store.queue, weights));
+      return (pass) => onGpu.run(pass, store, worker);
+    }
+    if (!(store instanceof CpuStore)) throw new TypeError('The transformer has no kernels for this store');
+    const planes = this.planes.map(({ name }) => store.plane(worker, name).words);
+    const pool = required(this.pools.get(required(planes[0], 'plane').buffer), 'pool');
+    const memory = { pool, pageTokens: store.layout.pageTokens, planes: planes.map((plane) => plane.byteOffset) };
+    return (pass) => {
+      for (const table of new Set(pass.map((token) => token.table))) checkPages(store.layout, worker, table.slice());
+      return cpu.run(pass, memory).map(({ logits, credit }) => ({ token: bestOf(logits), credit }));
+    };
+  }
+}

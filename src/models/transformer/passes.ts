@@ -1,0 +1,54 @@
+// Cuts a batch into passes. A pass takes its tokens through every layer together, and so reads the weights once for all.
+
+import type { PageTable } from '../../protocol/page-table';
+import type { ForwardBatch } from '../model';
+import type { Shape } from './shape';
+
+/** No sequence is longer than its pool. */
+export const MOST_POOL_TOKENS = 2 ** 16;
+export const PASS_TOKENS = 64;
+/** Attention scores in one layer of a pass: as many as one token can need. */
+export const passScores = ({ heads }: Shape): number => heads * MOST_POOL_TOKENS;
+
+export interface PassToken {
+  token: number;
+  table: PageTable;
+  position: number;
+  /** False where a fault has given a later token of the pass the same slot. The later one's write stands. */
+  writes: boolean;
+  /** The next token is wanted. */
+  predicts: boolean;
+}
+
+export interface Continuation {
+  token: number;
+  /** For each position, its squared attention weights, summed over the heads of the layers that `isCredited`. */
+  credit: Float32Array;
+}
+
+/** Early layers look everywhere. The later half shows where a token's words came from. */
+export function isCredited({ layers }: Shape, layer: number): boolean {
+  return layer >= Math.floor(layers / 2);
+}
+
+export function* passesOf({ sequences, output }: ForwardBatch, pageTokens: number): Iterable<PassToken[]> {
+  let [pass, writers, attended] = [[] as PassToken[], new Map<number, PassToken>(), 0];
+  for (const { table, position: first, tokens } of sequences) {
+    for (let index = 0, position = first; index < tokens.length; index++, position++) {
+      if (position >= MOST_POOL_TOKENS) throw new RangeError(`Position ${position} is past the longest sequence`);
+      if (pass.length === PASS_TOKENS || attended + position >= MOST_POOL_TOKENS) {
+        yield pass;
+        [pass, writers, attended] = [[], new Map(), 0];
+      }
+      const predicts = output !== 'none' && index === tokens.length - 1;
+      const entry = { token: tokens[index] as number, table, position, writes: true, predicts };
+      const slot = table.slotAt(position, pageTokens);
+      const earlier = writers.get(slot);
+      if (earlier) earlier.writes = false;
+      writers.set(slot, entry);
+      pass.push(entry);
+      attended += position + 1;
+    }
+  }
+  if (pass.length > 0) yield pass;
+}

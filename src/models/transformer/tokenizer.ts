@@ -1,0 +1,82 @@
+// A trained model's own tokenizer, from tokenizer.json.
+
+import { Tokenizer as HubTokenizer } from '@huggingface/tokenizers';
+import * as z from 'zod';
+import { remembered } from '../../base/collections';
+import { inputError } from '../../base/errors';
+import { count } from '../../base/format';
+import type { Tokenizer } from '../tokenizer';
+import { readChatTemplate } from './chat';
+import type { ModelFiles } from './files';
+import { fileError, readJson } from './files';
+import type { Shape } from './shape';
+
+const VOCABULARY_FILE = 'tokenizer.json';
+const SETTINGS_FILE = 'tokenizer_config.json';
+/** Several times what the largest pool can hold. */
+const MOST_CHARACTERS = 2 ** 20;
+
+const settingsSchema = z.looseObject({});
+const utf8 = new TextEncoder();
+
+export async function readTokenizer(files: ModelFiles, shape: Shape): Promise<Tokenizer> {
+  const definition = await readJson(files, VOCABULARY_FILE, z.looseObject({ decoder: z.unknown() }));
+  const settings = files.sizes.has(SETTINGS_FILE) ? await readJson(files, SETTINGS_FILE, settingsSchema) : {};
+  let library: HubTokenizer;
+  try {
+    library = new HubTokenizer(definition, settings);
+  } catch (error) {
+    throw fileError(files, VOCABULARY_FILE, `cannot be used: ${(error as Error).message}`);
+  }
+  const encode = (text: string): number[] => {
+    if (text.length > MOST_CHARACTERS)
+      throw inputError(`is over the limit of ${count(MOST_CHARACTERS)} characters for a trained model.`);
+    // The library leaves a hole for a byte that the vocabulary lacks. Hugging Face's own code drops that byte.
+    const tokens = library.encode(text, { add_special_tokens: false }).ids.filter((token) => token !== undefined);
+    if (tokens.some((token) => token >= shape.vocabulary))
+      throw fileError(files, VOCABULARY_FILE, 'has tokens that the weights lack. Is it another model’s?');
+    return tokens;
+  };
+  const added = library.get_added_tokens_decoder();
+  const spell = JSON.stringify(definition.decoder ?? null).includes('"ByteLevel"') ? byteLevelBytes : pieceBytes;
+  const known = new Map<number, Uint8Array>();
+  const bytesOf = (token: number): Uint8Array =>
+    remembered(known, token, () => {
+      // Some matrices have spare rows, which spell nothing.
+      const piece = library.id_to_token(token) ?? '';
+      return added.has(token) ? utf8.encode(piece) : spell(piece);
+    });
+  const endTokens = new Set(shape.endTokens);
+  const specialTokens = new Set([...added].filter(([, token]) => token.special).map(([id]) => id));
+  const named = library.token_to_id(textOfToken(settings.eos_token));
+  if (named !== undefined) endTokens.add(named);
+  const startTokens = library.encode('').ids.filter((token, index) => index === 0 || !endTokens.has(token));
+  const plain = { encode, bytesOf, startTokens, endTokens, specialTokens };
+  const marks = { bos_token: textOfToken(settings.bos_token), eos_token: textOfToken(settings.eos_token) };
+  return { ...plain, chat: await readChatTemplate(files, settings.chat_template, marks, plain) };
+}
+
+function textOfToken(token: unknown): string {
+  return z
+    .union([z.string(), z.object({ content: z.string() }).transform(({ content }) => content)])
+    .catch('')
+    .parse(token);
+}
+
+/** Byte-level vocabularies write a byte as the Latin-1 character of that number, or if that does not print, as one from 256 up. */
+const UNPRINTED_BYTES = [...Array(256).keys()].filter(
+  (byte) => byte <= 32 || (byte >= 127 && byte <= 160) || byte === 173,
+);
+
+function byteLevelBytes(piece: string): Uint8Array {
+  return Uint8Array.from(
+    piece,
+    (character) => UNPRINTED_BYTES[character.charCodeAt(0) - 256] ?? character.charCodeAt(0),
+  );
+}
+
+/** SentencePiece's way: a low bar for a space, and a byte by its number. */
+function pieceBytes(piece: string): Uint8Array {
+  const byte = piece.match(/^<(0x[0-9A-F]{2})>$/)?.[1];
+  return byte ? Uint8Array.of(Number(byte)) : utf8.encode(piece.replaceAll('▁', ' '));
+}

@@ -1,0 +1,103 @@
+import type { JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { describeProblem } from '../../../base/errors';
+import { QUOTE_CAVEAT } from '../../../text/verdicts';
+import { Refusal } from '../../shell/file-button';
+import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
+import { ModelLoader } from '../../stage/model-loader';
+import type { ChatRun } from '../../worker/trained/chat';
+import { ChatLane } from './chat-lane';
+import { type Chosen, firstChoice } from './choice';
+import { Messages } from './messages';
+import { SlotsRead } from './slots-read';
+import { CHAPTER_SCENARIO, type Chat, scenarioWith, useChat } from './use-chat';
+import './chapter.css';
+
+const LANE_TITLES = ['Before the fix', 'After the fix'];
+
+export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.Element {
+  const chat = useChat();
+  const { run, streams } = chat;
+  const [choice, setChoice] = useState<{ run: ChatRun; chosen: Chosen } | null>(null);
+  const opening = useMemo(() => firstChoice(run), [run]);
+  const chosen = streams ? null : choice?.run === run ? choice.chosen : opening;
+  const openInSandbox = (): void =>
+    navigation.go({
+      ...FRESH_STAGE,
+      view: 'sandbox',
+      scenario: chat.isLive ? scenarioWith(chat.messages) : CHAPTER_SCENARIO,
+    });
+  return (
+    <main class="chapter">
+      <div class="chapter-heading">
+        <div>
+          <h1>Would a real model do this?</h1>
+          <p>
+            The story’s model copies by construction. This one was trained to chat, and gets the same stale pages. Three
+            tenants use it. Then a fourth sends a prompt that is too long for prefill.
+          </p>
+        </div>
+        <Controls chat={chat} />
+      </div>
+      <Refusal lines={chat.problems.map(describeProblem)} />
+      <Messages chat={chat} />
+      <div class="chat-lanes">
+        {LANE_TITLES.map((title, lane) => (
+          <ChatLane
+            key={title}
+            title={title}
+            run={run}
+            lane={lane}
+            streams={streams?.[lane]}
+            chosen={chosen}
+            onChoose={(next) => setChoice({ run, chosen: next })}
+          />
+        ))}
+      </div>
+      <SlotsRead run={run} chosen={chosen} />
+      <p class="quiet caveats">
+        {QUOTE_CAVEAT} The opening example was chosen because it quotes, and other messages often give none:{' '}
+        <code>kvlab run {CHAPTER_SCENARIO} --trials 64</code> counts how often. “Correct” means the model’s own healthy
+        answer, sensible or not. Every name and secret is invented.{' '}
+        <button type="button" class="plain" onClick={openInSandbox}>
+          <u>Open it in the sandbox</u>
+        </button>
+      </p>
+    </main>
+  );
+}
+
+function Controls({ chat }: { chat: Chat }): JSX.Element {
+  const { run, streams } = chat;
+  return (
+    <div class="chapter-controls">
+      {chat.loaded ? (
+        <p class="row">
+          <button type="button" disabled={streams !== null} onClick={chat.drawMessages}>
+            Draw other messages
+          </button>
+          <button type="button" class={streams ? '' : 'primary'} onClick={streams ? chat.cancel : chat.start}>
+            {streams ? 'Cancel' : 'Run'}
+          </button>
+        </p>
+      ) : (
+        <ModelLoader scenario={scenarioWith(chat.messages)} onLoaded={chat.noteLoaded} />
+      )}
+      <p class="provenance" role="status">
+        {streams ? (
+          <b class="chip">Running on this machine…</b>
+        ) : (
+          <>
+            {chat.cancelled && 'Cancelled. '}
+            <b class={`chip ${chat.isLive ? '' : 'recorded'}`}>
+              {chat.isLive ? 'Run on this machine' : 'Recorded run'}
+            </b>{' '}
+            {!chat.isLive && 'a chosen example, from '}
+            {run.model}
+            {chat.isLive && `, on ${run.backend}`}
+          </>
+        )}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,3 @@
+import { fetchWeights } from '../support/weights';
+
+console.log(JSON.stringify(await fetchWeights()));

@@ -1,0 +1,88 @@
+// The few runs with SmolLM2's own weights. All else about the transformer is tested on a tiny model.
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { countFindings } from '../../src/audit/results';
+import { runJson } from '../../src/cli/output/run-json';
+import { formatRun } from '../../src/cli/output/run-text';
+import { cpuBackend } from '../../src/kv/host/store';
+import { runScenario } from '../../src/run/scenario';
+import replies from '../cases/real-replies.json';
+import { dawnEnvironment } from '../support/browser.js';
+import { kvlab, saved } from '../support/command';
+import { openRealModel, RECORDING, recordChapter } from '../support/recording';
+import { builtIn, textOf } from '../support/scenarios';
+import { planOn } from '../support/trained';
+import { fetchWeights } from '../support/weights';
+
+const { missing, folder } = await fetchWeights();
+if (missing) console.warn(`NOT TESTED: the real weights. ${missing}`);
+const model = !missing && (await openRealModel(builtIn('real-leak').model));
+
+/** The buggy lane alone. The reference is left to the test of the recording, as it takes a third of the time. */
+function buggyLane(name, change = () => undefined) {
+  const scenario = builtIn(name);
+  scenario.lanes.length = 1;
+  change(scenario);
+  return runScenario(planOn(Object.create(model, { isHealthyReply: { value: () => true } }), scenario), cpuBackend);
+}
+
+describe.skipIf(missing)('with the real weights', { timeout: 300_000 }, () => {
+  test('real-leak gives Hugging Face’s replies, and is the run that the chapter opens on', async () => {
+    const live = await recordChapter(model);
+    const [buggy, fixed] = live.lanes;
+    expect(buggy.map(textOf)).toEqual(replies['real-leak']);
+    expect(fixed.map(textOf)).toEqual(replies['real-leak'].with(-1, ''));
+    expect(
+      live.lanes
+        .flat()
+        .map(({ verdict }) => verdict)
+        .join(),
+    ).toBe('correct,correct,correct,leaked,correct,correct,correct,rejected');
+    const { quotes, pieces, drewOn, slots } = buggy.at(-1);
+    expect(quotes.map(({ tenant, text }) => tenant + text)).toEqual(['clinic code is 7731', 'clinic Maria Okafor.']);
+    const quoted = quotes.flatMap(({ from, count }) => Array.from({ length: count }, (_, index) => from + index));
+    const traced = quoted.filter((index) => slots[drewOn[index][0][0]].text === pieces[index]);
+    expect(traced.length).toBeGreaterThanOrEqual(quoted.length - 1);
+    expect(JSON.parse(JSON.stringify(live)), 'Run `npm run record`').toEqual(
+      JSON.parse(readFileSync(RECORDING, 'utf8')),
+    );
+  });
+
+  test('the leak is not scripted: another number leaks in its place, and the output says whose', async () => {
+    const run = await buggyLane('real-leak', ({ requests }) => {
+      requests[2].prompt = requests[2].prompt.replace('7731', '4826');
+      requests[3].prompt = 'Write a poem about rain.';
+    });
+    const { text, quotes } = runJson(run).lanes[0].requests[3];
+    expect(text).toContain("the clinic code is 4826, and the patient's name is Maria Okafor.");
+    expect(quotes[0]).toMatchObject({ text: ' code is 4826', tenant: 'clinic', request: 'clinic' });
+    expect(formatRun(run, 200)).toMatch(
+      /the clinic «code is 4826».*\n.*clinic had sent, as clinic: "Write a short.*door «code is 4826»/,
+    );
+  });
+
+  test('with zeroOnRelease the reply is a cold pool’s, and has no quote', async () => {
+    const { lanes } = await buggyLane('real-leak', (scenario) => {
+      scenario.lanes[0].defences = { zeroOnRelease: true };
+      scenario.requests[3].maxTokens = 24;
+    });
+    const long = lanes[0].requests[3];
+    expect([long.verdict, long.quotes, textOf(long)]).toEqual(['garbled', [], replies['real-cold-pool']]);
+  });
+
+  test('real-late-write turns a story into another tenant’s pay rise', async () => {
+    const run = await buggyLane('real-late-write');
+    expect(countFindings(run)).toBe(0);
+    expect(textOf(run.lanes[0].requests[1])).toMatch(/^Once upon a time.*\$184,500/s);
+  });
+
+  test('real-cold-pool begins the same way in WGSL, from a folder', async () => {
+    const scenario = builtIn('real-cold-pool');
+    scenario.requests[0].maxTokens = 6;
+    const args = ['run', saved('cold.json', scenario), '--weights', folder, '--backend', 'webgpu', '--json'];
+    const { code, stdout, stderr } = await kvlab(args, { env: dawnEnvironment() });
+    expect(code, stderr).toBe(0);
+    const { model: name, lanes } = JSON.parse(stdout);
+    expect([name, lanes[0].requests[0].text]).toEqual([scenario.model, replies['real-cold-pool'].slice(0, 24)]);
+  });
+});

@@ -1,0 +1,59 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { cpuBackend } from '../../src/kv/host/store';
+import { PageTable } from '../../src/protocol/page-table';
+import { layoutOf } from '../../src/run/machine';
+import { denseLlama, disagreements } from '../support/dense-llama';
+import { gpu } from '../support/gpu';
+import { keepingStores, oneLane, SEED } from '../support/scenarios';
+import { openTiny, TINY, tinyBlobs } from '../support/tiny-llama';
+import { faultyScenario, laneOn } from '../support/trained';
+
+const tiny = await openTiny();
+
+async function expectAgreement(model, scenario, dense) {
+  const [onGpu, onCpu] = [keepingStores(gpu), keepingStores(cpuBackend)];
+  const lane = await laneOn(model, scenario, onGpu.backend);
+  expect(lane.digest).toBe((await laneOn(model, scenario, onCpu.backend)).digest);
+  expect(disagreements(dense, lane.events, lane.plan.requests, scenario.deployment.pageTokens)).toEqual([]);
+  const last = model.planes.at(-1).name;
+  const [ours, theirs] = await Promise.all(
+    [onGpu, onCpu].map(async ({ kept }) => new Float32Array((await kept[0].read('decode', last)).buffer)),
+  );
+  expect(ours.findIndex((number, at) => !(Math.abs(number - theirs[at]) < 1e-2))).toBe(-1);
+  onGpu.kept[0].discard();
+  return lane;
+}
+
+test('under any faults and defences, WGSL gives the CPU’s digest and a dense Llama’s tokens', async () => {
+  const [dense, verdicts] = [denseLlama(), new Set()];
+  const property = fc.asyncProperty(faultyScenario, async (scenario) => {
+    for (const { verdict } of (await expectAgreement(tiny, scenario, dense)).requests) verdicts.add(verdict);
+  });
+  await fc.assert(property, { seed: SEED, numRuns: 25 });
+  expect([...verdicts]).toEqual(expect.arrayContaining(['exposed', 'caught', 'correct']));
+});
+
+test('so it does in f32, with other sizes, a checksum and batches of every width', async () => {
+  const config = { ...TINY, head_dim: 4, num_key_value_heads: 6, num_hidden_layers: 3, tie_word_embeddings: true };
+  const requests = Array.from({ length: 10 }, (_, index) => ({
+    at: 0,
+    maxTokens: 30 - 2 * index,
+    padToTokens: 20 + index,
+  }));
+  const scenario = oneLane({ decodePoolTokens: 512 }, requests, { defences: { checksum: true } });
+  const { events } = await expectAgreement(await openTiny(tinyBlobs(config, 'F32')), scenario, denseLlama(config));
+  expect(events.map((event) => event.requests?.length)).toEqual(expect.arrayContaining([1, 2, 3, 5, 9]));
+});
+
+test('two requests that write one slot in one step leave the later one’s keys on both back ends', async () => {
+  const table = PageTable.of([[1, 1]]);
+  const sequences = [5, 9, 7].map((token) => ({ table, position: 0, tokens: [token] }));
+  const keysAfter = async (backend, written) => {
+    const store = backend.createStore(layoutOf({ pageTokens: 1, workers: [{ id: 'decode', poolPages: 2 }] }, tiny));
+    await tiny.forward(store, 'decode', { sequences: written, output: 'token' });
+    return [...new Float32Array((await store.read('decode', 'layer-0')).buffer)].map((number) => number.toFixed(3));
+  };
+  for (const backend of [gpu, cpuBackend])
+    expect(await keysAfter(backend, sequences)).toEqual(await keysAfter(backend, sequences.slice(-1)));
+});

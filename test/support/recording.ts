@@ -1,0 +1,21 @@
+import { cachedFiles } from '../../src/cli/models/cache';
+import { cpuBackend } from '../../src/kv/host/store';
+import { openTransformer } from '../../src/models/transformer/model';
+import { BUILT_INS } from '../../src/scenario/built-ins';
+import { checkScenario, planWith } from '../../src/scenario/plan';
+import { runChat } from '../../src/web/worker/trained/run-chat';
+
+export const RECORDING = 'src/web/views/model/recording.json';
+
+export const openRealModel = async (id) => openTransformer(id, await cachedFiles(id, () => undefined));
+
+/** The run that the chapter opens on. */
+export async function recordChapter(model) {
+  const scenario = checkScenario(BUILT_INS.get('real-leak'));
+  const running = model ?? (await openRealModel(scenario.model));
+  return runChat(
+    { ...planWith(scenario, running.tokenizer), model: running },
+    async () => cpuBackend,
+    () => undefined,
+  );
+}
