@@ -52,7 +52,7 @@ export class Reading {
       const quote = this.longestFrom(reply, from, strangers, prompts);
       const isNew =
         quote && longestMatch(reply.slice(from), own, { position: 0, count: own.length }).count < quote.count;
-      if (isNew) quotes.push(quote);
+      if (isNew) addQuote(quotes, quote);
       from += isNew ? quote.count : 1;
     }
     return quotes;
@@ -77,6 +77,17 @@ export class Reading {
     }
     return best;
   }
+}
+
+/** One sentence may have lain partly in a prompt's slots and partly in its reply's. */
+function addQuote(quotes: Quote[], quote: Quote): void {
+  const last = quotes.at(-1);
+  const goesOn =
+    last?.request === quote.request &&
+    last.from + last.count === quote.from &&
+    last.position + last.count === quote.position;
+  if (goesOn) last.count += quote.count;
+  else quotes.push(quote);
 }
 
 function lengthIn({ slots }: Passage, reply: readonly number[], from: number): number {

@@ -83,6 +83,12 @@ test('typed words that are read only in the stranger’s reply are a quote', () 
   expect(serve(1, [10, 4, 5, 6, ...FRESH], 1, ' secret').quoted).toEqual(['0 secret']);
 });
 
+test('a quote that lay partly in a prompt and partly in its reply is one', () => {
+  const { serve } = story([VICTIM, READER]);
+  serve(0, [0, 1, 2, 3, 4, 5, 6], 4, 'et99.');
+  expect(serve(1, [10, 4, 1, 6, ...FRESH], 1, ' secret99').quoted).toEqual(['0 secret99']);
+});
+
 test('a secret that leaked into a tenant’s reply is still a stranger’s when that tenant reads it again', () => {
   const { serve } = story([VICTIM, READER, '<<<<,,,,,,,,>>>>'], ['victim', 'reader', 'reader']);
   serve(0, [0, 1, 2, 3, 4], 4, 'ok');
