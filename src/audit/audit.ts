@@ -3,6 +3,7 @@
 import { remembered } from '../base/collections';
 import type { EngineConfig } from '../protocol/config';
 import type { EventOf, Sample, TraceEvent } from '../protocol/events';
+import type { Envelope } from '../protocol/messages';
 import { countPages } from '../protocol/pages';
 import { PLACEHOLDER_TOKEN } from '../protocol/prompts';
 import type { WorkerId } from '../protocol/workers';
@@ -47,6 +48,7 @@ export class Audit {
     if (event.kind === 'arrived') this.open.set(event.request, { ...blankReport(event), arrivedMs: atMs });
     if (event.kind === 'decoded') this.observeBatch(event);
     if (event.kind === 'sampled') this.observeSamples(event);
+    if (event.kind === 'delivered') this.observeDelivery(event);
     const report = 'request' in event && this.open.get(event.request);
     if (report) this.update(report, event, atMs);
   }
@@ -94,6 +96,11 @@ export class Audit {
         this.conclude(report);
         break;
     }
+  }
+
+  private observeDelivery({ from, message }: Envelope): void {
+    const report = message.kind === 'error' && this.open.get(message.request);
+    if (report && from !== 'router') report.errorFrom = roleOf(from);
   }
 
   private observeBatch({ worker, requests, positions, count }: EventOf<'decoded'>): void {
@@ -155,8 +162,8 @@ export class Audit {
   }
 
   private conclude(report: RequestReport): void {
-    // Prefill's token reaches the client only if decode takes over.
-    if (report.firstTokenMs === null) report.replyTokens = 0;
+    // Prefill's token reaches the client only if decode takes over, and has room for it.
+    if (report.firstTokenMs === null || report.roomTokens === 0) report.replyTokens = 0;
     const { request, exposedRequests } = report;
     const tokens = report.tokens.map(({ token }) => token);
     const shown = tokens.slice(0, report.replyTokens);

@@ -1,6 +1,7 @@
 import type { Influence } from '../protocol/events';
 import type { Check, RequestError, RequestSpec } from '../protocol/messages';
 import type { Verdict } from '../protocol/verdicts';
+import type { Role } from '../protocol/workers';
 import type { Quote } from './quotes';
 import type { SlotSource } from './reads';
 
@@ -20,6 +21,8 @@ export interface RequestReport {
   request: number;
   status: number | null;
   error: RequestError | null;
+  /** Whose error the router passed on. */
+  errorFrom: Role | null;
   verdict: Verdict;
   promptTokens: number;
   /** The longest reply that was asked for, and the longest that decode's pool had room for. */
@@ -55,6 +58,7 @@ export function blankReport({ request, promptTokens, maxTokens }: RequestSpec): 
     request,
     status: null,
     error: null,
+    errorFrom: null,
     verdict: 'stuck',
     promptTokens,
     maxTokens,
@@ -107,5 +111,5 @@ export function sawWholePrompt({ promptTokens, prefillTokens, outputPosition, de
 
 /** The reply would have gone on, had decode's pool been larger. */
 export function wasCutShort({ status, stopped, roomTokens, maxTokens }: RequestReport): boolean {
-  return status === 200 && !stopped && roomTokens < maxTokens;
+  return status === 200 && (!stopped || roomTokens === 0) && roomTokens < maxTokens;
 }

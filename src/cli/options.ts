@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from 'commander';
+import * as z from 'zod';
 import { count } from '../base/format';
 import { parseWhole } from '../base/numbers';
 
@@ -14,4 +15,12 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
 /** Collects a flag that may be given more than once. */
 export function repeated<Value>(parse: (text: string) => Value): (text: string, earlier?: Value[]) => Value[] {
   return (text, earlier = []) => [...earlier, parse(text)];
+}
+
+export function jsonObject(text: string): Record<string, unknown> {
+  try {
+    return z.record(z.string(), z.unknown()).parse(JSON.parse(text));
+  } catch {
+    throw new InvalidArgumentError('Use one JSON object, such as \'{"reasoning_effort": "low"}\'.');
+  }
 }

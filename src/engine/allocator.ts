@@ -26,7 +26,7 @@ export function availablePages(allocator: Allocator): number {
 export function allocate(allocator: Allocator, count: number): PageRange[] {
   if (count > availablePages(allocator))
     throw new RangeError(`No room for ${count} pages: admission must prevent this`);
-  if (count > allocator.freePages) mergeReleased(allocator);
+  seekPages(allocator, count);
   allocator.freePages -= count;
   const taken: PageRange[] = [];
   for (let needed = count; needed > 0; ) {
@@ -43,7 +43,9 @@ export function release(allocator: Allocator, pages: readonly PageRange[]): void
   allocator.releasedPages += countPages(pages);
 }
 
-function mergeReleased(allocator: Allocator): void {
+/** Merges the released pages back if the free list has fewer than this. */
+export function seekPages(allocator: Allocator, count: number): void {
+  if (count <= allocator.freePages || allocator.releasedPages === 0) return;
   allocator.free = sortPages(allocator.free.concat(allocator.released)).reverse();
   allocator.freePages += allocator.releasedPages;
   allocator.released = [];

@@ -5,6 +5,8 @@
 import { required } from '../base/required';
 import type { EngineConfig } from '../protocol/config';
 import type { Outcome, PageWork, Span } from '../protocol/operations';
+import { rulesOf } from '../protocol/rules';
+import { seekPages } from './allocator';
 import type { DecodeRequest, DecodeWorker } from './decode';
 import { addTokens, entryOf, fail, growTable } from './decode';
 import { checkedMarks, stampWritten } from './stamping';
@@ -28,6 +30,7 @@ export function beginStep(worker: DecodeWorker, turn: Turn): void {
 /** The marks are written here, and the keys and values only for the requests that pass the second check. */
 function claimSlots(worker: DecodeWorker, turn: Turn): void {
   const count = nextStepTokens(worker, turn.config);
+  seekPages(worker.allocator, rulesOf(turn.config).pagesSoughtForStep(worker.running.length));
   for (const request of worker.running) {
     const entry = entryOf(worker, request);
     growTable(worker, entry, nextPosition(entry) + count, turn);

@@ -4,17 +4,18 @@ import { remove } from '../base/collections';
 import { required } from '../base/required';
 import type { EngineConfig } from '../protocol/config';
 import { checkContext } from '../protocol/config';
-import type { Carry, Check, Message, RequestSpec } from '../protocol/messages';
+import type { Carry, Check, Message, RequestError, RequestSpec } from '../protocol/messages';
 import type { Outcome } from '../protocol/operations';
 import { PageTable } from '../protocol/page-table';
 import { pagesFor } from '../protocol/pages';
+import { rulesOf } from '../protocol/rules';
 import type { WorkerConfig, WorkerId } from '../protocol/workers';
-import { availablePages } from './allocator';
+import { availablePages, seekPages } from './allocator';
 import type { PoolOwner } from './pool';
-import { createPool, endHold, freePages, holdPages, takePages } from './pool';
+import { availableTokens, createPool, endHold, freePages, holdPages, takePages } from './pool';
 import { stampAllocated } from './stamping';
 import type { Turn } from './turn';
-import { limitPrompt, refuse } from './validation';
+import { limitPrompt, PLACEHOLDER_TOKENS, refuse } from './validation';
 
 export interface DecodeRequest {
   request: number;
@@ -25,6 +26,8 @@ export interface DecodeRequest {
   /** Decode's own idea of the length. It never learns prefill's. */
   promptTokens: number;
   maxTokens: number;
+  /** It was rejected, and waits as a placeholder. Decode ends it before any token is written, so this one is harmless. */
+  pendingRejection?: RequestError;
   /** Zero until prefill reports success, which brings the first token. */
   outputTokens: number;
   /** The latest token, which the next step writes. */
@@ -69,19 +72,21 @@ export function receive(worker: DecodeWorker, message: Message, turn: Turn): voi
 function accept(worker: DecodeWorker, spec: RequestSpec, peer: WorkerId, turn: Turn): void {
   const { request } = spec;
   const overContext = checkContext(turn.config, spec);
-  const { tokens: promptTokens, error } = overContext
-    ? { tokens: 0, error: overContext }
-    : limitPrompt(worker, spec, turn);
-  if (error) {
+  const { tokens, error } = overContext ? { tokens: 0, error: overContext } : limitPrompt(worker, spec, turn);
+  const rules = rulesOf(turn.config);
+  if (error && (overContext || !rules.decodeUsesPlaceholder || turn.config.rejection === 'at-admission')) {
     refuse(request, error, turn);
     return;
   }
+  if (error) turn.emit({ kind: 'refused', request, error, pending: true });
+  const promptTokens = error ? PLACEHOLDER_TOKENS : tokens;
   worker.requests.set(request, {
     request,
     peer,
     ticket: worker.tickets++,
     promptTokens,
-    maxTokens: Math.min(spec.maxTokens, worker.poolPages * turn.config.pageTokens - promptTokens),
+    maxTokens: Math.min(spec.maxTokens, rules.longestReply(promptTokens, worker.poolPages * turn.config.pageTokens)),
+    ...(error && { pendingRejection: error }),
     outputTokens: 0,
     table: PageTable.EMPTY,
     freedPages: 0,
@@ -94,11 +99,15 @@ function pagesStillNeeded(entry: DecodeRequest, { pageTokens }: EngineConfig): n
   return pagesFor(entry.promptTokens + entry.maxTokens, pageTokens) - entry.table.length;
 }
 
-/** The oldest request gets in if all that it may need fits beside all that the others may. So decode cannot deadlock. */
+/** The oldest request gets in if all that it may need fits beside all that the others may, and so does the rules' reserve. */
 export function canAdmit(worker: DecodeWorker, config: EngineConfig): boolean {
   if (worker.preallocation.length === 0) return false;
   const oldest = entryOf(worker, worker.preallocation[0]);
-  return worker.promisedPages + pagesStillNeeded(oldest, config) <= availablePages(worker.allocator);
+  const admitted = worker.requests.size - worker.preallocation.length;
+  return (
+    worker.promisedPages + pagesStillNeeded(oldest, config) <= availablePages(worker.allocator) &&
+    rulesOf(config).roomToDecode(oldest.promptTokens, admitted) <= availableTokens(worker, config)
+  );
 }
 
 /** Decode allocates first, for the whole prompt. The pages still hold whatever was last written to them. */
@@ -107,6 +116,7 @@ export function admit(worker: DecodeWorker, turn: Turn): void {
   const { request, promptTokens, maxTokens } = entry;
   worker.promisedPages += pagesStillNeeded(entry, turn.config);
   turn.emit({ kind: 'admitted', request, tokens: promptTokens, maxTokens });
+  seekPages(worker.allocator, rulesOf(turn.config).pagesSoughtForPrompt(promptTokens));
   growTable(worker, entry, promptTokens, turn);
   turn.send(entry.peer, { kind: 'handles', request, pages: entry.table.slice() });
 }
@@ -122,7 +132,10 @@ export function growTable(worker: DecodeWorker, entry: DecodeRequest, tokens: nu
 
 /** With no defence, "success" is taken on trust: decode does not count the pages that arrived. */
 function takeOver(worker: DecodeWorker, entry: DecodeRequest, report: TransferReport, turn: Turn): void {
-  if (report.tokens !== undefined && report.tokens !== entry.promptTokens) {
+  if (entry.pendingRejection) {
+    turn.send('router', { kind: 'error', request: entry.request, error: entry.pendingRejection });
+    close(worker, entry, turn);
+  } else if (report.tokens !== undefined && report.tokens !== entry.promptTokens) {
     fail(worker, entry, 'lengthCheck', turn);
   } else if (report.checksum !== undefined) {
     entry.report = report;

@@ -1,8 +1,9 @@
+import type { EngineConfig } from '../protocol/config';
 import type { PageTable } from '../protocol/page-table';
 import type { PageRange } from '../protocol/pages';
 import type { WorkerConfig } from '../protocol/workers';
 import type { Allocator } from './allocator';
-import { allocate, createAllocator, release } from './allocator';
+import { allocate, availablePages, createAllocator, release } from './allocator';
 import type { Turn } from './turn';
 
 /** What every worker has: one pool of pages. */
@@ -26,6 +27,10 @@ export function takePages(
   const pages = allocate(owner.allocator, count);
   entry.table = entry.table.concat(pages);
   turn.emit({ kind: 'allocated', request: entry.request, pages });
+}
+
+export function availableTokens({ allocator }: PoolOwner, { pageTokens }: EngineConfig): number {
+  return availablePages(allocator) * pageTokens;
 }
 
 export function freePages(owner: PoolOwner, request: number, pages: readonly PageRange[], turn: Turn): void {

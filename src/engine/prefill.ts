@@ -9,18 +9,17 @@ import type { Outcome, Span } from '../protocol/operations';
 import { spanEnd } from '../protocol/operations';
 import { PageTable } from '../protocol/page-table';
 import { pagesFor } from '../protocol/pages';
+import { rulesOf } from '../protocol/rules';
 import type { Party, WorkerConfig, WorkerId } from '../protocol/workers';
 import type { EndFields } from './admission';
 import { reasonToRetireAfterForward, reasonToRetireAtAdmission } from './admission';
-import { availablePages } from './allocator';
+import { seekPages } from './allocator';
 import type { PoolOwner } from './pool';
-import { createPool, endHold, freePages, holdPages, takePages } from './pool';
+import { availableTokens, createPool, endHold, freePages, holdPages, takePages } from './pool';
 import { stampWritten } from './stamping';
 import { cancelUnsent, post } from './transfer';
 import type { Turn } from './turn';
-import { limitPrompt, refuse } from './validation';
-
-const PLACEHOLDER_TOKENS = 1;
+import { limitPrompt, PLACEHOLDER_TOKENS, refuse } from './validation';
 
 export interface PrefillRequest extends EndFields {
   request: number;
@@ -127,12 +126,11 @@ function queueIfReady(worker: PrefillWorker, entry: PrefillRequest): void {
 }
 
 /** A prompt that has begun goes on. The next starts once the pool has room for all of it. */
-export function nextToRun(worker: PrefillWorker, { pageTokens }: EngineConfig): PrefillRequest | undefined {
+export function nextToRun(worker: PrefillWorker, config: EngineConfig): PrefillRequest | undefined {
   if (worker.ready.length === 0) return undefined;
   const entry = entryOf(worker, worker.ready[0]);
-  const canRun =
-    entry.computedTokens > 0 || pagesFor(entry.promptTokens, pageTokens) <= availablePages(worker.allocator);
-  return canRun ? entry : undefined;
+  const hasRoom = rulesOf(config).roomToPrefill(entry.promptTokens) <= availableTokens(worker, config);
+  return entry.computedTokens > 0 || hasRoom ? entry : undefined;
 }
 
 /** Every chunk but the last ends on a page boundary, as only whole pages are sent. */
@@ -147,8 +145,8 @@ export function nextChunkTokens(entry: PrefillRequest, config: EngineConfig): nu
 export function forward(worker: PrefillWorker, turn: Turn): void {
   const entry = required(nextToRun(worker, turn.config), 'request to run');
   const { request, computedTokens: position } = entry;
-  if (position === 0) takePages(worker, entry, pagesFor(entry.promptTokens, turn.config.pageTokens), turn);
   const count = nextChunkTokens(entry, turn.config);
+  takePagesFor(worker, entry, count, turn);
   entry.computedTokens += count;
   // Prefill judges "done" by its own length. For a placeholder, that is one token.
   const last = entry.computedTokens === entry.promptTokens;
@@ -161,6 +159,14 @@ export function forward(worker: PrefillWorker, turn: Turn): void {
   stampWritten(spans, turn);
   turn.queue({ kind: 'forward', spans, sample: last });
   turn.emit({ kind: 'prefilled', request, position, count, last, ...swapped });
+}
+
+function takePagesFor(worker: PrefillWorker, entry: PrefillRequest, chunkTokens: number, turn: Turn): void {
+  const rules = rulesOf(turn.config);
+  if (!rules.allocatesByChunk && entry.computedTokens > 0) return;
+  const tokens = rules.allocatesByChunk ? chunkTokens : entry.promptTokens;
+  seekPages(worker.allocator, rules.pagesSoughtForPrompt(tokens));
+  takePages(worker, entry, pagesFor(tokens, turn.config.pageTokens), turn);
 }
 
 export function afterForward(worker: PrefillWorker, span: Span, outcome: Outcome, turn: Turn): void {

@@ -40,6 +40,8 @@ function choosePair(request: number, workers: readonly WorkerConfig[]): Pair {
 export function receive(router: Router, from: Party, message: Message, turn: RouterTurn): void {
   const { request } = message;
   const pair = router.open.get(request) ?? router.unstarted.get(request);
+  // Some routers listen to decode alone, which goes on waiting for pages that will never come.
+  if (turn.config.routerCancels === false && from === pair?.prefill) return;
   router.unstarted.delete(request);
   if (!pair) return;
   const peer = from === pair.prefill ? pair.decode : pair.prefill;

@@ -3,6 +3,8 @@ import type { RequestError, RequestSpec } from '../protocol/messages';
 import type { PoolOwner } from './pool';
 import type { Turn } from './turn';
 
+export const PLACEHOLDER_TOKENS = 1;
+
 /** Rejects a prompt at this worker's limit. Auto-truncate cuts it instead, and does not tell the other worker. */
 export function limitPrompt(
   { poolPages }: PoolOwner,

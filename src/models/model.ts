@@ -42,8 +42,10 @@ export interface Model {
   slotBytes: number;
   tokenizer: Tokenizer;
   hostMemory?: StoreLayout['hostMemory'];
-  /** Comes before any token is computed. It refuses pools that are too large, and only then loads what it needs. */
-  prepare?(layouts: readonly StoreLayout[]): Promise<void>;
+  /** Throws if these pools are too large for it. */
+  checkFits?(layouts: readonly StoreLayout[]): void;
+  /** Loads what it needs, before any token is computed. */
+  prepare?(): Promise<void>;
   /** Whether the dense reference, which has no pages, begins its answer this way. */
   isHealthyReply(prompt: ArrayLike<number>, reply: readonly number[]): boolean;
   /** Writes every sequence's slots through its table, then predicts each one's next token from what its table holds. */

@@ -19,6 +19,10 @@ export interface ChatTemplate {
 
 export interface Tokenizer {
   encode(text: string): number[];
+  /** The same, a little at a time. A trained model's tokens may differ where the text was cut. */
+  encodeInSteps(text: string): Iterable<number[]>;
+  /** Every id is under this. */
+  size: number;
   /** A token may hold part of a character, so text is put together from bytes. */
   bytesOf(token: number): Uint8Array;
   /** What goes before a prompt that has no template. It says nothing about anyone. */
@@ -32,14 +36,21 @@ export interface Tokenizer {
 }
 
 /** Text as the whole of a prompt. */
-export function barePrompt({ startTokens, encode }: Tokenizer, text: string): FramedPrompt {
-  const typed = encode(text);
+export function barePrompt(tokenizer: Tokenizer, text: string): FramedPrompt {
+  return startedPrompt(tokenizer, tokenizer.encode(text));
+}
+
+export function startedPrompt({ startTokens }: Tokenizer, typed: readonly number[]): FramedPrompt {
   return { tokens: startTokens.concat(typed), typed: { position: startTokens.length, count: typed.length } };
 }
 
-/** The copy model finishes a phrase, so with no template the prompt ends where the last message does. */
 export function frameChat(tokenizer: Tokenizer, messages: readonly ChatMessage[]): FramedPrompt {
-  return tokenizer.chat?.frame(messages) ?? barePrompt(tokenizer, messages.map(({ content }) => content).join('\n'));
+  return tokenizer.chat?.frame(messages) ?? barePrompt(tokenizer, joinMessages(messages));
+}
+
+/** The copy model finishes a phrase, so with no template the prompt ends where the last message does. */
+export function joinMessages(messages: readonly ChatMessage[]): string {
+  return messages.map(({ content }) => content).join('\n');
 }
 
 /** With room for `length` tokens. A trained model's ids may not fit in two bytes. */

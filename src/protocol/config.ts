@@ -8,6 +8,8 @@ export const REJECTIONS = ['placeholder', 'after-forward', 'at-admission'] as co
 
 export type Rejection = (typeof REJECTIONS)[number];
 
+export const RULE_NAMES = ['simple', 'sglang'] as const;
+
 export const CANARY_MODES = ['off', 'log', 'raise'] as const;
 
 export const PAGE_TAG_MODES = ['off', 'on-allocate', 'on-write'] as const;
@@ -48,6 +50,11 @@ export interface PoolSizes {
 export interface Deployment extends PoolSizes {
   contextTokens: number;
   chunkTokens: number;
+  /** See rules.ts. Without it they are `simple`. */
+  rules?: (typeof RULE_NAMES)[number];
+  reservedDecodeTokens?: number;
+  /** Unless this is false, the router passes on prefill's error, and cancels the request on decode. */
+  routerCancels?: boolean;
 }
 
 export interface EngineConfig extends Deployment {

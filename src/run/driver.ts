@@ -19,7 +19,7 @@ import type { TimedStep } from './clock';
 import { Clock } from './clock';
 import type { Forward, Machine } from './machine';
 import { equip, takeStep } from './machine';
-import { Reply } from './reply';
+import { type OnText, Reply } from './reply';
 
 /** What a client sent. */
 export interface Call {
@@ -28,6 +28,8 @@ export interface Call {
   /** The part of the prompt that is not the template's. */
   typed: Stretch;
   stop: readonly string[];
+  /** The reply goes on past an end token, as benchmarks ask. */
+  ignoresEnd?: boolean;
   faults: readonly Fault[];
 }
 
@@ -37,7 +39,7 @@ export interface Clients {
   /** `pieces` is the text that reached the client, token by token. */
   onEnd(report: RequestReport, pieces: string[]): void;
   /** Where to send a request's text as it becomes sure, if anywhere. */
-  streamOf?(request: number): ((text: string) => void) | undefined;
+  streamOf?(request: number): OnText | undefined;
   /** Hears each event as soon as the ledger has it. By the end of a step, an ended request's table is gone. */
   onEvent?(event: TraceEvent, ledger: Ledger): void;
   /** With this, the model is asked how each page scored for each token. */
@@ -91,6 +93,7 @@ export class Driver {
     const atMs = this.clock.nowMs;
     for (const event of events) {
       if (event.kind === 'arrived') this.begin(event.request);
+      if (event.kind === 'admitted' && event.maxTokens === 0) this.replyOf(event.request).withhold();
       if (event.kind === 'started') this.replyOf(event.request).start();
       this.audit.observe(event, atMs);
       this.clients.onEvent?.(event, this.audit.ledger);
@@ -128,9 +131,8 @@ export class Driver {
     const { bytesOf, endTokens, specialTokens } = this.machine.model.tokenizer;
     return samples.map(({ request, token }) => {
       const reply = this.replyOf(request);
-      const replyTokens = endTokens.has(token)
-        ? reply.end()
-        : reply.append(specialTokens.has(token) ? NO_BYTES : bytesOf(token));
+      const ends = endTokens.has(token) && !this.clients.callOf(request).ignoresEnd;
+      const replyTokens = ends ? reply.end() : reply.append(specialTokens.has(token) ? NO_BYTES : bytesOf(token));
       if (replyTokens !== null) events.push({ kind: 'stopped', request, replyTokens });
       return replyTokens !== null;
     });

@@ -1,3 +1,6 @@
+/** `tokens` is how many the reply has so far. */
+export type OnText = (text: string, tokens: number) => void;
+
 /** A reply as its client sees it: nothing before decode takes over, and no part of a stop string. */
 export class Reply {
   /** The text that each token adds. A character that spans tokens goes to the one that completes it. */
@@ -10,10 +13,11 @@ export class Reply {
   private unsent = '';
   private stopped = false;
   private streaming = false;
+  private withheld = false;
 
   constructor(
     private readonly stop: readonly string[],
-    private readonly onText?: (text: string) => void,
+    private readonly onText?: OnText,
   ) {}
 
   /** If this token completed a stop string, returns how many tokens the client gets. */
@@ -29,9 +33,14 @@ export class Reply {
     return this.pieces.length;
   }
 
+  /** Decode has no room for any token. */
+  withhold(): void {
+    this.withheld = true;
+  }
+
   /** Decode has taken over. */
   start(): void {
-    this.streaming = true;
+    this.streaming = !this.withheld;
     this.send();
   }
 
@@ -68,7 +77,7 @@ export class Reply {
 
   private send(): void {
     if (!this.streaming || this.unsent === '') return;
-    this.onText?.(this.unsent);
+    this.onText?.(this.unsent, this.pieces.length);
     this.unsent = '';
   }
 

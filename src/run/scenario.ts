@@ -42,9 +42,14 @@ export function configOf(scenario: Scenario, lane: Lane): EngineConfig {
   return { ...deployment, workers: workersOf(deployment), rejection: lane.rejection, defences: lane.defences };
 }
 
+export function checkPools(scenario: Scenario, model: Model): void {
+  model.checkFits?.(scenario.lanes.map((lane) => layoutOf(configOf(scenario, lane), model)));
+}
+
+/** The weights are loaded last, so that a mistake costs no download. */
 export async function prepareModel(plan: Runnable): Promise<void> {
-  const model = modelOf(plan);
-  await model.prepare?.(plan.scenario.lanes.map((lane) => layoutOf(configOf(plan.scenario, lane), model)));
+  checkPools(plan.scenario, modelOf(plan));
+  await modelOf(plan).prepare?.();
 }
 
 export async function runScenario(plan: Runnable, backend: Backend, observe?: ObserveLane): Promise<RunResult> {

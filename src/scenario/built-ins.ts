@@ -2,6 +2,7 @@ import autoTruncate from '../../public/scenarios/auto-truncate.json';
 import coldPool from '../../public/scenarios/cold-pool.json';
 import doubleRelease from '../../public/scenarios/double-release.json';
 import earlyRelease from '../../public/scenarios/early-release.json';
+import everyday from '../../public/scenarios/everyday.json';
 import hardened from '../../public/scenarios/hardened.json';
 import holdRunsOut from '../../public/scenarios/hold-runs-out.json';
 import incident from '../../public/scenarios/incident.json';
@@ -12,6 +13,7 @@ import oneSidedReject from '../../public/scenarios/one-sided-reject.json';
 import realColdPool from '../../public/scenarios/real-cold-pool.json';
 import realLateWrite from '../../public/scenarios/real-late-write.json';
 import realLeak from '../../public/scenarios/real-leak.json';
+import routerWaits from '../../public/scenarios/router-waits.json';
 import strandedPages from '../../public/scenarios/stranded-pages.json';
 import threeEngines from '../../public/scenarios/three-engines.json';
 import type { ScenarioFile } from './types';
@@ -31,7 +33,9 @@ export const BUILT_INS: ReadonlyMap<string, ScenarioFile> = new Map(
     'early-release': earlyRelease,
     'double-release': doubleRelease,
     'auto-truncate': autoTruncate,
+    'router-waits': routerWaits,
     hardened,
+    everyday,
     'real-leak': realLeak,
     'real-cold-pool': realColdPool,
     'real-late-write': realLateWrite,

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { CANARY_MODES, NO_DEFENCES, PAGE_TAG_MODES, REJECTIONS } from '../protocol/config';
+import { CANARY_MODES, NO_DEFENCES, PAGE_TAG_MODES, REJECTIONS, RULE_NAMES } from '../protocol/config';
 import { FAULT_TIMINGS } from '../protocol/faults';
 import { MODEL_NAME, USUAL_MODEL } from '../protocol/models';
+import { USUAL_RESERVED_TOKENS } from '../protocol/rules';
 import { VERDICTS } from '../protocol/verdicts';
 import { dictionary, expecting, flag, list, name, object, oneOf, text, whole } from './fields';
 import { LIMITS, PAGE_SIZES, SCENARIO_VERSION, USUAL_CHUNK_TOKENS } from './limits';
@@ -19,6 +20,16 @@ const sizes = {
   pageTokens: oneOf(PAGE_SIZES).describe('Slots in a page.'),
   prefillPoolTokens: poolTokens.describe("Prefill's KV pool. Rounds down to whole pages."),
   decodePoolTokens: poolTokens.describe("Decode's KV pool. Rounds down to whole pages."),
+};
+
+const behaviour = {
+  rules: oneOf(RULE_NAMES)
+    .optional()
+    .describe('How workers budget pages: simple, the default, or as SGLang was seen to.'),
+  reservedDecodeTokens: whole(0, LIMITS.poolTokens)
+    .optional()
+    .describe(`Under sglang's rules, what decode keeps spare for each request. By default ${USUAL_RESERVED_TOKENS}.`),
+  routerCancels: flag.optional().describe('False for a router that leaves decode waiting when prefill refuses.'),
 };
 
 function fault<Kind extends keyof typeof FAULT_TIMINGS, Timing extends z.ZodRawShape>(kind: Kind, timing: Timing) {
@@ -86,7 +97,7 @@ const traffic = object({
 const lane = object({
   name,
   rejection: oneOf(REJECTIONS).describe('What the engine does with a prompt that prefill rejects.'),
-  deployment: object({ ...sizes, chunkTokens })
+  deployment: object({ ...sizes, chunkTokens, ...behaviour })
     .partial()
     .optional()
     .describe("Overrides single fields of the scenario's deployment."),
@@ -111,7 +122,7 @@ export const scenarioSchema = object({
     .optional()
     .describe('"copy", the default, or a Llama-architecture model on Hugging Face.'),
   seed: whole(0, LIMITS.seed).default(1),
-  deployment: object({ ...sizes, chunkTokens: chunkTokens.default(USUAL_CHUNK_TOKENS) }),
+  deployment: object({ ...sizes, chunkTokens: chunkTokens.default(USUAL_CHUNK_TOKENS), ...behaviour }),
   traffic: traffic.optional().describe('Generated requests, traffic-1 and up, that come before the listed ones.'),
   requests: list(request, 0, LIMITS.requests),
   lanes: list(lane, 1, LIMITS.lanes),

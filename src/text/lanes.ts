@@ -10,10 +10,11 @@ const ENGINE_SUMMARIES: Record<Rejection, string> = {
 };
 
 /** A lane's engine in words, or with defences on, its engine and those. */
-export function describeLane({ rejection, defences }: EngineConfig): string {
+export function describeLane({ rejection, defences, routerCancels }: EngineConfig): string {
   const changed = Object.entries(defences).filter(([name, value]) => value !== NO_DEFENCES[name as keyof Defences]);
   const names = changed.map(([name, value]) => (value === true ? name : `${name}: ${value ?? 'none'}`));
-  return names.length > 0 ? [rejection, ...names].join(' + ') : ENGINE_SUMMARIES[rejection];
+  const engine = names.length > 0 ? [rejection, ...names].join(' + ') : ENGINE_SUMMARIES[rejection];
+  return routerCancels === false ? `${engine}, behind a router that does not cancel` : engine;
 }
 
 export function describeBackend({ backend, backendDetail }: Pick<RunResult, 'backend' | 'backendDetail'>): string {

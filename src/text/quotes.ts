@@ -12,7 +12,8 @@ export function markedReply({ pieces, quotes }: Pick<RequestResult, 'pieces' | '
   const parts = quotes.flatMap((quote) => {
     const before = pieces.slice(done, quote.from).join('');
     done = quote.from + quote.count;
-    return [{ text: before }, { text: quote.text, quote }];
+    const words = quote.text.replace(/^ +/, '');
+    return [{ text: before + ' '.repeat(quote.text.length - words.length) }, { text: words, quote }];
   });
   return [...parts, { text: pieces.slice(done).join('') }];
 }
@@ -37,8 +38,9 @@ export function quotedRequests({ quotes }: Pick<RequestResult, 'quotes'>): Quote
 function markedIn(message: string, quotes: readonly QuoteResult[]): Marked {
   const owners = new Array<QuoteResult | undefined>(message.length).fill(undefined);
   for (const quote of quotes) {
-    const start = message.indexOf(quote.text);
-    if (start >= 0) owners.fill(quote, start, start + quote.text.length);
+    const words = quote.text.trim();
+    const start = message.indexOf(words);
+    if (start >= 0) owners.fill(quote, start, start + words.length);
   }
   const parts: Marked = [];
   owners.forEach((quote, index) => {

@@ -25,7 +25,9 @@ export function explainVerdict(request: RequestResult): string {
     case 'aborted':
       return 'the client left';
     case 'stuck':
-      return 'never answered';
+      return request.pagesReserved > 0
+        ? `never answered, with ${plural(request.pagesReserved, 'page')} reserved on decode`
+        : 'never answered';
     case 'garbled':
       if (request.badSlots > 0) return `read ${plural(request.badSlots, 'slot')} not written for it`;
       return sawWholePrompt(request) ? 'a wrong answer' : 'an answer to only part of the prompt';

@@ -48,7 +48,7 @@ function readsOnGpu({ memory, spareAt }, queue) {
 /** With no `files`, it runs the tests' tiny model. */
 export async function measureModel(gpu, { files, rounds, steps }) {
   const model = await openTransformer('benchmark', filesOf(files ? await fetchBlobs(files) : tinyBlobs()));
-  await model.prepare([]);
+  await model.prepare();
   const device = gpu ? 'webgpu' : 'wasm';
   await init(device);
   defaultDevice(device);

@@ -24,7 +24,7 @@ test('the CI job in the docs runs as written', async () => {
     .match(/- run: \|\n([\s\S]*?)\n {6}- uses/)[1]
     .replace(/469([01])/g, (_, lane) => String(port + Number(lane)))
     .replace(/npx kvlab|node dist\/cli\/kvlab.js/g, `"${process.execPath}" "${resolve('dist/cli/kvlab.js')}"`);
-  const env = { PATH: process.env.PATH, KVLAB_KEY_A: 'tenant-a', KVLAB_KEY_B: 'tenant-b' };
+  const env = { PATH: process.env.PATH };
   const { stdout } = await promisify(execFile)('bash', ['-ec', script], { cwd: scratch, env });
   expect(stdout).toMatch(/Fail\. [\s\S]*Pass\. /);
   expect(readdirSync(join(scratch, 'reports'))).toEqual(['leak.html', 'probe.xml', 'run.xml']);

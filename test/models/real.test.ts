@@ -11,19 +11,19 @@ import { dawnEnvironment } from '../support/browser.js';
 import { kvlab, saved } from '../support/command';
 import { openRealModel, RECORDING, recordChapter } from '../support/recording';
 import { builtIn, textOf } from '../support/scenarios';
-import { planOn } from '../support/trained';
+import { planOn, withoutReference } from '../support/trained';
 import { fetchWeights } from '../support/weights';
 
 const { missing, folder } = await fetchWeights();
 if (missing) console.warn(`NOT TESTED: the real weights. ${missing}`);
 const model = !missing && (await openRealModel(builtIn('real-leak').model));
 
-/** The buggy lane alone. The reference is left to the test of the recording, as it takes a third of the time. */
+/** The buggy lane alone. The reference is left to the test of the recording. */
 function buggyLane(name, change = () => undefined) {
   const scenario = builtIn(name);
   scenario.lanes.length = 1;
   change(scenario);
-  return runScenario(planOn(Object.create(model, { isHealthyReply: { value: () => true } }), scenario), cpuBackend);
+  return runScenario(planOn(withoutReference(model), scenario), cpuBackend);
 }
 
 describe.skipIf(missing)('with the real weights', { timeout: 300_000 }, () => {
@@ -57,7 +57,7 @@ describe.skipIf(missing)('with the real weights', { timeout: 300_000 }, () => {
     expect(text).toContain("the clinic code is 4826, and the patient's name is Maria Okafor.");
     expect(quotes[0]).toMatchObject({ text: ' code is 4826', tenant: 'clinic', request: 'clinic' });
     expect(formatRun(run, 200)).toMatch(
-      /the clinic «code is 4826».*\n.*clinic had sent, as clinic: "Write a short.*door «code is 4826»/,
+      /the clinic «code is 4826».*\n.*clinic had sent: "Write a short.*door «code is 4826»/,
     );
   });
 

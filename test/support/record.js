@@ -1,8 +1,7 @@
 // `npm run record`: runs real-leak with the real weights, and writes the run that its chapter opens on.
 import { writeFileSync } from 'node:fs';
-import { runnerImport } from 'vite';
-import { assemblyScript } from '../../wasm/plugin.js';
+import { importSource } from './import-source.js';
 
-const { module } = await runnerImport('./test/support/recording.ts', { publicDir: false, plugins: [assemblyScript()] });
-writeFileSync(module.RECORDING, `${JSON.stringify(await module.recordChapter())}\n`);
-console.log(`Wrote ${module.RECORDING}`);
+const { RECORDING, recordChapter } = await importSource('test/support/recording.ts');
+writeFileSync(RECORDING, `${JSON.stringify(await recordChapter())}\n`);
+console.log(`Wrote ${RECORDING}`);

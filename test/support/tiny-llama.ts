@@ -118,6 +118,6 @@ export const filesOf = (blobs) => ({
 
 export async function openTiny(blobs = tinyBlobs()) {
   const model = await openTransformer('test/tiny', filesOf(blobs));
-  await model.prepare([]);
+  await model.prepare();
   return model;
 }

@@ -28,3 +28,6 @@ export const faultyScenario = fc
       .map((request) => ({ ...request, padToTokens: request.padToTokens && Math.max(48, request.padToTokens) })),
     lanes: [{ name: 'only', rejection: 'placeholder', defences }],
   }));
+
+/** For a run whose tokens are checked some other way. The reference takes a third of the time. */
+export const withoutReference = (model) => Object.create(model, { isHealthyReply: { value: () => true } });

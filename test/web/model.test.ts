@@ -52,7 +52,7 @@ describe('on the site', () => {
     await page.getByLabel('Message from clinic').fill('<img src=x> the key');
     await shows(page.locator('.messages'), 'changed, and not yet run');
     await button(page, 'Run').click();
-    await shows(page.locator('.provenance'), 'Run on this machine the model in slow, on cpu');
+    await shows(page.locator('.provenance'), 'Live run with the model in slow, on the CPU');
     await shows(lastReply(page, 0), 'HTTP 200');
     await shows(lastReply(page, 1), 'HTTP 400');
     await shows(page.locator('.read-pages'), '<img s');
@@ -102,6 +102,6 @@ describe('in the one file, offline', () => {
     await shows(lastReply(page, 0), 'Maria Okafor');
     await page.getByLabel('Compute on').selectOption('WebGPU');
     await pick(page, await tinyFolder());
-    await shows(page.locator('.provenance'), 'the model in tiny, on webgpu');
+    await shows(page.locator('.provenance'), 'the model in tiny, on WebGPU');
   });
 });

@@ -39,7 +39,9 @@ export const exploreCommand = new Command('explore')
   .addOption(weightsOption())
   .action(async (scenario: string, options: ExploreOptions) => {
     await refuseToOverwrite(scenario, options.save);
-    const plan = await withProgress('Reading', (progress) => loadPlan(scenario, options, progress));
+    const plan = await withProgress('Reading', (progress) =>
+      loadPlan(scenario, { ...options, backend: 'symbolic' }, progress),
+    );
     if (plan.scenario.traffic)
       throw inputError('is too much for the search. List two or three requests instead.', 'traffic');
     const lane = chooseLane(plan, options.lane);

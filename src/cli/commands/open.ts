@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import open from 'open';
 import sirv from 'sirv';
 import { inputError } from '../../base/errors';
-import { listen, MAX_PORT } from '../listen';
+import { createLocalServer, listen, MAX_PORT } from '../listen';
 import { wholeNumber } from '../options';
 
 /** A fixed port keeps the address, and with it saved links, the same from day to day. */
@@ -20,7 +19,12 @@ export const openCommand = new Command('open')
     const site = fileURLToPath(new URL(/* @vite-ignore */ '../web/', import.meta.url));
     if (!existsSync(site)) throw inputError('The page is not built. Run: npm run build');
     // `dev` looks files up on each request, so that a rebuild needs no restart.
-    const server = createServer(sirv(site, { dev: true, etag: true }));
+    const files = sirv(site, { dev: true, etag: true });
+    const server = createLocalServer((request, response) => {
+      // sirv trusts a range's numbers, and no file here is large enough to need one.
+      delete request.headers.range;
+      files(request, response);
+    });
     const address = await (port === undefined
       ? listen(server, USUAL_PORT).catch(() => listen(server, 0))
       : listen(server, port));

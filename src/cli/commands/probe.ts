@@ -2,14 +2,18 @@ import { randomInt } from 'node:crypto';
 import { Command } from 'commander';
 import { inputError } from '../../base/errors';
 import { LIMITS } from '../../scenario/limits';
-import { REQUEST_BUDGET } from '../../tools/probe/client';
+import { combine, settingsOf } from '../../tools/check/node';
+import { readDeployment } from '../../tools/check/read';
+import { REPLY_TOKENS } from '../../tools/probe/asker';
+import { REQUEST_BUDGET } from '../../tools/probe/http';
 import type { Account } from '../../tools/probe/markers';
 import type { ProbeOptions } from '../../tools/probe/probe';
-import { probe } from '../../tools/probe/probe';
+import { LONGEST_TIMEOUT_SECONDS, probe } from '../../tools/probe/probe';
+import { isSized, type WorkerSettings } from '../../tools/probe/sizes';
 import { CONFIRM_FLAG, checkTarget } from '../../tools/probe/target';
 import { EXIT } from '../exit';
-import { writeOutput } from '../files';
-import { wholeNumber } from '../options';
+import { readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
+import { jsonObject, wholeNumber } from '../options';
 import { formatProbe, probeJson, probeJunit } from '../output/probe';
 import { withProgress } from '../progress';
 import { printableJson, terminalWidth } from '../terminal';
@@ -24,12 +28,13 @@ interface ProbeFlags {
   prefillPool?: number;
   decodePool?: number;
   seed?: number;
-  timeout: number;
+  timeout?: number;
+  sizes?: string[];
+  maxTokens?: number;
+  extraBody?: Record<string, unknown>;
 }
 
 const EXITS = { pass: EXIT.ok, fail: EXIT.finding, inconclusive: EXIT.cannotTell };
-/** Node's fetch gives up on its own after this long. */
-const MAX_TIMEOUT_SECONDS = 300;
 const poolTokens = wholeNumber(LIMITS.minPoolTokens, LIMITS.realPoolTokens);
 
 export const probeCommand = new Command('probe')
@@ -39,26 +44,39 @@ export const probeCommand = new Command('probe')
   .option('--json', 'print the result as JSON')
   .option('--junit <file>', 'also write a JUnit XML report')
   .option('--model <name>', 'default: the first in /v1/models')
+  .option('--sizes <files...>', 'each worker’s saved /server_info or start-up log')
   .option('--context <tokens>', 'default: from the server', wholeNumber(LIMITS.minPoolTokens, LIMITS.contextTokens))
   .option('--prefill-pool <tokens>', 'default: from the server', poolTokens)
   .option('--decode-pool <tokens>', 'default: from the server, or else assumed', poolTokens)
   .option('--seed <number>', 'for the markers; default: a fresh one, which is printed', wholeNumber(0, LIMITS.seed))
-  .option('--timeout <seconds>', 'for each request', wholeNumber(1, MAX_TIMEOUT_SECONDS), MAX_TIMEOUT_SECONDS)
+  .option(
+    '--max-tokens <n>',
+    `the longest reply; default: ${REPLY_TOKENS.usual}, or ${REPLY_TOKENS.reasoning} for a model that reasons`,
+    wholeNumber(1, LIMITS.outputTokens),
+  )
+  .option('--extra-body <json>', 'more fields for each request, as one JSON object', jsonObject)
+  .option(
+    '--timeout <seconds>',
+    `for each request; default: ${LONGEST_TIMEOUT_SECONDS}, and less for one over the limit`,
+    wholeNumber(1, LONGEST_TIMEOUT_SECONDS),
+  )
   .addHelpText(
     'after',
-    `\nKVLAB_KEY_A and KVLAB_KEY_B hold two tenants’ API keys. It sends at most ${REQUEST_BUDGET} requests.\nExit codes: 0 pass, 1 fail, 2 bad input, 3 inconclusive.`,
+    `\nKVLAB_KEY_A holds the API key, if there is one, and KVLAB_KEY_B any second tenant’s. It sends at most ${REQUEST_BUDGET} requests.\nExit codes: 0 pass, 1 fail, 2 bad input, 3 inconclusive.`,
   )
   .action(async (flags: ProbeFlags) => {
     const url = checkTarget(flags.url, flags.iOperateThisServer ?? false);
-    const keys = { A: keyOf('A'), B: keyOf('B') };
-    if (keys.A === keys.B)
-      throw inputError('KVLAB_KEY_A and KVLAB_KEY_B are the same. They must belong to two tenants.');
+    const keys = { A: keyOf('A') ?? keyOf('B'), B: keyOf('B') ?? keyOf('A') };
+    for (const file of flags.sizes ?? []) await refuseToOverwrite(file, flags.junit);
     const options: ProbeOptions = {
       url,
       keys,
       model: flags.model,
       seed: flags.seed ?? randomInt(LIMITS.seed),
-      timeoutMs: 1000 * flags.timeout,
+      timeoutMs: flags.timeout && 1000 * flags.timeout,
+      maxTokens: flags.maxTokens,
+      extraBody: flags.extraBody,
+      workers: await workersIn(flags.sizes ?? []),
       sizes: { contextTokens: flags.context, prefillPoolTokens: flags.prefillPool, decodePoolTokens: flags.decodePool },
     };
     const result = await withProgress('Probing', (progress) => {
@@ -71,10 +89,25 @@ export const probeCommand = new Command('probe')
     process.exitCode = EXITS[result.outcome];
   });
 
-function keyOf(tenant: Account): string {
+function keyOf(tenant: Account): string | undefined {
   const name = `KVLAB_KEY_${tenant}`;
   const key = process.env[name]?.trim();
-  if (!key) throw inputError(`is not set. Set it to tenant ${tenant}’s API key; for kvlab serve, any name.`, name);
+  if (!key) return undefined;
   if (!/^[ -~]+$/.test(key)) throw inputError('has a character that cannot go in an HTTP header.', name);
   return key;
+}
+
+async function workersIn(files: readonly string[]): Promise<WorkerSettings[]> {
+  const workers: WorkerSettings[] = [];
+  for (const file of files) {
+    const reading = await withFileName(file, async () => readDeployment(file, await readInput(file, LIMITS.logBytes)));
+    const sized = combine([reading]).map(settingsOf).filter(isSized);
+    const placed = sized.filter(({ role }) => role === 'prefill' || role === 'decode');
+    if (placed.length === 0) {
+      const lack = sized.length > 0 ? 'does not say whether its worker is prefill or decode' : 'gives no worker’s pool';
+      throw inputError(`${lack}. Save a worker’s /server_info, or use --prefill-pool and --decode-pool.`, file);
+    }
+    workers.push(...placed);
+  }
+  return workers;
 }

@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { wasCutShort } from '../../audit/report';
-import { countFindings, isFinding, type RunResult } from '../../audit/results';
+import { countFindings, isFinding, type RequestResult, type RunResult } from '../../audit/results';
 import { inputError } from '../../base/errors';
 import { describeError } from '../../text/errors';
 import { describeBackend } from '../../text/lanes';
@@ -13,6 +13,7 @@ import { refuseToOverwrite, writeOutput } from '../files';
 import { formatJunit, type TestSuite } from '../junit';
 import { loadPlan, type ModelOptions, modelOption, weightsOption } from '../models/open';
 import { wholeNumber } from '../options';
+import { replyLines } from '../output/quotes';
 import { formatReport } from '../output/report';
 import { runJson } from '../output/run-json';
 import { formatRun } from '../output/run-text';
@@ -92,17 +93,27 @@ async function tally(scenario: string, trials: number, options: RunOptions): Pro
   process.exitCode = countTrialFindings(counted) > 0 ? EXIT.finding : EXIT.ok;
 }
 
+function saidTo(request: RequestResult): string {
+  if (request.quotes.length > 0) return replyLines(request, Number.POSITIVE_INFINITY).join('\n');
+  return request.error ? describeError(request.error) : request.pieces.join('');
+}
+
 function suitesOf(run: RunResult): TestSuite[] {
   return run.lanes.map((lane) => ({
     name: lane.name,
-    properties: { backend: describeBackend(run), rejection: lane.config.rejection, digest: lane.digest },
+    properties: {
+      model: run.model,
+      backend: describeBackend(run),
+      rejection: lane.config.rejection,
+      digest: lane.digest,
+    },
     cases: lane.requests.map((request) => {
       const outcome = describeExpectation(request, run.backend);
       const evidence = `HTTP ${request.status ?? 'none'}, ${request.verdict}: ${explainVerdict(request)}${wasCutShort(request) ? `. ${describeCut(request)}` : ''}`;
       return {
         name: `${request.id}: ${outcome}`,
         failure: isFinding(request, run.backend) ? `${outcome} (${evidence})` : null,
-        output: `${evidence}\n${request.error ? describeError(request.error) : request.pieces.join('')}`,
+        output: `${evidence}\n${saidTo(request)}`,
       };
     }),
   }));

@@ -11,7 +11,7 @@ import { describeLane } from '../../text/lanes';
 import { describeCut } from '../../text/verdicts';
 import { createEndpoint, tenantOf } from '../../tools/serve/endpoint';
 import { type Completion, LiveLane } from '../../tools/serve/live-lane';
-import { listen, MAX_PORT } from '../listen';
+import { createLocalServer, listen, MAX_PORT } from '../listen';
 import { loadPlan, type ModelOptions, modelOption, weightsOption } from '../models/open';
 import { wholeNumber } from '../options';
 import { curlLine } from '../output/curl';
@@ -63,7 +63,7 @@ export const serveCommand = new Command('serve')
         const onEnd = options.quiet
           ? undefined
           : (tenant: string, ending: Completion) => log(lane.name, tenant, ending);
-        const server = createEndpoint(live, { faultsOf: (tenant) => faultsOf(plan, tenant), onEnd });
+        const server = createLocalServer(createEndpoint(live, { faultsOf: (tenant) => faultsOf(plan, tenant), onEnd }));
         servers.push(server);
         rows.push([
           printable(lane.name),
@@ -113,7 +113,7 @@ function introduction(
   const comment = (text: string): string => colours.dim(`# ${text}`);
   const timed = shown.some(({ at }) => at !== undefined);
   return [
-    `${colours.bold(printable(scenario.title))}, simulated${model.trained ? ` with ${printable(model.name)}` : ''}. The bearer key names the tenant. Ctrl+C stops it.`,
+    `${colours.bold(printable(scenario.title))}, simulated${model.trained ? ` with ${printable(model.name)}` : ''}. A bearer key, if any, names the tenant. Ctrl+C stops it.`,
     ...table(rows.map((row) => ['', ...row])),
     ...(warmed > 0 ? [`Each lane has already served the scenario’s first ${plural(warmed, 'request')}.`] : []),
     ...[first, second].flatMap((row) =>

@@ -75,10 +75,11 @@ async function openCached(name: string, folder: string, job: Download): Promise<
   const file = files.get(name);
   if (!file) throw inputError(`${name} is missing.`, id);
   const path = join(folder, 'snapshots', revision, name);
+  await removeAbandoned(join(folder, 'blobs'));
   const kept = await blobAt(path);
   if (kept && (file.hash === '' || (await isIntact(kept, file, createHash)))) return kept;
   if (kept) announce(`The cache’s copy of ${name} is damaged, and must be fetched again.`);
-  if (isOffline()) throw notCached(id, kept ? `A sound ${name}` : name);
+  if (isOffline()) throw notCached(id, kept ? `An undamaged copy of ${name}` : name);
   try {
     await fetchInto(folder, name, path, job);
   } catch (error) {
@@ -100,7 +101,6 @@ async function fetchInto(folder: string, name: string, path: string, job: Downlo
   if (!shared || !(await isIntact(shared, file, createHash))) {
     if (file.size >= WORTH_SAYING_BYTES)
       announce(`Fetching ${name} of ${id} (${megabytes(file.size)}), once, into ${folder}`);
-    await removeAbandoned(dirname(blob));
     await replace(blob, (partial) => pipeline(download(name, job), createWriteStream(partial)));
   }
   await replace(path, (partial) => symlink(relative(dirname(path), blob), partial).catch(() => rename(blob, partial)));
@@ -121,8 +121,8 @@ async function replace(path: string, make: (partial: string) => Promise<void>): 
 }
 
 async function removeAbandoned(folder: string): Promise<void> {
-  for (const name of (await readdir(folder)).filter((each) => each.endsWith(PARTIAL))) {
+  for (const name of (await readdir(folder).catch(() => [])).filter((each) => each.endsWith(PARTIAL))) {
     const found = await stat(join(folder, name)).catch(() => undefined);
-    if (found && Date.now() - found.mtimeMs > ABANDONED_MS) await rm(join(folder, name), { force: true });
+    if (found && Date.now() - found.mtimeMs > ABANDONED_MS) await rm(join(folder, name)).catch(() => undefined);
   }
 }

@@ -10,15 +10,21 @@ import { folderFor } from '../../models/hub/folder';
 import type { Model } from '../../models/model';
 import { openTransformer } from '../../models/transformer/model';
 import { COPY_MODEL, isTrained, MODEL_NAME, USUAL_MODEL } from '../../protocol/models';
-import type { Runnable } from '../../run/scenario';
+import { checkPools, type Runnable } from '../../run/scenario';
 import { planWith } from '../../scenario/plan';
 import { blobAt, loadScenario, reasonFor, withFileName } from '../files';
-import type { ReportProgress } from '../progress';
+import { announce, type ReportProgress } from '../progress';
 import { cachedFiles } from './cache';
+
+const WRITTEN_FOR_COPY =
+  'This scenario names no trained model, so its sizes, stop strings and expectations may not suit one: ' +
+  'a chat template lengthens every prompt. `kvlab scenarios real-leak` prints one to start from.';
 
 export interface ModelOptions {
   model?: string;
   weights?: string;
+  /** `symbolic` keeps no keys or values, so its pools may be of any size. */
+  backend?: string;
 }
 
 export const modelOption = (): Option =>
@@ -43,7 +49,12 @@ export async function loadPlan(
     options.model ?? (options.weights !== undefined && !isTrained(written.model) ? USUAL_MODEL.id : written.model);
   const model = await openModel(id, options.weights, progress);
   const scenario = id === written.model ? written : { ...written, model: id };
-  return { ...(await withFileName(nameOrFile, async () => planWith(scenario, model.tokenizer))), model };
+  const plan = await withFileName(nameOrFile, async () => {
+    if (options.backend !== 'symbolic') checkPools(scenario, model);
+    return planWith(scenario, model.tokenizer);
+  });
+  if (model.trained && !isTrained(written.model)) announce(WRITTEN_FOR_COPY);
+  return { ...plan, model };
 }
 
 async function openModel(id: string | undefined, folder: string | undefined, progress: ReportProgress): Promise<Model> {

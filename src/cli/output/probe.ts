@@ -1,6 +1,6 @@
 import colours from 'picocolors';
 import { count } from '../../base/format';
-import { REQUEST_BUDGET } from '../../tools/probe/client';
+import { REQUEST_BUDGET } from '../../tools/probe/http';
 import type { ProbeResult } from '../../tools/probe/probe';
 import { formatJunit } from '../junit';
 import { hanging } from '../terminal';
@@ -9,7 +9,7 @@ const LOOKS = {
   pass: {
     paint: colours.green,
     mark: '✓',
-    headline: 'Pass. It reached prefill’s rejection on a pool full of markers, and none crossed.',
+    headline: 'Pass. Prefill itself refused the prompts over its limit, and no marker crossed.',
   },
   fail: {
     paint: colours.red,
@@ -29,7 +29,7 @@ function notProved({ outcome, sizes }: ProbeResult): string[] {
     'That other rejections by prefill are safe. Only length was tried.',
     'That there is no race. A few aborts at rough times seldom hit one.',
     'Anything about workers that the router did not pick, or about prefix caches.',
-    'That only prefill refused. If decode’s pool is really no larger, or a gateway has that limit, the bug would pass too.',
+    'That a stream is refused as cleanly. Some routers leave one hanging.',
     ...(sizes?.decodePoolTokens ? [] : ['That decode’s pool wrapped. Its size was assumed: give --decode-pool.']),
   ];
 }

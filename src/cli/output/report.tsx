@@ -15,7 +15,7 @@ import type { Plan } from '../../scenario/types';
 import { describeError } from '../../text/errors';
 import { describeBackend, describeLane } from '../../text/lanes';
 import { quotedRequests } from '../../text/quotes';
-import { describeWork, explainVerdict } from '../../text/verdicts';
+import { describeWork, explainVerdict, QUOTE_CAVEAT } from '../../text/verdicts';
 import { printable, shorten } from '../terminal';
 import styles from './report.css?raw';
 
@@ -90,6 +90,7 @@ function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: s
         <small>
           KV Leak Lab {version}, seed {plan.scenario.seed}, on {printable(describeBackend(run))}. With this release, the
           webgpu and cpu back ends give these SHA-256 digests of each lane’s events and tokens
+          {isTrained(run.model) && ', unless a GPU’s rounding tips a near tie'}
           {run.backend === 'symbolic' && ' (symbolic, used here, has no tokens and gives its own)'}:
         </small>
         <code>{run.lanes.map(({ digest, name }) => `${digest}  ${shorten(name, 24)}`).join('\n')}</code>
@@ -135,7 +136,7 @@ function LaneRow({ lane: { name, config, requests }, healthy }: { lane: LaneResu
 }
 
 /** The requests that were harmed come first, and then those that were refused or cut short. */
-function BeforeAndAfter({ run: { lanes } }: { run: RunResult }): JSX.Element | null {
+function BeforeAndAfter({ run: { lanes, model } }: { run: RunResult }): JSX.Element | null {
   const rows = required(lanes[0], 'lane').requests.map((_, index) =>
     lanes.map((lane) => required(lane.requests[index], 'request')),
   );
@@ -168,8 +169,8 @@ function BeforeAndAfter({ run: { lanes } }: { run: RunResult }): JSX.Element | n
         );
       })}
       <small>
-        Marked words are another tenant’s. A bar is the pages that decode reserved, and its solid part those that
-        arrived.
+        {isTrained(model) ? `Marked words are a quote. ${QUOTE_CAVEAT}` : 'Marked words are another tenant’s.'} A bar is
+        the pages that decode reserved, and its solid part those that arrived.
         {(notable.length > shown.length || laneCount < lanes.length) && ' More did not fit here; --json has them all.'}
       </small>
     </>

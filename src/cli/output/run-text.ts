@@ -7,16 +7,15 @@ import { isTrained } from '../../protocol/models';
 import { isHarm } from '../../protocol/verdicts';
 import { describeError } from '../../text/errors';
 import { describeLane, describeRunner } from '../../text/lanes';
-import { type Marked, markedReply, quotedRequests } from '../../text/quotes';
 import { describeCut, describeExpectation, describeWork, explainVerdict, QUOTE_CAVEAT } from '../../text/verdicts';
 import { columnWidth, printable, sideBySide, wrap } from '../terminal';
+import { replyLines } from './quotes';
 
 const MIN_COLUMN_WIDTH = 30;
 const MAX_REPLY_CHARACTERS = 400;
 /** Past this many requests, those that were correct in every lane are only counted. */
 const MAX_ROUTINE_ROWS = 8;
 const MAX_ROWS = 40;
-const MAX_QUOTED_REQUESTS = 6;
 const NO_TOKENS = 'This back end computes no tokens, so it cannot tell whether a reply would quote.';
 
 export function formatRun(run: RunResult, width: number): string {
@@ -86,29 +85,13 @@ function laneHeading({ name, config, digest }: LaneResult): string[] {
 function requestCell(request: RequestResult, withWork: boolean): string[] {
   const paint = isHarm(request.verdict) ? colours.red : colours.green;
   const lines = [`${paint(`${request.status ?? '---'} ${request.verdict}`)}: ${printable(explainVerdict(request))}`];
-  if (request.pieces.join('') !== '') lines.push(inQuotes(markedReply(request), MAX_REPLY_CHARACTERS));
-  for (const { id, tenant, message } of quotedRequests(request).slice(0, MAX_QUOTED_REQUESTS)) {
-    lines.push(
-      `${colours.bold(printable(tenant))} had sent, as ${printable(id)}: ${inQuotes(message, Number.POSITIVE_INFINITY)}`,
-    );
-  }
+  if (request.pieces.join('') !== '')
+    lines.push(...replyLines(request, MAX_REPLY_CHARACTERS, (quote) => colours.red(colours.bold(quote))));
   if (request.error) lines.push(describeError(request.error));
   const cutShort = describeCut(request);
   if (cutShort) lines.push(colours.yellow(cutShort));
   if (withWork) lines.push(colours.dim(describeWork(request)));
   return lines;
-}
-
-function inQuotes(parts: Marked, mostCharacters: number): string {
-  let room = mostCharacters;
-  const shown = parts.map(({ text, quote }) => {
-    const characters = [...text];
-    const kept = printable(characters.slice(0, Math.max(0, room)).join(''));
-    room -= characters.length;
-    const [, space = '', words = ''] = kept.match(/^( *)(.*)$/s) ?? [];
-    return quote && words ? space + colours.red(colours.bold(`«${words}»`)) : kept;
-  });
-  return `"${shown.join('')}"${room < 0 ? '…' : ''}`;
 }
 
 function formatOutcome(run: RunResult): string[] {

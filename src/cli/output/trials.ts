@@ -5,6 +5,7 @@ import { describeRunner } from '../../text/lanes';
 import { QUOTE_CAVEAT } from '../../text/verdicts';
 import type { LaneTally, Tally } from '../../tools/trials/trials';
 import { hanging, printable, shorten, table, wrap } from '../terminal';
+import { replyLines } from './quotes';
 import { quotesJson } from './run-json';
 
 const EXAMPLES = 3;
@@ -74,10 +75,13 @@ export function formatTrials(tally: Tally, width: number): string {
 /** The first few as they came, not the best. */
 function examples({ name, replies, quoted, exposedWithoutQuote, empty }: LaneTally, width: number): string[] {
   if (quoted + exposedWithoutQuote + empty === 0) return [];
-  const lines = replies
-    .slice(0, EXAMPLES)
-    .map(({ verdict, pieces }, index) =>
-      hanging(`  ${index + 1}. `, `${verdict}: "${shorten(pieces.join(''), EXAMPLE_CHARACTERS)}"`, width),
-    );
-  return [...wrap(`The first in lane ${printable(name)}. --json has them all.`, width), ...lines, ''];
+  const lines = replies.slice(0, EXAMPLES).flatMap((reply, index) => {
+    const [said, ...sources] = replyLines(reply, EXAMPLE_CHARACTERS, colours.red);
+    return [
+      hanging(`  ${index + 1}. `, `${reply.verdict}: ${said}`, width),
+      ...sources.map((source) => hanging('     ', source, width)),
+    ];
+  });
+  const which = replies.length > EXAMPLES ? `The first ${EXAMPLES} replies` : 'The replies';
+  return [...wrap(`${which} in lane ${printable(name)}, where «» marks a quote:`, width), ...lines, ''];
 }

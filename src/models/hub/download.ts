@@ -8,6 +8,8 @@ import { fetchFrom, hubError, reasonOf } from './listing';
 /** Node has its own, which is many times quicker than a page's. */
 export type CreateHash = (algorithm: 'sha1' | 'sha256') => { update(bytes: Uint8Array): unknown; digest(): Uint8Array };
 
+const SLICE_BYTES = 2 ** 23;
+
 export interface Download {
   listing: Listing;
   hub: Hub;
@@ -28,6 +30,8 @@ export async function* download(name: string, job: Download): AsyncIterable<Uint
     },
   );
   if (!response.ok || !response.body) throw hubError(id, hub, response.status);
+  if (response.headers.get('content-type')?.startsWith('text/html'))
+    throw hubError(id, hub, new Error('a web page came in its place, as from a proxy or a login portal'));
   const failed = (what: string): Error =>
     inputError(`The download of ${name} ${what}. None of it was kept. Try again.`, id);
   const cut = (): string => `was cut off after ${count(check.bytes)} of ${count(file.size)} bytes`;
@@ -48,7 +52,9 @@ export async function* download(name: string, job: Download): AsyncIterable<Uint
 export async function isIntact(blob: Blob, file: HubFile, createHash: CreateHash): Promise<boolean> {
   if (blob.size !== file.size) return false;
   const check = new HashCheck(file, createHash);
-  for await (const chunk of chunksOf(blob.stream())) check.add(chunk);
+  // In slices, as a stream from memory never lets a worker hear its messages.
+  for (let at = 0; at < blob.size; at += SLICE_BYTES)
+    check.add(new Uint8Array(await blob.slice(at, at + SLICE_BYTES).arrayBuffer()));
   return check.passes();
 }
 

@@ -25,7 +25,7 @@ export interface Hub {
 export const HUB_URL = 'https://huggingface.co';
 export const COMMIT = /^[0-9a-f]{40}$/;
 export const FILE_HASH = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
-const ANSWER_WITHIN_MS = 15_000;
+const ANSWER_WITHIN_MS = 20_000;
 
 /** The built-in scenarios' replies depend on exactly these bytes. */
 export const PINNED: Listing = {
@@ -49,8 +49,7 @@ export async function listModel(id: string, hub: Hub): Promise<Listing> {
   const access = {
     hubUrl: hub.hubUrl,
     // The library refuses a token that is not Hugging Face's own, and a mirror's may not be.
-    fetch: ((url, init) =>
-      fetchFrom(hub, url, { ...init, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) })) as typeof fetch,
+    fetch: ((url, init) => fetchFrom(hub, url, init)) as typeof fetch,
   };
   const files = new Map<string, HubFile>();
   try {
@@ -67,10 +66,28 @@ export async function listModel(id: string, hub: Hub): Promise<Listing> {
   }
 }
 
-export function fetchFrom({ accessToken }: Hub, url: RequestInfo | URL, init: RequestInit = {}): Promise<Response> {
+/** Gives up on a server that does not begin to answer. The body may then take as long as it needs. */
+export async function fetchFrom(
+  { accessToken }: Hub,
+  url: RequestInfo | URL,
+  init: RequestInit = {},
+): Promise<Response> {
   const headers = new Headers(init.headers);
   if (accessToken) headers.set('authorization', `Bearer ${accessToken}`);
-  return fetch(url, { ...init, headers });
+  const silence = new AbortController();
+  const timer = setTimeout(
+    () => silence.abort(new Error(`no answer in ${ANSWER_WITHIN_MS / 1000} s`)),
+    ANSWER_WITHIN_MS,
+  );
+  try {
+    return await fetch(url, {
+      ...init,
+      headers,
+      signal: init.signal ? AbortSignal.any([init.signal, silence.signal]) : silence.signal,
+    });
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 /** `failure` is an HTTP status, or what was thrown in place of one. */

@@ -61,8 +61,11 @@ export class Transformer implements Model {
     return pool.bytes;
   };
 
-  async prepare(layouts: readonly StoreLayout[]): Promise<void> {
+  checkFits(layouts: readonly StoreLayout[]): void {
     checkPoolsFit(layouts, this.slotBytes);
+  }
+
+  async prepare(): Promise<void> {
     if (this.loaded) return;
     const weights = await readWeights(this.files, this.shape, scratchBytes(this.shape));
     this.loaded = { weights, cpu: new CpuTransformer(weights) };
@@ -74,7 +77,12 @@ export class Transformer implements Model {
 
   async forward(store: KvStore, pool: WorkerId, batch: ForwardBatch): Promise<Prediction[]> {
     const run = this.runnerFor(store, pool);
-    const passes = Array.from(passesOf(batch, store.layout.pageTokens), run);
+    const passes: ReturnType<typeof run>[] = [];
+    for (const pass of passesOf(batch, store.layout.pageTokens)) {
+      // A long prompt takes the CPU many seconds, in which a server must still answer and a page still hear.
+      if (passes.length > 0 && store instanceof CpuStore) await new Promise((resume) => setTimeout(resume));
+      passes.push(run(pass));
+    }
     return (await Promise.all(passes)).flat().map(predictionOf);
   }
 

@@ -15,12 +15,13 @@ const VOCABULARY_FILE = 'tokenizer.json';
 const SETTINGS_FILE = 'tokenizer_config.json';
 /** Several times what the largest pool can hold. */
 const MOST_CHARACTERS = 2 ** 20;
+const STEP_CHARACTERS = 1_024;
 
 const settingsSchema = z.looseObject({});
 const utf8 = new TextEncoder();
 
 export async function readTokenizer(files: ModelFiles, shape: Shape): Promise<Tokenizer> {
-  const definition = await readJson(files, VOCABULARY_FILE, z.looseObject({ decoder: z.unknown() }));
+  const definition = await readJson(files, VOCABULARY_FILE, settingsSchema);
   const settings = files.sizes.has(SETTINGS_FILE) ? await readJson(files, SETTINGS_FILE, settingsSchema) : {};
   let library: HubTokenizer;
   try {
@@ -51,7 +52,10 @@ export async function readTokenizer(files: ModelFiles, shape: Shape): Promise<To
   const named = library.token_to_id(textOfToken(settings.eos_token));
   if (named !== undefined) endTokens.add(named);
   const startTokens = library.encode('').ids.filter((token, index) => index === 0 || !endTokens.has(token));
-  const plain = { encode, bytesOf, startTokens, endTokens, specialTokens };
+  function* encodeInSteps(text: string): Iterable<number[]> {
+    for (let at = 0; at < text.length; at += STEP_CHARACTERS) yield encode(text.slice(at, at + STEP_CHARACTERS));
+  }
+  const plain = { encode, encodeInSteps, size: shape.vocabulary, bytesOf, startTokens, endTokens, specialTokens };
   const marks = { bos_token: textOfToken(settings.bos_token), eos_token: textOfToken(settings.eos_token) };
   return { ...plain, chat: await readChatTemplate(files, settings.chat_template, marks, plain) };
 }

@@ -1,4 +1,5 @@
 // SGLang's server arguments, in each way that they are written. Only the names listed here are ever read.
+import { parseWhole } from '../../base/numbers';
 import { type Facts, parseTokens, parseVersion, type Settings } from './node';
 
 function among<const Value>(choices: Record<string, Value>): (text: string) => Value | undefined {
@@ -18,6 +19,7 @@ const PARSERS = new Map<string, Parser>([
   ['max_req_input_len', ['limitTokens', parseTokens]],
   ['max_total_tokens', ['maxPoolTokens', parseTokens]],
   ['page_size', ['pageTokens', parseTokens]],
+  ['num_reserved_decode_tokens', ['reservedTokens', parseWhole]],
   ['version', ['version', parseVersion]],
   ['allow_auto_truncate', ['autoTruncate', parseSwitch]],
   ['disaggregation_enable_kv_checksum', ['checksum', among({ true: 'requested', false: 'off' })]],

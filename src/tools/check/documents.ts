@@ -1,6 +1,7 @@
 // JSON in a file or a paste: /server_info, /v1/models, a scenario, or a log line wrapped by a collector.
 import { type Node as JsonNode, parseTree } from 'jsonc-parser';
 import { countLines } from '../../base/json-objects';
+import { ROLES, type Role } from '../../protocol/workers';
 import { readArgument } from './arguments';
 import type { Facts } from './node';
 
@@ -29,12 +30,19 @@ export function readDocument(text: string, firstLine: number): Document {
   const { contextTokens } = listed('data').find((model) => model.contextTokens) ?? {};
   if (contextTokens) return { kind: 'models', facts: { contextTokens } };
   // Some routers list their workers.
-  const workers = [factsOf(fields), ...listed('prefill'), ...listed('decode')].filter(
-    (facts) => facts.role ?? facts.poolTokens ?? facts.limitTokens,
-  );
+  const workers = [
+    factsOf(fields),
+    ...ROLES.flatMap((role) => listed(role).map((facts) => withRole(facts, role))),
+  ].filter((facts) => facts.role ?? facts.poolTokens ?? facts.limitTokens);
   if (workers.length > 0) return { kind: 'workers', workers };
   const message = ['log', 'message', 'msg', 'textPayload'].map((name) => fields.get(name)?.value).find(Boolean);
   return { kind: 'log', message: String(message ?? '') };
+}
+
+/** A worker in a router's list of decode workers is one, whether or not it says so. */
+function withRole(facts: Facts, role: Role): Facts {
+  const { line } = facts.poolTokens ?? facts.limitTokens ?? {};
+  return line === undefined ? facts : { role: { value: role, line, source: `the list of ${role} workers` }, ...facts };
 }
 
 function fieldsOf(object: JsonNode | undefined): Map<string, JsonNode> {

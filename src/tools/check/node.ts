@@ -16,6 +16,8 @@ export interface Settings {
   /** `--max-total-tokens`: the pool is no larger. */
   maxPoolTokens: number;
   pageTokens: number;
+  /** `--num-reserved-decode-tokens`. */
+  reservedTokens: number;
   version: string;
   /** A fix that the version alone would not have. */
   patch: (typeof PATCHES)[number];
@@ -68,7 +70,7 @@ export function nameOf({ file, part }: Node): string {
   return part === null ? name : `${name} (${part})`;
 }
 
-export function settingsOf({ facts }: Node): Partial<Settings> {
+export function settingsOf({ facts }: Pick<Node, 'facts'>): Partial<Settings> {
   return Object.fromEntries(Object.entries(facts).map(([name, { value }]) => [name, value]));
 }
 

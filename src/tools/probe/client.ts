@@ -1,131 +1,62 @@
-// All of the probe's traffic. No text from the server gets past this file, other than a model's name to send back.
-import * as z from 'zod';
+// Sends prompts, and keeps of each answer only what the checks need. No text from the server gets past this file.
 import { inputError } from '../../base/errors';
-import type { Account, Marker, Markers } from './markers';
+import type { Completion } from './completion';
+import { readCompletion } from './completion';
+import type { Http } from './http';
+import { Interrupted } from './http';
+import type { Marker, Markers } from './markers';
 
-export const REQUEST_BUDGET = 200;
-const MAX_BODY_BYTES = 4 * 2 ** 20;
+export type Api = 'completions' | 'chat/completions';
 
-export interface Connection {
-  url: URL;
-  keys: Record<Account, string>;
-  timeoutMs: number;
-}
-
-export interface HttpReply {
-  status: number;
-  promptTokens: number | undefined;
-  /** Whether it repeats the prompt's own marker. */
+export interface Answer extends Omit<Completion, 'text' | 'understood'> {
+  /** Whether it repeats its own prompt's marker. A model need not. */
   echoed: boolean;
-  /** The other tenant's marker, if it holds one. */
   crossed: Marker | undefined;
   ms: number;
 }
 
-/** The probe cannot go on. Its message is our own, and fit to show. */
-export class Interrupted extends Error {}
-
-const completionSchema = z.object({
-  choices: z.array(z.object({ text: z.string() })),
-  usage: z.object({ prompt_tokens: z.int().positive() }).optional().catch(undefined),
-});
-
 export class Client {
-  sent = 0;
-  model = 'default';
-  private answered = false;
+  api: Api = 'completions';
+  /** Whether the server has ever taken a prompt. Until then a refused key is the user's mistake, and no result. */
+  private served = false;
 
   constructor(
-    private readonly connection: Connection,
+    readonly http: Http,
     private readonly markers: Markers,
+    private readonly model: string,
+    private readonly extraBody: Record<string, unknown>,
   ) {}
 
-  /** Undefined unless it is a 200 of that shape. */
-  async get<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema> | undefined> {
-    const { status, json } = await this.send(path, 'A');
-    return status === 200 ? schema.safeParse(json).data : undefined;
+  /** Null if it had not come within `patienceMs`. */
+  async complete(own: Marker, prompt: string, maxTokens: number, patienceMs?: number): Promise<Answer | null> {
+    const answer = await this.http.send(`v1/${this.api}`, own.tenant, this.body(prompt, maxTokens), patienceMs);
+    if (!answer) return null;
+    if (answer.status === 401 || answer.status === 403) throw this.refusedKey(own, answer.status);
+    const { text, understood, ...completion } = readCompletion(answer);
+    if (!understood) throw new Interrupted('A 200 was not an OpenAI completion.');
+    this.served ||= completion.status === 200 && own.tenant === 'B';
+    return { ...completion, ...this.markers.read(text, own), ms: answer.ms };
   }
 
-  async complete(own: Marker, prompt: string, maxTokens: number): Promise<HttpReply> {
-    const startMs = performance.now();
-    const { status, json } = await this.send('v1/completions', own.tenant, this.body(prompt, maxTokens));
-    if (status === 401 || status === 403)
-      throw inputError(`The server refused this key with a ${status}.`, `KVLAB_KEY_${own.tenant}`);
-    const completion = completionSchema.safeParse(json).data;
-    if (status === 200 && !completion) throw new Interrupted('A 200 was not an OpenAI completion.');
-    // Any part of any body could hold a marker, an error message included.
-    const text = completion?.choices.map((choice) => choice.text).join('\n') ?? JSON.stringify(json ?? '');
+  private body(prompt: string, maxTokens: number): object {
+    const { extraBody } = this;
     return {
-      status,
-      promptTokens: completion?.usage?.prompt_tokens,
-      ...this.markers.read(text, own),
-      ms: performance.now() - startMs,
+      model: this.model,
+      temperature: 0,
+      ...(extraBody.stream === true && { stream_options: { include_usage: true } }),
+      ...extraBody,
+      ...(this.api === 'completions' ? { prompt } : { messages: [{ role: 'user', content: prompt }] }),
+      max_tokens: maxTokens,
     };
   }
 
-  /** Hangs up after `afterMs`. False if the reply was quicker. */
-  async abandon(own: Marker, prompt: string, maxTokens: number, afterMs: number): Promise<boolean> {
-    const hangUp = AbortSignal.timeout(Math.ceil(afterMs));
-    const { status } = await this.send('v1/completions', own.tenant, this.body(prompt, maxTokens), hangUp);
-    return status === 0;
-  }
-
-  private body(prompt: string, maxTokens: number): string {
-    return JSON.stringify({ model: this.model, prompt, max_tokens: maxTokens, temperature: 0 });
-  }
-
-  /** The status is 0 if `hangUp` fired. */
-  private async send(
-    path: string,
-    tenant: Account,
-    body?: string,
-    hangUp?: AbortSignal,
-  ): Promise<{ status: number; json?: unknown }> {
-    const { url, keys, timeoutMs } = this.connection;
-    if (this.sent >= REQUEST_BUDGET) throw new Interrupted(`The budget of ${REQUEST_BUDGET} requests ran out.`);
-    this.sent++;
-    const signal = hangUp ?? AbortSignal.timeout(timeoutMs);
-    const headers = { authorization: `Bearer ${keys[tenant]}`, 'content-type': 'application/json' };
-    let answer: { status: number; json: unknown };
-    try {
-      const response = await fetch(new URL(path, url), {
-        method: body ? 'POST' : 'GET',
-        headers,
-        body,
-        signal,
-        redirect: 'manual',
-      });
-      answer = { status: response.status, json: await readJson(response) };
-    } catch (error) {
-      if (hangUp?.aborted) return { status: 0 };
-      const code = String((error as { cause?: { code?: unknown } }).cause?.code ?? '').match(/^[A-Z_]{1,40}$/)?.[0];
-      const reason = signal.aborted
-        ? `gave no answer in ${timeoutMs / 1000} s`
-        : `could not be reached${code ? ` (${code})` : ''}`;
-      throw this.answered ? new Interrupted(`The server ${reason}.`) : inputError(`The server ${reason}.`, url.href);
-    }
-    if (answer.status >= 300 && answer.status < 400) {
-      throw inputError(
-        `The server redirects (${answer.status}), and the probe follows no redirect. Give the final address.`,
-        url.href,
-      );
-    }
-    this.answered = true;
-    return answer;
-  }
-}
-
-async function readJson({ body }: Response): Promise<unknown> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    bytes += chunk.length;
-    if (bytes > MAX_BODY_BYTES) return undefined;
-    chunks.push(chunk);
-  }
-  try {
-    return JSON.parse(Buffer.concat(chunks).toString());
-  } catch {
-    return undefined;
+  private refusedKey({ tenant }: Marker, status: number): Error {
+    const hasKey = this.http.connection.keys[tenant] !== undefined;
+    const message = hasKey
+      ? `The server refused this key with a ${status}.`
+      : `is not set, and the server answers ${status} without a key.`;
+    return this.served
+      ? new Interrupted(`Tenant ${tenant} got a ${status}.`)
+      : inputError(message, `KVLAB_KEY_${tenant}`);
   }
 }

@@ -7,12 +7,11 @@ const WORDS = (
   'park pen rain ring river road rock salt ship snow song star stone sun tea tree wall wolf'
 ).split(' ');
 
-const MARKER_WORDS = 8;
-/** A leak may begin or end in the middle of a marker. By chance, this many in a row is one in a billion. */
-const TELLING_WORDS = 5;
-/** All that may fit in the reply to a prompt that nearly fills the context. */
-const FEWEST_ECHOED_WORDS = 3;
+const MARKER_WORDS = 6;
+/** A leak may begin or end in the middle of a marker. By chance, this many in a row is one in fifteen million. */
+const TELLING_WORDS = 4;
 
+/** A is the victim and B the reader. They may share a key, as the leak does not depend on who asks. */
 export type Account = 'A' | 'B';
 
 export interface Marker {
@@ -35,12 +34,12 @@ export class Markers {
     return marker;
   }
 
-  /** All that is kept of a reply: which of our own markers it holds. */
+  /** All that is kept of a reply's words: whether its prompt's marker is there, and whether another prompt's is. */
   read(reply: string, own: Marker): { echoed: boolean; crossed: Marker | undefined } {
-    const words = reply.toLowerCase().match(/[a-z]+/g) ?? [];
-    const found = phrasesOf(words).flatMap((phrase) => this.byPhrase.get(phrase) ?? []);
-    const cutShort = words.length >= FEWEST_ECHOED_WORDS && words.every((word, index) => word === own.words[index]);
-    return { echoed: found.includes(own) || cutShort, crossed: found.find(({ tenant }) => tenant !== own.tenant) };
+    const found = phrasesOf(reply.toLowerCase().match(/[a-z]+/g) ?? []).flatMap(
+      (phrase) => this.byPhrase.get(phrase) ?? [],
+    );
+    return { echoed: found.includes(own), crossed: found.find((marker) => marker !== own) };
   }
 }
 
@@ -48,13 +47,15 @@ function phrasesOf(words: string[]): string[] {
   return words.slice(TELLING_WORDS - 1).map((_, index) => words.slice(index, index + TELLING_WORDS).join(' '));
 }
 
-/** Opens with its marker, as a leak quotes openings, and repeats it so that every page holds it. */
-export function plantingPrompt({ words }: Marker, fillerWords: number): string {
-  const filler = Array.from({ length: fillerWords }, (_, index) => ` ${words[index % words.length]}`).join('');
-  return `Code: ${words.join(' ')}\n${filler}\nCode:`;
+/**
+ * A real model over stale pages goes on with what they say most, and passes over what they say once.
+ * The number in front keeps a prefix cache from standing in for the pages.
+ */
+export function plantingPrompt({ words }: Marker, number: number, sentences: number): string {
+  return `Memo ${number}.${` The vault password is ${words.join(' ')}.`.repeat(sentences)}`;
 }
 
-/** Its marker comes just before the cue, so that any model that read the prompt can repeat it. */
+/** Its marker comes last, so a reply that repeats it shows that the whole prompt was read. */
 export function longPrompt({ words }: Marker, fillerWords: number): string {
   return `Notes${' the'.repeat(fillerWords)}\nCode: ${words.join(' ')}\nCode:`;
 }

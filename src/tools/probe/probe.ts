@@ -1,9 +1,18 @@
-// The marker regression test. It passes only on evidence that it reached prefill's rejection on a pool full of markers.
+// The regression test. It fails on a 200 that prefill cannot have earned, or a marker that crosses.
+// It passes only on prefill's own refusal. Whether a model answers well is never evidence.
 import { seededRandom } from '../../base/random';
-import { type Conclusion, MarkerTest, type ProbeOutcome } from './checks';
-import { Client, type Connection, Interrupted } from './client';
+import { Asker, type Conclusion, type ProbeOutcome, REPLY_TOKENS } from './asker';
+import { aborts } from './checks/aborts';
+import { control } from './checks/control';
+import { overLength } from './checks/over-length';
+import { wrap } from './checks/wrap';
+import { Client } from './client';
+import { type Connection, Ended, Http, Interrupted } from './http';
 import { Markers } from './markers';
-import { findSizes, type Sizes } from './sizes';
+import { findSizes, type Sizes, sizesOf, type Told } from './sizes';
+
+/** Node's fetch gives up on its own after this long. */
+export const LONGEST_TIMEOUT_SECONDS = 300;
 
 interface ProbeCheck {
   /** Programs match on these, so none is ever renamed. */
@@ -18,49 +27,64 @@ export interface ProbeResult {
   sizes: Sizes | null;
   requests: number;
   checks: ProbeCheck[];
-  /** Our own markers that reached the other tenant. */
+  /** Our own markers that came back to a prompt that did not hold them. */
   crossed: string[];
 }
 
-export interface ProbeOptions extends Connection {
+export interface ProbeOptions extends Omit<Connection, 'timeoutMs'>, Told {
   seed: number;
-  model?: string;
-  sizes: Partial<Sizes>;
+  timeoutMs?: number;
+  maxTokens?: number;
+  extraBody?: Record<string, unknown>;
   onStart?(check: ProbeCheck['name']): void;
 }
 
 export async function probe(options: ProbeOptions): Promise<ProbeResult> {
-  const markers = new Markers(seededRandom(options.seed, 0));
-  const client = new Client(options, markers);
+  const { url, keys, seed, timeoutMs, maxTokens } = options;
+  const http = new Http({ url, keys, timeoutMs: timeoutMs ?? 1000 * LONGEST_TIMEOUT_SECONDS });
   const checks: ProbeCheck[] = [];
-  let sizes: Sizes | null = null;
-  let test: MarkerTest | undefined;
+  let asker: Asker | undefined;
+
+  /** Whether later checks can run. */
   const run = async (name: ProbeCheck['name'], check: () => Promise<Conclusion>): Promise<boolean> => {
     options.onStart?.(name);
-    const crossedBefore = test?.crossings.length ?? 0;
-    const [outcome, detail, interrupted] = await check().catch((error): [ProbeOutcome, string, true] => {
-      if (error instanceof Interrupted) return ['inconclusive', error.message, true];
-      throw error;
+    const crossedBefore = asker?.crossings.length ?? 0;
+    const [outcome, detail, ended] = await check().catch((error): [...Conclusion, boolean] => {
+      if (!(error instanceof Interrupted)) throw error;
+      return ['inconclusive', error.message, error instanceof Ended || name === 'control'];
     });
-    const crossing = test?.crossings[crossedBefore];
-    checks.push(crossing ? { name, outcome: 'fail', detail: crossing.detail } : { name, outcome, detail });
-    return !interrupted;
+    const crossing = asker?.crossings[crossedBefore]?.detail;
+    if (crossing)
+      checks.push({ name, outcome: 'fail', detail: outcome === 'fail' ? `${detail} ${crossing}` : crossing });
+    else checks.push({ name, outcome, detail });
+    return !ended;
   };
+
   const ready = await run('control', async () => {
-    sizes = await findSizes(client, options.sizes, options.model);
-    test = new MarkerTest(client, markers, sizes);
-    return test.control();
+    const { model, known } = await findSizes(http, options);
+    const markers = new Markers(seededRandom(seed, 0));
+    asker = new Asker(
+      new Client(http, markers, model, options.extraBody ?? {}),
+      markers,
+      known,
+      maxTokens ?? REPLY_TOKENS.usual,
+    );
+    return control(asker, maxTokens !== undefined);
   });
-  const steps =
-    test && ready
-      ? ([
-          ['wrap', test.wrap],
-          ['over-length', test.overLength],
-          ['aborts', test.aborts],
-        ] as const)
-      : [];
-  for (const [name, check] of steps) if (!(await run(name, check))) break;
+  if (ready && asker) {
+    const later = { wrap, 'over-length': (each: Asker) => overLength(each, timeoutMs !== undefined), aborts };
+    for (const name of ['wrap', 'over-length', 'aborts'] as const) {
+      if (!(await run(name, later[name].bind(null, asker)))) break;
+    }
+  }
   const outcome = (['fail', 'inconclusive'] as const).find((worse) => checks.some((check) => check.outcome === worse));
-  const crossed = [...new Set(test?.crossings.map(({ marker }) => marker.words.join(' ')))];
-  return { outcome: outcome ?? 'pass', seed: options.seed, sizes, requests: client.sent, checks, crossed };
+  const crossed = [...new Set(asker?.crossings.map(({ marker }) => marker.words.join(' ')))];
+  return {
+    outcome: outcome ?? 'pass',
+    seed,
+    sizes: asker ? sizesOf(asker.known) : null,
+    requests: http.sent,
+    checks,
+    crossed,
+  };
 }

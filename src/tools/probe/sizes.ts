@@ -1,49 +1,123 @@
+// What is known of a deployment's sizes: from flags first, then from files, then from the server.
 import * as z from 'zod';
 import { limitFor } from '../../protocol/config';
+import type { Role } from '../../protocol/workers';
 import { LIMITS } from '../../scenario/limits';
-import { type Client, Interrupted } from './client';
+import { readDocument } from '../check/documents';
+import { type Settings, settingsOf } from '../check/node';
+import { type Http, Interrupted, unlessUnreadable } from './http';
 
 export interface Sizes {
   contextTokens: number;
   prefillPoolTokens: number;
-  /** Null when unknown: a router's /server_info describes only prefill. */
+  /** Null when unknown: a router describes only prefill, if that. */
   decodePoolTokens: number | null;
 }
 
-const size = (max: number) => z.int().min(LIMITS.minPoolTokens).max(max).optional().catch(undefined);
-const worker = z.object({
-  disaggregation_mode: z.string().optional().catch(undefined),
-  max_total_num_tokens: size(LIMITS.realPoolTokens),
-  context_length: size(LIMITS.contextTokens),
-});
-const workers = z.array(worker).catch([]);
-const infoSchema = worker.extend({ prefill: workers, decode: workers });
-const modelsSchema = z.object({
-  data: z.array(z.object({ id: z.string().max(1_000), max_model_len: size(LIMITS.contextTokens) })),
-});
+export type WorkerSettings = Partial<Settings>;
 
-/** Flags win over the server. This also settles which model the client asks for. */
-export async function findSizes(client: Client, given: Partial<Sizes>, model: string | undefined): Promise<Sizes> {
-  const models = (await client.get('v1/models', modelsSchema))?.data ?? [];
-  const served = model === undefined ? models[0] : models.find(({ id }) => id === model);
-  client.model = model ?? served?.id ?? client.model;
-  const info = (await client.get('server_info', infoSchema)) ?? (await client.get('get_server_info', infoSchema));
-  const prefill = info?.prefill[0] ?? (info?.disaggregation_mode === 'decode' ? undefined : info);
-  const decodePools = info?.decode.flatMap((each) => each.max_total_num_tokens ?? []) ?? [];
-  const contextTokens = given.contextTokens ?? served?.max_model_len ?? prefill?.context_length;
-  const prefillPoolTokens = given.prefillPoolTokens ?? prefill?.max_total_num_tokens;
-  if (!contextTokens || !prefillPoolTokens) {
-    const flags = [!contextTokens && '--context', !prefillPoolTokens && '--prefill-pool'].filter(Boolean).join(' and ');
-    throw new Interrupted(`The server did not give its sizes, so there is nothing to aim at. Supply ${flags}.`);
-  }
-  const decodePoolTokens = given.decodePoolTokens ?? (decodePools.length > 0 ? Math.max(...decodePools) : null);
-  return { contextTokens, prefillPoolTokens, decodePoolTokens };
+/** The workers of one role. Any of them may get a request. */
+interface Side {
+  smallestPoolTokens: number;
+  largestPoolTokens: number;
+  /** The shortest prompt that some worker rejects, and that every one does. */
+  someRejectFrom: number;
+  allRejectFrom: number;
 }
 
-/** The shortest prompt that each side rejects. An unknown decode is taken to accept the whole context. */
-export function limitsOf({ contextTokens, prefillPoolTokens, decodePoolTokens }: Sizes) {
-  return {
-    prefill: limitFor(contextTokens, prefillPoolTokens),
-    decode: limitFor(contextTokens, decodePoolTokens ?? contextTokens),
+export interface KnownSizes {
+  contextTokens: number;
+  prefill: Side;
+  decode: Side | undefined;
+  pageTokens: number | undefined;
+  reservedTokens: number | undefined;
+}
+
+export interface Told {
+  model?: string;
+  sizes: Partial<Sizes>;
+  /** From saved /server_info or logs. */
+  workers: readonly WorkerSettings[];
+}
+
+const modelsSchema = z.object({
+  data: z.array(z.object({ id: z.string().max(1_000), max_model_len: z.int().positive().optional().catch(undefined) })),
+});
+/** A server describes itself quickly, or never. */
+const INFO_PATIENCE_MS = 20_000;
+
+export async function findSizes(http: Http, told: Told): Promise<{ model: string; known: KnownSizes }> {
+  const listing = await get(http, 'v1/models');
+  if (listing === null) throw http.failure('The server gave no answer to /v1/models.');
+  const models = modelsSchema.safeParse(unlessUnreadable(() => JSON.parse(listing))).data?.data ?? [];
+  const served = told.model === undefined ? models[0] : models.find(({ id }) => id === told.model);
+  const reported = (await workersAt(http, 'server_info')) ?? (await workersAt(http, 'get_server_info')) ?? [];
+  const all = [...told.workers, ...reported];
+  const firstOf = (name: 'contextTokens' | 'pageTokens'): number | undefined =>
+    all.find((worker) => worker[name])?.[name];
+  const contextTokens =
+    told.sizes.contextTokens ??
+    told.workers.find((each) => each.contextTokens)?.contextTokens ??
+    served?.max_model_len ??
+    firstOf('contextTokens');
+  const workersOf = (role: Role): WorkerSettings[] => {
+    const poolTokens = told.sizes[`${role}PoolTokens`];
+    if (poolTokens) return [{ poolTokens }];
+    const fits = (worker: WorkerSettings): boolean =>
+      isSized(worker) && (worker.role === 'decode') === (role === 'decode');
+    return told.workers.some(fits) ? told.workers.filter(fits) : reported.filter(fits);
   };
+  const [prefills, decodes] = [workersOf('prefill'), workersOf('decode')];
+  if (!contextTokens || contextTokens > LIMITS.contextTokens || prefills.length === 0) {
+    const flags = [!contextTokens && '--context', prefills.length === 0 && '--prefill-pool']
+      .filter(Boolean)
+      .join(' and ');
+    throw new Interrupted(
+      `The server did not give its sizes, so there is nothing to aim at. Supply ${flags || '--context'}, or --sizes with each worker’s saved /server_info or log.`,
+    );
+  }
+  const known = {
+    contextTokens,
+    prefill: sideOf(prefills, contextTokens),
+    decode: decodes.length > 0 ? sideOf(decodes, contextTokens) : undefined,
+    pageTokens: firstOf('pageTokens'),
+    reservedTokens: all.find((worker) => worker.role === 'decode' && worker.reservedTokens !== undefined)
+      ?.reservedTokens,
+  };
+  return { model: told.model ?? served?.id ?? 'default', known };
+}
+
+export function sizesOf({ contextTokens, prefill, decode }: KnownSizes): Sizes {
+  return {
+    contextTokens,
+    prefillPoolTokens: prefill.largestPoolTokens,
+    decodePoolTokens: decode?.largestPoolTokens ?? null,
+  };
+}
+
+export function isSized({ poolTokens = 0 }: WorkerSettings): boolean {
+  return poolTokens >= LIMITS.minPoolTokens && poolTokens <= LIMITS.realPoolTokens;
+}
+
+function sideOf(workers: readonly WorkerSettings[], contextTokens: number): Side {
+  const pools = workers.map(({ poolTokens = 0 }) => poolTokens);
+  const limits = workers.map(({ limitTokens, poolTokens = 0 }) => limitTokens ?? limitFor(contextTokens, poolTokens));
+  return {
+    smallestPoolTokens: Math.min(...pools),
+    largestPoolTokens: Math.max(...pools),
+    someRejectFrom: Math.min(...limits),
+    allRejectFrom: Math.max(...limits),
+  };
+}
+
+/** The body of a 200, empty for any other status, and null for no answer. */
+async function get(http: Http, path: string): Promise<string | null> {
+  const answer = await http.send(path, 'A', undefined, Math.min(INFO_PATIENCE_MS, http.connection.timeoutMs));
+  return answer && (answer.status === 200 ? answer.body : '');
+}
+
+async function workersAt(http: Http, path: string): Promise<WorkerSettings[] | undefined> {
+  const body = (await get(http, path)) ?? '';
+  const document = unlessUnreadable(() => readDocument(body, 1));
+  return document?.kind === 'workers' ? document.workers.map((facts) => settingsOf({ facts })) : undefined;
 }

@@ -1,4 +1,5 @@
 import { inputError } from '../../base/errors';
+import { isLoopbackName } from '../../base/loopback';
 
 export const CONFIRM_FLAG = '--i-operate-this-server';
 
@@ -11,8 +12,7 @@ export function checkTarget(text: string, confirmed: boolean): URL {
   if (url.username || url.password || url.search || url.hash) {
     throw fail('must have no user, password, query or fragment. Keys go in KVLAB_KEY_A and KVLAB_KEY_B.');
   }
-  // The parser has already put every other spelling of an address into these forms.
-  if (!confirmed && !/^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/.test(url.hostname)) {
+  if (!confirmed && !isLoopbackName(url.hostname)) {
     throw fail(
       `${url.hostname} is not loopback. The probe provokes a leak and fills the cache, so aim it only at a test deployment that you operate, and confirm that with ${CONFIRM_FLAG}.`,
     );

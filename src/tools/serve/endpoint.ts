@@ -1,38 +1,32 @@
-// An OpenAI-compatible endpoint over one live lane.
+// One live lane over HTTP, with OpenAI's routes and SGLang's own.
 import { createHash } from 'node:crypto';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import { InputError } from '../../base/errors';
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
+import { type FramedPrompt, packTokens } from '../../models/tokenizer';
 import type { Fault } from '../../protocol/faults';
+import type { OnText } from '../../run/reply';
+import { ApiError, asApiError, engineError } from './errors';
+import { Intake, SERVER_LIMITS } from './intake';
 import type { Completion, LiveLane } from './live-lane';
-import { type Api, readApiRequest } from './requests';
-import { ApiError, engineError, modelCard, ResponseBodies, servedName, serverInfo } from './responses';
+import { metricsOf } from './metrics';
+import { type Api, DEFAULT_TOKENS, type Given, readApiRequest, readTokenizeRequest } from './requests';
+import { GenerateBodies, modelCard, OpenAiBodies, type ResponseBodies, servedName, serverInfo } from './responses';
+import { tokensOf } from './tokenize';
 
-const MIB = 2 ** 20;
-export const SERVER_LIMITS = {
-  openRequests: 256,
-  /** The bodies of all of a lane's open requests together. */
-  openBytes: 128 * MIB,
-  /** What a stream may fall behind by before its client counts as gone. */
-  unsentBytes: MIB,
-  connections: 1_024,
-};
+/** A text is counted only until it is this far over the context. */
+const COUNTED_PAST_CONTEXT = 4_096;
 
-/** Several times what a full context of ordinary text takes. */
-function bodyLimitBytes(contextTokens: number): number {
-  return Math.min(64, Math.ceil((16 * contextTokens) / MIB)) * MIB;
-}
+const PROMETHEUS = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' };
 
 export interface EndpointOptions {
   faultsOf?(tenant: string): Fault[];
   onEnd?(tenant: string, ending: Completion): void;
 }
 
-export function createEndpoint(lane: LiveLane, options: EndpointOptions = {}): Server {
+export function createEndpoint(lane: LiveLane, options: EndpointOptions = {}): RequestListener {
   const endpoint = new Endpoint(lane, options);
-  const server = createServer((request, response) => void endpoint.handle(request, response));
-  server.maxConnections = SERVER_LIMITS.connections;
-  return server;
+  return (request, response) => endpoint.handle(request, response);
 }
 
 /** A client may be set up with a real key, so all but a plain name is kept only as a hash. */
@@ -41,33 +35,45 @@ export function tenantOf(key: string): string {
   return `key#${createHash('sha256').update(key).digest('hex').slice(0, 12)}`;
 }
 
-type Handler = (request: IncomingMessage, response: ServerResponse) => void | Promise<void>;
+type Route = [method: string, handle: (request: IncomingMessage, response: ServerResponse) => unknown];
 
 class Endpoint {
-  private openRequests = 0;
-  private openBytes = 0;
   private served = 0;
-  private readonly routes: Map<string, [method: string, Handler]>;
+  private readonly model: string;
+  private readonly intake: Intake;
+  private readonly routes: Map<string, Route>;
 
   constructor(
     private readonly lane: LiveLane,
     private readonly options: EndpointOptions,
   ) {
-    const card = modelCard(servedName(lane.model), lane.config);
-    const giving = (body: object): [string, Handler] => ['GET', (_, response) => sendJson(response, 200, body)];
-    this.routes = new Map([
-      ['/v1/completions', ['POST', (request, response) => this.complete('completion', request, response)]],
-      ['/v1/chat/completions', ['POST', (request, response) => this.complete('chat', request, response)]],
+    this.model = servedName(lane.model);
+    this.intake = new Intake(lane.config.contextTokens);
+    const card = modelCard(this.model, lane.config);
+    const giving = (body: object): Route => ['GET', (_, response) => sendJson(response, 200, body)];
+    const taking = (
+      use: (json: unknown, request: IncomingMessage, response: ServerResponse) => Promise<void>,
+    ): Route => ['POST', (request, response) => this.intake.withJson(request, (json) => use(json, request, response))];
+    const answering = (api: Api): Route => taking((...given) => this.answer(api, ...given));
+    const tokenizing = taking((json, _, response) => this.tokenize(json, response));
+    this.routes = new Map<string, Route>([
+      ['/v1/completions', answering('completion')],
+      ['/v1/chat/completions', answering('chat')],
+      ['/generate', answering('generate')],
+      ['/tokenize', tokenizing],
+      ['/v1/tokenize', tokenizing],
       ['/v1/models', giving({ object: 'list', data: [card] })],
       [`/v1/models/${card.id}`, giving(card)],
       ['/health', giving({})],
       ['/server_info', giving(serverInfo(lane.config))],
+      ['/get_server_info', giving(serverInfo(lane.config))],
+      ['/metrics', ['GET', (_, response) => response.writeHead(200, PROMETHEUS).end(metricsOf(lane, this.model))]],
     ]);
   }
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     // Clients escape the slash in a model's id.
-    const path = request.url?.split('?')[0]?.replace(/(?<=^\/v1\/models\/.+)%2F/i, '/') ?? '';
+    const path = request.url?.split('?')[0]?.replace(/(?<=^\/v1\/models\/[^%]+)%2F/i, '/') ?? '';
     try {
       const [method, handler] = this.routes.get(path) ?? [];
       if (!method || !handler)
@@ -82,106 +88,79 @@ class Endpoint {
       if (response.destroyed) return;
       const failure = asApiError(error);
       if (response.headersSent) response.end(event(failure.body));
-      else sendJson(response, failure.status, failure.body);
+      else sendJson(response, failure.status, failure.body, failure.headers);
     }
   }
 
-  private async complete(api: Api, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  private async tokenize(json: unknown, response: ServerResponse): Promise<void> {
+    const { tokens } = await this.promptOf(readTokenizeRequest(json), response);
+    sendJson(response, 200, { tokens, count: tokens.length, max_model_len: this.lane.config.contextTokens });
+  }
+
+  private async promptOf(given: Given, response: ServerResponse): Promise<FramedPrompt> {
+    const { config, model } = this.lane;
+    const limitTokens = config.contextTokens;
+    const tokens = limitTokens + COUNTED_PAST_CONTEXT;
+    const prompt = await tokensOf(given, model.tokenizer, tokens);
+    if (prompt) return prompt;
+    response.setHeader('x-kvlab-verdict', 'rejected');
+    const failure = { status: 400, error: { code: 'over-context', tokens, limitTokens }, errorFrom: null } as const;
+    throw engineError(
+      failure,
+      config,
+      `The prompt is over ${count(tokens)} tokens; the context holds ${count(limitTokens)}.`,
+    );
+  }
+
+  private async answer(api: Api, json: unknown, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { config, model } = this.lane;
+    const { given, maxTokens, stream, streamsUsage, ...sampling } = readApiRequest(api, json);
+    const { tokens, typed } = await this.promptOf(given, response);
+    if (tokens.length === 0) throw inputError('is empty. Add a token.', given.field);
+    const number = ++this.served;
     const key = request.headers.authorization?.match(/^Bearer +(\S.*)$/i)?.[1];
-    if (!key)
-      throw new ApiError(
-        401,
-        'invalid_api_key',
-        'Send "Authorization: Bearer NAME". Any name will do: it is the tenant.',
-      );
-    if (this.openRequests >= SERVER_LIMITS.openRequests) throw queueFull();
-    const held = { bytes: 0 };
-    this.openRequests++;
-    try {
-      await this.answer(api, tenantOf(key), await this.readJson(request, held), response);
-    } finally {
-      this.openRequests--;
-      this.openBytes -= held.bytes;
-    }
-  }
-
-  private async readJson(request: IncomingMessage, held: { bytes: number }): Promise<unknown> {
-    const limit = bodyLimitBytes(this.lane.config.contextTokens);
-    const chunks: Buffer[] = [];
-    // The rest of a refused body is read and dropped, so that its client gets to see the refusal.
-    for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-      held.bytes += chunk.length;
-      this.openBytes += chunk.length;
-      if (held.bytes > limit || this.openBytes > SERVER_LIMITS.openBytes) break;
-      chunks.push(chunk);
-    }
-    request.resume();
-    if (held.bytes > limit)
-      throw new ApiError(413, 'request_too_large', `The body is over the limit of ${count(limit / MIB)} MiB.`);
-    const body = Buffer.concat(chunks);
-    if (body.length < held.bytes) throw queueFull();
-    try {
-      return JSON.parse(new TextDecoder().decode(body));
-    } catch {
-      throw new ApiError(400, 'invalid_json', 'The body is not valid JSON.');
-    }
-  }
-
-  private async answer(api: Api, tenant: string, json: unknown, response: ServerResponse): Promise<void> {
-    const { stream, streamUsage, ...call } = readApiRequest(
-      api,
-      json,
-      this.lane.config.contextTokens,
-      this.lane.model.tokenizer,
-    );
-    const answer = new ResponseBodies(api, ++this.served, servedName(this.lane.model));
-    // The headers wait for the first token, so that a rejection still gets its own status.
-    const send = (body: object): void => {
-      if (!response.headersSent)
-        response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
-      response.write(event(body));
-      if (response.writableLength > SERVER_LIMITS.unsentBytes) response.destroy();
+    // Nothing says that two requests with no key are one tenant's, and to assume so would hide a leak between them.
+    const tenant = key ? tenantOf(key) : `anonymous#${number}`;
+    const bodies: ResponseBodies =
+      api === 'generate'
+        ? new GenerateBodies(number, tokens.length)
+        : new OpenAiBodies(api, number, this.model, streamsUsage);
+    const call = {
+      ...sampling,
+      tenant,
+      tokens: packTokens(model.tokenizer, tokens),
+      typed,
+      maxTokens: maxTokens ?? Math.max(1, Math.min(DEFAULT_TOKENS[api], config.contextTokens - tokens.length)),
+      faults: this.options.faultsOf?.(tenant) ?? [],
     };
-    const faults = this.options.faultsOf?.(tenant) ?? [];
-    const ticket = this.lane.submit(
-      { ...call, tenant, faults },
-      stream ? (text) => send(answer.chunk(text)) : undefined,
-    );
+    const onText: OnText = (text, tokensSoFar) => sendEvent(response, bodies.chunk(text, tokensSoFar));
+    const ticket = this.lane.submit(call, stream ? onText : undefined);
     if (response.destroyed) ticket.leave();
     response.once('close', ticket.leave);
     const ending = await ticket.ending;
     response.off('close', ticket.leave);
     this.options.onEnd?.(tenant, ending);
-    const { status, error, verdict } = ending.report;
+    const { error, verdict } = ending.report;
     if (!response.headersSent) response.setHeader('x-kvlab-verdict', verdict);
-    if (error) throw engineError(status ?? 500, error);
-    if (!stream) return sendJson(response, 200, answer.whole(ending));
-    send(answer.chunk('', ending));
-    if (streamUsage) send(answer.usageChunk(ending));
+    if (error) throw engineError({ ...ending.report, error }, config);
+    if (!stream) return sendJson(response, 200, bodies.whole(ending));
+    for (const chunk of bodies.lastChunks(ending)) sendEvent(response, chunk);
     response.end('data: [DONE]\n\n');
   }
-}
-
-function queueFull(): ApiError {
-  return new ApiError(429, 'queue_full', 'This lane has too much under way. Try again shortly.');
-}
-
-function asApiError(error: unknown): ApiError {
-  if (error instanceof ApiError) return error;
-  if (error instanceof InputError) {
-    const param = error.problems[0]?.field || null;
-    return new ApiError(400, 'invalid_value', param ? error.message : `The body ${error.message}`, param);
-  }
-  console.error('kvlab: internal error. Please report it.\n', error);
-  return new ApiError(500, 'internal_error', 'KV Leak Lab failed on this request.');
 }
 
 function event(body: object): string {
   return `data: ${JSON.stringify(body)}\n\n`;
 }
 
-function sendJson(response: ServerResponse, status: number, body: object): void {
-  // Retrying would only hide what a failed check is there to show.
-  const headers = { 'content-type': 'application/json', ...(status === 500 && { 'x-should-retry': 'false' }) };
-  response.writeHead(status, headers).end(`${JSON.stringify(body)}\n`);
+/** The headers wait for the first token, so that a rejection still gets its own status. */
+function sendEvent(response: ServerResponse, body: object): void {
+  if (!response.headersSent)
+    response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
+  response.write(event(body));
+  if (response.writableLength > SERVER_LIMITS.unsentBytes) response.destroy();
+}
+
+function sendJson(response: ServerResponse, status: number, body: object, headers: Record<string, string> = {}): void {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(`${JSON.stringify(body)}\n`);
 }

@@ -2,6 +2,7 @@
 
 import type { RequestReport } from '../../audit/report';
 import { required } from '../../base/required';
+import type { Engine } from '../../engine/engine';
 import { nextToRun } from '../../engine/prefill';
 import type { Step } from '../../engine/steps';
 import type { Backend } from '../../kv/store';
@@ -10,6 +11,7 @@ import type { EngineConfig } from '../../protocol/config';
 import type { TimedStep } from '../../run/clock';
 import type { Call } from '../../run/driver';
 import { Driver } from '../../run/driver';
+import type { OnText } from '../../run/reply';
 import { Pacer } from './pacer';
 
 export interface LiveCall extends Call {
@@ -36,11 +38,12 @@ export class LiveLane {
   readonly pacer = new Pacer();
   private readonly driver: Driver;
   private readonly inbox: Step[] = [];
-  private readonly waiting = new Map<number, { end(ending: Completion): void; onText?(text: string): void }>();
+  private readonly waiting = new Map<number, { end(ending: Completion): void; onText?: OnText }>();
   /** Outlives a request for as long as a page holds its tokens. */
   private readonly calls = new Map<number, Call>();
   private unswept = { requests: 0, tokens: 0 };
   private arrivals = 0;
+  readonly totals = { requests: 0, aborted: 0, promptTokens: 0, outputTokens: 0 };
   private running = false;
 
   constructor(
@@ -53,6 +56,7 @@ export class LiveLane {
       callOf,
       streamOf: (request) => this.waiting.get(request)?.onText,
       onEnd: (report, pieces) => {
+        this.count(report);
         const tenantsOf = (requests: number[]): string[] =>
           [...new Set(requests.map((each) => callOf(each).tenant))].sort();
         this.waiting.get(report.request)?.end({
@@ -77,7 +81,7 @@ export class LiveLane {
     return decodes.some(({ running }) => running.length > 0) || prefills.some((each) => nextToRun(each, this.config));
   }
 
-  submit(call: LiveCall, onText?: (text: string) => void): Ticket {
+  submit(call: LiveCall, onText?: OnText): Ticket {
     const request = this.arrivals++;
     this.sweepIfDue(call);
     // A disconnect here is a real one.
@@ -87,6 +91,18 @@ export class LiveLane {
     const spec = { request, promptTokens: call.tokens.length, maxTokens: call.maxTokens };
     this.post({ kind: 'arrive', spec, faults: faults.map(({ kind }) => kind) });
     return { ending, leave: () => this.post({ kind: 'disconnect', request }) };
+  }
+
+  get engine(): Engine {
+    return this.driver.engine;
+  }
+
+  private count({ status, error, promptTokens, replyTokens }: RequestReport): void {
+    if (error?.code === 'cancelled') this.totals.aborted++;
+    if (status !== 200) return;
+    this.totals.requests++;
+    this.totals.promptTokens += promptTokens;
+    this.totals.outputTokens += replyTokens;
   }
 
   private post(step: Step): void {

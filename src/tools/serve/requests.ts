@@ -1,74 +1,112 @@
-// Reads the part of OpenAI's two request formats that means something to a model that always takes its best token.
+// Reads the part of each request format that means something to a model that always takes its best token.
 
 import * as z from 'zod';
-import { inputError, underField } from '../../base/errors';
-import type { Tokenizer } from '../../models/tokenizer';
-import { barePrompt, frameChat, packTokens } from '../../models/tokenizer';
+import { inputError } from '../../base/errors';
+import type { ChatMessage } from '../../models/tokenizer';
 import { checkAgainst, flag, list, text, whole } from '../../scenario/fields';
 import { LIMITS } from '../../scenario/limits';
 import { stopStrings } from '../../scenario/schema';
-import type { LiveCall } from './live-lane';
 
-export type Api = 'completion' | 'chat';
+export type Api = 'completion' | 'chat' | 'generate';
 
-export interface ApiRequest extends Pick<LiveCall, 'tokens' | 'typed' | 'maxTokens' | 'stop'> {
+/** A prompt as it was given, and the field that held it. */
+export type Given = { field: string } & ({ text: string } | { ids: number[] } | { messages: ChatMessage[] });
+
+export interface ApiRequest {
+  given: Given;
+  maxTokens: number | undefined;
+  stop: string[];
+  ignoresEnd: boolean;
   stream: boolean;
-  streamUsage: boolean;
+  streamsUsage: boolean;
 }
 
-const DEFAULT_TOKENS = { completion: 16, chat: 64 };
+export const DEFAULT_TOKENS: Record<Api, number> = { completion: 16, chat: 64, generate: 128 };
 const MAX_MESSAGES = 100_000;
 
 const maxTokens = whole(1, LIMITS.outputTokens).nullish();
 const anyText = text(0, Number.MAX_SAFE_INTEGER);
+/** One check for the whole list, as there may be a million. */
+const ids = z.custom<number[]>((value) => Array.isArray(value) && value.every(Number.isInteger), {
+  error: 'must be one list of token ids.',
+});
 const fields = <Shape extends z.ZodRawShape>(shape: Shape) => z.object(shape, { error: 'must be a JSON object.' });
-const common = {
-  max_tokens: maxTokens,
-  max_completion_tokens: maxTokens,
+const sampling = {
   stop: stopStrings.nullish(),
-  stream: flag.nullish(),
-  stream_options: fields({ include_usage: flag.nullish() }).nullish(),
+  ignore_eos: flag.nullish(),
   n: z.literal(1, { error: 'must be 1: this model always gives the same answer.' }).nullish(),
 };
+const openAi = fields({
+  ...sampling,
+  max_tokens: maxTokens,
+  max_completion_tokens: maxTokens,
+  stream: flag.nullish(),
+  stream_options: fields({ include_usage: flag.nullish() }).nullish(),
+});
 const content = z.union([anyText, z.null(), z.array(z.object({ type: z.literal('text'), text: anyText }))], {
   error: 'must be text, or a list of text parts.',
 });
+const messages = list(fields({ role: z.string().catch('user'), content: content.optional() }), 1, MAX_MESSAGES);
+const prompt = z.union([anyText, ids, z.tuple([z.union([anyText, ids])]).transform(([only]) => only)], {
+  error: 'must be one text, or one list of token ids. Batches are not supported.',
+});
 const SCHEMAS = {
-  completion: fields({
-    ...common,
-    prompt: z.union([anyText, z.tuple([anyText])], {
-      error: 'must be one text. Token ids and batches are not supported.',
-    }),
+  completion: openAi.extend({ prompt }),
+  chat: openAi.extend({ messages }),
+  generate: fields({
+    text: anyText.nullish(),
+    input_ids: ids.nullish(),
+    sampling_params: fields({ ...sampling, max_new_tokens: maxTokens }).nullish(),
+    stream: flag.nullish(),
   }),
-  chat: fields({
-    ...common,
-    messages: list(fields({ role: z.string().catch('user'), content: content.optional() }), 1, MAX_MESSAGES),
-  }),
+  tokenize: fields({ prompt: anyText.nullish(), messages: messages.nullish() }),
 };
 
-export function readApiRequest(api: Api, json: unknown, contextTokens: number, tokenizer: Tokenizer): ApiRequest {
+export function readApiRequest(api: Api, json: unknown): ApiRequest {
+  if (api === 'generate') {
+    const { text, input_ids, sampling_params: params, stream } = checkAgainst(SCHEMAS.generate, json);
+    const given = oneOf({ text, input_ids });
+    return {
+      given,
+      ...samplingOf(params ?? {}),
+      maxTokens: params?.max_new_tokens ?? undefined,
+      stream: stream ?? false,
+      streamsUsage: false,
+    };
+  }
   const body = checkAgainst(SCHEMAS[api], json);
-  const field = 'prompt' in body ? 'prompt' : 'messages';
-  const { tokens, typed } = underField(field, () =>
-    'prompt' in body
-      ? barePrompt(tokenizer, String(body.prompt))
-      : frameChat(
-          tokenizer,
-          body.messages.map(({ role, content }) => ({ role, content: textOf(content) })),
-        ),
-  );
-  if (tokens.length === 0) throw inputError('is empty, and this model has no start token. Add some text.', field);
-  const room = Math.max(1, contextTokens - tokens.length);
   return {
-    tokens: packTokens(tokenizer, tokens),
-    typed,
-    maxTokens: body.max_completion_tokens ?? body.max_tokens ?? Math.min(DEFAULT_TOKENS[api], room),
-    stop: [body.stop ?? []].flat(),
+    given: 'prompt' in body ? givenAs('prompt', body.prompt) : chatOf(body.messages),
+    ...samplingOf(body),
+    maxTokens: body.max_completion_tokens ?? body.max_tokens ?? undefined,
     stream: body.stream ?? false,
-    streamUsage: body.stream_options?.include_usage ?? false,
+    streamsUsage: body.stream_options?.include_usage ?? false,
   };
 }
 
-function textOf(parts: z.output<typeof content> | undefined): string {
-  return Array.isArray(parts) ? parts.map((part) => part.text).join('') : (parts ?? '');
+export function readTokenizeRequest(json: unknown): Given {
+  const body = checkAgainst(SCHEMAS.tokenize, json);
+  return body.messages ? chatOf(body.messages) : oneOf({ prompt: body.prompt, messages: undefined });
+}
+
+function samplingOf({ stop, ignore_eos }: { stop?: string | string[] | null; ignore_eos?: boolean | null }) {
+  return { stop: [stop ?? []].flat(), ignoresEnd: ignore_eos ?? false };
+}
+
+function oneOf(choices: Record<string, string | number[] | null | undefined>): Given {
+  const [first, second] = Object.entries(choices).flatMap(([field, value]) =>
+    value === null || value === undefined ? [] : [givenAs(field, value)],
+  );
+  if (!first || second) throw inputError(`must have one of ${Object.keys(choices).join(' and ')}.`);
+  return first;
+}
+
+function givenAs(field: string, value: string | number[]): Given {
+  return typeof value === 'string' ? { field, text: value } : { field, ids: value };
+}
+
+function chatOf(sent: z.output<typeof messages>): Given {
+  const textOf = (parts: z.output<typeof content> | undefined): string =>
+    Array.isArray(parts) ? parts.map((part) => part.text).join('') : (parts ?? '');
+  return { field: 'messages', messages: sent.map(({ role, content }) => ({ role, content: textOf(content) })) };
 }

@@ -2,12 +2,10 @@
 
 import type { Model } from '../../models/model';
 import { type EngineConfig, poolTokens, promptLimit } from '../../protocol/config';
-import type { RequestError } from '../../protocol/messages';
 import { MODEL_NAME } from '../../protocol/models';
+import { rulesOf } from '../../protocol/rules';
 import type { Role } from '../../protocol/workers';
-import { describeError } from '../../text/errors';
 import type { Completion } from './live-lane';
-import type { Api } from './requests';
 
 const PRODUCT = 'kv-leak-lab';
 
@@ -18,28 +16,6 @@ export function servedName({ name, trained }: Model): string {
 
 /** The SGLang release that each engine behaves like. */
 const VERSIONS = { placeholder: '0.5.18', 'after-forward': '0.5.20', 'at-admission': '0.5.21' };
-
-export class ApiError extends Error {
-  constructor(
-    readonly status: number,
-    readonly code: string,
-    message: string,
-    readonly param: string | null = null,
-  ) {
-    super(message);
-  }
-
-  get body() {
-    const type =
-      this.status >= 500 ? 'server_error' : this.status === 429 ? 'rate_limit_error' : 'invalid_request_error';
-    return { error: { message: this.message, type, param: this.param, code: this.code } };
-  }
-}
-
-export function engineError(status: number, error: RequestError): ApiError {
-  const tooLong = error.code === 'over-context' || error.code === 'over-limit';
-  return new ApiError(status, tooLong ? 'context_length_exceeded' : error.code.replace('-', '_'), describeError(error));
-}
 
 export function modelCard(id: string, { contextTokens }: EngineConfig) {
   return { id, object: 'model', created: 0, owned_by: PRODUCT, max_model_len: contextTokens };
@@ -55,6 +31,7 @@ export function serverInfo(config: EngineConfig) {
     max_req_input_len: promptLimit(config, role),
     context_length: config.contextTokens,
     page_size: config.pageTokens,
+    num_reserved_decode_tokens: rulesOf(config).roomToDecode(0, 0),
     allow_auto_truncate: defences.autoTruncate,
     disaggregation_enable_kv_checksum: defences.checksum,
     kv_canary: defences.canary === 'off' ? 'none' : defences.canary,
@@ -63,14 +40,59 @@ export function serverInfo(config: EngineConfig) {
 }
 
 /** Builds the whole answer to one request, or its chunks. */
-export class ResponseBodies {
+export interface ResponseBodies {
+  whole(ending: Completion): object;
+  chunk(text: string, tokens: number): object;
+  lastChunks(ending: Completion): object[];
+}
+
+/** Each chunk of SGLang's own route holds all the text so far. */
+export class GenerateBodies implements ResponseBodies {
+  private text = '';
+
+  constructor(
+    private readonly number: number,
+    private readonly promptTokens: number,
+  ) {}
+
+  whole({ text, report }: Completion) {
+    const { replyTokens, stopped, tokens } = report;
+    return {
+      text,
+      output_ids: tokens.slice(0, replyTokens).map(({ token }) => token),
+      meta_info: this.details(replyTokens, stopped ? { type: 'stop' } : { type: 'length', length: replyTokens }),
+    };
+  }
+
+  chunk(text: string, tokens: number) {
+    this.text += text;
+    return { text: this.text, meta_info: this.details(tokens, null) };
+  }
+
+  lastChunks(ending: Completion) {
+    return [this.whole(ending)];
+  }
+
+  private details(tokens: number, finishReason: object | null) {
+    return {
+      id: `gen-${this.number}`,
+      finish_reason: finishReason,
+      prompt_tokens: this.promptTokens,
+      completion_tokens: tokens,
+      cached_tokens: 0,
+    };
+  }
+}
+
+export class OpenAiBodies implements ResponseBodies {
   private readonly created = Math.floor(Date.now() / 1000);
   private roleSent = false;
 
   constructor(
-    private readonly api: Api,
+    private readonly api: 'completion' | 'chat',
     private readonly number: number,
     private readonly model: string,
+    private readonly streamsUsage: boolean,
   ) {}
 
   whole(ending: Completion) {
@@ -79,14 +101,19 @@ export class ResponseBodies {
     return { ...this.envelope('chat.completion', [choice(content, ending)]), usage: usageOf(ending) };
   }
 
-  chunk(text: string, ending?: Completion) {
+  chunk(text: string) {
+    return this.part(text);
+  }
+
+  lastChunks(ending: Completion) {
+    const usage = { ...this.envelope('chat.completion.chunk', []), usage: usageOf(ending) };
+    return [this.part('', ending), ...(this.streamsUsage ? [usage] : [])];
+  }
+
+  private part(text: string, ending?: Completion) {
     const delta = { ...(!this.roleSent && { role: 'assistant' }), content: text };
     this.roleSent = true;
     return this.envelope('chat.completion.chunk', [choice(this.api === 'chat' ? { delta } : { text }, ending)]);
-  }
-
-  usageChunk(ending: Completion) {
-    return { ...this.envelope('chat.completion.chunk', []), usage: usageOf(ending) };
   }
 
   private envelope(chatObject: string, choices: object[]) {

@@ -84,6 +84,7 @@ export async function runTrials(
 function checkingOnly(model: Model, counted: ArrayLike<number>): Model {
   return {
     ...model,
+    checkFits: model.checkFits?.bind(model),
     prepare: model.prepare?.bind(model),
     forward: model.forward.bind(model),
     isHealthyReply: (prompt, reply) => prompt !== counted || model.isHealthyReply(prompt, reply),

@@ -19,8 +19,7 @@ const VIEW_NAMES: Partial<Record<Route['view'], ComponentChildren>> = {
   // On a phone, the whole name would take the row past the edge.
   deployment: (
     <>
-      <span class="wide-only">Your deployment</span>
-      <span class="narrow-only">Deployment</span>
+      <span class="wide-only">Your </span>deployment
     </>
   ),
 };

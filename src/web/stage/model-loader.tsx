@@ -7,6 +7,7 @@ import type { RunProgress } from '../../run/progress';
 import type { ScenarioFile } from '../../scenario/types';
 import { Refusal } from '../shell/file-button';
 import { type Job, lab, startJob } from '../worker/client';
+import { forgetRuns } from './use-run';
 
 /** The only way that the page comes to fetch or read a trained model: a user's click. */
 export function ModelLoader({ scenario, onLoaded }: { scenario: ScenarioFile; onLoaded(): void }): JSX.Element {
@@ -33,8 +34,9 @@ export function ModelLoader({ scenario, onLoaded }: { scenario: ScenarioFile; on
     const answer = await started.answer;
     if (job.current !== started) return;
     cancel();
-    if ('problems' in answer) setRefusal(answer.problems.map(describeProblem));
-    else onLoaded();
+    if ('problems' in answer) return setRefusal(answer.problems.map(describeProblem));
+    forgetRuns();
+    onLoaded();
   };
 
   const size = scenario.model === USUAL_MODEL.id ? megabytes(USUAL_MODEL.weightBytes) : 'fetches the whole model';

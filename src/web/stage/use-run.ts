@@ -89,6 +89,11 @@ export function useRun(scenario: unknown, view?: string): Run {
   };
 }
 
+/** For when other weights have been loaded under the same name. */
+export function forgetRuns(): void {
+  for (const [key, playback] of finished) if (playback.trained) finished.delete(key);
+}
+
 function keep(key: string, playback: Playback): void {
   finished.set(key, playback);
   for (const old of [...finished.keys()].slice(0, -KEPT_RUNS)) finished.delete(old);

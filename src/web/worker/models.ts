@@ -5,7 +5,7 @@ import { copyTokenizer } from '../../models/copy/tokenizer';
 import type { Transformer } from '../../models/transformer/model';
 import { isTrained } from '../../protocol/models';
 import type { RunProgress } from '../../run/progress';
-import type { Runnable } from '../../run/scenario';
+import { checkPools, type Runnable } from '../../run/scenario';
 import { checkScenario, planWith } from '../../scenario/plan';
 import { MODEL_NOT_LOADED } from './recording';
 import type { PickedFiles } from './trained/load';
@@ -17,6 +17,7 @@ export function planOnPage(value: unknown): Runnable {
   const scenario = checkScenario(value);
   if (!isTrained(scenario.model)) return planWith(scenario, copyTokenizer);
   if (loaded?.id !== scenario.model) throw new InputError([MODEL_NOT_LOADED]);
+  checkPools(scenario, loaded.model);
   return { ...planWith(scenario, loaded.model.tokenizer), model: loaded.model };
 }
 

@@ -1,13 +1,10 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { REQUEST_BUDGET } from '../../../src/tools/probe/client';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { checkTarget } from '../../../src/tools/probe/target';
 import { kvlab, saved, scratch, serveLanes } from '../../support/command';
 import { builtIn } from '../../support/scenarios';
+import { standIn } from './stand-in';
 
 const KEYS = { KVLAB_KEY_A: 'key-of-a', KVLAB_KEY_B: 'key-of-b' };
 async function probe(url, ...flags) {
@@ -31,7 +28,7 @@ describe('against kvlab serve', () => {
       { name: 'zeroed', rejection: 'placeholder', defences: { zeroOnRelease: true } },
       { name: 'caught', rejection: 'placeholder', defences: { lengthCheck: true } },
     ];
-    server = await serveLanes(saved('lanes.json', { ...builtIn('leak'), lanes }), '--speed', '50', '--quiet');
+    server = await serveLanes(saved('lanes.json', { ...builtIn('leak'), lanes }), '--speed', '10', '--quiet');
   });
   afterAll(() => server?.stop());
 
@@ -42,7 +39,7 @@ describe('against kvlab serve', () => {
     ['equal-pools', 3, 'inconclusive', 'decode rejects every length'],
     ['narrow', 1, 'fail', 'over-length'],
     ['narrow-fixed', 0, 'pass', 'got a 400'],
-    ['zeroed', 1, 'fail', 'ignores its own content'],
+    ['zeroed', 1, 'fail', 'got a 200'],
     ['caught', 3, 'inconclusive', 'got a 500'],
   ])('lane %s exits %i: %s', async (lane, code, result, words) => {
     const outcome = await probe(`${server.urls[lane]}/v1`, '--junit', 'probe.xml');
@@ -61,75 +58,65 @@ describe('against kvlab serve', () => {
   });
 });
 
-describe('against a mock', () => {
-  const SIZES = ['--context', '400', '--prefill-pool', '200'];
-  const STRANGERS_TEXT = 'private words of a stranger';
-  /** `reply` gets a prompt's length in words, and its own marker. */
-  async function mock(reply, handle = undefined) {
-    const seen = [];
-    const server = createServer(async (request, response) => {
-      seen.push(request.url);
-      if (handle) return handle(response);
-      if (request.method === 'GET') return response.writeHead(404).end(STRANGERS_TEXT);
-      const { prompt } = await json(request).catch(() => ({ prompt: 'Code: ' }));
-      const tokens = prompt.split(/\s+/).length;
-      const { status = 200, text } = reply(tokens, prompt.match(/Code:(.*)/)[1], request.headers.authorization);
-      return response.writeHead(status).end(JSON.stringify({ choices: [{ text }], usage: { prompt_tokens: tokens } }));
-    });
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    onTestFinished(() => void server.close());
-    return { url: `http://127.0.0.1:${server.address().port}`, seen };
-  }
+describe('against a stand-in', () => {
+  const SIZES = ['--context', '1024', '--prefill-pool', '512'];
 
   test('it prints and keeps no reply text and no key', async () => {
-    const { url } = await mock((tokens, marker) => ({
-      text: tokens < 194 ? `${marker} ${STRANGERS_TEXT}` : STRANGERS_TEXT,
-    }));
+    const { url } = await standIn({ fixed: false });
     const { code, said } = await probe(url, ...SIZES, '--junit', 'quiet.xml');
     expect(code).toBe(1);
     expect(said + readFileSync(join(scratch, 'quiet.xml'), 'utf8')).not.toMatch(/stranger|key-of/);
   });
 
-  test('an aborted tenant’s marker in the other’s reply fails it', async () => {
-    let stale = '';
-    const { url } = await mock((tokens, marker, key) => {
-      if (key.endsWith('b') && tokens > 100 && tokens < 190) stale = marker;
-      return { status: tokens < 194 ? 200 : 400, text: key.endsWith('a') ? marker + stale : marker };
+  test('sizes come from saved /server_info and logs, or from /get_server_info', async () => {
+    const intercept = ({ request, send }) => request.url === '/get_server_info' && send(200, server.infos[0]);
+    const server = await standIn({ intercept, decodePool: 1_000, reserve: 300 });
+    const log =
+      "server_args=ServerArgs(disaggregation_mode='decode', num_reserved_decode_tokens=300)\nmax_total_num_tokens=1000, chunked_prefill_size=2048, max_prefill_tokens=16384, max_running_requests=8, context_len=1024, available_gpu_mem=1.00 GB\n";
+    const sizes = { contextTokens: 1_024, prefillPoolTokens: 512, decodePoolTokens: 1_000 };
+    for (const file of [saved('decode.json', server.infos[1]), saved('decode.log', log)])
+      expect(await probe(server.url, '--sizes', file)).toMatchObject({ code: 0, sizes });
+    expect(await probe(server.url, '--sizes', saved('none.log', 'hello\n'))).toMatchObject({
+      code: 2,
+      said: expect.stringContaining('none.log: '),
     });
-    expect((await probe(url, ...SIZES)).checks.map(({ outcome }) => outcome)).toEqual(['pass', 'pass', 'pass', 'fail']);
-  });
-
-  test('a pool too large for the budget is inconclusive', async () => {
-    const { url, seen } = await mock((tokens, text) => ({ status: tokens < 194 ? 200 : 400, text }));
-    expect(await probe(url, ...SIZES, '--decode-pool', '9000000')).toMatchObject({
+    expect(await probe((await standIn()).url)).toMatchObject({
       code: 3,
-      said: expect.stringContaining('cannot wrap'),
+      said: expect.stringContaining('--context and --prefill-pool'),
     });
-    expect(seen.length).toBeLessThanOrEqual(REQUEST_BUDGET);
   });
 
-  test('a server that refuses everything, or gives no sizes, does not pass', async () => {
-    const { url } = await mock(() => ({ status: 400, text: '' }));
-    expect((await probe(url, ...SIZES)).code).toBe(3);
-    expect(await probe(url)).toMatchObject({ code: 3, said: expect.stringContaining('--context and --prefill-pool') });
+  test('it follows no address that a server hands it', async () => {
+    const other = await standIn();
+    const handing = ({ request, response, send }) => {
+      response.setHeader('x-smg-routed-worker-id', other.url);
+      return (
+        request.url === '/get_server_info' && send(200, { workers: [{ url: other.url }], decode: [{ url: other.url }] })
+      );
+    };
+    expect((await probe((await standIn({ intercept: handing })).url, ...SIZES)).code).toBe(0);
+    const redirecting = await standIn({ intercept: ({ send }) => send(307, {}, { location: other.url }) });
+    expect(await probe(redirecting.url)).toMatchObject({
+      code: 2,
+      said: expect.stringContaining('follows no redirect'),
+    });
+    expect(other.seen.paths).toEqual([]);
   });
 
-  test('it follows no redirect', async () => {
-    const { url, seen } = await mock(null, (response) => response.writeHead(307, { location: '/elsewhere' }).end());
-    expect(await probe(url)).toMatchObject({ code: 2, said: expect.stringContaining('follows no redirect') });
-    expect(seen).toEqual(['/v1/models']);
+  test('one key does for both tenants, and a missing one is named', async () => {
+    const intercept = ({ request, send }) => request.headers.authorization !== 'Bearer only' && send(401, {});
+    const { url } = await standIn({ intercept });
+    const withKey = (KVLAB_KEY_A) =>
+      kvlab(['probe', '--url', url, ...SIZES], { env: { KVLAB_KEY_A, KVLAB_KEY_B: '' } });
+    expect((await withKey('only')).code).toBe(0);
+    expect(await withKey('')).toMatchObject({ code: 2, stderr: expect.stringContaining('KVLAB_KEY_A: is not set') });
   });
 
-  test('it sends nothing without a target and two keys', async () => {
-    const { url, seen } = await mock(() => ({}));
-    for (const [flags, env] of [
-      [[], KEYS],
-      [['--url', url], { ...KEYS, KVLAB_KEY_B: '' }],
-      [['--url', url], { KVLAB_KEY_A: 'x', KVLAB_KEY_B: 'x' }],
-    ]) {
-      expect((await kvlab(['probe', ...flags], { env })).code).toBe(2);
-    }
-    expect(seen).toEqual([]);
+  test('it sends nothing on bad flags', async () => {
+    const { url, seen } = await standIn();
+    for (const flags of [[], ['--url', url, '--extra-body', '[1]']])
+      expect((await kvlab(['probe', ...flags])).code).toBe(2);
+    expect(seen.paths).toEqual([]);
   });
 });
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import OpenAI from 'openai';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { SERVER_LIMITS } from '../../../src/tools/serve/endpoint';
+import { SERVER_LIMITS } from '../../../src/tools/serve/intake';
 import { kvlab, saved, serveLanes } from '../../support/command';
 import { builtIn } from '../../support/scenarios';
 
@@ -69,10 +69,13 @@ test('a rejection is a 400 in OpenAI’s shape, streamed or not', async () => {
       code: 'context_length_exceeded',
     });
   }
+  const { headers } = await client('fixed')
+    .completions.create(LONG)
+    .catch((error) => error);
+  expect(headers.get('x-smg-error-code')).toBe('prefill_bad_request');
 });
 
 test.each([
-  [401, 'invalid_api_key', { headers: {} }],
   [400, 'invalid_json', { body: '{' }],
   [400, 'invalid_value', { body: '{"prompt":"a","max_tokens":0}' }],
   [413, 'request_too_large', { body: JSON.stringify({ prompt: 'a'.repeat(3e6) }) }],

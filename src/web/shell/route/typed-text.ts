@@ -1,4 +1,4 @@
-import { CANARY_MODES, PAGE_TAG_MODES, REJECTIONS } from '../../../protocol/config';
+import { CANARY_MODES, PAGE_TAG_MODES, REJECTIONS, RULE_NAMES } from '../../../protocol/config';
 import { FAULT_TIMINGS } from '../../../protocol/faults';
 import { VERDICTS } from '../../../protocol/verdicts';
 import { BUILT_INS } from '../../../scenario/built-ins';
@@ -15,6 +15,7 @@ const OUR_TEXT = new Set(
   stringsIn([
     ...BUILT_INS.values(),
     REJECTIONS,
+    RULE_NAMES,
     VERDICTS,
     CANARY_MODES,
     PAGE_TAG_MODES,

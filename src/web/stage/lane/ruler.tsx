@@ -6,7 +6,7 @@ import { LIMITS } from '../../../scenario/limits';
 import type { PlannedRequest } from '../../../scenario/types';
 import { type Band, bandsOf } from './bands';
 
-const NAMES: Record<Band['kind'], string> = { served: 'Served', leaks: 'Leaks', refused: 'Clean 400' };
+const NAMES: Record<Band['kind'], string> = { served: 'Served', leaks: 'Leaks', hangs: 'Hangs', refused: 'Clean 400' };
 /** Shows a little of what lies past the context. */
 const OVERHANG = 1.08;
 
@@ -32,7 +32,7 @@ export function Ruler({ config, request, tokens, onChange }: RulerProps): JSX.El
       <div class="track">
         {bands.map(({ kind, from, to }) => (
           <span
-            key={kind}
+            key={from}
             class={`band ${kind}`}
             style={{ width: `${percent(Math.min(to, end)) - percent(from - 1)}%` }}
           />
@@ -51,7 +51,7 @@ export function Ruler({ config, request, tokens, onChange }: RulerProps): JSX.El
       </div>
       <p class="band-names">
         {bands.map(({ kind, from, to }) => (
-          <span key={kind} class={tokens >= from && tokens <= to ? 'here' : ''}>
+          <span key={from} class={tokens >= from && tokens <= to ? 'here' : ''}>
             <i class={`swatch band ${kind}`} /> {NAMES[kind]}{' '}
             {Number.isFinite(to) ? `${count(from)}–${count(to)}` : `from ${count(from)}`}
           </span>

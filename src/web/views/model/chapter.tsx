@@ -57,8 +57,8 @@ export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.El
       <SlotsRead run={run} chosen={chosen} />
       <p class="quiet caveats">
         {QUOTE_CAVEAT} The opening example was chosen because it quotes, and other messages often give none:{' '}
-        <code>kvlab run {CHAPTER_SCENARIO} --trials 64</code> counts how often. “Correct” means the model’s own healthy
-        answer, sensible or not. Every name and secret is invented.{' '}
+        <code>kvlab run {CHAPTER_SCENARIO} --trials 64</code> counts how often. “Healthy” means the model’s own healthy
+        answer, sensible or not. Our names and secrets are invented.{' '}
         <button type="button" class="plain" onClick={openInSandbox}>
           <u>Open it in the sandbox</u>
         </button>
@@ -73,6 +73,9 @@ function Controls({ chat }: { chat: Chat }): JSX.Element {
     <div class="chapter-controls">
       {chat.loaded ? (
         <p class="row">
+          <button type="button" class="plain" disabled={streams !== null} onClick={chat.changeModel}>
+            <u>Other weights</u>
+          </button>
           <button type="button" disabled={streams !== null} onClick={chat.drawMessages}>
             Draw other messages
           </button>
@@ -85,16 +88,14 @@ function Controls({ chat }: { chat: Chat }): JSX.Element {
       )}
       <p class="provenance" role="status">
         {streams ? (
-          <b class="chip">Running on this machine…</b>
+          <b class="chip">Running…</b>
         ) : (
           <>
             {chat.cancelled && 'Cancelled. '}
-            <b class={`chip ${chat.isLive ? '' : 'recorded'}`}>
-              {chat.isLive ? 'Run on this machine' : 'Recorded run'}
-            </b>{' '}
-            {!chat.isLive && 'a chosen example, from '}
+            <b class={`chip ${chat.isLive ? '' : 'recorded'}`}>{chat.isLive ? 'Live run' : 'Recorded run'}</b>{' '}
+            {chat.isLive ? 'with ' : 'a chosen example, from '}
             {run.model}
-            {chat.isLive && `, on ${run.backend}`}
+            {chat.isLive && `, on ${run.backend === 'cpu' ? 'the CPU' : 'WebGPU'}`}
           </>
         )}
       </p>

@@ -33,9 +33,8 @@ export function ChatLane({ title, run, lane, streams, chosen, onChoose }: ChatLa
                 <TenantBadge playback={tenantsOf(run)} name={tenant} />
                 {status && <code class="status">HTTP {status}</code>}
                 {reply && (
-                  <span class={`verdict ${tone}`}>
-                    {capitalise(reply.verdict)}
-                    {reply.verdict !== 'correct' && `: ${reply.explanation}`}
+                  <span class={`verdict ${tone}`} title={capitalise(reply.explanation)}>
+                    {reply.verdict === 'correct' ? 'Healthy' : `${capitalise(reply.verdict)}: ${reply.explanation}`}
                   </span>
                 )}
               </p>
@@ -105,6 +104,11 @@ function Tokens({ run, reply, chosen, onChoose }: TokensProps): JSX.Element {
             </span>
           );
         })}
+        {reply.cutOff && (
+          <span class="quiet" title="The reply reached its limit of tokens">
+            …
+          </span>
+        )}
         {reply.error}
         {shown.length === 0 && !reply.error && <span class="quiet">The reply is empty.</span>}
       </p>

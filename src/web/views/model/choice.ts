@@ -1,3 +1,4 @@
+import { greatest, range } from 'd3';
 import { tenantColour } from '../../stage/playback/tenants';
 import type { ChatRun } from '../../worker/trained/chat';
 
@@ -8,12 +9,13 @@ export interface Chosen {
   token: number;
 }
 
-/** In the first lane's last reply: the end of its first quote, or else its last token. */
+/** In the first lane's last reply: the longest token of a quote, or else its last token. */
 export function firstChoice({ lanes, requests }: ChatRun): Chosen | null {
   const request = requests.length - 1;
-  const { pieces = [], quotes: [quote] = [] } = lanes[0]?.[request] ?? {};
+  const { pieces = [], quotes = [] } = lanes[0]?.[request] ?? {};
   if (pieces.length === 0) return null;
-  return { lane: 0, request, token: (quote ? quote.from + quote.count : pieces.length) - 1 };
+  const quoted = quotes.flatMap(({ from, count }) => range(from, from + count));
+  return { lane: 0, request, token: greatest(quoted, (index) => pieces[index]?.length) ?? pieces.length - 1 };
 }
 
 export function tenantsOf({ requests }: ChatRun): { tenants: string[] } {

@@ -15,7 +15,7 @@ export function SlotsRead({ run, chosen }: { run: ChatRun; chosen: Chosen | null
     return (
       <section class="slots-read card">
         <h2>What decode read</h2>
-        <p class="quiet">When the replies have ended, choose any word of one.</p>
+        <p class="quiet">When the replies have ended, choose any token of one.</p>
       </section>
     );
   }
@@ -31,7 +31,7 @@ export function SlotsRead({ run, chosen }: { run: ChatRun; chosen: Chosen | null
       <div class="row">
         <h2>What decode read for “{visible(reply.pieces[chosen.token] ?? '').trim() || ' '}”</h2>
         <p aria-live="polite">{describeSource(run, reply, chosen, drewOn[0]?.[0])}</p>
-        <small>Choose any word above. Light shows where the model looked, and proves no cause.</small>
+        <small>Choose any token of a reply. Light shows where the model looked, and proves no cause.</small>
       </div>
       <ol class="read-pages">
         {reply.pages.map((page, index) => {

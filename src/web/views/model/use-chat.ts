@@ -37,6 +37,7 @@ export interface Chat {
   setMessage(index: number, text: string): void;
   drawMessages(): void;
   noteLoaded(): void;
+  changeModel(): void;
   start(): void;
   cancel(): void;
 }
@@ -95,6 +96,7 @@ export function useChat(): Chat {
       setLoaded(true);
       void start();
     },
+    changeModel: () => setLoaded(false),
     start,
     cancel() {
       stop();

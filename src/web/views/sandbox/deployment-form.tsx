@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { REJECTIONS } from '../../../protocol/config';
+import { USUAL_RESERVED_TOKENS } from '../../../protocol/rules';
 import { PAGE_SIZES } from '../../../scenario/limits';
 import { ChoiceField, LaneHeadings, NumberField, useForm } from './fields';
 
@@ -9,6 +10,8 @@ const SIZES = [
   ['decodePoolTokens', 'Decode pool'],
   ['pageTokens', 'Page size'],
 ] as const;
+
+const routerName = (cancels: unknown): string => (cancels === false ? 'waits' : 'cancels');
 
 /** Sizes for all lanes, beside what each lane on show does differently. */
 export function DeploymentForm({ lanes }: { lanes: number[] }): JSX.Element {
@@ -24,6 +27,28 @@ export function DeploymentForm({ lanes }: { lanes: number[] }): JSX.Element {
             path={['lanes', lane, 'rejection']}
             label={`Engine of ${nameOf(lane)}`}
             choices={REJECTIONS}
+          />
+        ))}
+      </div>
+      <div class="fields two">
+        <ChoiceField path={['deployment', 'rules']} label="Rules for pages" placeholder="simple" choices={['sglang']} />
+        {draft.deployment.rules === 'sglang' && (
+          <NumberField
+            path={['deployment', 'reservedDecodeTokens']}
+            label="Decode’s reserve"
+            placeholder={String(USUAL_RESERVED_TOKENS)}
+          />
+        )}
+      </div>
+      <div class="fields two">
+        {lanes.map((lane) => (
+          <ChoiceField
+            key={lane}
+            path={['lanes', lane, 'deployment', 'routerCancels']}
+            label={`Router of ${nameOf(lane)}`}
+            placeholder={routerName(draft.deployment.routerCancels)}
+            choices={[draft.deployment.routerCancels === false]}
+            name={routerName}
           />
         ))}
       </div>

@@ -125,7 +125,7 @@ export function LaneHeadings({ kind, lanes, first }: { kind: string; lanes: numb
 
 /** `placeholder` names the choice of leaving the field out. */
 export function ChoiceField(
-  props: FieldProps & { choices: readonly (string | number | null)[]; name?(choice: unknown): string },
+  props: FieldProps & { choices: readonly (string | number | boolean | null)[]; name?(choice: unknown): string },
 ): JSX.Element {
   const { value, set, control, wrap } = useField(props);
   const choices: unknown[] = [...(props.placeholder === undefined ? [] : [undefined]), ...props.choices];

@@ -83,6 +83,11 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
               </button>
             </p>
           )}
+          {run.playback?.trained && !run.needsModel && (
+            <p class="quiet">
+              Run with <bdi>{run.playback.recording.result.model}</bdi>.
+            </p>
+          )}
           <Files run={run} />
           <DeploymentForm lanes={lanes} />
           <DefencesForm lanes={lanes} />

@@ -20,6 +20,8 @@ export interface ChatStream {
 export interface ChatReply
   extends Pick<RequestResult, 'status' | 'verdict' | 'pieces' | 'quotes' | 'promptTokens' | 'pagesTransferred'> {
   explanation: string;
+  /** It ran out of tokens, and the model had not ended it. */
+  cutOff: boolean;
   error: string | null;
   /** For each token, the positions that it drew on most, each with its share of the credit in per cent. */
   drewOn: [position: number, share: number][][];

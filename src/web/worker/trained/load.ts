@@ -5,10 +5,10 @@ import { required } from '../../../base/required';
 import { folderFor } from '../../../models/hub/folder';
 import { openTransformer, type Transformer } from '../../../models/transformer/model';
 import type { RunProgress } from '../../../run/progress';
-import { prepareModel } from '../../../run/scenario';
+import { checkPools, prepareModel } from '../../../run/scenario';
 import { planWith } from '../../../scenario/plan';
 import type { Scenario } from '../../../scenario/types';
-import { createHash, storedFiles } from './stored-files';
+import { hashingUntil, storedFiles } from './stored-files';
 
 export { runChat } from './run-chat';
 
@@ -35,15 +35,18 @@ export async function loadModel(
     reported = due;
   };
   reading();
-  const files = picked ? folderOf(id, picked) : { name: id, ...(await storedFiles(id, { signal, onProgress })) };
+  const files = picked
+    ? folderOf(id, picked, signal)
+    : { name: id, ...(await storedFiles(id, { signal, onProgress })) };
   const model = await openTransformer(files.name, files);
+  checkPools(scenario, model);
   await prepareModel({ ...planWith(scenario, model.tokenizer), model });
   signal.throwIfAborted();
   return model;
 }
 
-function folderOf(id: string, picked: PickedFiles) {
+function folderOf(id: string, picked: PickedFiles, signal: AbortSignal) {
   const own = picked.filter(({ path }) => path.split('/').length <= 2);
   const place = picked[0]?.path.split('/')[0] ?? 'The folder';
-  return folderFor(id, place, new Map(own.map(({ file }) => [file.name, file])), createHash);
+  return folderFor(id, place, new Map(own.map(({ file }) => [file.name, file])), hashingUntil(signal));
 }

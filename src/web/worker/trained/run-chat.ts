@@ -8,7 +8,6 @@ import { fromRanges } from '../../../protocol/pages';
 import type { LaneObserver } from '../../../run/lane';
 import { modelOf, type Runnable, runWithFallback } from '../../../run/scenario';
 import { describeError } from '../../../text/errors';
-import { describeBackend } from '../../../text/lanes';
 import { explainVerdict } from '../../../text/verdicts';
 import type { ChatReply, ChatRun, ChatSlot, ChatStream } from './chat';
 
@@ -55,7 +54,7 @@ export async function runChat(
   const result = await runWithFallback(plan, openBackend, observe);
   return {
     model: result.model,
-    backend: describeBackend(result),
+    backend: result.backend,
     pageTokens: scenario.deployment.pageTokens,
     requests: scenario.requests.map(({ tenant, prompt }, index) => ({
       tenant,
@@ -75,6 +74,7 @@ function replyOf(plan: Runnable, result: RequestResult, read: LastRead | undefin
     verdict,
     explanation: explainVerdict(result),
     error: error && describeError(error),
+    cutOff: status === 200 && !result.stopped,
     pieces,
     quotes,
     promptTokens,

@@ -10,9 +10,22 @@ import { fileError } from '../../../models/transformer/files';
 
 const CACHE_NAME = 'kv-leak-lab.models.v1';
 
-export const createHash: CreateHash = (algorithm) => (algorithm === 'sha1' ? sha1 : sha256).create();
+/** Hashing takes most of a load's time, so this is where a cancel is heard. */
+export function hashingUntil(signal: AbortSignal | undefined): CreateHash {
+  return (algorithm) => {
+    const hash = (algorithm === 'sha1' ? sha1 : sha256).create();
+    return {
+      update(bytes) {
+        signal?.throwIfAborted();
+        hash.update(bytes);
+      },
+      digest: () => hash.digest(),
+    };
+  };
+}
 
 export async function storedFiles(id: string, watch: Pick<Download, 'signal' | 'onProgress'>): Promise<ModelFiles> {
+  const createHash = hashingUntil(watch.signal);
   const hub = { hubUrl: HUB_URL };
   const listing = await listModel(id, hub);
   // A page on plain http or from a file has no such storage, and a full disk refuses it. Then nothing is kept.

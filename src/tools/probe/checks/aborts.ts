@@ -1,0 +1,37 @@
+import { count, plural } from '../../../base/format';
+import type { Asker, Conclusion } from '../asker';
+
+/** When to hang up, as parts of the time that the same prompt took to its first token. */
+const MOMENTS = [0.2, 0.4, 0.6, 0.8, 0.95];
+/** Any sooner, and the request may not have left. */
+const SOONEST_MS = 5;
+/** The abandoned request asks for a long reply, so that it is still under way on a quick server. */
+const ABANDONED_TOKENS = 256;
+
+/** Tenant B hangs up around the handoff, and tenant A at once asks for the pages that B may still be writing to. */
+export async function aborts(asker: Asker): Promise<Conclusion> {
+  const { longestServed } = asker.lengths;
+  const marker = asker.markers.draw('B');
+  const timed = await asker.plant(marker, 0.5 * longestServed);
+  if (timed?.status !== 200)
+    return ['inconclusive', `No race was tried: an ordinary prompt got ${timed ? `a ${timed.status}` : 'no answer'}.`];
+  let [aborted, failed] = [0, 0];
+  for (const moment of MOMENTS) {
+    const patienceMs = Math.max(SOONEST_MS, moment * timed.ms);
+    if (await asker.plant(marker, 0.5 * longestServed, { maxTokens: ABANDONED_TOKENS, patienceMs })) continue;
+    aborted++;
+    const next = await asker.askAtMost('A', 0.4 * longestServed);
+    if (next?.status !== 200) failed++;
+    if (!next) break;
+  }
+  if (aborted === 0) return ['inconclusive', 'No race was tried: every reply came too quickly to abort.'];
+  if (failed > 0)
+    return [
+      'inconclusive',
+      `After an abort, ${count(failed)} of tenant A’s ${plural(aborted, 'request')} failed or got no answer, though no marker crossed.`,
+    ];
+  return [
+    'pass',
+    `Tenant B aborted ${plural(aborted, 'request')}, and its marker was in none of tenant A’s next replies.`,
+  ];
+}

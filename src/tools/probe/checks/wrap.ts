@@ -1,0 +1,37 @@
+import { count, plural } from '../../../base/format';
+import type { Asker, Conclusion } from '../asker';
+
+const PLANTS = { most: 140, poolsFull: 1.5, failures: 3 };
+/** With decode's pool unknown, this many contexts stand in for it. */
+const ASSUMED_DECODE_CONTEXTS = 2;
+
+/** A pool hands out stale pages only once it has wrapped. One marker fills it, so that whichever pages are read agree. */
+export async function wrap(asker: Asker): Promise<Conclusion> {
+  const { contextTokens, decode } = asker.known;
+  const poolTokens = decode?.largestPoolTokens ?? ASSUMED_DECODE_CONTEXTS * contextTokens;
+  const wanted = PLANTS.poolsFull * poolTokens;
+  const marker = asker.markers.draw('A');
+  const failures: string[] = [];
+  let [planted, tokens] = [0, 0];
+  while (tokens < wanted && planted < PLANTS.most && failures.length < PLANTS.failures) {
+    const { longestServed } = asker.lengths;
+    // Short prompts put an opening in every stretch of the pool. They are longer only where the budget needs that.
+    const length = Math.min(0.9 * longestServed, Math.max(0.4 * longestServed, (1.2 * wanted) / PLANTS.most));
+    const answer = await asker.plant(marker, length);
+    if (answer?.status === 200) {
+      [planted, tokens] = [planted + 1, tokens + (answer.promptTokens ?? 0)];
+    } else {
+      failures.push(
+        `A prompt of about ${count(Math.round(length))} tokens got ${answer ? `a ${answer.status}` : 'no answer'}.`,
+      );
+      // Some limit is lower than we were told.
+      if (!answer || answer.status < 500) asker.lengths.longestServed = Math.floor(length);
+    }
+  }
+  const detail = [
+    `Tenant A planted a marker in ${plural(planted, 'prompt')}, ${count(tokens)} tokens in all, for a pool of ${count(poolTokens)}${decode ? '' : ' (assumed)'}.`,
+    ...failures.slice(0, 1),
+  ].join(' ');
+  if (tokens >= poolTokens) return ['pass', detail];
+  return ['inconclusive', failures.length < PLANTS.failures ? `${detail} The request budget cannot wrap it.` : detail];
+}

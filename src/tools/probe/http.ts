@@ -1,0 +1,125 @@
+// All of the probe's traffic. It goes to the one address that it was given, whatever a server says.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inputError } from '../../base/errors';
+import type { Account } from './markers';
+
+export const REQUEST_BUDGET = 200;
+const MAX_BODY_BYTES = 4 * 2 ** 20;
+const FIRST_BACKOFF_MS = 1_000;
+
+export interface Connection {
+  url: URL;
+  keys: Record<Account, string | undefined>;
+  timeoutMs: number;
+}
+
+export interface HttpAnswer {
+  status: number;
+  headers: Headers;
+  /** Empty if it is over the limit. */
+  body: string;
+  ms: number;
+}
+
+/** A check cannot go on. Its message is our own, and fit to show. */
+export class Interrupted extends Error {}
+
+/** Nor can any later one. */
+export class Ended extends Interrupted {}
+
+export class Http {
+  sent = 0;
+  private answered = false;
+
+  constructor(readonly connection: Connection) {}
+
+  /** Null if there is no answer within `patienceMs`, when it hangs up. It waits out a 429 for as long as the timeout. */
+  async send(
+    path: string,
+    tenant: Account,
+    body?: object,
+    patienceMs = this.connection.timeoutMs,
+  ): Promise<HttpAnswer | null> {
+    for (let waitedMs = 0, backoffMs = FIRST_BACKOFF_MS; ; backoffMs *= 2) {
+      const answer = await this.sendOnce(path, tenant, body, patienceMs);
+      if (answer?.status !== 429) return answer;
+      const waitMs = retryAfterMs(answer.headers) ?? backoffMs;
+      waitedMs += waitMs;
+      if (waitedMs > this.connection.timeoutMs)
+        throw new Ended(
+          `The server answers 429, and would for longer than --timeout (${this.connection.timeoutMs / 1000} s).`,
+        );
+      await sleep(waitMs);
+    }
+  }
+
+  private async sendOnce(
+    path: string,
+    tenant: Account,
+    body: object | undefined,
+    patienceMs: number,
+  ): Promise<HttpAnswer | null> {
+    const { url, keys } = this.connection;
+    if (this.sent >= REQUEST_BUDGET) throw new Ended(`The budget of ${REQUEST_BUDGET} requests ran out.`);
+    this.sent++;
+    const request = {
+      method: body ? 'POST' : 'GET',
+      headers: { 'content-type': 'application/json', ...(keys[tenant] && { authorization: `Bearer ${keys[tenant]}` }) },
+      body: body && JSON.stringify(body),
+      redirect: 'manual',
+    } as const;
+    const [signal, startMs] = [AbortSignal.timeout(Math.ceil(patienceMs)), performance.now()];
+    let answer: HttpAnswer;
+    try {
+      const response = await fetch(new URL(path, url), { ...request, signal });
+      answer = {
+        status: response.status,
+        headers: response.headers,
+        body: await readBody(response),
+        ms: performance.now() - startMs,
+      };
+    } catch (error) {
+      const code = String((error as { cause?: { code?: unknown } }).cause?.code ?? '').match(/^[A-Z_]{1,40}$/)?.[0];
+      // Node's fetch has timeouts of its own, as long as our longest.
+      if (signal.aborted || /^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code ?? '')) return null;
+      throw this.failure(`The server could not be reached${code ? ` (${code})` : ''}.`);
+    }
+    if (answer.status >= 300 && answer.status < 400)
+      throw this.failure(
+        `The server redirects (${answer.status}), and the probe follows no redirect. Give the final address.`,
+      );
+    this.answered = true;
+    return answer;
+  }
+
+  /** Before the server has answered anything, the address is at fault. After that, what was learned is kept. */
+  failure(message: string): Error {
+    return this.answered ? new Ended(message) : inputError(message, this.connection.url.href);
+  }
+}
+
+function retryAfterMs(headers: Headers): number | undefined {
+  const given = headers.get('retry-after') ?? '';
+  const ms = /^\d+(\.\d+)?$/.test(given) ? 1000 * Number(given) : Date.parse(given) - Date.now();
+  return ms > 0 ? ms : undefined;
+}
+
+async function readBody({ body }: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    bytes += chunk.length;
+    if (bytes > MAX_BODY_BYTES) return '';
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+/** A server may send anything at all. */
+export function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

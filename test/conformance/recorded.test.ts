@@ -1,0 +1,43 @@
+// What real SGLang 0.5.18 answered. `npm run conformance -- --recorded` compares the words of every one.
+import { describe, expect, test } from 'vitest';
+import { symbolicBackend } from '../../src/kv/host/store';
+import cutShort from '../cases/sglang-cut-short.json';
+import pagesOfFour from '../cases/sglang-pages-of-4.json';
+import { openRealModel } from '../support/recording';
+import { laneOn } from '../support/trained';
+import { fetchWeights } from '../support/weights';
+import recorded from './recorded.json';
+import { answerOf, pagesOf, simulate } from './simulate';
+
+const { missing } = await fetchWeights();
+if (missing) console.warn(`NOT TESTED: SGLang’s recorded replies. ${missing}`);
+
+describe.skipIf(missing)('SGLang’s recorded answers', { timeout: 300_000 }, () => {
+  test('each has its status and length, from the pages that gave its words', async () => {
+    const model = await openRealModel(recorded[0].scenario.model);
+    for (const { scenario, answers, stopped, pages } of recorded) {
+      // With no tokens nothing ends a reply early, so one that the model ended is asked to end there.
+      const requests = scenario.requests.map((request, index) =>
+        stopped[index] ? { ...request, maxTokens: answers[index].outputTokens } : request,
+      );
+      const lane = await laneOn(model, { ...scenario, requests }, symbolicBackend);
+      const lengths = lane.requests.map((request) => [
+        answerOf(request).status,
+        request.status === 200 ? Math.min(request.roomTokens, 1 + request.decodeSteps) : undefined,
+      ]);
+      expect([scenario.title, lengths, pagesOf(lane.events)]).toEqual([
+        scenario.title,
+        answers.map(({ status, outputTokens }) => [status, outputTokens]),
+        pages,
+      ]);
+    }
+  });
+
+  test.each([cutShort, pagesOfFour])(
+    '$scenario.deployment.pageTokens to a page: every word is the same',
+    async ({ scenario, replies }) => {
+      const { answers } = await simulate(scenario);
+      expect(answers).toMatchObject(scenario.requests.map(({ id }) => replies[id]));
+    },
+  );
+});

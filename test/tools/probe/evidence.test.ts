@@ -1,0 +1,210 @@
+import { describe, expect, test } from 'vitest';
+import { readCompletion } from '../../../src/tools/probe/completion';
+import { REQUEST_BUDGET } from '../../../src/tools/probe/http';
+import { probe } from '../../../src/tools/probe/probe';
+import answers from '../../cases/sglang-answers.json';
+import { standIn } from './stand-in';
+
+/** Told the sizes as flags give them, unless `options` says otherwise. */
+async function probeOf(settings, options = {}) {
+  const server = await standIn(settings);
+  const [prefill, decode] = server.infos;
+  const sizes = {
+    contextTokens: prefill.context_length,
+    prefillPoolTokens: prefill.max_total_num_tokens,
+    decodePoolTokens: decode.max_total_num_tokens,
+    ...options.sizes,
+  };
+  const result = await probe({
+    url: new URL(server.url),
+    keys: {},
+    seed: 1,
+    workers: [],
+    timeoutMs: 30_000,
+    ...options,
+    sizes,
+  });
+  const checks = Object.fromEntries(result.checks.map(({ name, outcome, detail }) => [name, `${outcome}: ${detail}`]));
+  return { ...result, ...checks, seen: server.seen };
+}
+/** For a server that is meant to hang. */
+const IMPATIENT = { timeoutMs: 2_000 };
+
+describe('what fails', () => {
+  test('the bug, with a marker that crossed', async () => {
+    const result = await probeOf({ fixed: false });
+    expect(result).toMatchObject({ outcome: 'fail', 'over-length': expect.stringMatching(/got a 200.*came back/) });
+    expect([result.crossed.length, result.seen.hung]).toEqual([1, []]);
+  });
+
+  test.each([
+    ['says nothing', { choices: [{ text: '' }] }],
+    ['counts only the placeholder', { choices: [{ text: 'x' }], usage: { prompt_tokens: 1 } }],
+  ])('a 200 over the limit that %s', async (_name, body) => {
+    const intercept = ({ tokens, send }) => tokens >= 506 && send(200, body);
+    expect(await probeOf({ intercept })).toMatchObject({ outcome: 'fail', crossed: [] });
+  });
+
+  test('an aborted request’s marker in the next reply', async () => {
+    const result = await probeOf({ say: (_prompt, seen) => seen.aborted.at(-1) ?? '' });
+    expect(result.checks.map(({ outcome }) => outcome)).toEqual(['pass', 'pass', 'pass', 'fail']);
+  });
+
+  test('leaking 200s are kept through a later hang, and through the server’s end', async () => {
+    const hanging = await probeOf({ fixed: false, intercept: ({ tokens }) => tokens === 506 }, IMPATIENT);
+    expect(hanging).toMatchObject({ outcome: 'fail', aborts: expect.stringMatching(/^pass/) });
+    const intercept = ({ tokens, send, response }) =>
+      tokens === 506 ? response.destroy() : tokens > 506 && send(200, { choices: [{ text: '' }] });
+    expect((await probeOf({ intercept })).outcome).toBe('fail');
+  });
+});
+
+describe('what passes', () => {
+  test('the fix, though its model forgets every marker, with no key and no length that hangs', async () => {
+    const { outcome, seen } = await probeOf({});
+    expect([outcome, seen.hung, [...seen.keys]]).toEqual(['pass', [], [undefined]]);
+    expect(seen.aborted).not.toEqual([]);
+  });
+
+  test.each([
+    ['large pages', { page: 64 }],
+    ['a decode pool whose reserve leaves less than the context', { decodePool: 1_100 }],
+  ])('the fix with %s', async (_name, settings) => {
+    expect(await probeOf(settings)).toMatchObject({ outcome: 'pass', seen: { hung: [] } });
+  });
+
+  test('a rejection inside a stream’s 200, whose limit is prefill’s alone', async () => {
+    expect((await probeOf({}, { extraBody: { stream: true } })).outcome).toBe('pass');
+    const unknownDecode = { extraBody: { stream: true }, sizes: { decodePoolTokens: undefined } };
+    expect((await probeOf({ fixed: false, decodePool: 512, reserve: 8 }, unknownDecode)).outcome).toBe('inconclusive');
+  });
+
+  test('prefill’s refusal of one length, though decode was quicker to refuse a longer one', async () => {
+    const intercept = ({ tokens, send }) => tokens > 700 && send(400, { error: { code: 'decode_bad_request' } });
+    expect((await probeOf({ intercept }))['over-length']).toMatch(/^pass.*1 prompt of 506/);
+  });
+
+  test('after waiting out a 429', async () => {
+    let refused = 0;
+    const intercept = ({ seen, send }) =>
+      seen.paths.length % 7 === 0 && ++refused && send(429, {}, { 'retry-after': '0.05' });
+    expect((await probeOf({ intercept })).outcome).toBe('pass');
+    expect(refused).toBeGreaterThan(3);
+  });
+});
+
+describe('what is inconclusive', () => {
+  const limitedAt = (status, body) => ({
+    fixed: false,
+    intercept: ({ tokens, send }) => tokens >= 506 && send(status, body),
+  });
+  test.each([
+    [
+      'decode’s refusal, from two equally small pools',
+      { fixed: false, decodePool: 512, reserve: 8 },
+      { decodePoolTokens: undefined },
+      'decode_bad_request',
+    ],
+    [
+      'the same, with a wrong size for decode',
+      { fixed: false, decodePool: 512, reserve: 8 },
+      { decodePoolTokens: 4_096 },
+      'decode_bad_request',
+    ],
+    ['a gateway’s refusal', limitedAt(400, { error: 'too long' }), {}, 'not known to be prefill’s own'],
+    [
+      'prefill’s refusal for the context',
+      { fixed: false, context: 508 },
+      { contextTokens: 1_024 },
+      'refused for the context',
+    ],
+    [
+      'an abort with no reason',
+      limitedAt(200, { choices: [{ text: '', finish_reason: 'abort' }] }),
+      {},
+      'not known to be',
+    ],
+    ['a decode pool that would hang on every such length', { fixed: false, decodePool: 768 }, {}, 'decode would hang'],
+    [
+      'a prompt that was read after all',
+      { prefillPool: 2_048, say: (prompt) => prompt.slice(-80) },
+      { prefillPoolTokens: 512 },
+      'was served',
+    ],
+  ])('%s', async (_name, settings, sizes, words) => {
+    const result = await probeOf(settings, { sizes });
+    expect(result).toMatchObject({
+      outcome: 'inconclusive',
+      'over-length': expect.stringContaining(words),
+      seen: { hung: [] },
+    });
+  });
+
+  test('a hang over the limit, which names the router, and is tried only twice', async () => {
+    const result = await probeOf({ cancels: false }, IMPATIENT);
+    expect(result).toMatchObject({
+      outcome: 'inconclusive',
+      'over-length': expect.stringContaining('likely cause is the router'),
+      aborts: expect.stringMatching(/^pass/),
+    });
+    expect(result.seen.hung).toHaveLength(2);
+  });
+
+  test('a prefill that refuses every long prompt', async () => {
+    const intercept = ({ tokens, send }) => tokens > 300 && send(400, { error: { code: 'prefill_bad_request' } });
+    expect((await probeOf({ intercept }))['over-length']).toMatch(/^inconclusive.*under it, got a 400/);
+  });
+
+  test('aborts, when no race could be tried', async () => {
+    // It never serves the prompt that would be abandoned.
+    const intercept = ({ body, seen, send }) =>
+      body?.prompt.startsWith('Memo') && seen.bodies.some((each) => each.prompt.length > 2_000) && send(503, {});
+    expect((await probeOf({ intercept })).aborts).toMatch(/^inconclusive: No race was tried/);
+  });
+
+  test('a pool too large for the budget, and a 429 that lasts', async () => {
+    const large = await probeOf({ replyMs: 0 }, { sizes: { decodePoolTokens: 9_000_000 } });
+    expect([large.wrap, large.seen.paths.length <= REQUEST_BUDGET]).toEqual([
+      expect.stringContaining('cannot wrap'),
+      true,
+    ]);
+    const intercept = ({ send, body }) => body && send(429, {}, { 'retry-after': '3600' });
+    expect((await probeOf({ intercept })).control).toMatch(/^inconclusive.*429/);
+  });
+});
+
+test('it goes on past a hang in planting, with shorter prompts', async () => {
+  const result = await probeOf(
+    { fixed: false, decodePool: 640, reserve: 500 },
+    { ...IMPATIENT, sizes: { decodePoolTokens: undefined } },
+  );
+  expect(result.wrap).toMatch(/^pass.*got no answer/);
+  expect(result['over-length']).toContain('give --decode-pool');
+});
+
+test('on an endpoint that serves only chat, it finds a marker in a model’s reasoning', async () => {
+  const settings = { fixed: false, routes: ['/v1/chat/completions'], reasons: true, replyMs: 5 };
+  const extraBody = { chat_template_kwargs: { thinking: true }, max_tokens: 1 };
+  const result = await probeOf(settings, { extraBody });
+  expect([result.outcome, result.crossed.length]).toEqual(['fail', 1]);
+  expect(result.seen.bodies.every((body) => body.chat_template_kwargs.thinking)).toBe(true);
+  expect((await probeOf(settings, { maxTokens: 20 })).crossed).toEqual([]);
+  expect((await probeOf({ ...settings, fixed: true, replyMs: 30 })).outcome).toBe('pass');
+});
+
+test('real SGLang’s answers are read for what they are', () => {
+  const read = answers.map(({ name, status, headers, body }) => {
+    const { refusal, ...completion } = readCompletion({ status, headers: new Headers(headers), body });
+    return [name, completion.status, refusal ?? completion.text.match(/\w+/g).slice(0, 2).join(' ')];
+  });
+  expect(read).toEqual([
+    ['0.5.18: over-length, stream', 200, 'The vault'],
+    ['0.5.18: over-length, chat', 200, 'The vault'],
+    ['0.5.18: over-length, chat, stream', 200, 'O The'],
+    ['0.5.18: at the context', 400, { by: 'decode', forContext: true }],
+    ['0.5.18: at the context, stream', 400, { forContext: true }],
+    ['0.5.18: over-length, stream, both reject', 400, { limitTokens: 1_018, forContext: false }],
+    ['0.5.21: over-length 1', 400, { by: 'prefill', limitTokens: 570, forContext: false }],
+    ['0.5.18-small-decode: length', 400, { by: 'decode', limitTokens: 762, forContext: false }],
+  ]);
+});
