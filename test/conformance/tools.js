@@ -25,7 +25,9 @@ const infos = ROLES.map((role) => join(logs, `${role}.server_info.json`));
 for (const [index, role] of ROLES.entries())
   writeFileSync(infos[index], await (await fetch(`${urls[role]}/server_info`)).text());
 const logFiles = ROLES.map((role) => join(logs, `${role}.log`));
-const probe = (router, ...flags) => kvlab('probe', '--url', urls[router], '--seed', String(seed), ...flags);
+/** Each has its own seed, so that one cannot find the other's marker. */
+const probe = (router, ...flags) =>
+  kvlab('probe', '--url', urls[router], '--seed', String(2 * seed + Number(router === 'smg')), ...flags);
 
 console.log(
   JSON.stringify({

@@ -51,10 +51,10 @@ describe('what fails', () => {
   });
 
   test('leaking 200s are kept through a later hang, and through the server’s end', async () => {
-    const hanging = await probeOf({ fixed: false, intercept: ({ tokens }) => tokens === 506 }, IMPATIENT);
+    const hanging = await probeOf({ fixed: false, intercept: ({ tokens }) => tokens === 748 }, IMPATIENT);
     expect(hanging).toMatchObject({ outcome: 'fail', aborts: expect.stringMatching(/^pass/) });
     const intercept = ({ tokens, send, response }) =>
-      tokens === 506 ? response.destroy() : tokens > 506 && send(200, { choices: [{ text: '' }] });
+      tokens === 748 ? response.destroy() : tokens >= 506 && send(200, { choices: [{ text: '' }] });
     expect((await probeOf({ intercept })).outcome).toBe('fail');
   });
 });
@@ -158,7 +158,9 @@ describe('what is inconclusive', () => {
   test('aborts, when no race could be tried', async () => {
     // It never serves the prompt that would be abandoned.
     const intercept = ({ body, seen, send }) =>
-      body?.prompt.startsWith('Memo') && seen.bodies.some((each) => each.prompt.length > 2_000) && send(503, {});
+      body?.prompt.startsWith('Memo') &&
+      seen.bodies.some((each) => each.prompt.split(' ').length > 500) &&
+      send(503, {});
     expect((await probeOf({ intercept })).aborts).toMatch(/^inconclusive: No race was tried/);
   });
 

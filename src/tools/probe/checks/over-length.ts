@@ -5,8 +5,8 @@ import type { Answer } from '../client';
 import { Interrupted } from '../http';
 import type { KnownSizes } from '../sizes';
 
-/** Parts of the way from prefill's limit to the longest length. Further ones are tried only until a marker crosses. */
-const PLACES = { always: [1, 0.5, 0], toFindMarker: [0.75, 0.25, 0.9] };
+/** Parts of the way from prefill's limit to the longest length. Not every leak quotes, so more are tried until a marker crosses. */
+const PLACES = { always: [0, 0.5, 1], toFindMarker: [0.25, 0.75, 0.1] };
 const MOST_HANGS = 2;
 /** A refusal is quick, and so is a leak, which prefills one token. */
 const PATIENCE = { leastMs: 30_000, timesSlowest: 4 };
@@ -46,8 +46,7 @@ async function sendAll(asker: Asker, tries: Try[], timeoutIsGiven: boolean): Pro
   for (const place of [...PLACES.always, ...PLACES.toFindMarker]) {
     const wantsMarker = asker.crossings.length === 0 && tries.some((each) => isUnread(each, overFrom));
     if (hangs() >= MOST_HANGS || (!PLACES.always.includes(place) && !wantsMarker)) return;
-    // After a hang, the shortest length is the likeliest to get into decode's pool.
-    const tokens = overFrom + (hangs() > 0 ? 0 : Math.floor(place * (longest - overFrom)));
+    const tokens = overFrom + Math.floor(place * (longest - overFrom));
     if (tries.some((each) => each.tokens === tokens)) continue;
     tries.push({ tokens, answer: await asker.askAtLeast('B', tokens, { patienceMs }) });
   }

@@ -15,8 +15,9 @@ export async function wrap(asker: Asker): Promise<Conclusion> {
   let [planted, tokens] = [0, 0];
   while (tokens < wanted && planted < PLANTS.most && failures.length < PLANTS.failures) {
     const { longestServed } = asker.lengths;
-    // Short prompts put an opening in every stretch of the pool. They are longer only where the budget needs that.
-    const length = Math.min(0.9 * longestServed, Math.max(0.4 * longestServed, (1.2 * wanted) / PLANTS.most));
+    // Long prompts reach positions near the leaking one's. Short ones between them add openings, if the budget allows.
+    const isShort = planted % 2 === 1 && wanted < 0.5 * longestServed * PLANTS.most;
+    const length = (isShort ? 0.4 : 0.9) * longestServed;
     const answer = await asker.plant(marker, length);
     if (answer?.status === 200) {
       [planted, tokens] = [planted + 1, tokens + (answer.promptTokens ?? 0)];
@@ -25,7 +26,7 @@ export async function wrap(asker: Asker): Promise<Conclusion> {
         `A prompt of about ${count(Math.round(length))} tokens got ${answer ? `a ${answer.status}` : 'no answer'}.`,
       );
       // Some limit is lower than we were told.
-      if (!answer || answer.status < 500) asker.lengths.longestServed = Math.floor(length);
+      if (!answer || answer.status < 500) asker.lengths.longestServed = Math.floor(length / 2);
     }
   }
   const detail = [

@@ -33,7 +33,7 @@ const SOURCES = [
 const LEFT_OUT = [
   'This story’s model only copies, and its attention picks one slot. A trained one blends many, and does not always quote.',
   'There is one worker a side, and no prefix cache, retraction, tensor parallelism or timeout.',
-  'Decode budgets a whole reply at admission, and we ignore the page or so of headroom that SGLang needs.',
+  'The story’s rules for pages are simple ones. The sandbox also has SGLang’s own, under which some lengths hang.',
   'Times are illustrative. The decode pool and the page size are assumed. All customers and secrets are invented.',
   'The page reads no GPU memory that it did not write itself.',
 ];
