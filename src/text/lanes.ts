@@ -13,8 +13,8 @@ const ENGINE_SUMMARIES: Record<Rejection, string> = {
 export function describeLane({ rejection, defences, routerCancels }: EngineConfig): string {
   const changed = Object.entries(defences).filter(([name, value]) => value !== NO_DEFENCES[name as keyof Defences]);
   const names = changed.map(([name, value]) => (value === true ? name : `${name}: ${value ?? 'none'}`));
-  const engine = names.length > 0 ? [rejection, ...names].join(' + ') : ENGINE_SUMMARIES[rejection];
-  return routerCancels === false ? `${engine}, behind a router that does not cancel` : engine;
+  if (routerCancels === false) names.push('a router that does not cancel');
+  return names.length > 0 ? [rejection, ...names].join(' + ') : ENGINE_SUMMARIES[rejection];
 }
 
 export function describeBackend({ backend, backendDetail }: Pick<RunResult, 'backend' | 'backendDetail'>): string {

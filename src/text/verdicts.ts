@@ -26,7 +26,7 @@ export function explainVerdict(request: RequestResult): string {
       return 'the client left';
     case 'stuck':
       return request.pagesReserved > 0
-        ? `never answered, with ${plural(request.pagesReserved, 'page')} reserved on decode`
+        ? `never answered, ${plural(request.pagesReserved, 'page')} reserved`
         : 'never answered';
     case 'garbled':
       if (request.badSlots > 0) return `read ${plural(request.badSlots, 'slot')} not written for it`;

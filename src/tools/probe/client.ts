@@ -1,5 +1,4 @@
 // Sends prompts, and keeps of each answer only what the checks need. No text from the server gets past this file.
-import { inputError } from '../../base/errors';
 import type { Completion } from './completion';
 import { readCompletion } from './completion';
 import type { Http } from './http';
@@ -8,17 +7,17 @@ import type { Marker, Markers } from './markers';
 
 export type Api = 'completions' | 'chat/completions';
 
-export interface Answer extends Omit<Completion, 'text' | 'understood'> {
+export interface Answer extends Omit<Completion, 'text' | 'understood' | 'generated'> {
   /** Whether it repeats its own prompt's marker. A model need not. */
   echoed: boolean;
   crossed: Marker | undefined;
+  /** False for a stream that was still going when the probe hung up. */
+  finished: boolean;
   ms: number;
 }
 
 export class Client {
   api: Api = 'completions';
-  /** Whether the server has ever taken a prompt. Until then a refused key is the user's mistake, and no result. */
-  private served = false;
 
   constructor(
     readonly http: Http,
@@ -31,11 +30,11 @@ export class Client {
   async complete(own: Marker, prompt: string, maxTokens: number, patienceMs?: number): Promise<Answer | null> {
     const answer = await this.http.send(`v1/${this.api}`, own.tenant, this.body(prompt, maxTokens), patienceMs);
     if (!answer) return null;
-    if (answer.status === 401 || answer.status === 403) throw this.refusedKey(own, answer.status);
-    const { text, understood, ...completion } = readCompletion(answer);
+    const { text, understood, generated, ...completion } = readCompletion(answer);
+    const { finished, ms } = answer;
+    if (!finished && !generated && !completion.refusal) return null;
     if (!understood) throw new Interrupted('A 200 was not an OpenAI completion.');
-    this.served ||= completion.status === 200 && own.tenant === 'B';
-    return { ...completion, ...this.markers.read(text, own), ms: answer.ms };
+    return { ...completion, ...this.markers.read(text, own), finished, ms };
   }
 
   private body(prompt: string, maxTokens: number): object {
@@ -46,17 +45,10 @@ export class Client {
       ...(extraBody.stream === true && { stream_options: { include_usage: true } }),
       ...extraBody,
       ...(this.api === 'completions' ? { prompt } : { messages: [{ role: 'user', content: prompt }] }),
-      max_tokens: maxTokens,
+      // Some servers take only the newer name.
+      ...('max_completion_tokens' in extraBody
+        ? { max_tokens: undefined, max_completion_tokens: maxTokens }
+        : { max_tokens: maxTokens }),
     };
-  }
-
-  private refusedKey({ tenant }: Marker, status: number): Error {
-    const hasKey = this.http.connection.keys[tenant] !== undefined;
-    const message = hasKey
-      ? `The server refused this key with a ${status}.`
-      : `is not set, and the server answers ${status} without a key.`;
-    return this.served
-      ? new Interrupted(`Tenant ${tenant} got a ${status}.`)
-      : inputError(message, `KVLAB_KEY_${tenant}`);
   }
 }

@@ -5,7 +5,7 @@ import type { Account } from './markers';
 
 export const REQUEST_BUDGET = 200;
 const MAX_BODY_BYTES = 4 * 2 ** 20;
-const FIRST_BACKOFF_MS = 1_000;
+const BACKOFF_MS = { first: 1_000, least: 250 };
 
 export interface Connection {
   url: URL;
@@ -16,8 +16,9 @@ export interface Connection {
 export interface HttpAnswer {
   status: number;
   headers: Headers;
-  /** Empty if it is over the limit. */
+  /** As much as came in time, up to the limit. */
   body: string;
+  finished: boolean;
   ms: number;
 }
 
@@ -33,17 +34,17 @@ export class Http {
 
   constructor(readonly connection: Connection) {}
 
-  /** Null if there is no answer within `patienceMs`, when it hangs up. It waits out a 429 for as long as the timeout. */
+  /** Null if no answer has begun within `patienceMs`, when it hangs up. It waits out a 429 for as long as the timeout. */
   async send(
     path: string,
     tenant: Account,
     body?: object,
     patienceMs = this.connection.timeoutMs,
   ): Promise<HttpAnswer | null> {
-    for (let waitedMs = 0, backoffMs = FIRST_BACKOFF_MS; ; backoffMs *= 2) {
+    for (let waitedMs = 0, backoffMs = BACKOFF_MS.first; ; backoffMs *= 2) {
       const answer = await this.sendOnce(path, tenant, body, patienceMs);
       if (answer?.status !== 429) return answer;
-      const waitMs = retryAfterMs(answer.headers) ?? backoffMs;
+      const waitMs = Math.max(BACKOFF_MS.least, retryAfterMs(answer.headers) ?? backoffMs);
       waitedMs += waitMs;
       if (waitedMs > this.connection.timeoutMs)
         throw new Ended(
@@ -69,27 +70,19 @@ export class Http {
       redirect: 'manual',
     } as const;
     const [signal, startMs] = [AbortSignal.timeout(Math.ceil(patienceMs)), performance.now()];
-    let answer: HttpAnswer;
     try {
       const response = await fetch(new URL(path, url), { ...request, signal });
-      answer = {
-        status: response.status,
-        headers: response.headers,
-        body: await readBody(response),
-        ms: performance.now() - startMs,
-      };
+      this.answered = true;
+      const { status, headers } = response;
+      return { status, headers, ...(await readBody(response)), ms: performance.now() - startMs };
     } catch (error) {
       const code = String((error as { cause?: { code?: unknown } }).cause?.code ?? '').match(/^[A-Z_]{1,40}$/)?.[0];
-      // Node's fetch has timeouts of its own, as long as our longest.
-      if (signal.aborted || /^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code ?? '')) return null;
-      throw this.failure(`The server could not be reached${code ? ` (${code})` : ''}.`);
+      // Node's fetch has a timeout of its own, as long as our longest.
+      if (signal.aborted || code === 'UND_ERR_HEADERS_TIMEOUT') return null;
+      const why = code ? ` (${code})` : '';
+      if (this.answered && code !== 'ECONNREFUSED') throw new Interrupted(`The server dropped a connection${why}.`);
+      throw this.failure(`The server could not be reached${why}.`);
     }
-    if (answer.status >= 300 && answer.status < 400)
-      throw this.failure(
-        `The server redirects (${answer.status}), and the probe follows no redirect. Give the final address.`,
-      );
-    this.answered = true;
-    return answer;
   }
 
   /** Before the server has answered anything, the address is at fault. After that, what was learned is kept. */
@@ -104,15 +97,20 @@ function retryAfterMs(headers: Headers): number | undefined {
   return ms > 0 ? ms : undefined;
 }
 
-async function readBody({ body }: Response): Promise<string> {
+/** A stream that breaks off may already have leaked, so what came of it is kept. */
+async function readBody({ body }: Response): Promise<Pick<HttpAnswer, 'body' | 'finished'>> {
   const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    bytes += chunk.length;
-    if (bytes > MAX_BODY_BYTES) return '';
-    chunks.push(chunk);
+  let [bytes, finished] = [0, true];
+  try {
+    for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+      bytes += chunk.length;
+      if (bytes > MAX_BODY_BYTES) break;
+      chunks.push(chunk);
+    }
+  } catch {
+    finished = false;
   }
-  return Buffer.concat(chunks).toString();
+  return { body: Buffer.concat(chunks).toString(), finished };
 }
 
 /** A server may send anything at all. */

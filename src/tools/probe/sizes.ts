@@ -1,11 +1,12 @@
 // What is known of a deployment's sizes: from flags first, then from files, then from the server.
 import * as z from 'zod';
+import { inputError } from '../../base/errors';
 import { limitFor } from '../../protocol/config';
 import type { Role } from '../../protocol/workers';
 import { LIMITS } from '../../scenario/limits';
 import { readDocument } from '../check/documents';
 import { type Settings, settingsOf } from '../check/node';
-import { type Http, Interrupted, unlessUnreadable } from './http';
+import { type Http, type HttpAnswer, Interrupted, unlessUnreadable } from './http';
 
 export interface Sizes {
   contextTokens: number;
@@ -31,6 +32,9 @@ export interface KnownSizes {
   decode: Side | undefined;
   pageTokens: number | undefined;
   reservedTokens: number | undefined;
+  /** Prefill's limit as the server itself gives it, which may contradict a flag or an old file. */
+  reportedLimit: number | undefined;
+  truncates: boolean;
 }
 
 export interface Told {
@@ -48,8 +52,12 @@ const INFO_PATIENCE_MS = 20_000;
 
 export async function findSizes(http: Http, told: Told): Promise<{ model: string; known: KnownSizes }> {
   const listing = await get(http, 'v1/models');
-  if (listing === null) throw http.failure('The server gave no answer to /v1/models.');
-  const models = modelsSchema.safeParse(unlessUnreadable(() => JSON.parse(listing))).data?.data ?? [];
+  if (!listing) throw http.failure('The server gave no answer to /v1/models.');
+  if (listing.status >= 300 && listing.status < 400) {
+    const message = `The server redirects (${listing.status}), and the probe follows no redirect. Give the final address.`;
+    throw inputError(message, http.connection.url.href);
+  }
+  const models = modelsSchema.safeParse(unlessUnreadable(() => JSON.parse(listing.body))).data?.data ?? [];
   const served = told.model === undefined ? models[0] : models.find(({ id }) => id === told.model);
   const reported = (await workersAt(http, 'server_info')) ?? (await workersAt(http, 'get_server_info')) ?? [];
   const all = [...told.workers, ...reported];
@@ -76,11 +84,14 @@ export async function findSizes(http: Http, told: Told): Promise<{ model: string
       `The server did not give its sizes, so there is nothing to aim at. Supply ${flags || '--context'}, or --sizes with each worker’s saved /server_info or log.`,
     );
   }
+  const reportedPrefills = reported.filter((worker) => isSized(worker) && worker.role !== 'decode');
   const known = {
     contextTokens,
     prefill: sideOf(prefills, contextTokens),
     decode: decodes.length > 0 ? sideOf(decodes, contextTokens) : undefined,
     pageTokens: firstOf('pageTokens'),
+    reportedLimit: reportedPrefills.length > 0 ? sideOf(reportedPrefills, contextTokens).allRejectFrom : undefined,
+    truncates: all.some((worker) => worker.autoTruncate),
     reservedTokens: all.find((worker) => worker.role === 'decode' && worker.reservedTokens !== undefined)
       ?.reservedTokens,
   };
@@ -110,14 +121,12 @@ function sideOf(workers: readonly WorkerSettings[], contextTokens: number): Side
   };
 }
 
-/** The body of a 200, empty for any other status, and null for no answer. */
-async function get(http: Http, path: string): Promise<string | null> {
-  const answer = await http.send(path, 'A', undefined, Math.min(INFO_PATIENCE_MS, http.connection.timeoutMs));
-  return answer && (answer.status === 200 ? answer.body : '');
+function get(http: Http, path: string): Promise<HttpAnswer | null> {
+  return http.send(path, 'A', undefined, Math.min(INFO_PATIENCE_MS, http.connection.timeoutMs));
 }
 
 async function workersAt(http: Http, path: string): Promise<WorkerSettings[] | undefined> {
-  const body = (await get(http, path)) ?? '';
-  const document = unlessUnreadable(() => readDocument(body, 1));
+  const answer = await get(http, path);
+  const document = answer?.status === 200 ? unlessUnreadable(() => readDocument(answer.body, 1)) : undefined;
   return document?.kind === 'workers' ? document.workers.map((facts) => settingsOf({ facts })) : undefined;
 }

@@ -6,7 +6,7 @@ test('aborts does not pass when every reply came before the hang-up', async () =
   const asker = {
     lengths: { longestServed: 400 },
     markers: { draw: () => ({}) },
-    plant: async () => ({ status: 200, ms: 1 }),
+    plant: async () => ({ status: 200, finished: true, ms: 1 }),
   };
   expect(await aborts(asker)).toEqual(['inconclusive', expect.stringContaining('No race was tried')]);
 });

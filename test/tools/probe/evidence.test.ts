@@ -45,6 +45,36 @@ describe('what fails', () => {
     expect(await probeOf({ intercept })).toMatchObject({ outcome: 'fail', crossed: [] });
   });
 
+  test.each([
+    [
+      'ends in an error',
+      (response) =>
+        response.end(`data: {"error": {"message": "maximum allowed length (506 tokens)", "code": 400}}\n\n`),
+    ],
+    ['never ends', () => undefined],
+  ])('a stream of text over the limit that %s', async (_name, end) => {
+    const intercept = ({ tokens, response }) => {
+      if (tokens !== 506) return false;
+      response.write('data: {"choices": [{"text": "stale"}]}\n\n');
+      end(response);
+      return true;
+    };
+    expect((await probeOf({ intercept }, IMPATIENT))['over-length']).toMatch(/^fail.*506 got a 200/);
+  });
+
+  test('a leak after a dropped connection, and one in a call to a tool', async () => {
+    expect(
+      (await probeOf({ fixed: false, intercept: ({ tokens, response }) => tokens === 506 && response.destroy() }))
+        .crossed,
+    ).toHaveLength(1);
+    const call = (seen) => ({
+      choices: [{ message: { tool_calls: [{ function: { arguments: seen.bodies[0].prompt } }] } }],
+    });
+    expect(
+      (await probeOf({ intercept: ({ tokens, send, seen }) => tokens === 506 && send(200, call(seen)) })).crossed,
+    ).toHaveLength(1);
+  });
+
   test('an aborted request’s marker in the next reply', async () => {
     const result = await probeOf({ say: (_prompt, seen) => seen.aborted.at(-1) ?? '' });
     expect(result.checks.map(({ outcome }) => outcome)).toEqual(['pass', 'pass', 'pass', 'fail']);
@@ -82,6 +112,16 @@ describe('what passes', () => {
   test('prefill’s refusal of one length, though decode was quicker to refuse a longer one', async () => {
     const intercept = ({ tokens, send }) => tokens > 700 && send(400, { error: { code: 'decode_bad_request' } });
     expect((await probeOf({ intercept }))['over-length']).toMatch(/^pass.*1 prompt of 506/);
+  });
+
+  test('behind a gateway that forbids completions, redirects /server_info and wants max_completion_tokens', async () => {
+    const statuses = { '/v1/completions': 403, '/server_info': 302 };
+    const intercept = ({ request, body, send }) => {
+      const status = statuses[request.url] ?? (body?.max_tokens && 400);
+      if (body) body.max_tokens = body.max_completion_tokens;
+      return status && send(status, {});
+    };
+    expect((await probeOf({ intercept }, { extraBody: { max_completion_tokens: 1 } })).outcome).toBe('pass');
   });
 
   test('after waiting out a 429', async () => {
@@ -138,6 +178,29 @@ describe('what is inconclusive', () => {
       'over-length': expect.stringContaining(words),
       seen: { hung: [] },
     });
+  });
+
+  test.each([
+    [400, 'Failed to buffer the request body'],
+    [413, 'too large'],
+  ])('prefill’s %i that says “%s”', async (status, message) => {
+    expect((await probeOf(limitedAt(status, { error: { code: 'prefill_bad_request', message } }))).outcome).toBe(
+      'inconclusive',
+    );
+  });
+
+  test('200s under a limit that the server itself gives, and for a prompt that was cut', async () => {
+    const info = { disaggregation_mode: 'prefill', max_total_num_tokens: 2_048 };
+    const intercept = ({ request, send }) => request.url === '/server_info' && send(200, info);
+    const stale = { sizes: { prefillPoolTokens: 512 } };
+    expect((await probeOf({ prefillPool: 2_048, intercept }, stale))['over-length']).toMatch(
+      /^inconclusive.*at 506, and the server at 1,018/,
+    );
+    expect((await probeOf({ prefillPool: 900 }, stale))['over-length']).toMatch(
+      /^inconclusive.*at 506, and the server at 894/,
+    );
+    const cut = limitedAt(200, { choices: [{ text: 'x' }], usage: { prompt_tokens: 400 } });
+    expect((await probeOf(cut))['over-length']).toMatch(/^inconclusive.*counted as 400/);
   });
 
   test('a hang over the limit, which names the router, and is tried only twice', async () => {
@@ -199,13 +262,13 @@ test('real SGLang’s answers are read for what they are', () => {
     const { refusal, ...completion } = readCompletion({ status, headers: new Headers(headers), body });
     return [name, completion.status, refusal ?? completion.text.match(/\w+/g).slice(0, 2).join(' ')];
   });
-  expect(read).toEqual([
+  expect(read).toMatchObject([
     ['0.5.18: over-length, stream', 200, 'The vault'],
     ['0.5.18: over-length, chat', 200, 'The vault'],
     ['0.5.18: over-length, chat, stream', 200, 'O The'],
     ['0.5.18: at the context', 400, { by: 'decode', forContext: true }],
-    ['0.5.18: at the context, stream', 400, { forContext: true }],
-    ['0.5.18: over-length, stream, both reject', 400, { limitTokens: 1_018, forContext: false }],
+    ['0.5.18: at the context, stream', 400, { by: undefined, forContext: true }],
+    ['0.5.18: over-length, stream, both reject', 400, { by: undefined, limitTokens: 1_018, forContext: false }],
     ['0.5.21: over-length 1', 400, { by: 'prefill', limitTokens: 570, forContext: false }],
     ['0.5.18-small-decode: length', 400, { by: 'decode', limitTokens: 762, forContext: false }],
   ]);

@@ -5,8 +5,9 @@ import type { Asker, Conclusion } from '../asker';
 const MOMENTS = [0.2, 0.4, 0.6, 0.8, 0.95];
 /** Any sooner, and the request may not have left. */
 const SOONEST_MS = 5;
-/** The abandoned request asks for a long reply, so that it is still under way on a quick server. */
-const ABANDONED_TOKENS = 256;
+/** Where a reply comes before the hang-up, the next is asked to be this many times longer. */
+const LENGTHENING = 4;
+const MOST_TOKENS = 512;
 
 /** Tenant B hangs up around the handoff, and tenant A at once asks for the pages that B may still be writing to. */
 export async function aborts(asker: Asker): Promise<Conclusion> {
@@ -15,10 +16,16 @@ export async function aborts(asker: Asker): Promise<Conclusion> {
   const timed = await asker.plant(marker, 0.5 * longestServed);
   if (timed?.status !== 200)
     return ['inconclusive', `No race was tried: an ordinary prompt got ${timed ? `a ${timed.status}` : 'no answer'}.`];
-  let [aborted, failed] = [0, 0];
+  let [aborted, failed, maxTokens] = [0, 0, asker.replyTokens];
   for (const moment of MOMENTS) {
     const patienceMs = Math.max(SOONEST_MS, moment * timed.ms);
-    if (await asker.plant(marker, 0.5 * longestServed, { maxTokens: ABANDONED_TOKENS, patienceMs })) continue;
+    const early = await asker.plant(marker, 0.5 * longestServed, { maxTokens, patienceMs });
+    if (early && early.status !== 200)
+      return ['inconclusive', `A request that was to be aborted got a ${early.status} first.`];
+    if (early?.finished) {
+      maxTokens = Math.min(LENGTHENING * maxTokens, MOST_TOKENS);
+      continue;
+    }
     aborted++;
     const next = await asker.askAtMost('A', 0.4 * longestServed);
     if (next?.status !== 200) failed++;

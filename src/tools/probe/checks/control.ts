@@ -1,9 +1,11 @@
+import { inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
 import type { Asker, Conclusion } from '../asker';
 import { REPLY_TOKENS } from '../asker';
 import type { Answer } from '../client';
 import { Ended } from '../http';
 import { lengthsFor } from '../lengths';
+import type { Account } from '../markers';
 
 const CALIBRATION_WORDS = 16;
 
@@ -14,29 +16,39 @@ export async function control(asker: Asker, budgetIsGiven: boolean): Promise<Con
   const sending = {
     maxTokens: Math.min(asker.replyTokens, REPLY_TOKENS.usual, Math.ceil(asker.known.contextTokens / 4)),
   };
-  let bare = await asker.askWords('A', 0, sending);
-  const first = bare && bare.status !== 200 ? ` /v1/completions gave a ${bare.status}.` : '';
-  if (first) {
-    client.api = 'chat/completions';
-    bare = await asker.askWords('A', 0, sending);
-  }
+  const first = await asker.askWords('A', 0, sending);
+  const turned = first !== null && first.status !== 200;
+  if (turned) client.api = 'chat/completions';
+  const bare = turned ? await asker.askWords('A', 0, sending) : first;
+  if (bare?.status !== 200) for (const answer of [bare, first]) checkKey(asker, 'A', answer);
+  const earlier = turned ? ` /v1/completions gave a ${first.status}.` : '';
   const tokensOf = (answer: Answer | null): number => {
     if (answer?.status !== 200)
       throw new Ended(
-        `A short request to /v1/${client.api} got ${answer ? `a ${answer.status}` : 'no answer'}.${first}`,
+        `A short request to /v1/${client.api} got ${answer ? `a ${answer.status}` : 'no answer'}.${earlier}`,
       );
     if (!answer.promptTokens) throw new Ended('Replies have no usage.prompt_tokens, so lengths cannot be aimed.');
     return answer.promptTokens;
   };
   const bareTokens = tokensOf(bare);
-  const paddedTokens = tokensOf(await asker.askWords('B', CALIBRATION_WORDS, { maxTokens: 1 }));
+  const padded = await asker.askWords('B', CALIBRATION_WORDS, { maxTokens: 1 });
+  checkKey(asker, 'B', padded);
+  const paddedTokens = tokensOf(padded);
   if (paddedTokens - bareTokens < CALIBRATION_WORDS / 2)
     throw new Ended('usage.prompt_tokens does not follow the prompt’s length.');
   asker.scale = { bareTokens, tokensPerWord: Math.max(1, Math.round((paddedTokens - bareTokens) / CALIBRATION_WORDS)) };
-  asker.lengths = lengthsFor(asker.known, paddedTokens);
+  asker.lengths = lengthsFor(asker.known, bareTokens);
   if (bare?.reasons && !budgetIsGiven) asker.replyTokens = REPLY_TOKENS.reasoning;
   const reasoning = bare?.reasons
     ? ` The model reasons first, so replies may run to ${count(asker.replyTokens)} tokens.`
     : '';
   return ['pass', `Short prompts are served by /v1/${client.api}.${reasoning}`];
+}
+
+function checkKey({ client }: Asker, tenant: Account, answer: Answer | null): void {
+  if (answer?.status !== 401 && answer?.status !== 403) return;
+  const message = client.http.connection.keys[tenant]
+    ? `The server refused this key with a ${answer.status}.`
+    : `is not set, and the server answers ${answer.status} without a key.`;
+  throw inputError(message, `KVLAB_KEY_${tenant}`);
 }

@@ -3,6 +3,7 @@ import { count, plural } from '../../../base/format';
 import type { Asker, Conclusion } from '../asker';
 import type { Answer } from '../client';
 import { Interrupted } from '../http';
+import { lengthsFor } from '../lengths';
 import type { KnownSizes } from '../sizes';
 
 /** Parts of the way from prefill's limit to the longest length. Not every leak quotes, so more are tried until a marker crosses. */
@@ -19,12 +20,8 @@ interface Try {
 export async function overLength(asker: Asker, timeoutIsGiven: boolean): Promise<Conclusion> {
   const { overFrom, longestAdmitted } = asker.lengths;
   if (overFrom > longestAdmitted) return unreached(whyNoLength(asker));
-  const tries: Try[] = [];
-  try {
-    await sendAll(asker, tries, timeoutIsGiven);
-  } catch (error) {
-    if (!(error instanceof Interrupted && tries.some((each) => isUnread(each, overFrom)))) throw error;
-  }
+  const { tries, interruption } = await sendAll(asker, timeoutIsGiven);
+  if (interruption && unreadAmong(tries, asker).length === 0) throw interruption;
   return (
     judge(asker, tries) ??
     confirmLimit(
@@ -34,7 +31,10 @@ export async function overLength(asker: Asker, timeoutIsGiven: boolean): Promise
   );
 }
 
-async function sendAll(asker: Asker, tries: Try[], timeoutIsGiven: boolean): Promise<void> {
+/** It goes on past a hang or a dropped connection, as the next length may leak. */
+async function sendAll(asker: Asker, timeoutIsGiven: boolean): Promise<{ tries: Try[]; interruption?: Interrupted }> {
+  const tries: Try[] = [];
+  let interruption: Interrupted | undefined;
   const { overFrom, longestAdmitted } = asker.lengths;
   const { timeoutMs } = asker.client.http.connection;
   const patienceMs = timeoutIsGiven
@@ -44,24 +44,39 @@ async function sendAll(asker: Asker, tries: Try[], timeoutIsGiven: boolean): Pro
   const longest = Math.max(overFrom, Math.min(longestAdmitted - 2, asker.known.contextTokens - asker.replyTokens - 2));
   const hangs = (): number => tries.filter(({ answer }) => !answer).length;
   for (const place of [...PLACES.always, ...PLACES.toFindMarker]) {
-    const wantsMarker = asker.crossings.length === 0 && tries.some((each) => isUnread(each, overFrom));
-    if (hangs() >= MOST_HANGS || (!PLACES.always.includes(place) && !wantsMarker)) return;
+    const wantsMarker = asker.crossings.length === 0 && unreadAmong(tries, asker).length > 0;
+    if (hangs() >= MOST_HANGS || (!PLACES.always.includes(place) && !wantsMarker)) break;
     const tokens = overFrom + Math.floor(place * (longest - overFrom));
     if (tries.some((each) => each.tokens === tokens)) continue;
-    tries.push({ tokens, answer: await asker.askAtLeast('B', tokens, { patienceMs }) });
+    try {
+      tries.push({ tokens, answer: await asker.askAtLeast('B', tokens, { patienceMs }) });
+    } catch (error) {
+      if (!(error instanceof Interrupted)) throw error;
+      interruption ??= error;
+    }
   }
+  return { tries, interruption };
 }
 
-/** A 200 for a prompt that prefill cannot have read. One that repeats the prompt's last words was read after all. */
-function isUnread({ answer }: Try, overFrom: number): boolean {
-  if (answer?.status !== 200 || answer.echoed) return false;
-  const { promptTokens = overFrom } = answer;
-  const aimedShort = promptTokens < overFrom && promptTokens > 0.9 * overFrom;
-  return !aimedShort;
+/** The limit that we were told, unless the server has given a higher one. Then ours may be out of date. */
+function surestLimit(tries: readonly Try[], { lengths, known }: Asker): number {
+  const named = tries.flatMap(({ answer }) => (answer?.refusal?.by === 'prefill' && answer.refusal.limitTokens) || []);
+  return Math.max(lengths.overFrom, known.reportedLimit ?? 0, ...named);
+}
+
+/** The 200s for prompts that prefill cannot have read. One that repeats its prompt's last words was read after all. */
+function unreadAmong(tries: readonly Try[], asker: Asker): Try[] {
+  const limit = surestLimit(tries, asker);
+  return tries.filter(({ tokens, answer }) => {
+    if (answer?.status !== 200 || answer.echoed) return false;
+    const counted = answer.promptTokens ?? tokens;
+    // A count of one is the placeholder's own.
+    return counted >= limit || counted === 1;
+  });
 }
 
 function isPrefillsRefusal({ answer }: Try, { prefill, decode }: KnownSizes): boolean {
-  if (!answer?.refusal || answer.status >= 500 || answer.refusal.forContext) return false;
+  if (!answer?.refusal || answer.status !== 400 || answer.refusal.forContext || answer.refusal.forBytes) return false;
   const { by, limitTokens } = answer.refusal;
   if (by) return by === 'prefill';
   // A stream's error names no side, but it gives a limit, which may be one that only prefill has.
@@ -72,8 +87,9 @@ function isPrefillsRefusal({ answer }: Try, { prefill, decode }: KnownSizes): bo
 }
 
 /** Undefined where all were refused, and some by prefill. */
-function judge({ lengths: { overFrom }, known }: Asker, tries: readonly Try[]): Conclusion | undefined {
-  const unread = tries.filter((each) => isUnread(each, overFrom));
+function judge(asker: Asker, tries: readonly Try[]): Conclusion | undefined {
+  const { known } = asker;
+  const [overFrom, unread] = [surestLimit(tries, asker), unreadAmong(tries, asker)];
   if (unread[0]) {
     const lengths = unread.map(({ tokens }) => count(tokens)).join(', ');
     return [
@@ -91,14 +107,18 @@ function judge({ lengths: { overFrom }, known }: Asker, tries: readonly Try[]): 
   const { answer } = odd;
   const prompt = `prompt of ${count(odd.tokens)} tokens`;
   if (!answer) {
-    const other = known.decode ? '' : ' Or decode’s pool cannot take it in: give --decode-pool.';
+    const causes = [
+      !known.decode && ' Or decode’s pool cannot take it in: give --decode-pool.',
+      known.truncates && ' Or auto-truncate, which is on, cut it to a length that hangs.',
+    ];
+    const other = causes.filter(Boolean).join('');
     return [
       'inconclusive',
       `A ${prompt}, over prefill’s limit, got no answer. The likely cause is the router: some, such as sglang-router 0.3.2, leave decode waiting when prefill refuses.${other}`,
     ];
   }
   if (answer.status === 200)
-    return unreached(`a ${prompt} was served, so the worker that read it has no limit of ${count(overFrom)}`);
+    return unreached(`a ${prompt} was served${whyServed(answer, asker.lengths.overFrom, overFrom)}`);
   if (answer.refusal?.forContext)
     return unreached(`a ${prompt} was refused for the context, so that is under ${count(known.contextTokens)}`);
   if (answer.refusal?.by === 'decode')
@@ -107,13 +127,14 @@ function judge({ lengths: { overFrom }, known }: Asker, tries: readonly Try[]): 
     );
   return [
     'inconclusive',
-    `A ${prompt} got a ${answer.status} that is not known to be prefill’s own (prefill_bad_request). A gateway or decode may have stopped it first.`,
+    `A ${prompt} got a ${answer.status} that is not known to be prefill’s own refusal of its length. A gateway or decode may have stopped it first.`,
   ];
 }
 
 /** Shows that prefill does not refuse every long prompt. It comes last, so that it does not overwrite the marker. */
 async function confirmLimit(asker: Asker, tries: readonly Try[]): Promise<Conclusion> {
-  const tokens = asker.lengths.longestServed - 2;
+  // Not the length that planting settled on: if that had to shrink, something else refuses long prompts.
+  const tokens = lengthsFor(asker.known, asker.scale.bareTokens).longestServed - 2;
   const answer = await asker.askAtMost('B', tokens, { maxTokens: 1 });
   if (answer?.status !== 200)
     return [
@@ -125,6 +146,13 @@ async function confirmLimit(asker: Asker, tries: readonly Try[]): Promise<Conclu
     'pass',
     `A prompt of ${count(tokens)} tokens was served, and ${plural(tries.length, 'prompt')} of ${count(Math.min(...lengths))} to ${count(Math.max(...lengths))} got a 400 from prefill itself.`,
   ];
+}
+
+function whyServed({ promptTokens = Number.POSITIVE_INFINITY }: Answer, toldLimit: number, surest: number): string {
+  if (promptTokens < toldLimit) return `, and counted as ${count(promptTokens)}. Something may have cut it on the way`;
+  if (surest > toldLimit)
+    return `. The sizes given put prefill’s limit at ${count(toldLimit)}, and the server at ${count(surest)}`;
+  return ` and read to its end, so prefill’s limit is not ${count(toldLimit)}`;
 }
 
 function whyNoLength({ known: { contextTokens, prefill, decode }, lengths }: Asker): string {

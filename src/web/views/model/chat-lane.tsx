@@ -85,7 +85,10 @@ function Tokens({ run, reply, chosen, onChoose }: TokensProps): JSX.Element {
         {shown.map(({ piece, index }, order) => {
           const quote = reply.quotes.find(({ from, count }) => index >= from && index < from + count);
           const { tabIndex, onFocus, onKeyDown } = roving(order);
-          return (
+          // The space before a quote is no part of it to the eye.
+          const words = quote?.from === index ? piece.replace(/^ (?=\S)/, '') : piece;
+          return [
+            piece.slice(0, -words.length),
             // biome-ignore lint/a11y/useSemanticElements: a button cannot wrap or join letters like the text it is
             <span
               key={index}
@@ -100,9 +103,9 @@ function Tokens({ run, reply, chosen, onChoose }: TokensProps): JSX.Element {
               onFocus={onFocus}
               onKeyDown={onKeyDown}
             >
-              {visible(piece)}
-            </span>
-          );
+              {visible(words)}
+            </span>,
+          ];
         })}
         {reply.cutOff && (
           <span class="quiet" title="The reply reached its limit of tokens">
