@@ -28,9 +28,9 @@ async function probeOf(settings, options = {}) {
   return { ...result, ...checks, seen: server.seen };
 }
 /** For a server that is meant to hang. */
-const IMPATIENT = { timeoutMs: 2_000 };
+const IMPATIENT = { timeoutMs: 3_000 };
 
-describe('what fails', () => {
+describe.concurrent('what fails', () => {
   test('the bug, with a marker that crossed', async () => {
     const result = await probeOf({ fixed: false });
     expect(result).toMatchObject({ outcome: 'fail', 'over-length': expect.stringMatching(/got a 200.*came back/) });
@@ -89,7 +89,7 @@ describe('what fails', () => {
   });
 });
 
-describe('what passes', () => {
+describe.concurrent('what passes', () => {
   test('the fix, though its model forgets every marker, with no key and no length that hangs', async () => {
     const { outcome, seen } = await probeOf({});
     expect([outcome, seen.hung, [...seen.keys]]).toEqual(['pass', [], [undefined]]);
@@ -133,7 +133,7 @@ describe('what passes', () => {
   });
 });
 
-describe('what is inconclusive', () => {
+describe.concurrent('what is inconclusive', () => {
   const limitedAt = (status, body) => ({
     fixed: false,
     intercept: ({ tokens, send }) => tokens >= 506 && send(status, body),
@@ -238,7 +238,7 @@ describe('what is inconclusive', () => {
   });
 });
 
-test('it goes on past a hang in planting, with shorter prompts', async () => {
+test.concurrent('it goes on past a hang in planting, with shorter prompts', async () => {
   const result = await probeOf(
     { fixed: false, decodePool: 640, reserve: 500 },
     { ...IMPATIENT, sizes: { decodePoolTokens: undefined } },
@@ -247,7 +247,7 @@ test('it goes on past a hang in planting, with shorter prompts', async () => {
   expect(result['over-length']).toContain('give --decode-pool');
 });
 
-test('on an endpoint that serves only chat, it finds a marker in a model’s reasoning', async () => {
+test.concurrent('on an endpoint that serves only chat, it finds a marker in a model’s reasoning', async () => {
   const settings = { fixed: false, routes: ['/v1/chat/completions'], reasons: true, replyMs: 5 };
   const extraBody = { chat_template_kwargs: { thinking: true }, max_tokens: 1 };
   const result = await probeOf(settings, { extraBody });
@@ -257,7 +257,7 @@ test('on an endpoint that serves only chat, it finds a marker in a model’s rea
   expect((await probeOf({ ...settings, fixed: true, replyMs: 30 })).outcome).toBe('pass');
 });
 
-test('real SGLang’s answers are read for what they are', () => {
+test.concurrent('real SGLang’s answers are read for what they are', () => {
   const read = answers.map(({ name, status, headers, body }) => {
     const { refusal, ...completion } = readCompletion({ status, headers: new Headers(headers), body });
     return [name, completion.status, refusal ?? completion.text.match(/\w+/g).slice(0, 2).join(' ')];

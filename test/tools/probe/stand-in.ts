@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { onTestFinished } from 'vitest';
+import { afterAll } from 'vitest';
 
 const STRANGERS_TEXT = 'private words of a stranger';
 
@@ -23,6 +23,11 @@ const USUAL = {
   /** May answer in the stand-in's place, by returning true. */
   intercept: () => false,
 };
+
+const servers = [];
+afterAll(() => {
+  for (const server of servers) server.close().closeAllConnections();
+});
 
 export async function standIn(changes = {}) {
   const settings = { ...USUAL, ...changes };
@@ -75,7 +80,7 @@ export async function standIn(changes = {}) {
     else send(200, { choices, usage });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  servers.push(server);
   const infoOf = (role, pool) => ({
     disaggregation_mode: role,
     max_total_num_tokens: pool,
