@@ -16,9 +16,10 @@ test('the benchmark gives its ratios and names the adapter', { timeout: 400_000 
     'roundTrips',
     'replayPagesOf1Vs64',
     'modelVsPeer',
-    'decodeVsRead',
   ])
     expect(result.ratios[name]).toBeGreaterThan(0);
+  // The tiny model's weights are read in less than a tick of the browser's clock, so that ratio is left out.
+  expect(Object.keys(result.modelMs.cpu.decode)).toEqual(['ours', 'peer', 'read']);
   expect(format(result)).toContain(`Adapter: ${result.adapter}`);
   expect(() => mustAgree('These', 1, 2)).toThrow('disagree');
 });
