@@ -52,3 +52,8 @@ export class Client {
     };
   }
 }
+
+/** What a request got, to follow "got". */
+export function describeAnswer(answer: Answer | null): string {
+  return answer ? `a ${answer.status}` : 'no answer';
+}

@@ -1,5 +1,6 @@
 import { count, plural } from '../../../base/format';
 import type { Asker, Conclusion } from '../asker';
+import { describeAnswer } from '../client';
 
 /** When to hang up, as parts of the time that the same prompt took to its first token. */
 const MOMENTS = [0.2, 0.4, 0.6, 0.8, 0.95];
@@ -15,7 +16,7 @@ export async function aborts(asker: Asker): Promise<Conclusion> {
   const marker = asker.markers.draw('B');
   const timed = await asker.plant(marker, 0.5 * longestServed);
   if (timed?.status !== 200)
-    return ['inconclusive', `No race was tried: an ordinary prompt got ${timed ? `a ${timed.status}` : 'no answer'}.`];
+    return ['inconclusive', `No race was tried: an ordinary prompt got ${describeAnswer(timed)}.`];
   let [aborted, failed, maxTokens] = [0, 0, asker.replyTokens];
   for (const moment of MOMENTS) {
     const patienceMs = Math.max(SOONEST_MS, moment * timed.ms);

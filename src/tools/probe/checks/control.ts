@@ -2,7 +2,7 @@ import { inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
 import type { Asker, Conclusion } from '../asker';
 import { REPLY_TOKENS } from '../asker';
-import type { Answer } from '../client';
+import { type Answer, describeAnswer } from '../client';
 import { Ended } from '../http';
 import { lengthsFor } from '../lengths';
 import type { Account } from '../markers';
@@ -24,9 +24,7 @@ export async function control(asker: Asker, budgetIsGiven: boolean): Promise<Con
   const earlier = turned ? ` /v1/completions gave a ${first.status}.` : '';
   const tokensOf = (answer: Answer | null): number => {
     if (answer?.status !== 200)
-      throw new Ended(
-        `A short request to /v1/${client.api} got ${answer ? `a ${answer.status}` : 'no answer'}.${earlier}`,
-      );
+      throw new Ended(`A short request to /v1/${client.api} got ${describeAnswer(answer)}.${earlier}`);
     if (!answer.promptTokens) throw new Ended('Replies have no usage.prompt_tokens, so lengths cannot be aimed.');
     return answer.promptTokens;
   };

@@ -1,7 +1,7 @@
 // The check that decides. It goes by statuses and by who refused, which no model can blur.
 import { count, plural } from '../../../base/format';
 import type { Asker, Conclusion } from '../asker';
-import type { Answer } from '../client';
+import { type Answer, describeAnswer } from '../client';
 import { Interrupted } from '../http';
 import { lengthsFor } from '../lengths';
 import type { KnownSizes } from '../sizes';
@@ -139,7 +139,7 @@ async function confirmLimit(asker: Asker, tries: readonly Try[]): Promise<Conclu
   if (answer?.status !== 200)
     return [
       'inconclusive',
-      `Prefill refused the prompts over its limit, but one of ${count(tokens)} tokens, under it, got ${answer ? `a ${answer.status}` : 'no answer'}.`,
+      `Prefill refused the prompts over its limit, but one of ${count(tokens)} tokens, under it, got ${describeAnswer(answer)}.`,
     ];
   const lengths = tries.map((each) => each.tokens);
   return [

@@ -1,5 +1,6 @@
 import { count, plural } from '../../../base/format';
 import type { Asker, Conclusion } from '../asker';
+import { describeAnswer } from '../client';
 
 const PLANTS = { most: 140, poolsFull: 1.5, failures: 3 };
 /** With decode's pool unknown, this many contexts stand in for it. */
@@ -22,9 +23,7 @@ export async function wrap(asker: Asker): Promise<Conclusion> {
     if (answer?.status === 200) {
       [planted, tokens] = [planted + 1, tokens + (answer.promptTokens ?? 0)];
     } else {
-      failures.push(
-        `A prompt of about ${count(Math.round(length))} tokens got ${answer ? `a ${answer.status}` : 'no answer'}.`,
-      );
+      failures.push(`A prompt of about ${count(Math.round(length))} tokens got ${describeAnswer(answer)}.`);
       // Some limit is lower than we were told.
       if (!answer || answer.status < 500) asker.lengths.longestServed = Math.floor(length / 2);
     }
