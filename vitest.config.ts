@@ -15,7 +15,14 @@ export default defineConfig({
       {
         publicDir: false,
         plugins: [assemblyScript()],
-        test: { name: 'node', include: ['test/**/*.test.ts'], exclude: [GPU_TESTS], ...timeouts },
+        // Output is coloured on a terminal, and wherever `CI` is set. Tests must read the same text everywhere.
+        test: {
+          name: 'node',
+          include: ['test/**/*.test.ts'],
+          exclude: [GPU_TESTS],
+          env: { NO_COLOR: '1' },
+          ...timeouts,
+        },
       },
       {
         // Found by a scan at start-up, so that the browser does not reload in the middle of a test.
