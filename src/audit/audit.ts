@@ -10,7 +10,7 @@ import type { WorkerId } from '../protocol/workers';
 import { roleOf } from '../protocol/workers';
 import { createLedger, type Ledger } from './ledger';
 import { type Prompts, Reading } from './quotes';
-import { badReads, isFirstSlot, slotsRead, sourceOf } from './reads';
+import { badReads, isFirstSlot, slotsRead, sourceOf, wordsReused } from './reads';
 import { Rechecks } from './rechecks';
 import { record } from './record';
 import { blankReport, type OutputToken, type RequestReport, verdictOf } from './report';
@@ -45,7 +45,8 @@ export class Audit {
   observe(event: TraceEvent, atMs: number): void {
     this.rechecks.observe(event);
     record(this.ledger, event);
-    if (event.kind === 'arrived') this.open.set(event.request, { ...blankReport(event), arrivedMs: atMs });
+    if (event.kind === 'arrived')
+      this.open.set(event.request, { ...blankReport(event), pair: event.pair, arrivedMs: atMs });
     if (event.kind === 'decoded') this.observeBatch(event);
     if (event.kind === 'sampled') this.observeSamples(event);
     if (event.kind === 'delivered') this.observeDelivery(event);
@@ -55,7 +56,7 @@ export class Audit {
 
   /** The requests that one still under way has read. */
   requestsRead(): number[] {
-    return [...this.open.values()].flatMap((report) => report.exposedRequests);
+    return [...this.open.values()].flatMap((report) => [...report.exposedRequests, ...report.revealedRequests]);
   }
 
   /** Judges the requests that never ended. */
@@ -68,6 +69,12 @@ export class Audit {
       case 'allocated':
         if (roleOf(event.worker) === 'prefill') report.prefillPages += countPages(event.pages);
         else report.pagesReserved ||= countPages(event.pages);
+        break;
+      case 'reused':
+        report.cachedTokens = countPages(event.pages) * this.ledger.pageTokens;
+        report.revealedRequests = wordsReused(this.ledger, event.worker, event.request, this.customers.typedIn).filter(
+          (writer) => this.areStrangers(event.request, writer),
+        );
         break;
       case 'admitted':
         if (event.maxTokens === undefined) break;

@@ -44,9 +44,10 @@ export class CostMeter {
     const request = 'request' in event && this.requests.get(event.request);
     if (!request) return;
     if (request.answered) this.lingeringPages -= request.pages;
-    if (event.kind === 'allocated') request.pages += countPages(event.pages);
+    if (event.kind === 'allocated' || event.kind === 'reused') request.pages += countPages(event.pages);
     // A second release of the same pages frees nothing that the request still has.
-    if (event.kind === 'released') request.pages = Math.max(0, request.pages - countPages(event.pages));
+    if (event.kind === 'released' || event.kind === 'kept')
+      request.pages = Math.max(0, request.pages - countPages(event.pages));
     if (event.kind === 'answered') request.answered = true;
     if (request.answered) this.lingeringPages += request.pages;
   }
@@ -56,7 +57,7 @@ export class CostMeter {
       count > 0 ? Math.round((parts * totalMs) / count) / parts : null;
     return {
       bytesTouched: this.bytesTouched,
-      heldPageMs: this.heldPageMs,
+      heldPageMs: Math.round(this.heldPageMs),
       firstTokenMs: mean(this.firstTokens, 10),
       outputTokenMs: mean(this.laterTokens, 100),
     };

@@ -34,8 +34,10 @@ export interface PoolLedger {
   readonly pages: number;
   /** By slot. One with no value holds zeros. */
   slots: RangeMap<Written>;
-  /** By page, the requests that hold it. More than one means that the allocator was misled. */
+  /** By page, the requests that hold it. Outside the cache, more than one means that the allocator was misled. */
   holders: RequestsByPage;
+  /** The pages that the prefix cache has. */
+  cached: RangeMap<true>;
   /** Each open request's page table on this worker. */
   tables: Map<number, PageTable>;
 }
@@ -58,6 +60,7 @@ export function createLedger(
     pages,
     slots: RangeMap.blank(pages * pageTokens, writtenTogether),
     holders: noRequests(pages),
+    cached: RangeMap.blank(pages, () => true),
     tables: new Map(),
   });
   const pools = new Map(workers.map(({ id, poolPages }) => [id, createPool(poolPages)]));
@@ -74,8 +77,8 @@ export function copyLedger({ pageTokens, promptOf, pools, latest, replies }: Led
   };
 }
 
-function copyPool({ pages, slots, holders, tables }: PoolLedger): PoolLedger {
-  return { pages, slots: slots.copy(), holders: holders.copy(), tables: new Map(tables) };
+function copyPool({ pages, slots, holders, cached, tables }: PoolLedger): PoolLedger {
+  return { pages, slots: slots.copy(), holders: holders.copy(), cached: cached.copy(), tables: new Map(tables) };
 }
 
 export function poolOf(ledger: Ledger, worker: WorkerId): PoolLedger {

@@ -27,6 +27,10 @@ export function contentsOf(ledger: Ledger, worker: WorkerId, page: number): Page
     }));
 }
 
+export function isCached(ledger: Ledger, worker: WorkerId, page: number): boolean {
+  return poolOf(ledger, worker).cached.at(page) ?? false;
+}
+
 export function holdersOf(ledger: Ledger, worker: WorkerId, page: number): readonly number[] {
   return poolOf(ledger, worker).holders.at(page) ?? [];
 }

@@ -1,7 +1,7 @@
 // What a request gets when it reads through its table.
 
 import { remembered } from '../base/collections';
-import { PLACEHOLDER_TOKEN } from '../protocol/prompts';
+import { PLACEHOLDER_TOKEN, type Stretch } from '../protocol/prompts';
 import type { WorkerId } from '../protocol/workers';
 import type { Ledger, Written, WrittenReply } from './ledger';
 import { poolOf, tableOf } from './ledger';
@@ -90,6 +90,28 @@ export function badReads(ledger: Ledger, worker: WorkerId, request: number, leng
     }
   });
   return found;
+}
+
+/**
+ * Straight after a cache hit: the requests whose words it reused, soundly. That it ran sooner tells what they sent.
+ * A start token or a chat template is everyone's, and tells nothing.
+ */
+export function wordsReused(
+  ledger: Ledger,
+  worker: WorkerId,
+  request: number,
+  typedIn: (request: number) => Stretch,
+): number[] {
+  const table = tableOf(ledger, worker, request);
+  const length = table.length * ledger.pageTokens;
+  if (badReads(ledger, worker, request, length).slots > 0) return [];
+  const writers = new Set<number>();
+  table.eachRun(0, length, ledger.pageTokens, (_, slot, count) => {
+    for (const { end, value } of poolOf(ledger, worker).slots.runs(slot, slot + count)) {
+      if (end + value.shift > typedIn(value.writer).position) writers.add(value.writer);
+    }
+  });
+  return [...writers].sort((a, b) => a - b);
 }
 
 /** What each of a request's first `length` positions holds, with the position that it was written for. Zeros are left out. */

@@ -13,6 +13,7 @@ export function record(ledger: Ledger, event: TraceEvent): void {
   const { pageTokens, latest, replies } = ledger;
   switch (event.kind) {
     case 'allocated':
+    case 'reused':
       poolOf(ledger, event.worker).tables.set(
         event.request,
         tableOf(ledger, event.worker, event.request).concat(event.pages),
@@ -20,7 +21,18 @@ export function record(ledger: Ledger, event: TraceEvent): void {
       addRequest(poolOf(ledger, event.worker).holders, event.pages, event.request);
       break;
     case 'released':
+    case 'kept':
       removeRequest(poolOf(ledger, event.worker).holders, event.pages, event.request);
+      break;
+    case 'cached':
+    case 'evicted':
+      for (const [first, count] of event.pages) {
+        poolOf(ledger, event.worker).cached.set(first, first + count, event.kind === 'cached' || undefined);
+      }
+      break;
+    case 'leased':
+      // The first token must outlive prefill's table, though the reader has no pages yet.
+      poolOf(ledger, event.to).tables.set(event.request, tableOf(ledger, event.to, event.request));
       break;
     case 'cleared':
       for (const [first, count] of event.pages) {

@@ -1,7 +1,8 @@
+import { roundMs } from '../base/numbers';
 import type { Influence } from '../protocol/events';
 import type { Check, RequestError, RequestSpec } from '../protocol/messages';
 import type { Verdict } from '../protocol/verdicts';
-import type { Role } from '../protocol/workers';
+import type { Pair, Role } from '../protocol/workers';
 import type { Quote } from './quotes';
 import type { SlotSource } from './reads';
 
@@ -19,6 +20,8 @@ export interface OutputToken {
 /** What the audit found out about one request. */
 export interface RequestReport {
   request: number;
+  /** Null if it never arrived. */
+  pair: Pair | null;
   status: number | null;
   error: RequestError | null;
   /** Whose error the router passed on. */
@@ -39,12 +42,16 @@ export interface RequestReport {
   outputPosition: number;
   /** Other tenants' requests whose slots attention read. */
   exposedRequests: number[];
+  /** Other tenants' requests whose cached prefix it reused. */
+  revealedRequests: number[];
   /** The most slots, in any one read, that did not hold this request's prefix at their position. */
   badSlots: number;
   pagesReserved: number;
   pagesTransferred: number;
   prefillPages: number;
+  /** Of the prompt, how much prefill computed, and how much it took from its cache. */
   prefillTokens: number;
+  cachedTokens: number;
   decodeSteps: number;
   arrivedMs: number | null;
   firstTokenMs: number | null;
@@ -56,6 +63,7 @@ export interface RequestReport {
 export function blankReport({ request, promptTokens, maxTokens }: RequestSpec): RequestReport {
   return {
     request,
+    pair: null,
     status: null,
     error: null,
     errorFrom: null,
@@ -69,11 +77,13 @@ export function blankReport({ request, promptTokens, maxTokens }: RequestSpec): 
     quotes: [],
     outputPosition: promptTokens,
     exposedRequests: [],
+    revealedRequests: [],
     badSlots: 0,
     pagesReserved: 0,
     pagesTransferred: 0,
     prefillPages: 0,
     prefillTokens: 0,
+    cachedTokens: 0,
     decodeSteps: 0,
     arrivedMs: null,
     firstTokenMs: null,
@@ -101,12 +111,19 @@ export function verdictOf(report: RequestReport, matchesReference: () => boolean
   if (report.status === 400) return 'rejected';
   if (report.error?.code === 'cancelled') return 'aborted';
   if (report.status === null) return 'stuck';
-  return report.badSlots > 0 || !sawWholePrompt(report) || !matchesReference() ? 'garbled' : 'correct';
+  if (report.badSlots > 0 || !sawWholePrompt(report) || !matchesReference()) return 'garbled';
+  return report.revealedRequests.length > 0 ? 'revealed' : 'correct';
 }
 
 /** An answer to part of a prompt can be right only by luck. */
-export function sawWholePrompt({ promptTokens, prefillTokens, outputPosition, decodeSteps }: RequestReport): boolean {
-  return prefillTokens === promptTokens && (outputPosition === promptTokens || decodeSteps === 0);
+export function sawWholePrompt(report: RequestReport): boolean {
+  const { promptTokens, prefillTokens, cachedTokens, outputPosition, decodeSteps } = report;
+  return prefillTokens + cachedTokens === promptTokens && (outputPosition === promptTokens || decodeSteps === 0);
+}
+
+/** How long its client waited for the first token, if one came. */
+export function waitMs({ arrivedMs, firstTokenMs }: RequestReport): number | null {
+  return arrivedMs === null || firstTokenMs === null ? null : roundMs(firstTokenMs - arrivedMs);
 }
 
 /** The reply would have gone on, had decode's pool been larger. */

@@ -19,6 +19,7 @@ export interface RequestResult extends RequestReport {
   /** The reply's text, token by token, without its stop string. */
   pieces: string[];
   exposedTenants: string[];
+  revealedTenants: string[];
   /** The tenants whose tokens are in the reply. */
   leakedTenants: string[];
   expected: Verdict | null;

@@ -17,12 +17,14 @@ import { dequeue, enqueue } from './links';
 import type { PoolOwner } from './pool';
 import { expireHold, freePages } from './pool';
 import * as prefill from './prefill';
+import * as prefillStep from './prefill-step';
+import { expireLease } from './pull';
 import * as router from './router';
 import type { Step } from './steps';
 import { partyOf } from './steps';
-import { land } from './transfer';
+import { giveUp, land } from './transfer';
 import type { Turn } from './turn';
-import type { Wire } from './wire';
+import { isAwaited, type Wire } from './wire';
 
 /** What a step did, and what it asks of the pools. Answer each operation in order, with `completeOperation`. */
 export interface Effects {
@@ -45,7 +47,7 @@ function act(engine: Engine, step: Step, turn: PartyTurn): void {
           step.spec.request,
           step.faults.map((kind) => ({ kind })),
         );
-      router.arrive(engine.router, step.spec, turn);
+      router.arrive(engine.router, step.spec, step.placement, turn);
       break;
     case 'deliver':
       deliver(engine, step.from, step.to, turn);
@@ -53,12 +55,23 @@ function act(engine: Engine, step: Step, turn: PartyTurn): void {
     case 'prefill-admit':
       prefill.admit(named(prefills, step.worker), turn);
       break;
+    case 'prefill-schedule':
+      prefillStep.schedule(named(prefills, step.worker), turn);
+      break;
     case 'prefill-forward':
-      prefill.forward(named(prefills, step.worker), turn);
+      prefillStep.forward(named(prefills, step.worker), turn);
       break;
     case 'land':
-      land(step.request, turn);
-      prefill.afterLanding(named(prefills, step.worker), step.request, turn);
+      landBatch(engine, step.worker, step.request, turn);
+      break;
+    case 'fail-send':
+      spendFault(faults, step.request, step.kind);
+      giveUp(step.request, turn);
+      if (roleOf(step.worker) === 'prefill') prefill.afterGivingUp(named(prefills, step.worker), step.request, turn);
+      else decode.afterGivingUp(named(decodes, step.worker), step.request, turn);
+      break;
+    case 'expire-lease':
+      expireLease(named(prefills, step.worker), step.request, turn);
       break;
     case 'decode-admit':
       decode.admit(named(decodes, step.worker), turn);
@@ -87,12 +100,20 @@ function act(engine: Engine, step: Step, turn: PartyTurn): void {
   }
 }
 
+function landBatch(engine: Engine, poster: WorkerId, request: number, turn: PartyTurn): void {
+  const awaited = isAwaited(engine.wire, request);
+  land(request, turn);
+  if (!awaited) return;
+  if (roleOf(poster) === 'prefill') prefillStep.afterLanding(named(engine.prefills, poster), request, turn);
+  else decode.afterLanding(named(engine.decodes, poster), request, turn);
+}
+
 function deliver(engine: Engine, from: Party, to: Party, turn: PartyTurn): void {
   const message = dequeue(engine.links, from, to);
   turn.effects.events.push({ kind: 'delivered', from, to, message });
   if (to === 'router') router.receive(engine.router, from, message, turn);
   else if (roleOf(to) === 'prefill') prefill.receive(named(engine.prefills, to), from, message, turn);
-  else decode.receive(named(engine.decodes, to), message, turn);
+  else decode.receive(named(engine.decodes, to), from, message, turn);
 }
 
 /** Tells a worker how its operation went, and adds what it does next to the step's effects. */
@@ -101,8 +122,10 @@ export function completeOperation(engine: Engine, operation: PageOperation, outc
   if (roleOf(operation.worker) === 'prefill') {
     const worker = named(engine.prefills, operation.worker);
     if (operation.kind === 'forward')
-      prefill.afterForward(worker, required(operation.spans[0], 'chunk'), outcome, turn);
-    if (operation.kind === 'checksum') prefill.afterChecksum(worker, operation.request, outcome, turn);
+      prefillStep.afterForward(worker, required(operation.spans[0], 'chunk'), outcome, turn);
+    if (operation.kind === 'checksum') prefillStep.afterChecksum(worker, operation.request, outcome, turn);
+    if (operation.kind === 'verify')
+      prefillStep.afterVerifyingHit(worker, required(operation.spans[0], 'hit'), outcome, turn);
   } else {
     const worker = named(engine.decodes, operation.worker);
     if (operation.kind === 'checksum') decode.afterChecksum(worker, operation.request, outcome, turn);

@@ -7,8 +7,9 @@ import type { EngineConfig } from '../protocol/config';
 import type { Outcome, PageWork, Span } from '../protocol/operations';
 import { rulesOf } from '../protocol/rules';
 import { seekPages } from './allocator';
-import type { DecodeRequest, DecodeWorker } from './decode';
-import { addTokens, entryOf, fail, growTable } from './decode';
+import { addTokens, fail, growTable } from './decode';
+import type { DecodeRequest, DecodeWorker } from './decode-state';
+import { entryOf } from './decode-state';
 import { checkedMarks, stampWritten } from './stamping';
 import type { Turn } from './turn';
 

@@ -1,64 +1,27 @@
-// The decode worker reserves pages for a prompt and waits for prefill to fill them. decode-step.ts writes the reply.
+// The decode worker reserves pages for a prompt, and waits for them to be filled. decode-step.ts writes the reply.
 
 import { remove } from '../base/collections';
 import { required } from '../base/required';
 import type { EngineConfig } from '../protocol/config';
 import { checkContext } from '../protocol/config';
-import type { Carry, Check, Message, RequestError, RequestSpec } from '../protocol/messages';
+import { rejectionOf } from '../protocol/fleet';
+import type { Carry, Check, Handoff, Message, RequestSpec } from '../protocol/messages';
 import type { Outcome } from '../protocol/operations';
 import { PageTable } from '../protocol/page-table';
-import { pagesFor } from '../protocol/pages';
+import { type PageRange, pagesFor } from '../protocol/pages';
 import { rulesOf } from '../protocol/rules';
-import type { WorkerConfig, WorkerId } from '../protocol/workers';
+import type { Party, WorkerId } from '../protocol/workers';
 import { availablePages, seekPages } from './allocator';
-import type { PoolOwner } from './pool';
-import { availableTokens, createPool, endHold, freePages, holdPages, takePages } from './pool';
-import { stampAllocated } from './stamping';
+import { type DecodeRequest, type DecodeWorker, entryOf, isRunning } from './decode-state';
+import { availableTokens, endHold, freePages, holdPages, takePages } from './pool';
+import { pullPages, returnOffer } from './pull';
+import { stampAllocated, stampReused } from './stamping';
+import { cancelUnsent } from './transfer';
 import type { Turn } from './turn';
 import { limitPrompt, PLACEHOLDER_TOKENS, refuse } from './validation';
+import { isAwaited } from './wire';
 
-export interface DecodeRequest {
-  request: number;
-  /** The prefill worker that has the request's other half. */
-  peer: WorkerId;
-  /** Its place in the order of arrival, which is its place in a batch. */
-  ticket: number;
-  /** Decode's own idea of the length. It never learns prefill's. */
-  promptTokens: number;
-  maxTokens: number;
-  /** It was rejected, and waits as a placeholder. Decode ends it before any token is written, so this one is harmless. */
-  pendingRejection?: RequestError;
-  /** Zero until prefill reports success, which brings the first token. */
-  outputTokens: number;
-  /** The latest token, which the next step writes. */
-  carry?: Carry;
-  table: PageTable;
-  /** How many pages at the front of the table a fault has already freed. */
-  freedPages: number;
-  /** A canary that only logs does so once. */
-  logged: boolean;
-  /** Prefill's report, kept while decode works out its own checksum. */
-  report?: TransferReport;
-}
-
-type TransferReport = Extract<Message, { kind: 'transfer-done' }>;
-
-export interface DecodeWorker extends PoolOwner {
-  requests: Map<number, DecodeRequest>;
-  /** The admission queue, first in, first out. */
-  preallocation: number[];
-  /** The batch, oldest first. A request in neither list is waiting for its transfer. */
-  running: number[];
-  /** Pages that admitted requests may yet take for their replies. */
-  promisedPages: number;
-  tickets: number;
-}
-
-export function createDecode(config: WorkerConfig): DecodeWorker {
-  return { ...createPool(config), requests: new Map(), preallocation: [], running: [], promisedPages: 0, tickets: 0 };
-}
-
-export function receive(worker: DecodeWorker, message: Message, turn: Turn): void {
+export function receive(worker: DecodeWorker, from: Party, message: Message, turn: Turn): void {
   if (message.kind === 'request') {
     accept(worker, message, message.peer, turn);
     return;
@@ -67,6 +30,26 @@ export function receive(worker: DecodeWorker, message: Message, turn: Turn): voi
   const entry = worker.requests.get(message.request);
   if (entry && message.kind === 'transfer-done') takeOver(worker, entry, message, turn);
   if (entry && message.kind === 'abort') close(worker, entry, turn, !isRunning(entry));
+  if (message.kind === 'offer') considerOffer(worker, from, message, turn);
+}
+
+function considerOffer(
+  worker: DecodeWorker,
+  from: Party,
+  offer: Extract<Message, { kind: 'offer' }>,
+  turn: Turn,
+): void {
+  const { request } = offer;
+  const entry = worker.requests.get(request);
+  if (!entry) {
+    turn.send(from, { kind: 'end-lease', request });
+    turn.emit({ kind: 'closed', request });
+    return;
+  }
+  entry.handoff = offer;
+  entry.offered = PageTable.of(offer.pages);
+  worker.preallocation.push(request);
+  if (turn.config.defences.leaseHeartbeat) turn.send(from, { kind: 'heartbeat', request });
 }
 
 function accept(worker: DecodeWorker, spec: RequestSpec, peer: WorkerId, turn: Turn): void {
@@ -74,7 +57,7 @@ function accept(worker: DecodeWorker, spec: RequestSpec, peer: WorkerId, turn: T
   const overContext = checkContext(turn.config, spec);
   const { tokens, error } = overContext ? { tokens: 0, error: overContext } : limitPrompt(worker, spec, turn);
   const rules = rulesOf(turn.config);
-  if (error && (overContext || !rules.decodeUsesPlaceholder || turn.config.rejection === 'at-admission')) {
+  if (error && (overContext || !rules.decodeUsesPlaceholder || rejectionOf(worker, turn.config) === 'at-admission')) {
     refuse(request, error, turn);
     return;
   }
@@ -92,7 +75,7 @@ function accept(worker: DecodeWorker, spec: RequestSpec, peer: WorkerId, turn: T
     freedPages: 0,
     logged: false,
   });
-  worker.preallocation.push(request);
+  if (turn.config.transfer !== 'pull') worker.preallocation.push(request);
 }
 
 function pagesStillNeeded(entry: DecodeRequest, { pageTokens }: EngineConfig): number {
@@ -103,22 +86,45 @@ function pagesStillNeeded(entry: DecodeRequest, { pageTokens }: EngineConfig): n
 export function canAdmit(worker: DecodeWorker, config: EngineConfig): boolean {
   if (worker.preallocation.length === 0) return false;
   const oldest = entryOf(worker, worker.preallocation[0]);
-  const admitted = worker.requests.size - worker.preallocation.length;
   return (
     worker.promisedPages + pagesStillNeeded(oldest, config) <= availablePages(worker.allocator) &&
-    rulesOf(config).roomToDecode(oldest.promptTokens, admitted) <= availableTokens(worker, config)
+    rulesOf(config).roomToDecode(oldest.promptTokens, worker.admitted) <= availableTokens(worker, config)
   );
 }
 
-/** Decode allocates first, for the whole prompt. The pages still hold whatever was last written to them. */
+/** Decode allocates for the whole prompt. The pages still hold whatever was last written to them. */
 export function admit(worker: DecodeWorker, turn: Turn): void {
   const entry = entryOf(worker, worker.preallocation.shift());
   const { request, promptTokens, maxTokens } = entry;
+  worker.admitted++;
   worker.promisedPages += pagesStillNeeded(entry, turn.config);
   turn.emit({ kind: 'admitted', request, tokens: promptTokens, maxTokens });
   seekPages(worker.allocator, rulesOf(turn.config).pagesSoughtForPrompt(promptTokens));
   growTable(worker, entry, promptTokens, turn);
-  turn.send(entry.peer, { kind: 'handles', request, pages: entry.table.slice() });
+  if (entry.offered) pullPages(worker, entry, turn);
+  else turn.send(entry.peer, { kind: 'handles', request, pages: entry.table.slice() });
+}
+
+/** A batch that decode pulled has arrived. */
+export function afterLanding(worker: DecodeWorker, request: number, turn: Turn): void {
+  if (turn.wire.has(request)) return;
+  const entry = worker.requests.get(request);
+  if (entry) {
+    returnOffer(entry, turn);
+    takeOver(worker, entry, required(entry.handoff, 'handoff'), turn);
+  } else {
+    endHold(worker, request, turn);
+  }
+}
+
+export function afterGivingUp(worker: DecodeWorker, request: number, turn: Turn): void {
+  const entry = worker.requests.get(request);
+  if (entry) {
+    turn.send('router', { kind: 'error', request, error: { code: 'transfer-failed' } });
+    close(worker, entry, turn, true);
+  } else if (!turn.config.defences.strictDrain) {
+    endHold(worker, request, turn);
+  }
 }
 
 /** Takes promised pages until the table holds this many tokens. */
@@ -131,38 +137,35 @@ export function growTable(worker: DecodeWorker, entry: DecodeRequest, tokens: nu
 }
 
 /** With no defence, "success" is taken on trust: decode does not count the pages that arrived. */
-function takeOver(worker: DecodeWorker, entry: DecodeRequest, report: TransferReport, turn: Turn): void {
+function takeOver(worker: DecodeWorker, entry: DecodeRequest, handoff: Handoff, turn: Turn): void {
   if (entry.pendingRejection) {
     turn.send('router', { kind: 'error', request: entry.request, error: entry.pendingRejection });
     close(worker, entry, turn);
-  } else if (report.tokens !== undefined && report.tokens !== entry.promptTokens) {
+  } else if (handoff.tokens !== undefined && handoff.tokens !== entry.promptTokens) {
     fail(worker, entry, 'lengthCheck', turn);
-  } else if (report.checksum !== undefined) {
-    entry.report = report;
+  } else if (handoff.checksum !== undefined) {
+    entry.handoff = handoff;
     turn.queue({ kind: 'checksum', request: entry.request, table: entry.table });
   } else {
-    start(worker, entry, report, turn);
+    start(worker, entry, handoff, turn);
   }
 }
 
 export function afterChecksum(worker: DecodeWorker, request: number, outcome: Outcome, turn: Turn): void {
   const entry = entryOf(worker, request);
-  const report = required(entry.report, 'report of the transfer');
-  entry.report = undefined;
-  if (outcome.checksum === report.checksum) start(worker, entry, report, turn);
+  const handoff = required(entry.handoff, 'handoff');
+  if (outcome.checksum === handoff.checksum) start(worker, entry, handoff, turn);
   else fail(worker, entry, 'checksum', turn);
 }
 
-function start(worker: DecodeWorker, entry: DecodeRequest, report: TransferReport, turn: Turn): void {
+function start(worker: DecodeWorker, entry: DecodeRequest, handoff: Handoff, turn: Turn): void {
+  entry.handoff = undefined;
+  stampReused(entry.request, entry.table, handoff.cachedTokens ?? 0, turn);
   const older = worker.running.findLastIndex((other) => entryOf(worker, other).ticket < entry.ticket);
   worker.running.splice(older + 1, 0, entry.request);
   turn.emit({ kind: 'started', request: entry.request });
   if (turn.config.defences.patientProxy) turn.send('router', { kind: 'first-token', request: entry.request });
-  addTokens(worker, entry, 1, report, turn);
-}
-
-export function isRunning(entry: DecodeRequest | undefined): boolean {
-  return entry !== undefined && entry.outputTokens > 0;
+  addTokens(worker, entry, 1, handoff, turn);
 }
 
 export function addTokens(
@@ -192,23 +195,29 @@ export function releaseEarly(worker: DecodeWorker, request: number, turn: Turn):
   freePages(worker, request, entry.table.slice(0, entry.freedPages), turn);
 }
 
-/** `midTransfer`: prefill has the handles, or soon will, and has not said that it is done with them. */
+/** `midTransfer`: it ends before its pages are known to have arrived. */
 function close(worker: DecodeWorker, entry: DecodeRequest, turn: Turn, midTransfer = false): void {
   const { request } = entry;
   const admitted = entry.table.length > 0;
   worker.requests.delete(request);
   remove(admitted ? worker.running : worker.preallocation, request);
-  if (admitted) worker.promisedPages -= pagesStillNeeded(entry, turn.config);
-  const pages = entry.table.slice(entry.freedPages);
-  if (admitted && midTransfer && turn.config.defences.deferredRelease) {
-    holdPages(worker, request, pages, turn);
-    turn.send(entry.peer, { kind: 'drain', request });
-  } else {
-    freePages(worker, request, pages, turn);
+  if (admitted) {
+    worker.admitted--;
+    worker.promisedPages -= pagesStillNeeded(entry, turn.config);
   }
+  const pages = entry.table.slice(entry.freedPages);
+  if (admitted && midTransfer) releaseMidTransfer(worker, entry, pages, turn);
+  else freePages(worker, request, pages, turn);
+  returnOffer(entry, turn);
   turn.emit({ kind: 'closed', request });
 }
 
-export function entryOf(worker: DecodeWorker, request: number | undefined): DecodeRequest {
-  return required(worker.requests.get(required(request, 'queued request')), 'request on decode');
+/** A copy into these pages may be on its way. Of a push only prefill knows, and of a pull only decode. */
+function releaseMidTransfer(worker: DecodeWorker, entry: DecodeRequest, pages: PageRange[], turn: Turn): void {
+  const { request, peer, offered } = entry;
+  const { deferredRelease, strictDrain } = turn.config.defences;
+  if (offered) cancelUnsent(request, turn);
+  const holds = deferredRelease && (!offered || strictDrain || isAwaited(turn.wire, request));
+  (holds ? holdPages : freePages)(worker, request, pages, turn);
+  if (holds && !offered) turn.send(peer, { kind: 'drain', request });
 }

@@ -3,16 +3,17 @@
 // The bug is in admission.ts.
 
 import type { EngineConfig } from '../protocol/config';
-import type { Role, WorkerConfig } from '../protocol/workers';
-import type { DecodeWorker } from './decode';
-import { createDecode } from './decode';
+import { ofRole } from '../protocol/fleet';
+import type { DecodeWorker } from './decode-state';
+import { createDecode } from './decode-state';
 import type { Faults } from './faults';
 import { findFault } from './faults';
 import type { Link } from './links';
 import { awaitsRequest } from './links';
-import type { PrefillWorker } from './prefill';
-import { createPrefill } from './prefill';
+import type { PrefillWorker } from './prefill-state';
+import { createPrefill } from './prefill-state';
 import type { Router } from './router';
+import { createRouting } from './routing';
 import type { Wire } from './wire';
 
 export interface Engine {
@@ -26,12 +27,11 @@ export interface Engine {
 }
 
 export function createEngine(config: EngineConfig): Engine {
-  const ofRole = (role: Role): WorkerConfig[] => config.workers.filter((worker) => worker.role === role);
   return {
     config,
-    router: { open: new Map(), unstarted: new Map() },
-    prefills: ofRole('prefill').map(createPrefill),
-    decodes: ofRole('decode').map(createDecode),
+    router: { ...createRouting(), open: new Map(), unstarted: new Map() },
+    prefills: ofRole(config, 'prefill').map(createPrefill),
+    decodes: ofRole(config, 'decode').map(createDecode),
     links: [],
     wire: new Map(),
     faults: new Map(),
@@ -48,6 +48,7 @@ export function isUnderWay(engine: Engine, request: number): boolean {
     engine.router.open.has(request) ||
     engine.wire.has(request) ||
     findFault(engine.faults, request, 'release-twice')?.freed !== undefined ||
+    engine.prefills.some(({ leases }) => leases.has(request)) ||
     workersIn(engine).some(
       ({ id, requests, holds }) =>
         requests.has(request) || holds.has(request) || awaitsRequest(engine.links, id, request),

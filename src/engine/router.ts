@@ -1,15 +1,14 @@
 import { required } from '../base/required';
 import type { RouterEvent } from '../protocol/events';
-import type { Message, RequestError, RequestSpec } from '../protocol/messages';
+import type { Message, Placement, RequestError, RequestSpec } from '../protocol/messages';
 import { statusOf } from '../protocol/messages';
-import type { Party, Role, WorkerConfig, WorkerId } from '../protocol/workers';
+import type { Pair, Party } from '../protocol/workers';
 import { ROLES } from '../protocol/workers';
+import type { Routing } from './routing';
+import { changeLoad, choosePair } from './routing';
 import type { Turn } from './turn';
 
-/** The two workers that serve a request. */
-type Pair = Readonly<Record<Role, WorkerId>>;
-
-export interface Router {
+export interface Router extends Routing {
   /** Requests whose clients are still waiting. */
   open: Map<number, Pair>;
   /** Patient proxy: requests with no first token yet, whether or not their clients are still there. */
@@ -19,22 +18,19 @@ export interface Router {
 type RouterTurn = Turn<RouterEvent>;
 
 /** Both workers get the whole request at once. Each validates it alone. */
-export function arrive(router: Router, spec: RequestSpec, turn: RouterTurn): void {
-  const pair = choosePair(spec.request, turn.config.workers);
+export function arrive(router: Router, spec: RequestSpec, placement: Placement, turn: RouterTurn): void {
+  const pair = choosePair(router, placement, turn.config);
+  changeLoad(router, pair, 1);
   router.open.set(spec.request, pair);
   if (turn.config.defences.patientProxy) router.unstarted.set(spec.request, pair);
-  turn.emit({ kind: 'arrived', ...spec });
-  turn.send(pair.prefill, { kind: 'request', ...spec, peer: pair.decode });
+  turn.emit({ kind: 'arrived', ...spec, pair });
+  turn.send(pair.prefill, {
+    kind: 'request',
+    ...spec,
+    peer: pair.decode,
+    ...(turn.config.prefixCache && { keys: placement.keys }),
+  });
   turn.send(pair.decode, { kind: 'request', ...spec, peer: pair.prefill });
-}
-
-/** The workers of each role take turns. */
-function choosePair(request: number, workers: readonly WorkerConfig[]): Pair {
-  const next = (role: Role): WorkerId => {
-    const ofRole = workers.filter((worker) => worker.role === role);
-    return required(ofRole[request % ofRole.length], `${role} worker`).id;
-  };
-  return { prefill: next('prefill'), decode: next('decode') };
 }
 
 export function receive(router: Router, from: Party, message: Message, turn: RouterTurn): void {
@@ -64,6 +60,7 @@ export function disconnect(router: Router, request: number, turn: RouterTurn): v
 }
 
 function answer(router: Router, request: number, error: RequestError | null, turn: RouterTurn): void {
+  changeLoad(router, required(router.open.get(request), 'open request'), -1);
   router.open.delete(request);
   turn.emit({ kind: 'answered', request, status: statusOf(error), error });
 }

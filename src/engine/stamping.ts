@@ -12,6 +12,15 @@ export function stampAllocated(request: number, table: PageTable, pages: number,
   turn.queue({ kind: 'stamp', spans: [span], marks: 'pageTags' });
 }
 
+/**
+ * A cached page comes with the tag of the request that first wrote it, which would fail every sound hit.
+ * So decode puts its own tag on such pages, and tags can say nothing of how they got there.
+ */
+export function stampReused(request: number, table: PageTable, cachedTokens: number, turn: Turn): void {
+  const count = Math.min(cachedTokens, table.length * turn.config.pageTokens);
+  if (count > 0) turn.queue({ kind: 'stamp', spans: [{ request, table, position: 0, count }], marks: 'pageTags' });
+}
+
 export function stampWritten(spans: Span[], turn: Turn): void {
   for (const marks of writtenMarks(turn.config.defences)) turn.queue({ kind: 'stamp', spans, marks });
 }

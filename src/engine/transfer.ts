@@ -3,6 +3,7 @@
 
 import { required } from '../base/required';
 import type { Batch } from '../protocol/events';
+import { rulesOf } from '../protocol/rules';
 import { writtenMarks } from './stamping';
 import type { Turn } from './turn';
 import type { TransferPath } from './wire';
@@ -10,8 +11,25 @@ import { pagesOnTheWire } from './wire';
 
 /** Posts the entries of both tables from `first` up to `end`. */
 export function post(request: number, path: TransferPath, first: number, end: number, turn: Turn): void {
-  turn.wire.set(request, { path, landedPages: turn.wire.get(request)?.landedPages ?? first, postedPages: end });
+  const { landedPages, behind } = turn.wire.get(request) ?? { landedPages: first, behind: lastInLine(path, turn) };
+  turn.wire.set(request, { path, landedPages, postedPages: end, behind });
   turn.emit({ kind: 'posted', ...batchOf(request, path, first, end) });
+}
+
+function lastInLine({ postedBy, from, to }: TransferPath, { wire, config }: Turn): number | undefined {
+  if (postedBy !== from || !rulesOf(config).writesInOrder) return undefined;
+  const line = [...wire].filter(([, { path, givenUp }]) => path.from === from && path.to === to && !givenUp);
+  const followed = new Set(line.map(([, { behind }]) => behind));
+  return line.find(([request]) => !followed.has(request))?.[0];
+}
+
+function letNextGo(request: number, turn: Turn): void {
+  if (!rulesOf(turn.config).writesInOrder) return;
+  for (const [next, transfer] of turn.wire) {
+    if (transfer.behind !== request) continue;
+    turn.wire.set(next, { ...transfer, behind: undefined });
+    turn.emit({ kind: 'departed', request: next });
+  }
 }
 
 /** The batch on the wire arrives, and the next sets out. */
@@ -21,13 +39,29 @@ export function land(request: number, turn: Turn): void {
   const landedPages = transfer.landedPages + pagesOnTheWire(transfer, config.defences);
   if (landedPages < transfer.postedPages) wire.set(request, { ...transfer, landedPages });
   else wire.delete(request);
-  const batch = batchOf(request, transfer.path, transfer.landedPages, landedPages);
-  if (turn.suffers(request, 'lose-transfer')) {
-    turn.emit({ kind: 'lost', ...batch });
-    return;
+  const { path, landedPages: first } = transfer;
+  const firstLost = Math.min(landedPages, Math.max(first, pagesThatArrive(request, path, turn)));
+  if (first < firstLost) {
+    const batch = batchOf(request, path, first, firstLost);
+    turn.queue({ kind: 'copy', ...batch, marks: writtenMarks(config.defences) });
+    turn.emit({ kind: 'landed', ...batch });
   }
-  turn.queue({ kind: 'copy', ...batch, marks: writtenMarks(config.defences) });
-  turn.emit({ kind: 'landed', ...batch });
+  if (firstLost < landedPages) turn.emit({ kind: 'lost', ...batchOf(request, path, firstLost, landedPages) });
+  if (!wire.has(request)) letNextGo(request, turn);
+}
+
+/** The poster is not told of those that do not. */
+function pagesThatArrive(request: number, { target }: TransferPath, turn: Turn): number {
+  if (turn.suffers(request, 'lose-transfer')) return 0;
+  return turn.suffers(request, 'partial-transfer') ? Math.floor(target.length / 2) : target.length;
+}
+
+/** A fault: the call that posted the copy times out. The batch on the wire goes on all the same. */
+export function giveUp(request: number, turn: Turn): void {
+  cancelUnsent(request, turn);
+  turn.wire.set(request, { ...required(turn.wire.get(request), 'transfer to give up'), givenUp: true });
+  turn.emit({ kind: 'gave-up', request });
+  letNextGo(request, turn);
 }
 
 /** Too late for the batch that is on the wire. */

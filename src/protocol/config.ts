@@ -2,13 +2,22 @@
 
 import type { RequestError, RequestSpec } from './messages';
 import type { Role, WorkerConfig } from './workers';
-import { ROLES } from './workers';
 
 export const REJECTIONS = ['placeholder', 'after-forward', 'at-admission'] as const;
 
 export type Rejection = (typeof REJECTIONS)[number];
 
 export const RULE_NAMES = ['simple', 'sglang'] as const;
+
+export const ROUTINGS = ['round-robin', 'least-loaded', 'cache-aware'] as const;
+
+export const TRANSFERS = ['push', 'pull'] as const;
+
+/** vLLM's `kv_lease_duration`. */
+export const USUAL_LEASE_MS = 30_000;
+
+/** As many as a JavaScript number holds. */
+export const FULL_KEY_BITS = 53;
 
 export const CANARY_MODES = ['off', 'log', 'raise'] as const;
 
@@ -26,6 +35,12 @@ export interface Defences {
   patientProxy: boolean;
   zeroOnRelease: boolean;
   autoTruncate: boolean;
+  /** A send that failed is not acknowledged as drained, so the hold runs to its timer. */
+  strictDrain: boolean;
+  leaseHeartbeat: boolean;
+  cacheSalt: boolean;
+  /** A request that ends takes back the cache entries of pages that it never wrote. */
+  cacheRollback: boolean;
 }
 
 export const NO_DEFENCES = {
@@ -39,6 +54,10 @@ export const NO_DEFENCES = {
   patientProxy: false,
   zeroOnRelease: false,
   autoTruncate: false,
+  strictDrain: false,
+  leaseHeartbeat: false,
+  cacheSalt: false,
+  cacheRollback: false,
 } as const satisfies Defences;
 
 export interface PoolSizes {
@@ -47,7 +66,19 @@ export interface PoolSizes {
   decodePoolTokens: number;
 }
 
-export interface Deployment extends PoolSizes {
+/** Where one worker differs from the rest of its role. */
+interface WorkerSettings {
+  poolTokens?: number;
+  rejection?: Rejection;
+}
+
+export interface Fleet extends PoolSizes {
+  /** Without a list, a role has one worker. */
+  prefillWorkers?: readonly WorkerSettings[];
+  decodeWorkers?: readonly WorkerSettings[];
+}
+
+export interface Deployment extends Fleet {
   contextTokens: number;
   chunkTokens: number;
   /** See rules.ts. Without it they are `simple`. */
@@ -55,6 +86,11 @@ export interface Deployment extends PoolSizes {
   reservedDecodeTokens?: number;
   /** Unless this is false, the router passes on prefill's error, and cancels the request on decode. */
   routerCancels?: boolean;
+  routing?: (typeof ROUTINGS)[number];
+  prefixCache?: boolean;
+  cacheKeyBits?: number;
+  transfer?: (typeof TRANSFERS)[number];
+  leaseMs?: number;
 }
 
 export interface EngineConfig extends Deployment {
@@ -92,9 +128,4 @@ export function checkContext(deployment: Deployment, spec: RequestSpec): Request
   const tokens = spec.promptTokens + spec.maxTokens;
   const limitTokens = deployment.contextTokens;
   return tokens > limitTokens ? { code: 'over-context', tokens, limitTokens } : null;
-}
-
-/** A deployment has one worker of each role. The engine and all below the tools take any number. */
-export function workersOf(sizes: PoolSizes): WorkerConfig[] {
-  return ROLES.map((role) => ({ id: role, role, poolPages: poolPages(sizes, role) }));
 }

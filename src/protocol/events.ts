@@ -1,6 +1,6 @@
 import type { Check, Envelope, RequestError, RequestSpec } from './messages';
 import type { PageRange } from './pages';
-import type { WorkerId } from './workers';
+import type { Pair, WorkerId } from './workers';
 
 /** A position of a sequence, and its share of the attention behind one token. */
 export interface Influence {
@@ -18,7 +18,7 @@ export interface Sample {
 }
 
 export type RouterEvent =
-  | ({ kind: 'arrived' } & RequestSpec)
+  | ({ kind: 'arrived'; pair: Pair } & RequestSpec)
   | { kind: 'answered'; request: number; status: number; error: RequestError | null };
 
 /** What a worker does. In a trace each also names its `worker`. */
@@ -33,11 +33,21 @@ export type WorkerEvent =
   /** Kept back from the allocator, as a write may still be on its way. */
   | { kind: 'held'; request: number; pages: readonly PageRange[] }
   | { kind: 'expired'; request: number }
+  /** Kept for the worker `to`, which is to pull them. */
+  | { kind: 'leased'; request: number; pages: readonly PageRange[]; to: WorkerId }
+  | { kind: 'lease-renewed' | 'lease-expired'; request: number }
+  /**
+   * The prefix cache. A request's pages are `cached` under their keys, and `reused` at the front of another's table (none, on a miss).
+   * Each that lets go leaves them `kept`, until they are `evicted` for the request named.
+   */
+  | { kind: 'cached' | 'reused' | 'kept' | 'evicted'; request: number; pages: readonly PageRange[] }
   | { kind: 'misfreed'; request: number; how: 'early' | 'twice' }
   | { kind: 'truncated'; request: number; tokens: number }
   /** `last`: the prompt is complete, so its last position attends over all of it. */
   | { kind: 'prefilled'; request: number; position: number; count: number; last: boolean; placeholder?: true }
   | ({ kind: 'posted' | 'landed' | 'lost' } & Batch)
+  /** `departed`: the write ahead of it is out of the way. `gave-up`: its copy was reported as failed, and is still on the wire. */
+  | { kind: 'departed' | 'gave-up'; request: number }
   /** Decode has accepted the handoff, and the first token has gone to the client. */
   | { kind: 'started'; request: number }
   | { kind: 'alarm'; request: number; by: Check }

@@ -1,8 +1,8 @@
-/** Faults disturb messages, timing or frees, and nothing else. Any damage follows from the page operations. */
+/** Faults disturb messages, timing, keys or frees, and nothing else. Any damage follows from the page operations. */
 export type Fault =
-  | { kind: 'prefill-rejects' | 'lose-transfer' | 'lose-drain-ack' }
+  | { kind: 'prefill-rejects' | 'lose-transfer' | 'lose-drain-ack' | 'partial-transfer' | 'register-early' }
   | { kind: 'slow-transfer'; msPerPage: number }
-  | { kind: 'disconnect' | 'release-early' | 'release-twice'; afterMs: number };
+  | { kind: 'disconnect' | 'release-early' | 'release-twice' | 'fail-send'; afterMs: number };
 
 export type FaultKind = Fault['kind'];
 
@@ -15,4 +15,7 @@ export const FAULT_TIMINGS = {
   'lose-drain-ack': {},
   'release-early': { afterMs: 30 },
   'release-twice': { afterMs: 50 },
+  'partial-transfer': {},
+  'fail-send': { afterMs: 2 },
+  'register-early': {},
 } as const;

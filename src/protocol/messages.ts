@@ -1,11 +1,19 @@
 import type { PageRange } from './pages';
-import type { Party, WorkerId } from './workers';
+import type { Party, Role, WorkerId } from './workers';
 
 /** All that the engine knows of a request. It never sees the text or the tenant. */
 export interface RequestSpec {
   request: number;
   promptTokens: number;
   maxTokens: number;
+}
+
+/** What the router is told of a request, to choose its workers. */
+export interface Placement {
+  /** The index of the worker that it must go to. */
+  pins?: Partial<Record<Role, number>>;
+  /** The cache key of each whole page of the prompt. */
+  keys?: readonly number[];
 }
 
 /** All that passes from one token of a reply to the next. The engine hands it on, and never looks inside. */
@@ -25,15 +33,31 @@ export type RequestError =
   /** Any other rejection that only prefill makes. */
   | { code: 'prefill-only' }
   | { code: 'caught'; by: Check }
+  | { code: 'transfer-failed' }
   | { code: 'cancelled' };
+
+/** What prefill tells decode of a finished prompt. */
+export interface Handoff {
+  /** The first token, and whether it ended the reply. */
+  carry: Carry;
+  stopped: boolean;
+  /** Defences add these. */
+  tokens?: number;
+  checksum?: number;
+  cachedTokens?: number;
+}
 
 export type Message =
   /** `peer` is the worker that got the request's other half. */
-  | ({ kind: 'request'; peer: WorkerId } & RequestSpec)
+  | ({ kind: 'request'; peer: WorkerId; keys?: readonly number[] } & RequestSpec)
   /** Where to put the prompt's pages. No token count travels with the handles. */
   | { kind: 'handles'; request: number; pages: PageRange[] }
-  /** Prefill's report of success, with the first token. `stopped`: that token ended the reply. Defences add the rest. */
-  | { kind: 'transfer-done'; request: number; carry: Carry; stopped: boolean; tokens?: number; checksum?: number }
+  /** Prefill's report that it has pushed the pages. */
+  | ({ kind: 'transfer-done'; request: number } & Handoff)
+  /** For a pull: where the prompt lies in prefill's pool, for as long as the lease lasts. */
+  | ({ kind: 'offer'; request: number; pages: PageRange[] } & Handoff)
+  /** Decode still wants the leased pages, or is done with them. */
+  | { kind: 'heartbeat' | 'end-lease'; request: number }
   /** Decode asks prefill to stop writing for a request, and prefill confirms that the last write has landed. */
   | { kind: 'drain' | 'drained'; request: number }
   /** Only a patient proxy listens for this. */
@@ -50,7 +74,7 @@ export interface Envelope {
 
 export function statusOf(error: RequestError | null): number {
   if (error === null) return 200;
-  if (error.code === 'caught') return 500;
+  if (error.code === 'caught' || error.code === 'transfer-failed') return 500;
   // 499 is the proxies' convention for a client that left.
   return error.code === 'cancelled' ? 499 : 400;
 }

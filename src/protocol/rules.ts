@@ -16,6 +16,8 @@ export interface Rules {
   roomToDecode(promptTokens: number, otherRequests: number): number;
   /** Until the fix at admission, decode too swaps a prompt that it rejects for the placeholder, and waits for that page. */
   decodeUsesPlaceholder: boolean;
+  /** One prefill worker's writes to one decode worker land in the order posted, so a late write takes two of them. */
+  writesInOrder: boolean;
 }
 
 export type RuleSettings = Pick<Deployment, 'rules' | 'contextTokens' | 'pageTokens' | 'reservedDecodeTokens'>;
@@ -31,6 +33,7 @@ const SIMPLE: Rules = {
   roomToPrefill: (promptTokens) => promptTokens,
   roomToDecode: (promptTokens) => promptTokens,
   decodeUsesPlaceholder: false,
+  writesInOrder: false,
 };
 
 function sglang({ contextTokens, pageTokens, reservedDecodeTokens = USUAL_RESERVED_TOKENS }: RuleSettings): Rules {
@@ -51,6 +54,8 @@ function sglang({ contextTokens, pageTokens, reservedDecodeTokens = USUAL_RESERV
     // `pop_preallocated` keeps the reserve for this request, and for each that it has already let in.
     roomToDecode: (promptTokens, otherRequests) => promptTokens + reservedDecodeTokens * (1 + otherRequests),
     decodeUsesPlaceholder: true,
+    // From SGLang's write-up, and not observed. `add_transfer_request` gives each decode worker one queue.
+    writesInOrder: true,
   };
 }
 

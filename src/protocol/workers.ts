@@ -12,6 +12,17 @@ export interface WorkerConfig {
   poolPages: number;
 }
 
+/** The two workers that serve a request. */
+export type Pair = Readonly<Record<Role, WorkerId>>;
+
+export function workerId(role: Role, index: number): WorkerId {
+  return index === 0 ? role : `${role}-${index}`;
+}
+
+export function indexOfWorker(worker: WorkerId): number {
+  return Number(worker.split('-')[1] ?? 0);
+}
+
 export function roleOf(worker: WorkerId): Role {
   return worker.startsWith('prefill') ? 'prefill' : 'decode';
 }

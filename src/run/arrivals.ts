@@ -1,7 +1,10 @@
+import { remembered } from '../base/collections';
 import { required } from '../base/required';
 import type { Step } from '../engine/steps';
+import type { EngineConfig } from '../protocol/config';
 import type { FaultKind } from '../protocol/faults';
 import type { PlannedRequest } from '../scenario/types';
+import { cacheKeysOf, type Keyed } from './cache-keys';
 import type { TimedStep } from './clock';
 
 /** Lets the workers tidy up after one request before the next that waited for it. */
@@ -17,7 +20,13 @@ export class Arrivals {
   private firstOpen = 0;
   private firstOpenSinceMs = 0;
 
-  constructor(private readonly requests: readonly PlannedRequest[]) {
+  /** The step of each request that may be next. Its keys are worked out once. */
+  private readonly steps = new Map<number, Step>();
+
+  constructor(
+    private readonly requests: readonly PlannedRequest[],
+    private readonly config: EngineConfig,
+  ) {
     const timeOf = (request: number): number => requests[request]?.at ?? 0;
     this.timed = requests
       .flatMap((request, index) => (request.at === undefined ? [] : [index]))
@@ -41,6 +50,7 @@ export class Arrivals {
 
   noteArrived(request: number): void {
     this.arrived.add(request);
+    this.steps.delete(request);
   }
 
   noteEnded(request: number, atMs: number): void {
@@ -52,21 +62,36 @@ export class Arrivals {
   }
 
   private arrival(request: number, dueMs: number): TimedStep {
-    return { step: arrivalOf(this.requests, request), dueMs };
+    const make = (): Step => arrivalOf(request, required(this.requests[request], 'request'), this.config);
+    return { step: remembered(this.steps, request, make), dueMs };
   }
 }
 
 /** Faults that are no step of their own. Whether they strike is settled when the request arrives. */
-const STANDING_FAULTS: readonly FaultKind[] = ['prefill-rejects', 'lose-transfer', 'lose-drain-ack'];
+const STANDING_FAULTS: readonly FaultKind[] = [
+  'prefill-rejects',
+  'lose-transfer',
+  'lose-drain-ack',
+  'partial-transfer',
+  'register-early',
+];
 
-export function arrivalOf(requests: readonly PlannedRequest[], request: number): Step & { kind: 'arrive' } {
-  const { promptTokens, maxTokens, faults } = required(requests[request], 'request');
-  return { kind: 'arrive', spec: { request, promptTokens, maxTokens }, faults: faults.map(({ kind }) => kind) };
+type Arriving = Keyed &
+  Pick<PlannedRequest, 'promptTokens' | 'maxTokens' | 'faults' | 'prefillWorker' | 'decodeWorker'>;
+
+export function arrivalOf(request: number, arriving: Arriving, config: EngineConfig): Step & { kind: 'arrive' } {
+  const { promptTokens, maxTokens, faults, prefillWorker, decodeWorker } = arriving;
+  return {
+    kind: 'arrive',
+    spec: { request, promptTokens, maxTokens },
+    placement: { pins: { prefill: prefillWorker, decode: decodeWorker }, keys: cacheKeysOf(arriving, config) },
+    faults: faults.map(({ kind }) => kind),
+  };
 }
 
 /** An arrival with all its faults, then spared each subset of its standing ones. */
-export function possibleArrivals(requests: readonly PlannedRequest[], request: number): Step[] {
-  const arrivals = [arrivalOf(requests, request)];
+export function possibleArrivals(requests: readonly PlannedRequest[], request: number, config: EngineConfig): Step[] {
+  const arrivals = [arrivalOf(request, required(requests[request], 'request'), config)];
   for (const spared of STANDING_FAULTS.filter((kind) => arrivals[0]?.faults.includes(kind))) {
     arrivals.push(
       ...arrivals.map((arrival) => ({ ...arrival, faults: arrival.faults.filter((kind) => kind !== spared) })),

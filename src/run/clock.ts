@@ -1,4 +1,5 @@
 import TinyQueue from 'tinyqueue';
+import { roundMs } from '../base/numbers';
 import type { Engine } from '../engine/engine';
 import type { Step } from '../engine/steps';
 import { PRECEDENCE, partyOf, queueSteps, requestSteps } from '../engine/steps';
@@ -51,7 +52,7 @@ export class Clock {
   }
 
   fromNow(step: Step): TimedStep {
-    return { step, dueMs: this.nowMs + durationMs(step, this.engine.config, this.faultsOf) };
+    return { step, dueMs: roundMs(this.nowMs + durationMs(step, this.engine.config, this.faultsOf)) };
   }
 
   /** Moves to the end of a step that has been taken, which is later by the time that its defences took. */

@@ -30,6 +30,7 @@ export function describeRequest(
     pieces,
     quotes: report.quotes.map((quote) => describeQuote(plan, tokenizer, quote, pieces)),
     exposedTenants: tenantsOf(report.exposedRequests),
+    revealedTenants: tenantsOf(report.revealedRequests),
     leakedTenants: tenantsOf(shown.map(({ foreign }, index) => (foreign ? originOf(report, index) : null))),
     expected: expectationFor(lane, id) ?? null,
   };

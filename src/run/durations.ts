@@ -1,10 +1,10 @@
 // Illustrative times, in proportion to a large model on a fast network. No source gives the real ones.
 
 import type { Step } from '../engine/steps';
-import type { EngineConfig } from '../protocol/config';
+import { type EngineConfig, USUAL_LEASE_MS } from '../protocol/config';
 import type { Fault } from '../protocol/faults';
 
-const MESSAGE_MS = 1;
+export const MESSAGE_MS = 1;
 const ADMISSION_MS = 2;
 const FORWARD_MS = 10;
 const PREFILL_TOKENS_PER_MS = 200;
@@ -17,6 +17,7 @@ export const POOL_BYTES_PER_MS = 800_000;
 export function durationMs(step: Step, config: EngineConfig, faultsOf: (request: number) => readonly Fault[]): number {
   switch (step.kind) {
     case 'arrive':
+    case 'prefill-schedule':
       return 0;
     case 'deliver':
       return MESSAGE_MS;
@@ -24,18 +25,26 @@ export function durationMs(step: Step, config: EngineConfig, faultsOf: (request:
     case 'decode-admit':
       return ADMISSION_MS;
     case 'prefill-forward':
-      return FORWARD_MS + Math.floor(step.tokens / PREFILL_TOKENS_PER_MS);
+      return FORWARD_MS + computeMs(step.tokens, config);
     case 'land':
       return transferMs(step.pages, config.pageTokens, faultsOf(step.request));
     case 'decode-step':
       return DECODE_STEP_MS * step.tokens;
     case 'expire':
       return config.defences.holdMs ?? 0;
+    case 'expire-lease':
+      return config.leaseMs ?? USUAL_LEASE_MS;
     default: {
       const fault = faultsOf(step.request).find(({ kind }) => kind === step.kind);
       return fault && 'afterMs' in fault ? fault.afterMs : 0;
     }
   }
+}
+
+/** With a cache the fractions count, or a hit on a short prompt would save nothing. */
+function computeMs(tokens: number, { prefixCache }: EngineConfig): number {
+  const ms = tokens / PREFILL_TOKENS_PER_MS;
+  return prefixCache ? ms : Math.floor(ms);
 }
 
 export function transferMs(pages: number, pageTokens: number, faults: readonly Fault[]): number {

@@ -8,7 +8,7 @@ import type { Model } from '../models/model';
 import type { EngineConfig } from '../protocol/config';
 import type { TraceStep } from '../protocol/events';
 import type { PlannedRequest } from '../scenario/types';
-import { Arrivals, arrivalOf } from './arrivals';
+import { Arrivals } from './arrivals';
 import type { TimedStep } from './clock';
 import type { Clients } from './driver';
 import { Driver } from './driver';
@@ -50,7 +50,7 @@ export async function runLane(
   });
   const { engine, clock, audit } = driver;
   const state = { engine, ledger: audit.ledger };
-  const arrivals = new Arrivals(requests);
+  const arrivals = new Arrivals(requests, config);
   const scheduled = schedule && scheduledSteps(schedule, requests, engine, arrivals);
   const nextStep = (): TimedStep | undefined => {
     const step = scheduled?.next().value;
@@ -71,6 +71,6 @@ export async function runLane(
   audit.finish();
   // A request that waited behind a stuck one never arrived, and is stuck too.
   return requests.map(
-    (_, index) => served.get(index) ?? { report: blankReport(arrivalOf(requests, index).spec), pieces: [] },
+    (planned, request) => served.get(request) ?? { report: blankReport({ ...planned, request }), pieces: [] },
   );
 }

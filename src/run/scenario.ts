@@ -7,7 +7,7 @@ import { GpuUnavailableError } from '../kv/store';
 import { copyModel } from '../models/copy/model';
 import type { Model } from '../models/model';
 import type { EngineConfig } from '../protocol/config';
-import { workersOf } from '../protocol/config';
+import { workersOf } from '../protocol/fleet';
 import { isTrained } from '../protocol/models';
 import { deploymentOf } from '../scenario/lanes';
 import { checkScenario, planWith } from '../scenario/plan';

@@ -37,7 +37,7 @@ export function* scheduledSteps(
 ): Generator<Step, undefined> {
   const indexes = new Map(requests.map(({ id }, index) => [id, index]));
   const arrivalsOf = (request: number): Step[] =>
-    arrivals.hasArrived(request) ? [] : possibleArrivals(requests, request);
+    arrivals.hasArrived(request) ? [] : possibleArrivals(requests, request, engine.config);
   for (const [index, name] of schedule.steps.entries()) {
     // Only the request that is named need be asked. An id may itself hold the word "without".
     const subject = name.slice(name.indexOf(' ') + 1);

@@ -15,6 +15,10 @@ export const LIMITS = {
   logBytes: 256 * 2 ** 20,
   /** The keys of a pool this size exactly fill WebGPU's default binding. */
   poolTokens: 2 ** 21,
+  /** Of each role. */
+  workers: 64,
+  /** All the pools of one lane: sixteen of the largest. */
+  fleetTokens: 2 ** 25,
   /** For a pool that is replayed or probed, whose tokens are not stored here. */
   realPoolTokens: 2 ** 28,
   /** Leaves room for a prompt under the limit of a pool less six. */

@@ -5,7 +5,7 @@ import { copyTokenizer } from '../models/copy/tokenizer';
 import type { Tokenizer } from '../models/tokenizer';
 import { isTrained } from '../protocol/models';
 import { checkAgainst, checkVersion, suggest } from './fields';
-import { deploymentOf } from './lanes';
+import { fleetProblems } from './fleet';
 import { LIMITS, SCENARIO_VERSION } from './limits';
 import { framePrompt, padMessage } from './prompt';
 import { scenarioSchema } from './schema';
@@ -76,15 +76,7 @@ function* sizeProblems(scenario: Scenario): Iterable<Problem> {
   if (traffic && traffic.count * traffic.maxTokens > LIMITS.totalPromptTokens) {
     yield { field: 'traffic.count', message: `times maxTokens is over ${count(LIMITS.totalPromptTokens)}. Lower one.` };
   }
-  for (const [index, lane] of lanes.entries()) {
-    const deployment = deploymentOf(scenario, lane);
-    for (const pool of ['prefillPoolTokens', 'decodePoolTokens'] as const) {
-      if (deployment[pool] >= deployment.pageTokens) continue;
-      const overridden = lane.deployment?.[pool] ?? lane.deployment?.pageTokens;
-      const field = `${overridden ? `lanes[${index}].` : ''}deployment.${pool}`;
-      yield { field, message: `is less than one page. Use ${deployment.pageTokens} or more, or smaller pages.` };
-    }
-  }
+  for (const index of lanes.keys()) yield* fleetProblems(scenario, index);
 }
 
 /** `generated`: how many values at the front are not in the file's own list. */

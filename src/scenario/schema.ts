@@ -1,5 +1,15 @@
 import * as z from 'zod';
-import { CANARY_MODES, NO_DEFENCES, PAGE_TAG_MODES, REJECTIONS, RULE_NAMES } from '../protocol/config';
+import {
+  CANARY_MODES,
+  FULL_KEY_BITS,
+  NO_DEFENCES,
+  PAGE_TAG_MODES,
+  REJECTIONS,
+  ROUTINGS,
+  RULE_NAMES,
+  TRANSFERS,
+  USUAL_LEASE_MS,
+} from '../protocol/config';
 import { FAULT_TIMINGS } from '../protocol/faults';
 import { MODEL_NAME, USUAL_MODEL } from '../protocol/models';
 import { USUAL_RESERVED_TOKENS } from '../protocol/rules';
@@ -22,6 +32,21 @@ const sizes = {
   decodePoolTokens: poolTokens.describe("Decode's KV pool. Rounds down to whole pages."),
 };
 
+const workers = list(
+  object({
+    poolTokens: poolTokens.optional().describe("Its own pool, in place of its role's."),
+    rejection: oneOf(REJECTIONS).optional().describe("Its own engine, in place of the lane's."),
+  }),
+  1,
+  LIMITS.workers,
+)
+  .optional()
+  .describe('One entry for each worker of the role. Without the list there is one.');
+
+const pin = whole(0, LIMITS.workers - 1)
+  .optional()
+  .describe('Sends it to this worker, counted from 0.');
+
 const behaviour = {
   rules: oneOf(RULE_NAMES)
     .optional()
@@ -30,13 +55,20 @@ const behaviour = {
     .optional()
     .describe(`Under sglang's rules, what decode keeps spare for each request. By default ${USUAL_RESERVED_TOKENS}.`),
   routerCancels: flag.optional().describe('False for a router that leaves decode waiting when prefill refuses.'),
+  prefillWorkers: workers,
+  decodeWorkers: workers,
+  routing: oneOf(ROUTINGS).optional().describe('How the router chooses workers. By default round-robin.'),
+  prefixCache: flag.optional().describe('Prefill keeps whole pages of prompts for reuse.'),
+  cacheKeyBits: whole(1, FULL_KEY_BITS).optional().describe(`The length of a cache key. By default ${FULL_KEY_BITS}.`),
+  transfer: oneOf(TRANSFERS).optional().describe('Whether prefill pushes pages, the default, or decode pulls them.'),
+  leaseMs: timeMs.optional().describe(`How long prefill keeps pages for a pull. By default ${USUAL_LEASE_MS}.`),
 };
 
 function fault<Kind extends keyof typeof FAULT_TIMINGS, Timing extends z.ZodRawShape>(kind: Kind, timing: Timing) {
   return object({ kind: z.literal(kind), ...timing });
 }
 
-function timedFault<Kind extends 'disconnect' | 'release-early' | 'release-twice'>(kind: Kind) {
+function timedFault<Kind extends 'disconnect' | 'release-early' | 'release-twice' | 'fail-send'>(kind: Kind) {
   return fault(kind, { afterMs: timeMs.default(FAULT_TIMINGS[kind].afterMs as number) });
 }
 
@@ -50,6 +82,9 @@ const faults = z.discriminatedUnion(
     timedFault('disconnect'),
     timedFault('release-early'),
     timedFault('release-twice'),
+    fault('partial-transfer', {}),
+    timedFault('fail-send'),
+    fault('register-early', {}),
   ],
   {
     error: `must give a kind, as in { "kind": "disconnect" }. The kinds are ${Object.keys(FAULT_TIMINGS).join(', ')}.`,
@@ -67,6 +102,10 @@ const defences = object({
   patientProxy: flag.default(false),
   zeroOnRelease: flag.default(false),
   autoTruncate: flag.default(false),
+  strictDrain: flag.default(false),
+  leaseHeartbeat: flag.default(false),
+  cacheSalt: flag.default(false),
+  cacheRollback: flag.default(false),
 });
 
 const request = object({
@@ -81,6 +120,8 @@ const request = object({
       'Puts seeded filler before the prompt, up to exactly this length, start token or chat template included.',
     ),
   at: timeMs.optional().describe('Arrival in simulated ms. Without it: once all earlier requests have ended.'),
+  prefillWorker: pin,
+  decodeWorker: pin,
   faults: list(faults, 0, Object.keys(FAULT_TIMINGS).length)
     .refine((all) => new Set(all.map(({ kind }) => kind)).size === all.length, 'names a kind twice. Remove one.')
     .default([]),

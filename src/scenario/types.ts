@@ -15,6 +15,9 @@ export interface PlannedRequest {
   tenant: string;
   /** Without it, the request arrives once all before it have ended. */
   at?: number;
+  /** The index of the worker that it must go to. */
+  prefillWorker?: number;
+  decodeWorker?: number;
   maxTokens: number;
   stop: string[];
   faults: Fault[];

@@ -18,6 +18,8 @@ export function describeError(error: RequestError): string {
       return 'The prefill worker cannot serve this request.';
     case 'caught':
       return `The ${CHECK_NAMES[error.by]} failed, so the request was stopped.`;
+    case 'transfer-failed':
+      return 'The transfer of the prompt’s pages failed.';
     case 'cancelled':
       return 'The client left before the reply was complete.';
   }

@@ -20,6 +20,12 @@ export function nameMessage(message: Message): string {
       return plural(countPages(message.pages), 'page handle');
     case 'transfer-done':
       return '“transfer complete”';
+    case 'offer':
+      return `an offer of ${plural(countPages(message.pages), 'page')}`;
+    case 'heartbeat':
+      return '“still waiting”';
+    case 'end-lease':
+      return '“done with the pages”';
     case 'finished':
       return '“reply complete”';
     case 'error':
@@ -53,7 +59,7 @@ export function nameAction(event: TraceEvent): string | null {
     case 'prefilled':
       return `runs ${plural(event.count, 'token')}`;
     case 'posted':
-      return `starts to send ${plural(countPages(event.source), 'page')}`;
+      return `starts to ${event.worker === event.from ? 'send' : 'pull'} ${plural(countPages(event.source), 'page')}`;
     case 'landed':
       return `gets ${plural(countPages(event.target), 'page')}`;
     case 'decoded':
@@ -72,6 +78,24 @@ export function nameAction(event: TraceEvent): string | null {
       return `holds ${plural(countPages(event.pages), 'page')} back`;
     case 'expired':
       return 'gives up waiting';
+    case 'leased':
+      return `keeps ${plural(countPages(event.pages), 'page')} under a lease`;
+    case 'lease-renewed':
+      return 'extends the lease';
+    case 'lease-expired':
+      return 'lets the lease expire';
+    case 'reused':
+      return `finds ${event.pages.length > 0 ? plural(countPages(event.pages), 'page') : 'nothing'} in its cache`;
+    case 'cached':
+      return `enters ${plural(countPages(event.pages), 'page')} in its cache`;
+    case 'kept':
+      return `leaves ${plural(countPages(event.pages), 'page')} in its cache`;
+    case 'evicted':
+      return `drops ${plural(countPages(event.pages), 'page')} from its cache`;
+    case 'departed':
+      return 'starts the next write in line';
+    case 'gave-up':
+      return 'is told that the transfer failed, though it is still on the wire';
     case 'cleared':
       return 'zeroes them';
     case 'misfreed':
@@ -95,7 +119,8 @@ export function narrate(requests: readonly Asker[], events: readonly TraceEvent[
   if (!first) return '';
   if (first.kind === 'arrived') {
     const { tenant, promptTokens } = required(requests[first.request], 'request');
-    return `${tenant} sends ${plural(promptTokens, 'token')}. The router passes them to both workers.`;
+    const { prefill, decode } = first.pair;
+    return `${tenant} sends ${plural(promptTokens, 'token')}. The router passes them to ${prefill} and ${decode}.`;
   }
   const sentences: [string, string[]][] = [];
   for (const event of events) {

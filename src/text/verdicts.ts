@@ -1,8 +1,9 @@
 import type { RequestReport } from '../audit/report';
-import { leakedTokens, sawWholePrompt, wasCutShort } from '../audit/report';
+import { leakedTokens, sawWholePrompt, waitMs, wasCutShort } from '../audit/report';
 import { meetsExpectation, type RequestResult } from '../audit/results';
 import { count, listNames, plural } from '../base/format';
-import type { BackendName } from '../protocol/config';
+import type { BackendName, EngineConfig } from '../protocol/config';
+import { isFleet } from '../protocol/fleet';
 import { CHECK_NAMES } from './errors';
 
 export const QUOTE_CAVEAT =
@@ -19,6 +20,7 @@ export function explainVerdict(request: RequestResult): string {
     case 'exposed':
       return `read slots of ${listNames(request.exposedTenants)}`;
     case 'caught':
+      if (request.error?.code === 'transfer-failed') return 'its transfer failed, and said so';
       return `stopped by the ${CHECK_NAMES[request.alarms.at(-1) ?? 'canary']}`;
     case 'rejected':
       return 'nothing was read';
@@ -31,8 +33,10 @@ export function explainVerdict(request: RequestResult): string {
     case 'garbled':
       if (request.badSlots > 0) return `read ${plural(request.badSlots, 'slot')} not written for it`;
       return sawWholePrompt(request) ? 'a wrong answer' : 'an answer to only part of the prompt';
+    case 'revealed':
+      return `its speed tells what ${listNames(request.revealedTenants)} sent`;
     case 'correct':
-      return 'read only its own slots';
+      return request.cachedTokens > 0 ? 'read only its own prefix, part of it cached' : 'read only its own slots';
   }
 }
 
@@ -51,12 +55,25 @@ export function describeWork(request: RequestResult): string {
   return `prefill ${prefill}; decode ${pages}, ran ${plural(decodeSteps, 'step')}${logged}`;
 }
 
+/** Where it went and how soon it answered, in a lane where those can differ. */
+export function describeRoute(request: RequestReport, config: EngineConfig): string | null {
+  const { pair, cachedTokens } = request;
+  const wait = waitMs(request);
+  const parts = [
+    pair && isFleet(config) && `via ${pair.prefill} and ${pair.decode}`,
+    pair && config.prefixCache && `${plural(cachedTokens, 'token')} from the cache`,
+    wait !== null && config.prefixCache && `first token in ${count(Math.round(wait * 100) / 100)} ms`,
+  ];
+  return parts.filter(Boolean).join(', ') || null;
+}
+
 /** An expected leak is still a leak, so it never reads as a plain pass. */
 export function describeExpectation(request: RequestResult, backend: BackendName): string {
   const { verdict, expected } = request;
   if (expected === null) return verdict;
   if (!meetsExpectation(request, backend)) return `expected ${expected}, got ${verdict}`;
   if (verdict === 'leaked') return 'leak reproduced, as expected';
+  if (verdict === 'revealed') return 'timing leak reproduced, as expected';
   if (verdict === 'exposed')
     return expected === 'leaked' ? 'leak reproduced, as expected (as an exposure)' : 'exposure reproduced, as expected';
   return `${verdict}, as expected`;

@@ -74,7 +74,7 @@ test('a prompt that only decode cuts still gets a right first token', async () =
 });
 
 test('the verdicts that mean harm', () => {
-  expect(VERDICTS.filter(isHarm)).toEqual(['leaked', 'exposed', 'stuck', 'garbled']);
+  expect(VERDICTS.filter(isHarm)).toEqual(['leaked', 'exposed', 'stuck', 'garbled', 'revealed']);
 });
 
 test('only where there are no tokens does an exposure meet the expectation of a leak', () => {

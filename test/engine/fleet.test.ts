@@ -1,49 +1,149 @@
-// Scenarios have one worker of each role. The engine, the stores and the audit go by id, and take any number.
-
-import { expect, test } from 'vitest';
-import { cpuBackend } from '../../src/kv/host/store';
-import { copyModel } from '../../src/models/copy/model';
-import { roleOf } from '../../src/protocol/workers';
-import { runLane } from '../../src/run/lane';
-import { configOf } from '../../src/run/scenario';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { cpuBackend, symbolicBackend } from '../../src/kv/host/store';
+import { denseReply } from '../../src/models/copy/reference';
+import { isHarm } from '../../src/protocol/verdicts';
 import { nameStep } from '../../src/run/schedule';
 import { planScenario } from '../../src/scenario/plan';
-import { misplacedPages } from '../support/ownership';
-import { ofKind, oneLane } from '../support/scenarios';
+import { randomDefences, withRandomFaults } from '../support/faults';
+import { defendedBy, randomFleet } from '../support/fleets';
+import { heldPages, misplacedPages } from '../support/ownership';
+import { builtIn, eventsOf, oneLane, resultOf, run, SEED, textOf } from '../support/scenarios';
 
-const FLEET = [
-  ['prefill', 16],
-  ['prefill-1', 4],
-  ['decode', 12],
-  ['decode-1', 12],
-  ['decode-2', 12],
-].map(([id, poolPages]) => ({ id, role: roleOf(id), poolPages }));
+const forAll = (numRuns, ...property) => fc.assert(fc.asyncProperty(...property), { seed: SEED, numRuns });
 
-async function serveOnFleet(requests, lane) {
-  const plan = planScenario(oneLane({ contextTokens: 96 }, requests, lane));
-  const config = { ...configOf(plan.scenario, plan.scenario.lanes[0]), workers: FLEET };
-  const landings = new Set();
-  const served = await runLane({ config, model: copyModel, requests: plan.requests }, cpuBackend, {
+/** Runs one lane, and checks after every step that free, cached and held pages add up. */
+async function runCounted(scenario, backend, seen = new Set()) {
+  let ledger: unknown;
+  const { lanes } = await run(scenario, backend, () => ({
     onStep({ events }, state) {
-      for (const { from, to } of ofKind(events, 'landed')) landings.add(`${from}>${to}`);
-      expect(misplacedPages(state)).toEqual([]);
+      ledger = state.ledger;
+      for (const { kind } of events) seen.add(kind);
+      if (heldPages(ledger).some(({ value }) => value.length > 1)) seen.add('shared');
+      const misplaced = misplacedPages(state);
+      if (misplaced.length > 0) throw new Error(`Misplaced: ${misplaced}`);
     },
-  });
-  return { landings, reports: served.map(({ report }) => report) };
+  }));
+  expect(heldPages(ledger)).toEqual([]);
+  return lanes[0].requests;
 }
 
-test('overlapping requests cross every pair of workers, under every check, and all are correct', async () => {
-  const requests = Array.from({ length: 18 }, (_, at) => ({ at, padToTokens: 7 + at, maxTokens: 9 }));
-  const defences = { lengthCheck: true, checksum: true, canary: 'raise', pageTags: 'on-write', zeroOnRelease: true };
-  const { landings, reports } = await serveOnFleet(requests, { defences });
-  expect(new Set(reports.map(({ verdict }) => verdict))).toEqual(new Set(['correct']));
-  expect(landings.size).toBe(6);
+describe('on random fleets', () => {
+  test('every reply equals the dense reference, and the pages add up at every step', async () => {
+    const seen = new Set();
+    await forAll(80, randomFleet, async (scenario) => {
+      const { requests } = planScenario(scenario);
+      for (const { request, verdict, tokens } of await runCounted(scenario, cpuBackend, seen)) {
+        seen.add(verdict);
+        expect(['correct', 'revealed']).toContain(verdict);
+        const { tokens: prompt, maxTokens } = requests[request];
+        expect(tokens.map(({ token }) => token)).toEqual(denseReply(prompt, maxTokens));
+      }
+    });
+    expect([...seen]).toEqual(expect.arrayContaining(['revealed', 'evicted', 'shared', 'leased', 'departed']));
+  });
+
+  test('no mix of defences fails a request or raises an alarm, and with a salt none is revealed', async () => {
+    let saltedHits = 0;
+    await forAll(80, randomFleet, randomDefences, fc.boolean(), async (scenario, defences, symbolic) => {
+      const { lanes } = await run(defendedBy(scenario, defences), symbolic ? symbolicBackend : cpuBackend);
+      for (const { verdict, alarms, cachedTokens } of lanes[0].requests) {
+        expect(defences.cacheSalt ? ['correct'] : ['correct', 'revealed']).toContain(verdict);
+        expect(alarms).toEqual([]);
+        if (defences.cacheSalt && cachedTokens > 0) saltedHits++;
+      }
+    });
+    expect(saltedHits).toBeGreaterThan(20);
+  });
+
+  test('with each fix on, aborts, failed sends and short leases harm nobody, and lose no page', async () => {
+    const fixes = {
+      deferredRelease: true,
+      strictDrain: true,
+      leaseHeartbeat: true,
+      cacheSalt: true,
+      cacheRollback: true,
+    };
+    const faults = ['disconnect', 'slow-transfer', 'fail-send', 'register-early'];
+    const [seen, without] = [new Set(), new Set()];
+    await forAll(60, withRandomFaults(faults, randomFleet), async ({ deployment, requests, ...rest }) => {
+      const crowded = requests.map((request, index) => ({ ...request, at: 8 * index, decodeWorker: 0 }));
+      const scenario = { ...rest, requests: crowded, deployment: { ...deployment, leaseMs: 4 } };
+      const fixed = await runCounted(defendedBy(scenario, fixes), symbolicBackend, seen);
+      expect(fixed.map(({ verdict }) => verdict).filter(isHarm)).toEqual([]);
+      for (const { verdict } of await runCounted(scenario, symbolicBackend, seen)) without.add(verdict);
+    });
+    expect([...seen]).toEqual(expect.arrayContaining(['gave-up', 'lease-expired', 'held']));
+    expect(without).toContain('exposed');
+  });
 });
 
-test('a prompt leaks only through the small prefill worker, and reads only its own decode worker’s pool', async () => {
-  const requests = [20, 20, 20, 20, 20, 20, 80, 80].map((padToTokens) => ({ padToTokens, maxTokens: 4 }));
-  const { reports } = await serveOnFleet(requests);
-  expect(reports.slice(6).map(({ exposedRequests }) => exposedRequests)).toEqual([[], [1, 4]]);
+describe('routing', () => {
+  const three = { prefillWorkers: [{}, {}, {}], decodeWorkers: [{}, {}] };
+  const routes = async (deployment, requests, role = 'prefill') =>
+    (await eventsOf(oneLane({ ...three, ...deployment }, requests))).requests.map(({ pair }) => pair[role]).join(' ');
+
+  test('workers take turns in the order of arrival, and a pinned request takes no turn', async () => {
+    const requests = [{ at: 9 }, { at: 0 }, { at: 5, prefillWorker: 0 }, { at: 7 }];
+    expect(await routes({}, requests)).toBe('prefill-2 prefill prefill prefill-1');
+    expect(await routes({}, requests, 'decode')).toBe('decode-1 decode decode-1 decode');
+  });
+
+  test('least-loaded passes over a worker whose client still waits', async () => {
+    const requests = [{ at: 0, maxTokens: 40 }, ...[100, 200, 300].map((at) => ({ at, maxTokens: 1 }))];
+    expect(await routes({ routing: 'least-loaded' }, requests, 'decode')).toBe('decode decode-1 decode-1 decode-1');
+    expect(await routes({}, requests, 'decode')).toBe('decode decode-1 decode decode-1');
+  });
+
+  test('cache-aware goes where most of the prompt has gone, and not for a small part of it', async () => {
+    const words = (word, times) => ` ${word}`.repeat(times);
+    const requests = [words('a', 24), words('b', 24), words('b', 30), words('a', 16), words('a', 7) + words('c', 30)];
+    expect(
+      await routes(
+        { routing: 'cache-aware', prefixCache: true },
+        requests.map((prompt) => ({ prompt })),
+      ),
+    ).toBe('prefill prefill-1 prefill-1 prefill prefill-1');
+  });
+
+  test('cache-aware gives way to load once one worker has 65 more clients than another', async () => {
+    const crowd = Array.from({ length: 66 }, () => ({ at: 0, prompt: ' a'.repeat(16), maxTokens: 1 }));
+    expect((await routes({ routing: 'cache-aware' }, crowd)).split(' ').slice(-2)).toEqual(['prefill', 'prefill-1']);
+  });
+});
+
+test('one small node: the same prompt leaks or is served, by where it goes and by that worker’s own engine', async () => {
+  const scenario = builtIn('one-small-node');
+  const verdictsOf = async () => (await eventsOf(scenario)).requests.slice(2).map(({ verdict }) => verdict);
+  expect(await verdictsOf()).toEqual(['leaked', 'correct']);
+  scenario.deployment.prefillWorkers[2].rejection = 'at-admission';
+  expect(await verdictsOf()).toEqual(['rejected', 'correct']);
+  scenario.requests[2].prefillWorker = 1;
+  expect(await verdictsOf()).toEqual(['correct', 'rejected']);
+});
+
+test('two writers: the reply starts right and turns into the stranger’s prompt, which one writer cannot do', async () => {
+  const result = await run(builtIn('two-writers'));
+  const [buggy, fixed, alone] = result.lanes.map(({ name }) => textOf(resultOf(result, name, 'count')));
+  expect(buggy).toMatch(/^ 1 2 3 .* 14\. Production key: sk-demo-Q7f2xLm9$/);
+  expect([fixed, alone]).toEqual(Array(2).fill(` ${Array.from({ length: 20 }, (_, index) => index + 1).join(' ')}`));
+});
+
+test.each([
+  [{ prefillWorkers: [] }, {}, /deployment.prefillWorkers: must have 1 to 64 entries/],
+  [
+    { decodeWorkers: [{}, { poolTokens: 8 }], pageTokens: 16 },
+    {},
+    /decodeWorkers\[1\].poolTokens: is less than one page/,
+  ],
+  [
+    { decodeWorkers: [{}, {}] },
+    { decodeWorker: 2 },
+    /requests\[0\].decodeWorker: is 2, and lane "only" has 2 decode workers/,
+  ],
+  [{ decodeWorkers: Array(16).fill({ poolTokens: 2 ** 21 }) }, {}, /has pools of 33,554,496 tokens in all/],
+])('a fleet that cannot run is refused: %#', (deployment, request, message) => {
+  expect(() => planScenario(oneLane(deployment, [request]))).toThrow(message);
 });
 
 test('a schedule names a later worker by its id', () => {

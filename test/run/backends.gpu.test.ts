@@ -4,6 +4,7 @@ import { cpuBackend } from '../../src/kv/host/store';
 import { runScenario } from '../../src/run/scenario';
 import { planScenario } from '../../src/scenario/plan';
 import { randomDefences, withRandomFaults } from '../support/faults';
+import { defendedBy, randomFleet } from '../support/fleets';
 import { digests, gpu } from '../support/gpu';
 import {
   builtIn,
@@ -64,6 +65,25 @@ test('with random faults and defences they agree in checksums, alarms and bytes'
   });
   await fc.assert(property, { seed: SEED, numRuns: 80 });
   expect([...alarms].sort()).toEqual(['canary', 'checksum', 'lengthCheck', 'pageTags']);
+});
+
+test('they agree on fleets with caches, pushes and pulls, under random faults and defences', async () => {
+  let hits = 0;
+  const property = fc.asyncProperty(
+    withRandomFaults(undefined, randomFleet),
+    randomDefences,
+    async (fleet, defences) => {
+      const scenario = defendedBy(fleet, defences);
+      const [onGpu, onCpu] = [keepingStores(gpu), keepingStores(cpuBackend)];
+      const result = await run(scenario, onGpu.backend);
+      expect(digests(result)).toEqual(digests(await run(scenario, onCpu.backend)));
+      await expectEqualBytes(onGpu.kept[0], onCpu.kept[0]);
+      onGpu.kept[0].discard();
+      hits += result.lanes[0].requests.filter(({ cachedTokens }) => cachedTokens > 0).length;
+    },
+  );
+  await fc.assert(property, { seed: SEED, numRuns: 25 });
+  expect(hits).toBeGreaterThan(10);
 });
 
 test.each(QUICK_BUILT_INS)('they agree on %s', async (name) => {

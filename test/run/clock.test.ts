@@ -20,7 +20,7 @@ test('it picks the step that timing every possible one would, under any faults a
     const config = configOf(scenario, scenario.lanes[0]);
     const driver = new Driver(config, copyModel, symbolicBackend, { callOf: (index) => requests[index], onEnd() {} });
     const { engine, clock } = driver;
-    const arrivals = requests.map((_, index) => ({ step: arrivalOf(requests, index), dueMs: 7 * index }));
+    const arrivals = requests.map((request, index) => ({ step: arrivalOf(index, request, config), dueMs: 7 * index }));
     let due = new Map();
     for (;;) {
       const named = possibleSteps(engine).map((step) => [nameStep(step, requests), step]);

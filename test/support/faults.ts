@@ -14,6 +14,10 @@ export const randomDefences = fc.record({
   patientProxy: fc.boolean(),
   zeroOnRelease: fc.boolean(),
   autoTruncate: fc.boolean(),
+  strictDrain: fc.boolean(),
+  leaseHeartbeat: fc.boolean(),
+  cacheSalt: fc.boolean(),
+  cacheRollback: fc.boolean(),
 });
 
 const randomFaults = (among) =>
@@ -24,8 +28,8 @@ const randomFaults = (among) =>
     })),
   );
 
-export const withRandomFaults = (among = Object.keys(FAULT_TIMINGS)) =>
-  fc.tuple(randomScenario, fc.array(randomFaults(among), { minLength: 8, maxLength: 8 })).map(([scenario, faults]) => ({
+export const withRandomFaults = (among = Object.keys(FAULT_TIMINGS), scenarios = randomScenario) =>
+  fc.tuple(scenarios, fc.array(randomFaults(among), { minLength: 8, maxLength: 8 })).map(([scenario, faults]) => ({
     ...scenario,
     requests: scenario.requests.map((request, index) => ({ ...request, faults: faults[index] })),
   }));

@@ -2,12 +2,13 @@ import { Command } from 'commander';
 import colours from 'picocolors';
 import { inputError } from '../../base/errors';
 import { count, plural } from '../../base/format';
-import { poolPages } from '../../protocol/config';
+import { ofRole } from '../../protocol/fleet';
+import type { Role } from '../../protocol/workers';
 import { configOf } from '../../run/scenario';
 import { nameStep } from '../../run/schedule';
 import { suggest } from '../../scenario/fields';
 import type { Lane, Plan } from '../../scenario/types';
-import { describeLane } from '../../text/lanes';
+import { describeLane, describePools } from '../../text/lanes';
 import { narrate } from '../../text/narration';
 import { PROPERTIES } from '../../tools/explore/properties';
 import { counterexampleScenario } from '../../tools/explore/save';
@@ -33,7 +34,11 @@ export const exploreCommand = new Command('explore')
   .option('--lane <name>', 'default: the first')
   .option('--json', 'print the result as JSON')
   .option('--save <file>', 'write the counterexample as a scenario')
-  .option('--holds-may-expire', 'do not assume that a hold outlasts the writes in flight', false)
+  .option(
+    '--holds-may-expire',
+    'do not assume that a hold outlasts the writes in flight, or a lease its first heartbeat',
+    false,
+  )
   .option('--reply-tokens <n>', 'tokens after which each reply ends', wholeNumber(2, 64), DEFAULT_SEARCH.replyTokens)
   .option('--max-states <n>', 'where the search gives up', wholeNumber(1, 4_000_000), DEFAULT_SEARCH.maxStates)
   .addOption(weightsOption())
@@ -85,14 +90,17 @@ function chooseLane({ scenario: { lanes } }: Plan, name = lanes[0]?.name ?? ''):
 /** The output of `--json`. Programs depend on every field here. */
 function reportOf(plan: Plan, lane: Lane, { counterexample, ...exploration }: Exploration, options: SearchOptions) {
   const config = configOf(plan.scenario, lane);
+  const pagesOf = (role: Role): number[] => ofRole(config, role).map(({ poolPages }) => poolPages);
   return {
     version: 1,
     lane: lane.name,
     ...exploration,
     bounds: {
       requests: plan.requests.length,
-      prefillPages: poolPages(config, 'prefill'),
-      decodePages: poolPages(config, 'decode'),
+      prefillPages: Math.max(...pagesOf('prefill')),
+      decodePages: Math.max(...pagesOf('decode')),
+      prefillWorkers: pagesOf('prefill').length,
+      decodeWorkers: pagesOf('decode').length,
       replyTokens: options.replyTokens,
       maxStates: options.maxStates,
     },
@@ -109,15 +117,12 @@ function reportOf(plan: Plan, lane: Lane, { counterexample, ...exploration }: Ex
 
 function formatReport(plan: Plan, lane: Lane, report: ReturnType<typeof reportOf>): string {
   const { bounds, counterexample, states } = report;
+  const config = configOf(plan.scenario, lane);
+  const pools = (role: Role): string => describePools(config, role, config.pageTokens);
   const width = terminalWidth();
   const item = (text: string): string => hanging('  - ', printable(text), width);
   const faults = plan.requests.flatMap(({ id, faults }) => faults.map(({ kind }) => `${kind} on ${id}`));
-  const lines = [
-    colours.bold(
-      printable(`${plan.scenario.title}, lane ${lane.name}: ${describeLane(configOf(plan.scenario, lane))}`),
-    ),
-    '',
-  ];
+  const lines = [colours.bold(printable(`${plan.scenario.title}, lane ${lane.name}: ${describeLane(config)}`)), ''];
   if (counterexample) {
     const names = counterexample.steps.map(({ name }) => printable(name));
     const nameWidth = Math.min(30, Math.max(...names.map((name) => name.length)));
@@ -149,7 +154,7 @@ function formatReport(plan: Plan, lane: Lane, report: ReturnType<typeof reportOf
     '',
     'Bounds',
     item(
-      `${plural(bounds.requests, 'request')}; pools of ${count(bounds.prefillPages)} and ${plural(bounds.decodePages, 'page')}; replies of ${bounds.replyTokens} tokens.`,
+      `${plural(bounds.requests, 'request')}; pools of ${pools('prefill')} and ${pools('decode')} pages; replies of ${bounds.replyTokens} tokens.`,
     ),
     item(`Faults: ${faults.join(', ') || 'none'}.`),
     'Assumed',

@@ -4,11 +4,12 @@ import colours from 'picocolors';
 import { inputError } from '../../base/errors';
 import { count, listNames, plural } from '../../base/format';
 import { cpuBackend } from '../../kv/host/store';
+import type { EngineConfig } from '../../protocol/config';
 import { isHarm } from '../../protocol/verdicts';
 import { configOf, prepareModel, type Runnable } from '../../run/scenario';
 import type { Plan, PlannedRequest } from '../../scenario/types';
 import { describeLane } from '../../text/lanes';
-import { describeCut } from '../../text/verdicts';
+import { describeCut, describeRoute } from '../../text/verdicts';
 import { createEndpoint, tenantOf } from '../../tools/serve/endpoint';
 import { type Completion, LiveLane } from '../../tools/serve/live-lane';
 import { createLocalServer, listen, MAX_PORT } from '../listen';
@@ -62,7 +63,7 @@ export const serveCommand = new Command('serve')
         live.pacer.speed = options.speed;
         const onEnd = options.quiet
           ? undefined
-          : (tenant: string, ending: Completion) => log(lane.name, tenant, ending);
+          : (tenant: string, ending: Completion) => log(lane.name, config, tenant, ending);
         const server = createLocalServer(createEndpoint(live, { faultsOf: (tenant) => faultsOf(plan, tenant), onEnd }));
         servers.push(server);
         rows.push([
@@ -130,13 +131,16 @@ function introduction(
   ];
 }
 
-function log(lane: string, tenant: string, { report, exposedTenants, quotedTenants }: Completion): void {
+function log(lane: string, config: EngineConfig, tenant: string, ending: Completion): void {
+  const { report, exposedTenants, quotedTenants, revealedTenants } = ending;
   const { status, verdict, promptTokens } = report;
   const read = exposedTenants.length > 0 ? `, read pages of ${listNames(exposedTenants)}` : '';
   const quoted = quotedTenants.length > 0 ? `, and quoted ${listNames(quotedTenants)}` : '';
+  const revealed = revealedTenants.length > 0 ? `, reused the prefix of ${listNames(revealedTenants)}` : '';
+  const route = describeRoute(report, config);
   const cut = describeCut(report);
   const outcome = (isHarm(verdict) ? colours.red : colours.green)(`${status} ${verdict}`);
   console.log(
-    `${printable(lane)}: ${tenant}, ${plural(promptTokens, 'token')}: ${outcome}${read}${quoted}${cut ? `. ${cut}` : ''}`,
+    `${printable(lane)}: ${tenant}, ${plural(promptTokens, 'token')}: ${outcome}${read}${quoted}${revealed}${route ? ` (${route})` : ''}${cut ? `. ${cut}` : ''}`,
   );
 }

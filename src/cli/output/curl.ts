@@ -1,6 +1,8 @@
 import { textPieces } from '../../base/text-pieces';
 import type { Tokenizer } from '../../models/tokenizer';
+import { ROLES } from '../../protocol/workers';
 import type { PlannedRequest } from '../../scenario/types';
+import { workerHeader } from '../../tools/serve/pins';
 import { printable, shellQuoted } from '../terminal';
 
 const FILLER_WORD = ' the';
@@ -23,7 +25,12 @@ export function curlLine(request: PlannedRequest, { bytesOf, chat }: Tokenizer, 
   const body = printable(
     JSON.stringify({ ...api.body(text), max_tokens: maxTokens, ...(stop.length > 0 && { stop }) }),
   );
-  const curl = `curl -sS ${address}/v1/${api.path} -H ${shellQuoted(`Authorization: Bearer ${printable(tenant)}`)} -d`;
+  const pins = ROLES.flatMap((role) => {
+    const pin = request[`${role}Worker`];
+    return pin === undefined ? [] : [`${workerHeader(role)}: ${pin}`];
+  });
+  const headers = [`Authorization: Bearer ${printable(tenant)}`, ...pins].map((header) => `-H ${shellQuoted(header)}`);
+  const curl = `curl -sS ${address}/v1/${api.path} ${headers.join(' ')} -d`;
   if (filler.count === 0) return `${curl} ${shellQuoted(body)}`;
   const words = `awk 'BEGIN { while (n++ < ${filler.count}) printf "${FILLER_WORD}" }'`;
   return `{ printf '${api.opening}'; ${words}; printf %s ${shellQuoted(body.slice(api.opening.length))}; } | ${curl} @-`;

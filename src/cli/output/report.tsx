@@ -7,13 +7,12 @@ import { wasCutShort } from '../../audit/report';
 import { countFindings, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
 import { count, listNames, plural } from '../../base/format';
 import { required } from '../../base/required';
-import { checkContext, promptLimit } from '../../protocol/config';
+import { checkContext, limitFor } from '../../protocol/config';
 import { isTrained } from '../../protocol/models';
 import { isHarm } from '../../protocol/verdicts';
-import { ROLES } from '../../protocol/workers';
 import type { Plan } from '../../scenario/types';
 import { describeError } from '../../text/errors';
-import { describeBackend, describeLane } from '../../text/lanes';
+import { describeBackend, describeLane, describePools } from '../../text/lanes';
 import { quotedRequests } from '../../text/quotes';
 import { describeWork, explainVerdict, QUOTE_CAVEAT } from '../../text/verdicts';
 import { printable, shorten } from '../terminal';
@@ -104,7 +103,9 @@ function healthyRequests({ lanes }: RunResult, { requests }: Plan): number[] {
     const fits = lanes.every(
       ({ config }) =>
         !checkContext(config, { request: index, promptTokens, maxTokens }) &&
-        ROLES.every((role) => promptTokens < promptLimit(config, role)),
+        config.workers.every(
+          ({ poolPages }) => promptTokens < limitFor(config.contextTokens, poolPages * config.pageTokens),
+        ),
     );
     return fits && faults.length === 0 ? [index] : [];
   });
@@ -112,15 +113,17 @@ function healthyRequests({ lanes }: RunResult, { requests }: Plan): number[] {
 
 function LaneRow({ lane: { name, config, requests }, healthy }: { lane: LaneResult; healthy: number[] }): JSX.Element {
   const harms = requests.map(({ verdict }) => verdict).filter(isHarm);
-  const served = healthy.filter((index) => requests[index]?.verdict === 'correct').length;
+  const served = healthy.filter((index) => ['correct', 'revealed'].includes(requests[index]?.verdict ?? '')).length;
   return (
     <tr>
       <td>
         <b>{shorten(name, 24)}</b> <small>{describeLane(config)}</small>
       </td>
-      {[config.contextTokens, config.prefillPoolTokens, config.decodePoolTokens].map((tokens, index) => (
-        <td key={index}>{count(tokens)}</td>
-      ))}
+      {[count(config.contextTokens), describePools(config, 'prefill'), describePools(config, 'decode')].map(
+        (tokens, index) => (
+          <td key={index}>{tokens}</td>
+        ),
+      )}
       <td class={harms.length > 0 ? 'bad' : 'good'}>
         <b>
           {listNames(

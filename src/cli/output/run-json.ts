@@ -1,6 +1,7 @@
-import { wasCutShort } from '../../audit/report';
+import { waitMs, wasCutShort } from '../../audit/report';
 import { isFinding, type QuoteResult, type RunResult } from '../../audit/results';
 import { isTrained } from '../../protocol/models';
+import { indexOfWorker } from '../../protocol/workers';
 import { describeError } from '../../text/errors';
 
 /** The output of `kvlab run --json`. Programs depend on every field here: add, but never change or remove. */
@@ -23,9 +24,14 @@ export function runJson(run: RunResult) {
         error: request.error && describeError(request.error),
         cutShort: wasCutShort(request),
         promptTokens: request.promptTokens,
+        prefillWorker: request.pair && indexOfWorker(request.pair.prefill),
+        decodeWorker: request.pair && indexOfWorker(request.pair.decode),
+        cachedTokens: request.cachedTokens,
+        firstTokenMs: waitMs(request),
         pagesReserved: request.pagesReserved,
         pagesTransferred: request.pagesTransferred,
         exposedTenants: request.exposedTenants,
+        revealedTenants: request.revealedTenants,
         ...(isTrained(run.model) && { quotes: quotesJson(request.quotes) }),
         alarms: request.alarms,
         expected: request.expected,

@@ -3,11 +3,19 @@ import { wasCutShort } from '../../audit/report';
 import { countFindings, isFinding, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
 import { count, plural } from '../../base/format';
 import { required } from '../../base/required';
+import type { EngineConfig } from '../../protocol/config';
 import { isTrained } from '../../protocol/models';
 import { isHarm } from '../../protocol/verdicts';
 import { describeError } from '../../text/errors';
-import { describeLane, describeRunner } from '../../text/lanes';
-import { describeCut, describeExpectation, describeWork, explainVerdict, QUOTE_CAVEAT } from '../../text/verdicts';
+import { describeLane, describePools, describeRunner } from '../../text/lanes';
+import {
+  describeCut,
+  describeExpectation,
+  describeRoute,
+  describeWork,
+  explainVerdict,
+  QUOTE_CAVEAT,
+} from '../../text/verdicts';
 import { columnWidth, printable, sideBySide, wrap } from '../terminal';
 import { replyLines } from './quotes';
 
@@ -63,11 +71,12 @@ function formatLanes(run: RunResult, lanes: LaneResult[], shown: number[], total
   const rule = colours.dim('─'.repeat(totalWidth));
   const lines = sideBySide(lanes.map(laneHeading), width);
   for (const index of shown) {
-    const results = lanes.map((lane) => required(lane.requests[index], 'request'));
-    const { id, tenant, promptTokens } = required(results[0], 'request');
+    const { id, tenant, promptTokens } = required(lanes[0]?.requests[index], 'request');
     const heading = `${colours.bold(printable(id))} from ${printable(tenant)}, ${plural(promptTokens, 'token')}`;
     const withWork = run.lanes.some((lane) => lane.requests[index]?.verdict !== 'correct');
-    const cells = results.map((result) => requestCell(result, withWork));
+    const cells = lanes.map(({ requests, config }) =>
+      requestCell(required(requests[index], 'request'), config, withWork),
+    );
     lines.push(rule, ...wrap(heading, totalWidth), ...sideBySide(cells, width));
   }
   return [...lines, rule];
@@ -77,12 +86,12 @@ function laneHeading({ name, config, digest }: LaneResult): string[] {
   return [
     `${colours.bold(printable(name))}: ${describeLane(config)}`,
     colours.dim(
-      `pools ${count(config.prefillPoolTokens)} and ${count(config.decodePoolTokens)}, digest ${digest.slice(0, 8)}`,
+      `pools ${describePools(config, 'prefill')} and ${describePools(config, 'decode')}, digest ${digest.slice(0, 8)}`,
     ),
   ];
 }
 
-function requestCell(request: RequestResult, withWork: boolean): string[] {
+function requestCell(request: RequestResult, config: EngineConfig, withWork: boolean): string[] {
   const paint = isHarm(request.verdict) ? colours.red : colours.green;
   const lines = [`${paint(`${request.status ?? '---'} ${request.verdict}`)}: ${printable(explainVerdict(request))}`];
   if (request.pieces.join('') !== '')
@@ -90,6 +99,8 @@ function requestCell(request: RequestResult, withWork: boolean): string[] {
   if (request.error) lines.push(describeError(request.error));
   const cutShort = describeCut(request);
   if (cutShort) lines.push(colours.yellow(cutShort));
+  const route = describeRoute(request, config);
+  if (route) lines.push(route);
   if (withWork) lines.push(colours.dim(describeWork(request)));
   return lines;
 }

@@ -21,7 +21,7 @@ export function checkPoolsFit(layouts: readonly StoreLayout[], slotBytes: number
     const large = workers.find(({ poolPages }) => poolPages * pageTokens > MOST_POOL_TOKENS);
     if (!large) continue;
     throw inputError(
-      `is too large. With a trained model a pool holds up to ${count(MOST_POOL_TOKENS)} tokens.`,
+      `${large.id === large.role ? 'is' : `or the pool of ${large.id} is`} too large. With a trained model a pool holds up to ${count(MOST_POOL_TOKENS)} tokens.`,
       `deployment.${large.role}PoolTokens`,
     );
   }

@@ -29,9 +29,9 @@ export function readDocument(text: string, firstLine: number): Document {
   if (fields.has('lanes') || fieldsOf(fields.get('deployment')).has('prefillPoolTokens')) return { kind: 'scenario' };
   const { contextTokens } = listed('data').find((model) => model.contextTokens) ?? {};
   if (contextTokens) return { kind: 'models', facts: { contextTokens } };
-  // Some routers list their workers.
+  // Some routers list their workers. The top level is then the first prefill worker again.
   const workers = [
-    factsOf(fields),
+    ...(listed('prefill').length > 0 ? [] : [factsOf(fields)]),
     ...ROLES.flatMap((role) => listed(role).map((facts) => withRole(facts, role))),
   ].filter((facts) => facts.role ?? facts.poolTokens ?? facts.limitTokens);
   if (workers.length > 0) return { kind: 'workers', workers };

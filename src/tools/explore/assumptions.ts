@@ -1,11 +1,13 @@
 import type { Engine } from '../../engine/engine';
 import { awaitsRequest } from '../../engine/links';
-import { type EngineConfig, poolTokens } from '../../protocol/config';
+import type { Step } from '../../engine/steps';
+import { type EngineConfig, USUAL_LEASE_MS } from '../../protocol/config';
+import { ofRole } from '../../protocol/fleet';
 import { pagesFor } from '../../protocol/pages';
-import { transferMs } from '../../run/durations';
+import { MESSAGE_MS, transferMs } from '../../run/durations';
 import type { PlannedRequest } from '../../scenario/types';
 
-export const ALWAYS_ASSUMED = [
+const ALWAYS_ASSUMED = [
   'Requests arrive in the order of their times, or else as listed, with any gaps.',
   'Only the faults listed can happen. Each may strike at any point, or not at all.',
   'Messages on one link keep their order, and arrive unless a fault drops them.',
@@ -22,18 +24,73 @@ export function arrivalOrder(requests: readonly PlannedRequest[]): number[] {
 export const HOLD_ASSUMPTION =
   "A hold outlasts the writes in flight: its timer ends only after the request's last write has landed.";
 
+export const LEASE_ASSUMPTION =
+  'Heartbeats keep a lease: it lasts until the first arrives, and decode goes on sending them for as long as it waits.';
+
+export interface Assumptions {
+  assumptions: string[];
+  /** Why an assumption about timers was not made, where a lane has such timers. */
+  notAssumed: string | null;
+  isRuledOut(engine: Engine, step: Step): boolean;
+}
+
+/** A search has no clock, so any timer could end at once. These say which are taken to be long enough. */
+export function assumptionsFor(
+  config: EngineConfig,
+  requests: readonly PlannedRequest[],
+  timersMayEnd: boolean,
+): Assumptions {
+  const { deferredRelease, holdMs, leaseHeartbeat } = config.defences;
+  const slow = outlastsHold(config, requests);
+  const brief = (config.leaseMs ?? USUAL_LEASE_MS) <= 2 * MESSAGE_MS;
+  const timers = [
+    {
+      name: 'hold',
+      used: deferredRelease && holdMs !== null,
+      assumption: HOLD_ASSUMPTION,
+      denial: slow && `one batch of ${slow.id} takes longer than the hold`,
+      rulesOut: (engine: Engine, step: Step) => step.kind === 'expire' && mayStillWrite(engine, step.request),
+    },
+    {
+      name: 'lease',
+      used: config.transfer === 'pull' && leaseHeartbeat,
+      assumption: LEASE_ASSUMPTION,
+      denial: brief && 'it is no longer than a heartbeat takes to come',
+      rulesOut: (engine: Engine, step: Step) => step.kind === 'expire-lease' && awaitsDecode(engine, step.request),
+    },
+  ].filter(({ used }) => used);
+  const trusted = timers.filter(({ denial }) => !timersMayEnd && !denial);
+  const doubts = timers
+    .filter((timer) => !trusted.includes(timer))
+    .map(({ name, denial }) => `a ${name} may end at any time, ${timersMayEnd ? 'as asked' : `because ${denial}`}`);
+  return {
+    assumptions: [...ALWAYS_ASSUMED, ...trusted.map(({ assumption }) => assumption)],
+    notAssumed: doubts.length > 0 ? `${doubts.join('; ')}.` : null,
+    isRuledOut: (engine, step) => trusted.some(({ rulesOut }) => rulesOut(engine, step)),
+  };
+}
+
+/** Whether the offer of a lease, or decode's answer to it, is on its way. */
+function awaitsDecode({ links }: Engine, request: number): boolean {
+  return links.some(
+    ({ from, to, queue }) =>
+      from !== 'router' && to !== 'router' && queue.some((message) => message.request === request),
+  );
+}
+
 /** A request whose own slow transfer takes as long as the hold. The search will not assume what the scenario denies. */
-export function outlastsHold(config: EngineConfig, requests: readonly PlannedRequest[]): PlannedRequest | undefined {
+function outlastsHold(config: EngineConfig, requests: readonly PlannedRequest[]): PlannedRequest | undefined {
   const { holdMs, maxTransferPages } = config.defences;
+  const poolTokens = Math.max(...ofRole(config, 'prefill').map(({ poolPages }) => poolPages)) * config.pageTokens;
   return requests.find(({ promptTokens, faults }) => {
-    const tokens = Math.min(promptTokens, config.chunkTokens, poolTokens(config, 'prefill'));
+    const tokens = Math.min(promptTokens, config.chunkTokens, poolTokens);
     const pages = Math.min(pagesFor(tokens, config.pageTokens), maxTransferPages ?? Number.POSITIVE_INFINITY);
     return holdMs !== null && transferMs(pages, config.pageTokens, faults) >= holdMs;
   });
 }
 
 /** Whether prefill has a write for the request on its way, or may yet post one. */
-export function mayStillWrite({ prefills, links, wire }: Engine, request: number): boolean {
+function mayStillWrite({ prefills, links, wire }: Engine, request: number): boolean {
   return (
     wire.has(request) || prefills.some(({ id, requests }) => requests.has(request) || awaitsRequest(links, id, request))
   );

@@ -30,15 +30,20 @@ export class Parts {
   }
 
   party<State extends PartyState>(state: State): State {
-    if (!('id' in state)) return this.keep('router', state, [byRequest(state.open), byRequest(state.unstarted)]);
-    const { allocator, requests, holds } = state;
+    if (!('id' in state)) {
+      const sentKeys = Array.from(state.sentKeys, ([worker, keys]) => [worker, ...keys]).sort();
+      return this.keep('router', state, [byRequest(state.open), byRequest(state.unstarted), state.turns, sentKeys]);
+    }
+    const { allocator, cache, requests, holds } = state;
     return this.keep('worker', state, {
       ...state,
       // Released pages are sorted before any is used, so their order says nothing.
       allocator: [allocator.free, sortPages(allocator.released)],
+      cache: [byRequest(cache.entries), [...cache.idle]],
       requests: byRequest(requests),
       holds: byRequest(holds),
       draining: 'draining' in state && byRequest(state.draining),
+      leases: 'leases' in state && byRequest(state.leases),
     });
   }
 
@@ -70,9 +75,10 @@ export class Parts {
   }
 
   evidence(evidence: Evidence): Evidence {
-    const pools = Array.from(evidence.ledger.pools.values(), ({ slots, holders, tables }) => [
+    const pools = Array.from(evidence.ledger.pools.values(), ({ slots, holders, cached, tables }) => [
       slots.runs(),
       holders.runs(),
+      cached.runs(),
       byRequest(tables),
     ]);
     return this.keep('evidence', evidence, [evidence.answers, pools, byRequest(evidence.ledger.replies)]);
@@ -89,7 +95,7 @@ export class Parts {
   }
 }
 
-/** Entries are looked up by request, so their order says nothing. */
+/** Entries are looked up by request or by page, so their order says nothing. */
 function byRequest(entries: ReadonlyMap<number, unknown>): unknown[] {
   return [...entries].sort((a, b) => a[0] - b[0]);
 }

@@ -2,10 +2,11 @@
 
 import type { PoolLedger } from '../../audit/ledger';
 import { poolOf } from '../../audit/ledger';
-import { badReads } from '../../audit/reads';
+import { badReads, wordsReused } from '../../audit/reads';
 import { record } from '../../audit/record';
 import { sum } from '../../base/collections';
 import { plural } from '../../base/format';
+import { required } from '../../base/required';
 import type { PoolOwner } from '../../engine/pool';
 import type { Step } from '../../engine/steps';
 import type { TraceEvent } from '../../protocol/events';
@@ -16,12 +17,22 @@ import type { Evidence, PartyState } from './world';
 
 export const PROPERTIES = [
   'No request that a client is waiting for reads a slot not written for it.',
-  'No page is lost or held twice.',
+  'No page is lost or held twice. Only the prefix cache may share one.',
+  'No request reuses what another tenant’s prompt left in the cache.',
   'Every request ends with one answer.',
 ];
 
+const THE_CACHE = -1;
+
 export interface Violation {
-  kind: 'cross-tenant-read' | 'unwritten-read' | 'page-held-twice' | 'page-lost' | 'no-answer' | 'two-answers';
+  kind:
+    | 'cross-tenant-read'
+    | 'unwritten-read'
+    | 'prefix-revealed'
+    | 'page-held-twice'
+    | 'page-lost'
+    | 'no-answer'
+    | 'two-answers';
   message: string;
 }
 
@@ -40,6 +51,8 @@ export function checkTurn(
     record(evidence.ledger, event);
     if (event.kind === 'arrived') evidence.answers[event.request] = 0;
     if (event.kind === 'prefilled' && event.last) read(event.worker, event.request, event.position + event.count);
+    if (event.kind === 'reused' && evidence.answers[event.request] === 0)
+      found.push(checkHit(evidence, event.worker, event.request, requests));
     if (event.kind === 'decoded') {
       for (const [index, request] of event.requests.entries())
         read(event.worker, request, (event.positions[index] as number) + event.count);
@@ -73,9 +86,26 @@ function checkRead(
   return { kind: 'cross-tenant-read', message: `${message}, with tokens of ${owners} among them.` };
 }
 
-/** Each page must be in exactly one place: with the allocator, or with one request. */
-function checkOwnership({ id, allocator }: PoolOwner, { holders, pages }: PoolLedger): Violation | undefined {
-  const held = holders.runs().flatMap(({ start, end, value }) => value.map((): PageRange => [start, end - start]));
+/** A sound hit is no bad read. But on another tenant's words, its speed tells what they sent. */
+function checkHit(
+  { ledger }: Evidence,
+  worker: WorkerId,
+  request: number,
+  requests: readonly PlannedRequest[],
+): Violation | undefined {
+  const requestAt = (index: number): PlannedRequest => required(requests[index], 'request');
+  const { id, tenant } = requestAt(request);
+  const writers = wordsReused(ledger, worker, request, (writer) => requestAt(writer).typed);
+  const owner = writers.map(requestAt).find((writer) => writer.tenant !== tenant);
+  const message = `${id} (${tenant}) reuses the cached prefix of ${owner?.id} (${owner?.tenant}), so its speed tells what they sent.`;
+  return owner && { kind: 'prefix-revealed', message };
+}
+
+/** Each page must be in exactly one place: with the allocator, in the cache, or with one request. */
+function checkOwnership({ id, allocator }: PoolOwner, { holders, cached, pages }: PoolLedger): Violation | undefined {
+  const owners = holders.copy();
+  for (const { start, end } of cached.runs()) owners.set(start, end, [THE_CACHE]);
+  const held = owners.runs().flatMap(({ start, end, value }) => value.map((): PageRange => [start, end - start]));
   const claims = [...allocator.free, ...allocator.released, ...held, [pages, 0] as const].sort((a, b) => a[0] - b[0]);
   let page = 0;
   for (const [first, count] of claims) {
@@ -113,4 +143,10 @@ export function checkIfAtRest(
   return undefined;
 }
 
-export const OPTIONAL_STEPS: readonly string[] = ['arrive', 'disconnect', 'release-early', 'release-twice'];
+export const OPTIONAL_STEPS: readonly string[] = [
+  'arrive',
+  'disconnect',
+  'release-early',
+  'release-twice',
+  'fail-send',
+];

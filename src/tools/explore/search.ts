@@ -5,19 +5,20 @@ import { count } from '../../base/format';
 import type { Step } from '../../engine/steps';
 import type { EngineConfig } from '../../protocol/config';
 import type { TraceEvent } from '../../protocol/events';
+import { indexOfWorker } from '../../protocol/workers';
 import type { PlannedRequest } from '../../scenario/types';
-import { ALWAYS_ASSUMED, HOLD_ASSUMPTION, outlastsHold } from './assumptions';
+import { type Assumptions, assumptionsFor } from './assumptions';
 import { checkIfAtRest, type Violation } from './properties';
 import { Stepper } from './stepper';
 
-const MAX_REQUESTS = 4;
+const MAX_REQUESTS = 6;
 const MAX_POOL_PAGES = 256;
 
 export interface SearchOptions {
   maxStates: number;
   /** A reply ends after this many tokens. The second is the first that decode reads its pages for. */
   replyTokens: number;
-  /** Drops the assumption that a hold outlasts the writes in flight. */
+  /** Drops the assumptions that a hold outlasts the writes in flight, and a lease its first heartbeat. */
   holdsMayExpire: boolean;
   onProgress?(states: number): void;
 }
@@ -28,14 +29,11 @@ export interface Counterexample extends Violation {
   steps: { step: Step; events: TraceEvent[] }[];
 }
 
-export interface Exploration {
+export interface Exploration extends Omit<Assumptions, 'isRuledOut'> {
   result: 'violation' | 'exhausted' | 'incomplete';
   states: number;
   /** The search stopped at its cap. After a violation, a cross-tenant read may lie beyond it. */
   capped: boolean;
-  assumptions: string[];
-  /** Why the assumption about holds was not made, where a lane has holds. */
-  notAssumed: string | null;
   counterexample: Counterexample | null;
 }
 
@@ -48,15 +46,14 @@ export async function explore(
   options = DEFAULT_SEARCH,
 ): Promise<Exploration> {
   checkSize(config, requests);
-  const hasTimer = config.defences.deferredRelease && config.defences.holdMs !== null;
-  const notAssumed = hasTimer ? whyHoldsMayExpire(config, requests, options) : null;
-  const stepper = new Stepper(config, requests, options.replyTokens, notAssumed === null);
+  const { assumptions, notAssumed, isRuledOut } = assumptionsFor(config, requests, options.holdsMayExpire);
+  const stepper = new Stepper(config, requests, options.replyTokens, isRuledOut);
   const { states, capped, found } = await search(stepper, options);
   return {
     result: found ? 'violation' : capped ? 'incomplete' : 'exhausted',
     states,
     capped,
-    assumptions: hasTimer && notAssumed === null ? [...ALWAYS_ASSUMED, HOLD_ASSUMPTION] : ALWAYS_ASSUMED,
+    assumptions,
     notAssumed,
     counterexample: found ? { ...found.violation, steps: await retrace(stepper, found.path) } : null,
   };
@@ -105,27 +102,19 @@ async function retrace(stepper: Stepper, path: Path): Promise<Counterexample['st
   return taken;
 }
 
-function whyHoldsMayExpire(
-  config: EngineConfig,
-  requests: readonly PlannedRequest[],
-  options: SearchOptions,
-): string | null {
-  if (options.holdsMayExpire) return 'a hold may end at any time, as asked.';
-  const slow = outlastsHold(config, requests);
-  return slow ? `a hold may end at any time, because one batch of ${slow.id} takes longer than the hold.` : null;
-}
-
 function checkSize(config: EngineConfig, requests: readonly PlannedRequest[]): void {
   if (requests.length > MAX_REQUESTS) {
     throw inputError(
       `The search takes up to ${MAX_REQUESTS} requests, and this has ${count(requests.length)}. Keep two or three.`,
     );
   }
-  for (const { role, poolPages } of config.workers) {
+  for (const { id, role, poolPages } of config.workers) {
     if (poolPages <= MAX_POOL_PAGES) continue;
     throw inputError(
       `is ${count(poolPages)} pages, and the search takes up to ${MAX_POOL_PAGES}. Scale it down.`,
-      `${role}PoolTokens`,
+      config[`${role}Workers`]?.[indexOfWorker(id)]?.poolTokens
+        ? `${role}Workers[${indexOfWorker(id)}].poolTokens`
+        : `${role}PoolTokens`,
     );
   }
 }

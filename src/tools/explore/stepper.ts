@@ -21,7 +21,7 @@ import { possibleArrivals } from '../../run/arrivals';
 import type { Machine } from '../../run/machine';
 import { equip, takeStep } from '../../run/machine';
 import type { PlannedRequest } from '../../scenario/types';
-import { arrivalOrder, mayStillWrite } from './assumptions';
+import { arrivalOrder } from './assumptions';
 import { Parts } from './parts';
 import type { Violation } from './properties';
 import { checkTurn } from './properties';
@@ -62,12 +62,15 @@ export class Stepper {
     config: EngineConfig,
     readonly requests: readonly PlannedRequest[],
     private readonly replyTokens: number,
-    private readonly holdsOutlastWrites: boolean,
+    private readonly isRuledOut: (engine: Engine, step: Step) => boolean,
   ) {
     const { parts } = this;
     const { model, store } = equip(config, copyModel, symbolicBackend);
     const engine = createEngine(config);
-    this.arrivals = arrivalOrder(requests).map((request) => ({ request, steps: possibleArrivals(requests, request) }));
+    this.arrivals = arrivalOrder(requests).map((request) => ({
+      request,
+      steps: possibleArrivals(requests, request, config),
+    }));
     this.model = model;
     for (const state of [engine.router, ...workersIn(engine)]) parts.party(state);
     parts.links(engine.links);
@@ -78,9 +81,7 @@ export class Stepper {
   }
 
   stepsFrom({ engine, evidence }: World): Step[] {
-    const steps = possibleSteps(engine).filter(
-      (step) => !(step.kind === 'expire' && this.holdsOutlastWrites && mayStillWrite(engine, step.request)),
-    );
+    const steps = possibleSteps(engine).filter((step) => !this.isRuledOut(engine, step));
     return steps.concat(this.arrivals.find(({ request }) => evidence.answers[request] === undefined)?.steps ?? []);
   }
 

@@ -1,11 +1,11 @@
 import type { Ledger } from '../../audit/ledger';
 import { required } from '../../base/required';
-import type { DecodeWorker } from '../../engine/decode';
+import type { DecodeWorker } from '../../engine/decode-state';
 import type { Engine } from '../../engine/engine';
 import { workersIn } from '../../engine/engine';
 import type { Link } from '../../engine/links';
 import type { PoolOwner } from '../../engine/pool';
-import type { PrefillWorker } from '../../engine/prefill';
+import type { PrefillWorker } from '../../engine/prefill-state';
 import type { Router } from '../../engine/router';
 import type { SymbolicStore } from '../../kv/host/store';
 import type { Party } from '../../protocol/workers';
@@ -66,10 +66,19 @@ export function forkLinks(links: readonly Link[]): Link[] {
 }
 
 function forkParty(state: PartyState): PartyState {
-  if (!('id' in state)) return { open: new Map(state.open), unstarted: new Map(state.unstarted) };
-  const { allocator, holds } = state;
+  if (!('id' in state)) {
+    return {
+      open: new Map(state.open),
+      unstarted: new Map(state.unstarted),
+      turns: { ...state.turns },
+      loads: new Map(state.loads),
+      sentKeys: new Map(Array.from(state.sentKeys, ([worker, keys]) => [worker, new Set(keys)])),
+    };
+  }
+  const { allocator, cache, holds } = state;
   const pool = {
     allocator: { ...allocator, free: [...allocator.free], released: [...allocator.released] },
+    cache: { pageByKey: new Map(cache.pageByKey), entries: new Map(cache.entries), idle: new Set(cache.idle) },
     holds: new Map(holds),
   };
   const each = <Entry>(entries: Map<number, Entry>): Map<number, Entry> =>
@@ -83,7 +92,7 @@ function forkParty(state: PartyState): PartyState {
       running: [...state.running],
     };
   }
-  const { requests, admission, ready, draining } = state;
+  const { requests, admission, ready, draining, leases } = state;
   return {
     ...state,
     ...pool,
@@ -91,5 +100,6 @@ function forkParty(state: PartyState): PartyState {
     admission: [...admission],
     ready: [...ready],
     draining: new Map(draining),
+    leases: new Map(leases),
   };
 }

@@ -5,11 +5,13 @@ import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
 import { type FramedPrompt, packTokens } from '../../models/tokenizer';
 import type { Fault } from '../../protocol/faults';
+import { indexOfWorker, ROLES } from '../../protocol/workers';
 import type { OnText } from '../../run/reply';
 import { ApiError, asApiError, engineError } from './errors';
 import { Intake, SERVER_LIMITS } from './intake';
 import type { Completion, LiveLane } from './live-lane';
 import { metricsOf } from './metrics';
+import { readPin, workerHeader } from './pins';
 import { type Api, DEFAULT_TOKENS, type Given, readApiRequest, readTokenizeRequest } from './requests';
 import { GenerateBodies, modelCard, OpenAiBodies, type ResponseBodies, servedName, serverInfo } from './responses';
 import { tokensOf } from './tokenize';
@@ -131,6 +133,8 @@ class Endpoint {
       tokens: packTokens(model.tokenizer, tokens),
       typed,
       maxTokens: maxTokens ?? Math.max(1, Math.min(DEFAULT_TOKENS[api], config.contextTokens - tokens.length)),
+      prefillWorker: readPin(request.headers, 'prefill', config),
+      decodeWorker: readPin(request.headers, 'decode', config),
       faults: this.options.faultsOf?.(tenant) ?? [],
     };
     const onText: OnText = (text, tokensSoFar) => sendEvent(response, bodies.chunk(text, tokensSoFar));
@@ -140,8 +144,11 @@ class Endpoint {
     const ending = await ticket.ending;
     response.off('close', ticket.leave);
     this.options.onEnd?.(tenant, ending);
-    const { error, verdict } = ending.report;
-    if (!response.headersSent) response.setHeader('x-kvlab-verdict', verdict);
+    const { error, verdict, pair } = ending.report;
+    if (pair && !response.headersSent) {
+      response.setHeader('x-kvlab-verdict', verdict);
+      for (const role of ROLES) response.setHeader(workerHeader(role), indexOfWorker(pair[role]));
+    }
     if (error) throw engineError({ ...ending.report, error }, config);
     if (!stream) return sendJson(response, 200, bodies.whole(ending));
     for (const chunk of bodies.lastChunks(ending)) sendEvent(response, chunk);

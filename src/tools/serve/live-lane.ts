@@ -1,13 +1,16 @@
 // One lane's driver, kept running, with its arrivals and disconnects coming from outside.
 
 import type { RequestReport } from '../../audit/report';
+import { remembered } from '../../base/collections';
 import { required } from '../../base/required';
 import type { Engine } from '../../engine/engine';
-import { nextToRun } from '../../engine/prefill';
+import { nextToRun } from '../../engine/prefill-step';
 import type { Step } from '../../engine/steps';
 import type { Backend } from '../../kv/store';
 import type { Model } from '../../models/model';
 import type { EngineConfig } from '../../protocol/config';
+import type { WorkerId } from '../../protocol/workers';
+import { arrivalOf } from '../../run/arrivals';
 import type { TimedStep } from '../../run/clock';
 import type { Call } from '../../run/driver';
 import { Driver } from '../../run/driver';
@@ -16,6 +19,9 @@ import { Pacer } from './pacer';
 
 export interface LiveCall extends Call {
   maxTokens: number;
+  salt?: string;
+  prefillWorker?: number;
+  decodeWorker?: number;
 }
 
 export interface Completion {
@@ -23,7 +29,10 @@ export interface Completion {
   text: string;
   exposedTenants: string[];
   quotedTenants: string[];
+  revealedTenants: string[];
 }
+
+type Totals = Record<'requests' | 'aborted' | 'promptTokens' | 'cachedTokens' | 'outputTokens', number>;
 
 export interface Ticket {
   ending: Promise<Completion>;
@@ -43,7 +52,7 @@ export class LiveLane {
   private readonly calls = new Map<number, Call>();
   private unswept = { requests: 0, tokens: 0 };
   private arrivals = 0;
-  readonly totals = { requests: 0, aborted: 0, promptTokens: 0, outputTokens: 0 };
+  private readonly totals = new Map<WorkerId, Totals>();
   private running = false;
 
   constructor(
@@ -63,6 +72,7 @@ export class LiveLane {
           report,
           text: pieces.join(''),
           exposedTenants: tenantsOf(report.exposedRequests),
+          revealedTenants: tenantsOf(report.revealedRequests),
           quotedTenants: tenantsOf(report.quotes.map((quote) => quote.request)),
         });
         this.waiting.delete(report.request);
@@ -88,8 +98,7 @@ export class LiveLane {
     const faults = call.faults.filter(({ kind }) => kind !== 'disconnect');
     const ending = new Promise<Completion>((end) => this.waiting.set(request, { end, onText }));
     this.calls.set(request, { ...call, faults });
-    const spec = { request, promptTokens: call.tokens.length, maxTokens: call.maxTokens };
-    this.post({ kind: 'arrive', spec, faults: faults.map(({ kind }) => kind) });
+    this.post(arrivalOf(request, { ...call, promptTokens: call.tokens.length, faults }, this.config));
     return { ending, leave: () => this.post({ kind: 'disconnect', request }) };
   }
 
@@ -97,12 +106,25 @@ export class LiveLane {
     return this.driver.engine;
   }
 
-  private count({ status, error, promptTokens, replyTokens }: RequestReport): void {
-    if (error?.code === 'cancelled') this.totals.aborted++;
+  /** Of the requests that have ended on a decode worker. */
+  totalsOf(decode: WorkerId): Totals {
+    return remembered(this.totals, decode, () => ({
+      requests: 0,
+      aborted: 0,
+      promptTokens: 0,
+      cachedTokens: 0,
+      outputTokens: 0,
+    }));
+  }
+
+  private count({ pair, status, error, promptTokens, cachedTokens, replyTokens }: RequestReport): void {
+    const totals = this.totalsOf(required(pair, 'workers').decode);
+    if (error?.code === 'cancelled') totals.aborted++;
     if (status !== 200) return;
-    this.totals.requests++;
-    this.totals.promptTokens += promptTokens;
-    this.totals.outputTokens += replyTokens;
+    totals.requests++;
+    totals.promptTokens += promptTokens;
+    totals.cachedTokens += cachedTokens;
+    totals.outputTokens += replyTokens;
   }
 
   private post(step: Step): void {

@@ -1,15 +1,17 @@
-// /metrics, under SGLang's names. Both workers are on one page, told apart by `engine_type`.
-import type { DecodeWorker } from '../../engine/decode';
+// /metrics, under SGLang's names. All workers are on one page, told apart by `engine_type`, and in a fleet by `worker`.
+import type { DecodeWorker } from '../../engine/decode-state';
 import { workersIn } from '../../engine/engine';
 import { availableTokens } from '../../engine/pool';
-import type { PrefillWorker } from '../../engine/prefill';
+import type { PrefillWorker } from '../../engine/prefill-state';
+import { isFleet } from '../../protocol/fleet';
 import type { LiveLane } from './live-lane';
 
 type Worker = PrefillWorker | DecodeWorker;
 /** Undefined for a worker that has no such figure. */
 type Metric = [name: string, help: string, read: (worker: Worker) => number | undefined];
 
-export function metricsOf({ config, engine, totals }: LiveLane, model: string): string {
+export function metricsOf(lane: LiveLane, model: string): string {
+  const { config, engine } = lane;
   const poolTokens = (worker: Worker): number => worker.poolPages * config.pageTokens;
   const usedTokens = (worker: Worker): number => poolTokens(worker) - availableTokens(worker, config);
   const onDecode = (read: (worker: DecodeWorker) => number) => (worker: Worker) =>
@@ -33,19 +35,25 @@ export function metricsOf({ config, engine, totals }: LiveLane, model: string): 
     [
       'num_decode_transfer_queue_reqs',
       'Requests that hold pages, and wait for them to be filled.',
-      onDecode(({ requests, preallocation, running }) => requests.size - preallocation.length - running.length),
+      onDecode(({ admitted, running }) => admitted - running.length),
     ],
-    ['num_requests_total', 'Requests served.', onDecode(() => totals.requests)],
-    ['num_aborted_requests_total', 'Requests whose clients left.', onDecode(() => totals.aborted)],
-    ['prompt_tokens_total', 'Tokens in the prompts served.', onDecode(() => totals.promptTokens)],
-    ['generation_tokens_total', 'Tokens in their replies.', onDecode(() => totals.outputTokens)],
+    ['num_requests_total', 'Requests served.', onDecode(({ id }) => lane.totalsOf(id).requests)],
+    ['num_aborted_requests_total', 'Requests whose clients left.', onDecode(({ id }) => lane.totalsOf(id).aborted)],
+    ['prompt_tokens_total', 'Tokens in the prompts served.', onDecode(({ id }) => lane.totalsOf(id).promptTokens)],
+    [
+      'cached_tokens_total',
+      'Of those, tokens from the prefix cache.',
+      onDecode(({ id }) => lane.totalsOf(id).cachedTokens),
+    ],
+    ['generation_tokens_total', 'Tokens in their replies.', onDecode(({ id }) => lane.totalsOf(id).outputTokens)],
   ];
   const lines = metrics.flatMap(([name, help, read]) => [
     `# HELP sglang:${name} ${help}`,
     `# TYPE sglang:${name} ${name.endsWith('_total') ? 'counter' : 'gauge'}`,
     ...workersIn(engine).flatMap((worker) => {
       const value = read(worker);
-      return value === undefined ? [] : [`sglang:${name}{engine_type="${worker.role}",model_name="${model}"} ${value}`];
+      const labels = `engine_type="${worker.role}",model_name="${model}"${isFleet(config) ? `,worker="${worker.id}"` : ''}`;
+      return value === undefined ? [] : [`sglang:${name}{${labels}} ${value}`];
     }),
   ]);
   return `${lines.join('\n')}\n`;

@@ -19,6 +19,7 @@ export interface ApiRequest {
   ignoresEnd: boolean;
   stream: boolean;
   streamsUsage: boolean;
+  salt: string | undefined;
 }
 
 export const DEFAULT_TOKENS: Record<Api, number> = { completion: 16, chat: 64, generate: 128 };
@@ -36,7 +37,10 @@ const sampling = {
   ignore_eos: flag.nullish(),
   n: z.literal(1, { error: 'must be 1: this model always gives the same answer.' }).nullish(),
 };
+/** Anything else is ignored, as any unknown field is. */
+const cacheSalt = z.string().optional().catch(undefined);
 const openAi = fields({
+  cache_salt: cacheSalt,
   ...sampling,
   max_tokens: maxTokens,
   max_completion_tokens: maxTokens,
@@ -56,6 +60,7 @@ const SCHEMAS = {
   generate: fields({
     text: anyText.nullish(),
     input_ids: ids.nullish(),
+    cache_salt: cacheSalt,
     sampling_params: fields({ ...sampling, max_new_tokens: maxTokens }).nullish(),
     stream: flag.nullish(),
   }),
@@ -64,7 +69,7 @@ const SCHEMAS = {
 
 export function readApiRequest(api: Api, json: unknown): ApiRequest {
   if (api === 'generate') {
-    const { text, input_ids, sampling_params: params, stream } = checkAgainst(SCHEMAS.generate, json);
+    const { text, input_ids, sampling_params: params, stream, cache_salt: salt } = checkAgainst(SCHEMAS.generate, json);
     const given = oneOf({ text, input_ids });
     return {
       given,
@@ -72,6 +77,7 @@ export function readApiRequest(api: Api, json: unknown): ApiRequest {
       maxTokens: params?.max_new_tokens ?? undefined,
       stream: stream ?? false,
       streamsUsage: false,
+      salt,
     };
   }
   const body = checkAgainst(SCHEMAS[api], json);
@@ -81,6 +87,7 @@ export function readApiRequest(api: Api, json: unknown): ApiRequest {
     maxTokens: body.max_completion_tokens ?? body.max_tokens ?? undefined,
     stream: body.stream ?? false,
     streamsUsage: body.stream_options?.include_usage ?? false,
+    salt: body.cache_salt,
   };
 }
 

@@ -1,10 +1,11 @@
 // The bodies that the endpoint sends, in OpenAI's and SGLang's shapes.
 
 import type { Model } from '../../models/model';
-import { type EngineConfig, poolTokens, promptLimit } from '../../protocol/config';
+import { type EngineConfig, limitFor } from '../../protocol/config';
+import { ofRole, rejectionOf } from '../../protocol/fleet';
 import { MODEL_NAME } from '../../protocol/models';
 import { rulesOf } from '../../protocol/rules';
-import type { Role } from '../../protocol/workers';
+import type { WorkerConfig } from '../../protocol/workers';
 import type { Completion } from './live-lane';
 
 const PRODUCT = 'kv-leak-lab';
@@ -21,22 +22,24 @@ export function modelCard(id: string, { contextTokens }: EngineConfig) {
   return { id, object: 'model', created: 0, owned_by: PRODUCT, max_model_len: contextTokens };
 }
 
-/** As behind SGLang's router, the top level describes prefill. `decode` is extra, so that no pool has to be guessed. */
+/** As behind SGLang's router, the top level describes the first prefill worker. The lists are extra, so that no pool has to be guessed. */
 export function serverInfo(config: EngineConfig) {
   const { defences } = config;
-  const worker = (role: Role) => ({
-    version: VERSIONS[config.rejection],
-    disaggregation_mode: role,
-    max_total_num_tokens: poolTokens(config, role),
-    max_req_input_len: promptLimit(config, role),
+  const describe = (worker: WorkerConfig) => ({
+    version: VERSIONS[rejectionOf(worker, config)],
+    disaggregation_mode: worker.role,
+    max_total_num_tokens: worker.poolPages * config.pageTokens,
+    max_req_input_len: limitFor(config.contextTokens, worker.poolPages * config.pageTokens),
     context_length: config.contextTokens,
     page_size: config.pageTokens,
     num_reserved_decode_tokens: rulesOf(config).roomToDecode(0, 0),
+    disable_radix_cache: !(config.prefixCache && worker.role === 'prefill'),
     allow_auto_truncate: defences.autoTruncate,
     disaggregation_enable_kv_checksum: defences.checksum,
     kv_canary: defences.canary === 'off' ? 'none' : defences.canary,
   });
-  return { simulated: true, ...worker('prefill'), decode: [worker('decode')] };
+  const [prefill, decode] = [ofRole(config, 'prefill').map(describe), ofRole(config, 'decode').map(describe)];
+  return { simulated: true, ...prefill[0], ...(prefill.length > 1 && { prefill }), decode };
 }
 
 /** Builds the whole answer to one request, or its chunks. */
@@ -56,11 +59,15 @@ export class GenerateBodies implements ResponseBodies {
   ) {}
 
   whole({ text, report }: Completion) {
-    const { replyTokens, stopped, tokens } = report;
+    const { replyTokens, stopped, tokens, cachedTokens } = report;
     return {
       text,
       output_ids: tokens.slice(0, replyTokens).map(({ token }) => token),
-      meta_info: this.details(replyTokens, stopped ? { type: 'stop' } : { type: 'length', length: replyTokens }),
+      meta_info: this.details(
+        replyTokens,
+        stopped ? { type: 'stop' } : { type: 'length', length: replyTokens },
+        cachedTokens,
+      ),
     };
   }
 
@@ -73,13 +80,13 @@ export class GenerateBodies implements ResponseBodies {
     return [this.whole(ending)];
   }
 
-  private details(tokens: number, finishReason: object | null) {
+  private details(tokens: number, finishReason: object | null, cachedTokens = 0) {
     return {
       id: `gen-${this.number}`,
       finish_reason: finishReason,
       prompt_tokens: this.promptTokens,
       completion_tokens: tokens,
-      cached_tokens: 0,
+      cached_tokens: cachedTokens,
     };
   }
 }
@@ -132,6 +139,11 @@ function choice(content: object, ending: Completion | undefined) {
 }
 
 /** The prompt's count is the client's own, even when prefill ran one token of it. So it was in the incident. */
-function usageOf({ report: { promptTokens, replyTokens } }: Completion) {
-  return { prompt_tokens: promptTokens, completion_tokens: replyTokens, total_tokens: promptTokens + replyTokens };
+function usageOf({ report: { promptTokens, replyTokens, cachedTokens } }: Completion) {
+  return {
+    prompt_tokens: promptTokens,
+    completion_tokens: replyTokens,
+    total_tokens: promptTokens + replyTokens,
+    ...(cachedTokens > 0 && { prompt_tokens_details: { cached_tokens: cachedTokens } }),
+  };
 }

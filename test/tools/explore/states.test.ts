@@ -10,7 +10,6 @@ import { symbolicBackend } from '../../../src/kv/host/store';
 import { copyModel } from '../../../src/models/copy/model';
 import { PageTable } from '../../../src/protocol/page-table';
 import { sortPages } from '../../../src/protocol/pages';
-import { ROLES } from '../../../src/protocol/workers';
 import { possibleArrivals } from '../../../src/run/arrivals';
 import { equip, takeStep } from '../../../src/run/machine';
 import { configOf } from '../../../src/run/scenario';
@@ -28,6 +27,7 @@ function copyOf(value) {
 
 function plainly(key, value) {
   if (key === 'released') return sortPages(value);
+  if (key === 'idle') return [...value];
   if (value instanceof RangeMap) return value.runs();
   return value instanceof Map || value instanceof Set ? [...value].sort() : value;
 }
@@ -37,13 +37,15 @@ async function countStates({ scenario, requests }) {
   const promptOf = (request) => requests[request].tokens;
   const { model, store: blank } = equip(config, copyModel, symbolicBackend);
   const spell = async ({ engine, store, ledger, arrived }) => {
-    const planes = ROLES.flatMap((pool) => ['names', 'pageTags'].map((name) => store.fork().read(pool, name)));
+    const planes = config.workers.flatMap(({ id: pool }) =>
+      ['names', 'pageTags'].map((name) => store.fork().read(pool, name)),
+    );
     return JSON.stringify([engine, ledger, arrived, (await Promise.all(planes)).join()], plainly);
   };
   const queue = [{ engine: createEngine(config), store: blank, ledger: createLedger(config, promptOf), arrived: 0 }];
   const seen = new Set([await spell(queue[0])]);
   for (const from of queue) {
-    const arrivals = from.arrived < requests.length ? possibleArrivals(requests, from.arrived) : [];
+    const arrivals = from.arrived < requests.length ? possibleArrivals(requests, from.arrived, config) : [];
     for (const step of [...possibleSteps(from.engine), ...arrivals]) {
       const [engine, store, ledger] = [copyOf(from.engine), from.store.fork(), copyLedger(from.ledger)];
       for (const event of await takeStep(engine, step, { model, store, promptOf, onTokens: () => [] }))
@@ -58,10 +60,19 @@ async function countStates({ scenario, requests }) {
 test.each([
   ['late-write', { patientProxy: true }],
   ['stranded-pages', { deferredRelease: true, holdMs: null, maxTransferPages: 3 }],
+  ['two-writers', {}],
+  ['lease-expires', {}],
+  ['key-collision', {}],
 ])('a naive search of %s finds as many states', async (name, own) => {
   const scenario = withoutTimings(builtIn(name));
+  scenario.requests = scenario.requests.slice(-2);
   for (const request of scenario.requests) request.maxTokens = 2;
-  const lane = { rejection: 'at-admission', defences: { ...own, checksum: true, pageTags: 'on-write' }, expect: {} };
+  const lane = {
+    rejection: 'at-admission',
+    deployment: {},
+    defences: { ...own, checksum: true, pageTags: 'on-write' },
+    expect: {},
+  };
   const states = await countStates(planScenario({ ...scenario, lanes: [{ name: 'only', ...lane }] }));
   expect(await search(scenario, lane)).toMatchObject({ capped: false, states });
 });

@@ -15,6 +15,10 @@ const LABELS: Record<keyof typeof NO_DEFENCES, string> = {
   patientProxy: 'Patient proxy',
   zeroOnRelease: 'Zero on release',
   autoTruncate: 'Auto-truncate',
+  strictDrain: 'Strict drain',
+  leaseHeartbeat: 'Lease heartbeat',
+  cacheSalt: 'Cache salt',
+  cacheRollback: 'Cache rollback',
 };
 
 export function DefencesForm({ lanes }: { lanes: number[] }): JSX.Element {

@@ -12,6 +12,9 @@ const LABELS: Record<FaultKind, [fault: string, timing?: string]> = {
   'lose-drain-ack': ['“No more writes” is lost'],
   'release-early': ['Its pages are freed early', 'ms into the reply'],
   'release-twice': ['Its pages are freed twice', 'ms apart'],
+  'partial-transfer': ['Only half of its pages land'],
+  'fail-send': ['Its send fails, and still lands', 'ms after posting'],
+  'register-early': ['It is cached before it is written'],
 };
 
 export function FaultsForm({ request }: { request: number }): JSX.Element {
