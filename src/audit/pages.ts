@@ -1,8 +1,9 @@
 // The ledger one page at a time, for those that show it.
 
+import { remembered } from '../base/collections';
 import type { WorkerId } from '../protocol/workers';
 import type { Ledger, Written } from './ledger';
-import { poolOf } from './ledger';
+import { poolOf, tableOf } from './ledger';
 
 /** Neighbouring slots of one page that were written together. */
 export interface SlotRun extends Omit<Written, 'shift'> {
@@ -25,6 +26,31 @@ export function contentsOf(ledger: Ledger, worker: WorkerId, page: number): Page
       count: end - start,
       position: start + shift,
     }));
+}
+
+/** Whether a page begins with what this request should find there: its own tokens, or another's that are the same. */
+export function isWrittenFor(ledger: Ledger, worker: WorkerId, page: number, request: number): boolean {
+  const { pageTokens } = ledger;
+  const written = poolOf(ledger, worker).slots.at(page * pageTokens);
+  if (!written || written.writer === request) return written !== undefined;
+  const [table, index] = [tableOf(ledger, worker, request), page + written.shift / pageTokens];
+  if (written.reply || written.placeholder || !(index < table.length) || table.at(index) !== page) return false;
+  return (index + 1) * pageTokens <= commonLength(ledger.promptOf(written.writer), ledger.promptOf(request));
+}
+
+const commonLengths = new WeakMap<object, WeakMap<object, number>>();
+
+/** Remembered, as a picture asks for each of thousands of pages. */
+function commonLength(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  return remembered(
+    remembered(commonLengths, a, () => new WeakMap()),
+    b,
+    () => {
+      let length = 0;
+      while (length < a.length && a[length] === b[length]) length++;
+      return length;
+    },
+  );
 }
 
 export function isCached(ledger: Ledger, worker: WorkerId, page: number): boolean {

@@ -55,6 +55,10 @@ export function describeWork(request: RequestResult): string {
   return `prefill ${prefill}; decode ${pages}, ran ${plural(decodeSteps, 'step')}${logged}`;
 }
 
+export function describeWait(ms: number): string {
+  return `${count(Math.round(ms * 100) / 100)} ms`;
+}
+
 /** Where it went and how soon it answered, in a lane where those can differ. */
 export function describeRoute(request: RequestReport, config: EngineConfig): string | null {
   const { pair, cachedTokens } = request;
@@ -62,7 +66,7 @@ export function describeRoute(request: RequestReport, config: EngineConfig): str
   const parts = [
     pair && isFleet(config) && `via ${pair.prefill} and ${pair.decode}`,
     pair && config.prefixCache && `${plural(cachedTokens, 'token')} from the cache`,
-    wait !== null && config.prefixCache && `first token in ${count(Math.round(wait * 100) / 100)} ms`,
+    wait !== null && config.prefixCache && `first token in ${describeWait(wait)}`,
   ];
   return parts.filter(Boolean).join(', ') || null;
 }

@@ -15,6 +15,7 @@ test('the benchmark gives its ratios and names the adapter', { timeout: 400_000 
     'webgpuVsCpu',
     'roundTrips',
     'replayPagesOf1Vs64',
+    'twelveWorkersVsTwo',
     'modelVsPeer',
   ])
     expect(result.ratios[name]).toBeGreaterThan(0);

@@ -7,6 +7,7 @@ const GOALS = [
   ['roundTrips', 'Its waits for the adapter', { most: 1_000, unit: '' }],
   ['explorerSpeedUp', 'The explorer’s speed, against the first release’s', { least: 3 }],
   ['replayPagesOf1Vs64', 'Replay in pages of one token, against pages of 64', { most: 3 }],
+  ['twelveWorkersVsTwo', 'The same requests on twelve workers, against two', { most: 1.5 }],
   ['modelVsPeer', 'The trained model against jax-js, the worst of four', { most: 1 }],
   ['decodeVsRead', 'Its decode step, against reading the weights once', { most: 2 }],
 ];

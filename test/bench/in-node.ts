@@ -65,9 +65,24 @@ const WORKLOADS = {
       requests: [{ id: 'a', tenant: 'a', prompt: 'a b c a', padToTokens, maxTokens: 2 }],
       lanes: [{ name: 'lane', rejection: 'at-admission', defences: { maxTransferPages: 1 } }],
     }),
+  pair: (count) => onFleet(count, 1, 1),
+  fleet: (count) => onFleet(count, 4, 8),
   replay: (count) => replayOf(count, 64),
   replayInPagesOfOne: (count) => replayOf(count, 1),
 };
+
+/** Overlapping requests, so that each of the decode workers has a smaller batch than one alone would. */
+function onFleet(count, prefills, decodes) {
+  const workers = (length) => Array.from({ length }, () => ({}));
+  return () =>
+    simulate({
+      ...incident,
+      deployment: { ...incident.deployment, prefillWorkers: workers(prefills), decodeWorkers: workers(decodes) },
+      traffic: { ...incident.traffic, count, minTokens: 400, maxTokens: 2_800, everyMs: 30 },
+      requests: [],
+      lanes: [{ name: 'lane', rejection: 'placeholder' }],
+    });
+}
 
 /** Lengths and a rate like those of the Mooncake conversation trace, with one prompt in a hundred over the limit. */
 function replayOf(count, pageTokens) {

@@ -158,6 +158,7 @@ try {
     ['tokens', 'requests', 'crowd', 'batches', 'replay'].map((name) => [name, tenfold(name)]),
   );
   const pagesOfOne = inNode('replayInPagesOfOne', sizes.replay);
+  const [pair, fleet] = ['pair', 'fleet'].map((name) => inNode(name, sizes.requests));
   const explorer = await measureExplorer(folder, sizes);
   const { none, ...defended } = defences;
   const result = {
@@ -172,6 +173,7 @@ try {
       roundTrips: backends.calls.roundTrips,
       explorerSpeedUp: explorer.release && explorer.release / explorer.now,
       replayPagesOf1Vs64: pagesOfOne.ms / scaling.replay.large.ms,
+      twelveWorkersVsTwo: fleet.ms / pair.ms,
       modelVsPeer: worst(model, ({ prefill, decode }) => [prefill.ours / prefill.peer, decode.ours / decode.peer]),
       decodeVsRead: worst(model, ({ decode }) => decode.ours / decode.read),
     },

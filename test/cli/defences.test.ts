@@ -3,10 +3,13 @@ import { kvlab } from '../support/command';
 
 test('matrix --json has a cell for each failure and defence', async () => {
   const { code, stdout } = await kvlab(['matrix', '--json']);
-  const { cells } = JSON.parse(stdout);
-  expect([code, cells.length]).toEqual([0, 9 * 15]);
+  const { cells, defences, controls } = JSON.parse(stdout);
+  expect([code, cells.length]).toEqual([0, 17 * 20]);
   expect(cells).toContainEqual({ scenario: 'early-release', defence: 'pageTags: on-allocate', verdict: 'caught' });
-  expect((await kvlab(['matrix'])).stdout).toMatch(/^checksum +shipped †/m);
+  expect((await kvlab(['matrix'])).stdout).toMatch(/^checksum: shipped in SGLang 0.5.21 †/m);
+  for (const { status, turnOn, since } of defences)
+    expect([!turnOn, !since]).toEqual(Array(2).fill(status !== 'shipped'));
+  expect(controls.filter(({ basis }) => basis === 'argument')).toHaveLength(3);
 });
 
 test('explore prints a counterexample, and what it saves replays', async () => {

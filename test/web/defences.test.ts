@@ -8,9 +8,12 @@ test.each(['light', 'dark'])(
   'defences combine, and a cell opens its run beside the undefended one (%s)',
   async (colorScheme) => {
     const page = await open('#v=1&view=defences', { colorScheme });
-    await shows(page.locator('.through'), 'All 9 failures get through');
+    await shows(page.locator('.through'), 'All 17 failures get through');
     for (const name of ['checksum', 'patientProxy']) await page.getByRole('checkbox', { name }).check();
-    await shows(page.locator('.through'), 'Still gets through: early-release and double-release.');
+    await shows(
+      page.locator('.through'),
+      'Still gets through: early-release, double-release, false-drain, cache-timing and key-collision.',
+    );
     expect(await accessibilityViolations(page)).toEqual([]);
 
     await button(page, 'caught: lost-transfer with checksum').click();
@@ -43,4 +46,21 @@ test("the explorer's counterexample replays on the page", async () => {
   await eventually(() => laneOf(page, 0).locator('.reply').textContent()).toMatch(
     /clinic asked.*(Leaked|Exposed).*payments/,
   );
+});
+
+test('the sandbox edits a fleet, pins a request, and links to a page of any worker', async () => {
+  const page = await open('#v=1&view=sandbox&scenario=one-small-node&inspect=prefill-1-0-3');
+  await shows(page.getByRole('region', { name: 'Inspector' }), 'Prefill-1 page 3');
+  await page.keyboard.press('Escape');
+  await shows(laneOf(page, 0), 'Leaked');
+  await page.getByRole('button', { name: 'Workers and cache 3 + 1' }).click();
+  await page.getByLabel('Engine of prefill worker 2').selectOption('at-admission');
+  await shows(laneOf(page, 0), 'prefill-2 on at-admission');
+  await page.getByLabel('Prefix cache', { exact: true }).selectOption('on');
+  await page.getByRole('button', { name: 'long from law-firm' }).click();
+  await page.getByLabel('Prefill worker', { exact: true }).selectOption('#0');
+  await page.getByRole('button', { name: 'again from law-firm' }).click();
+  await page.getByLabel('Prefill worker', { exact: true }).selectOption('#0');
+  await shows(laneOf(page, 0), 'part of it cached');
+  expect(await accessibilityViolations(page)).toEqual([]);
 });

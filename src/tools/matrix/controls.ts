@@ -15,10 +15,15 @@ export interface Control {
   name: string;
   /** How the run differs from `leak`. */
   change: string;
+  /** An `argument` changes nothing that is simulated, so its run is `leak` itself, and its claim is that nothing changes. */
+  basis: 'run' | 'argument';
   scenario: ScenarioFile;
   /** Reads the answer off the buggy lane's results. */
   judge(requests: RequestResult[]): ControlResult;
 }
+
+export const ARGUMENT_CAVEAT =
+  'An argument changes nothing that is simulated. Its evidence is the unchanged leak, and it is our reasoning that the control leaves that as it is.';
 
 const ME = 'payments';
 const leak = required(BUILT_INS.get('leak'), 'leak scenario');
@@ -90,7 +95,8 @@ const probe = (padToTokens: number | undefined): RequestFile => ({
 });
 
 function control(name: string, change: string, requests: RequestFile[], judge: Control['judge']): Control {
-  return { name, change, scenario: variant(name, requests), judge };
+  const unchanged = JSON.stringify(requests) === JSON.stringify(leak.requests);
+  return { name, change, basis: unchanged ? 'argument' : 'run', scenario: variant(name, requests), judge };
 }
 
 export const CONTROLS: readonly Control[] = [
@@ -138,7 +144,7 @@ export const CONTROLS: readonly Control[] = [
   ),
   control(
     'Zero retention, access control, encryption in transit',
-    'These guard logs, accounts and the network. None reaches the pool, so the run is unchanged.',
+    'These guard logs, accounts and the network. None reaches the pool.',
     [note, runbook, long],
     didMySecretCross,
   ),

@@ -1,56 +1,40 @@
 // Each failure against each defence. Every cell is a run.
 import type { Cost } from '../../audit/cost';
 import type { LaneResult } from '../../audit/results';
+import { remembered } from '../../base/collections';
 import { required } from '../../base/required';
 import { cpuBackend, symbolicBackend } from '../../kv/host/store';
 import type { Backend } from '../../kv/store';
-import type { Verdict } from '../../protocol/verdicts';
 import { runScenarioLane } from '../../run/scenario';
 import { BUILT_INS } from '../../scenario/built-ins';
-import { planScenario } from '../../scenario/plan';
-import type { ScenarioFile } from '../../scenario/types';
-import { DEFENCES, type Defence, FAILURES, nameOfCombination, withAndWithout } from './catalogue';
+import { checkScenario, planScenario } from '../../scenario/plan';
+import type { Plan, ScenarioFile } from '../../scenario/types';
+import { nameOfCombination, withAndWithout } from './combine';
+import { DEFENCES, type Defence } from './defences';
+import { FAILURES } from './failures';
+import type { Cell, MatrixRow } from './rows';
+import { costWorkload } from './workload';
 
-export interface Cell {
-  scenario: string;
-  defence: string;
-  /** Of the request that the failure would harm. */
-  verdict: Verdict;
-  /** A check failed, and the request was served all the same. */
-  logged: boolean;
+/** A defence changes no prompt, so each scenario's requests are planned once. */
+const planned = new WeakMap<ScenarioFile, Plan['requests']>();
+
+function runDefended(file: ScenarioFile, defences: readonly Defence[], backend: Backend): Promise<LaneResult> {
+  const scenario = checkScenario(withAndWithout(file, defences));
+  const requests = remembered(planned, file, () => planScenario(file).requests);
+  return runScenarioLane({ scenario, requests }, required(scenario.lanes[1], 'defended lane'), backend);
 }
 
-export interface MatrixRow {
-  defence: string;
-  cells: Cell[];
-  cost: Cost;
-}
-
-/** Ordinary traffic of a realistic length, and one client that leaves while its pages are on the wire. */
-const COST_WORKLOAD: ScenarioFile = {
-  version: 1,
-  deployment: { contextTokens: 16_384, pageTokens: 64, prefillPoolTokens: 32_768, decodePoolTokens: 32_768 },
-  requests: [4_000, 8_000, 12_000, 16_000, 8_000].map((padToTokens, index) => ({
-    id: `request-${index}`,
-    tenant: `tenant-${index}`,
-    prompt: '',
-    padToTokens,
-    maxTokens: 32,
-    faults: index === 4 ? [{ kind: 'disconnect', afterMs: 55 }] : [],
-  })),
-  lanes: [{ name: 'cost', rejection: 'placeholder' }],
-};
-
-function runDefended(scenario: ScenarioFile, defences: readonly Defence[], backend: Backend): Promise<LaneResult> {
-  const plan = planScenario(withAndWithout(scenario, defences));
-  return runScenarioLane(plan, required(plan.scenario.lanes[1], 'defended lane'), backend);
-}
+const undefendedCosts = new WeakMap<ScenarioFile, Promise<Cost>>();
 
 /** The cpu gives the GPU's results, and is quicker over so many tiny runs. */
-export async function matrixRow(defences: readonly Defence[], backend: Backend = cpuBackend): Promise<MatrixRow> {
+export async function matrixRow(
+  defences: readonly Defence[],
+  backend: Backend = cpuBackend,
+  failures = FAILURES,
+): Promise<MatrixRow> {
   const defence = nameOfCombination(defences);
   const cells: Cell[] = [];
-  for (const { scenario, victim } of FAILURES) {
+  for (const { scenario, victim } of failures) {
     const lane = await runDefended(required(BUILT_INS.get(scenario), scenario), defences, backend);
     const { verdict, alarms } = required(
       lane.requests.find(({ id }) => id === victim),
@@ -58,8 +42,11 @@ export async function matrixRow(defences: readonly Defence[], backend: Backend =
     );
     cells.push({ scenario, defence, verdict, logged: alarms.length > 0 && verdict !== 'caught' });
   }
-  const atScale = defences.map((each) => ({ ...each, change: each.changeAtScale ?? each.change }));
-  return { defence, cells, cost: (await runDefended(COST_WORKLOAD, atScale, symbolicBackend)).cost };
+  const workload = costWorkload(defences);
+  const costWith = async (some: readonly Defence[]): Promise<Cost> =>
+    (await runDefended(workload, some, symbolicBackend)).cost;
+  const cost = await costWith(defences.map((each) => ({ ...each, change: each.changeAtScale ?? each.change })));
+  return { defence, cells, cost, undefended: await remembered(undefendedCosts, workload, () => costWith([])) };
 }
 
 export async function wholeMatrix(): Promise<MatrixRow[]> {

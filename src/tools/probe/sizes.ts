@@ -19,6 +19,7 @@ export type WorkerSettings = Partial<Settings>;
 
 /** The workers of one role. Any of them may get a request. */
 interface Side {
+  workers: number;
   smallestPoolTokens: number;
   largestPoolTokens: number;
   /** The shortest prompt that some worker rejects, and that every one does. */
@@ -114,6 +115,7 @@ function sideOf(workers: readonly WorkerSettings[], contextTokens: number): Side
   const pools = workers.map(({ poolTokens = 0 }) => poolTokens);
   const limits = workers.map(({ limitTokens, poolTokens = 0 }) => limitTokens ?? limitFor(contextTokens, poolTokens));
   return {
+    workers: workers.length,
     smallestPoolTokens: Math.min(...pools),
     largestPoolTokens: Math.max(...pools),
     someRejectFrom: Math.min(...limits),

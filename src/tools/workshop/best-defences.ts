@@ -1,15 +1,18 @@
 // "Stop the most failures at the least cost", judged by running the matrix.
 import type { Cost } from '../../audit/cost';
 import { count, listNames } from '../../base/format';
+import { cpuBackend } from '../../kv/host/store';
 import { isHarm } from '../../protocol/verdicts';
-import type { Defence } from '../matrix/catalogue';
-import { type MatrixRow, matrixRow } from '../matrix/matrix';
+import type { Defence } from '../matrix/defences';
+import { PAIR_FAILURES } from '../matrix/failures';
+import { matrixRow } from '../matrix/matrix';
+import type { MatrixRow } from '../matrix/rows';
 
 const rows = new Map<string, Promise<MatrixRow>>();
 
 function rowFor(defences: readonly Defence[]): Promise<MatrixRow> {
   const key = defences.map((defence) => defence.key).join();
-  const row = rows.get(key) ?? matrixRow(defences);
+  const row = rows.get(key) ?? matrixRow(defences, cpuBackend, PAIR_FAILURES);
   rows.set(key, row);
   return row;
 }
@@ -24,7 +27,6 @@ const compareCosts = (a: Pick<Cost, 'bytesTouched' | 'heldPageMs'>, b: typeof a)
 /** Running every subset would take many seconds, so they are ranked from the single runs. The winner is then run. */
 export async function bestDefences(among: readonly Defence[]): Promise<Defence[]> {
   let subsets = [{ defences: [] as Defence[], stops: new Set<string>(), bytesTouched: 0, heldPageMs: 0 }];
-  const undefended = (await rowFor([])).cost;
   for (const defence of among) {
     const row = await rowFor([defence]);
     const open = subsets.filter(
@@ -35,7 +37,7 @@ export async function bestDefences(among: readonly Defence[]): Promise<Defence[]
         defences: [...subset.defences, defence],
         stops: new Set([...subset.stops, ...stopped(row)]),
         bytesTouched: subset.bytesTouched + row.cost.bytesTouched,
-        heldPageMs: subset.heldPageMs + row.cost.heldPageMs - undefended.heldPageMs,
+        heldPageMs: subset.heldPageMs + row.cost.heldPageMs - row.undefended.heldPageMs,
       })),
     );
   }

@@ -4,7 +4,8 @@ import { inputError } from '../../base/errors';
 import { count, quote } from '../../base/format';
 import { parseWhole } from '../../base/numbers';
 import type { ScenarioFile } from '../../scenario/types';
-import { DEFENCES, type Defence, withDefences } from '../matrix/catalogue';
+import { withDefences } from '../matrix/combine';
+import { DEFENCES, type Defence } from '../matrix/defences';
 import type { Challenge, Entries, Input, Pack } from './schema';
 import { fill, fillText, type Values } from './template';
 

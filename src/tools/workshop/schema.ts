@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { VERDICTS } from '../../protocol/verdicts';
 import { dictionary, flag, list, name, object, oneOf, text, whole } from '../../scenario/fields';
 import { LIMITS } from '../../scenario/limits';
-import { DEFENCES } from '../matrix/catalogue';
+import { DEFENCES } from '../matrix/defences';
 
 export const WORKSHOP_VERSION = 1;
 

@@ -19,7 +19,11 @@ export function Legend({ playback }: { playback: Playback }): JSX.Element {
         {playback.tenants.length > MAX_TENANTS && <span>and {playback.tenants.length - MAX_TENANTS} more</span>}
       </p>
       <p>
-        {[...STATES, ['attended', playback.trained ? 'drew most on' : 'copied from']].map(([state, name]) => (
+        {[
+          ...STATES,
+          ...(playback.lanes.some(({ result }) => result.config.prefixCache) ? [['in-use cached', 'cached']] : []),
+          ['attended', playback.trained ? 'drew most on' : 'copied from'],
+        ].map(([state, name]) => (
           <span key={state}>
             <i class={`swatch ${state}`} /> {name}
           </span>

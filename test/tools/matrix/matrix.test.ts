@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { symbolicBackend } from '../../../src/kv/host/store';
 import { describeCost } from '../../../src/text/costs';
-import { DEFENCES } from '../../../src/tools/matrix/catalogue';
+import { withDefences } from '../../../src/tools/matrix/combine';
+import { DEFENCES } from '../../../src/tools/matrix/defences';
 import { matrixRow, wholeMatrix } from '../../../src/tools/matrix/matrix';
+import { builtIn } from '../../support/scenarios';
 
 const matrix = await wholeMatrix();
 const rowOf = (name) => matrix.find(({ defence }) => defence === name);
@@ -27,6 +29,34 @@ test.each([
   expect(verdicts(rowOf(defence)).slice(0, 6).join(' ')).toBe(expected);
 });
 
+// Columns: one-small-node, two-writers, false-drain, partial-transfer, lease-expires, cache-timing, stale-entry, key-collision.
+test.each([
+  ['none', 'leak leak leak leak leak revealed leak leak'],
+  ['pool as large as the context', 'correct leak leak leak leak revealed leak leak'],
+  ['checksum', 'caught leak leak caught caught revealed leak leak'],
+  ['canary: raise', 'caught caught caught caught caught revealed caught caught'],
+  ['pageTags: on-write', 'caught caught caught caught caught revealed leak leak'],
+  ['deferredRelease', 'leak correct leak leak leak revealed leak leak'],
+  ['strictDrain', 'leak leak correct leak leak revealed leak leak'],
+  ['leaseHeartbeat', 'leak leak leak leak correct revealed leak leak'],
+  ['cacheSalt', 'leak leak leak leak leak correct leak correct'],
+  ['cacheRollback', 'leak leak leak leak leak revealed correct leak'],
+  ['long cache keys', 'leak leak leak leak leak revealed leak correct'],
+])('in a fleet, %s gives %s', (defence, expected) => {
+  expect(verdicts(rowOf(defence)).slice(9).join(' ')).toBe(expected);
+});
+
+test('a new engine replaces one that a worker has of its own', () => {
+  const scenario = builtIn('one-small-node');
+  scenario.deployment.prefillWorkers[2].rejection = 'placeholder';
+  const { deployment } = withDefences(
+    scenario,
+    scenario.lanes[0],
+    DEFENCES.filter(({ key }) => key === 'at-admission'),
+  );
+  expect(deployment).toEqual({ prefillWorkers: [{}, {}, { poolTokens: 128 }] });
+});
+
 test('a hold that runs out needs bounded transfers as well', () => {
   const verdictUnder = (defence) => rowOf(defence).cells.find(({ scenario }) => scenario === 'hold-runs-out').verdict;
   expect([verdictUnder('deferredRelease'), verdictUnder('maxTransferPages')]).toEqual(['leaked', 'correct']);
@@ -48,7 +78,9 @@ test('each defence is charged for what it does', () => {
   // Both sides sum each healthy prompt. Only prefill sums that of the client who left.
   expect(costOf('checksum').bytesTouched).toBe((2 * promptPages.reduce((a, b) => a + b) + 125) * 64 * 80);
   expect(costOf('checksum').firstTokenMs).toBeGreaterThan(costOf('none').firstTokenMs);
-  expect(describeCost(costOf('canary: raise'), costOf('none')).at(-1)).toMatch(/^\+2\.\d%$/);
+  expect(describeCost(rowOf('canary: raise'))).toMatch(/later tokens \+2\.\d%/);
   expect(costOf('deferredRelease').heldPageMs).toBeGreaterThan(costOf('none').heldPageMs);
+  expect(describeCost(rowOf('cacheSalt'))).toMatch(/^first token \+1\d\.\d%/);
+  expect(costOf('strictDrain').heldPageMs).toBeGreaterThan(125 * 30_000);
   expect(costOf('at-admission')).toEqual(costOf('none'));
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import standard from '../../../public/workshop/standard.json';
-import { DEFENCES } from '../../../src/tools/matrix/catalogue';
+import { DEFENCES } from '../../../src/tools/matrix/defences';
 import { completionCode, readCompletionCode } from '../../../src/tools/workshop/class-code';
 import { startingEntries } from '../../../src/tools/workshop/entries';
 import { judge } from '../../../src/tools/workshop/judge';

@@ -43,11 +43,13 @@ async function sendAll(asker: Asker, timeoutIsGiven: boolean): Promise<{ tries: 
   // Leave room for a reply, and a token or two for the tokenizer to surprise us.
   const longest = Math.max(overFrom, Math.min(longestAdmitted - 2, asker.known.contextTokens - asker.replyTokens - 2));
   const hangs = (): number => tries.filter(({ answer }) => !answer).length;
-  for (const place of [...PLACES.always, ...PLACES.toFindMarker]) {
+  // A router that gives its workers turns then shows each of them one.
+  const forEachWorker = Array<number>(Math.max(0, asker.known.prefill.workers - 1)).fill(0);
+  for (const [index, place] of [...forEachWorker, ...PLACES.always, ...PLACES.toFindMarker].entries()) {
     const wantsMarker = asker.crossings.length === 0 && unreadAmong(tries, asker).length > 0;
     if (hangs() >= MOST_HANGS || (!PLACES.always.includes(place) && !wantsMarker)) break;
     const tokens = overFrom + Math.floor(place * (longest - overFrom));
-    if (tries.some((each) => each.tokens === tokens)) continue;
+    if (index > forEachWorker.length && tries.some((each) => each.tokens === tokens)) continue;
     try {
       tries.push({ tokens, answer: await asker.askAtLeast('B', tokens, { patienceMs }) });
     } catch (error) {
@@ -142,9 +144,11 @@ async function confirmLimit(asker: Asker, tries: readonly Try[]): Promise<Conclu
       `Prefill refused the prompts over its limit, but one of ${count(tokens)} tokens, under it, got ${describeAnswer(answer)}.`,
     ];
   const lengths = tries.map((each) => each.tokens);
+  const { workers } = asker.known.prefill;
+  const reach = workers > 1 ? ` That covers all ${workers} prefill workers only if the router gives them turns.` : '';
   return [
     'pass',
-    `A prompt of ${count(tokens)} tokens was served, and ${plural(tries.length, 'prompt')} of ${count(Math.min(...lengths))} to ${count(Math.max(...lengths))} got a 400 from prefill itself.`,
+    `A prompt of ${count(tokens)} tokens was served, and ${plural(tries.length, 'prompt')} of ${count(Math.min(...lengths))} to ${count(Math.max(...lengths))} got a 400 from prefill itself.${reach}`,
   ];
 }
 
@@ -159,6 +163,8 @@ function whyNoLength({ known: { contextTokens, prefill, decode }, lengths }: Ask
   let cause = 'decode rejects every length that it does';
   if (decode && decode.someRejectFrom > lengths.overFrom) cause = 'decode would hang on every length that it rejects';
   if (prefill.largestPoolTokens >= contextTokens) cause = 'its pool holds the whole context';
+  if (prefill.someRejectFrom < prefill.allRejectFrom)
+    return `no length is over every prefill worker’s limit and within decode’s, and the probe cannot choose the one that rejects ${count(prefill.someRejectFrom)} tokens. Run kvlab check on each worker`;
   return `${cause}. An engine with the bug would look the same. Start prefill with a smaller pool (--max-total-tokens) and probe again`;
 }
 

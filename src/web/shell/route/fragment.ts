@@ -2,10 +2,11 @@
 
 import { inputError } from '../../../base/errors';
 import { count, quote } from '../../../base/format';
+import { workerId } from '../../../protocol/workers';
 import { BUILT_INS } from '../../../scenario/built-ins';
 import { pack, unpack } from '../../../scenario/link';
 import type { ScenarioFile } from '../../../scenario/types';
-import { DEFENCES } from '../../../tools/matrix/catalogue';
+import { DEFENCES } from '../../../tools/matrix/defences';
 import { HOME, type Route, SCENE_IDS, SHEETS, VIEWS } from './route';
 import type { Selection } from './selection';
 
@@ -142,13 +143,16 @@ function selectionText(selection: Selection): string {
 }
 
 function parseSelection(text: string): Selection {
-  const [kind, ...numbers] = matchOrFail(text, /^(request-\d+|(prefill|decode)-\d+-\d+|token-\d+-\d+-\d+)$/)[0].split(
-    '-',
-  );
+  const [kind, ...numbers] = matchOrFail(
+    text,
+    /^(request-\d+|(prefill|decode)(-\d+){2,3}|token-\d+-\d+-\d+)$/,
+  )[0].split('-');
   const [first = 0, second = 0, third = 0] = numbers.map(Number);
   if (kind === 'request') return { kind, request: first };
   if (kind === 'token') return { kind, lane: first, request: second, index: third };
-  return { kind: 'page', worker: kind === 'prefill' ? 'prefill' : 'decode', lane: first, page: second };
+  // A later worker's id brings a number of its own.
+  const [worker, lane, page] = numbers.length === 3 ? [first, second, third] : [0, first, second];
+  return { kind: 'page', worker: workerId(kind === 'prefill' ? 'prefill' : 'decode', worker), lane, page };
 }
 
 function matchOrFail(text: string, pattern: RegExp): RegExpMatchArray {

@@ -1,9 +1,9 @@
-import { CANARY_MODES, PAGE_TAG_MODES, REJECTIONS, RULE_NAMES } from '../../../protocol/config';
+import { CANARY_MODES, PAGE_TAG_MODES, REJECTIONS, ROUTINGS, RULE_NAMES, TRANSFERS } from '../../../protocol/config';
 import { FAULT_TIMINGS } from '../../../protocol/faults';
 import { VERDICTS } from '../../../protocol/verdicts';
 import { BUILT_INS } from '../../../scenario/built-ins';
-import { DEFENCES } from '../../../tools/matrix/catalogue';
 import { CONTROLS } from '../../../tools/matrix/controls';
+import { DEFENCES } from '../../../tools/matrix/defences';
 import type { Route } from './route';
 
 function stringsIn(value: unknown): string[] {
@@ -16,6 +16,8 @@ const OUR_TEXT = new Set(
     ...BUILT_INS.values(),
     REJECTIONS,
     RULE_NAMES,
+    ROUTINGS,
+    TRANSFERS,
     VERDICTS,
     CANARY_MODES,
     PAGE_TAG_MODES,

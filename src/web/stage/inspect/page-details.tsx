@@ -13,7 +13,7 @@ const MAX_HISTORY = 200;
 
 export function PageDetails({ picture, worker, page, controls }: PoolProps & { page: number }): JSX.Element {
   const { playback, lane, ledger, frame, attended } = picture;
-  const { contents, stale } = pageState(ledger, worker, page);
+  const { contents, stale, cached } = pageState(ledger, worker, page);
   const history = useMemo(() => pageHistory(lane, worker, page), [lane, worker, page]);
   const links = (requests: readonly number[], none: string) =>
     requests.length === 0
@@ -30,7 +30,7 @@ export function PageDetails({ picture, worker, page, controls }: PoolProps & { p
       </h2>
       <FactList
         rows={[
-          ['Held by', links(holdersOf(ledger, worker, page), 'nobody: it is free')],
+          ['Held by', links(holdersOf(ledger, worker, page), cached ? 'only the prefix cache' : 'nobody: it is free')],
           [
             'Written for',
             <>

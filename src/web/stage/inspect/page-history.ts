@@ -9,6 +9,14 @@ export interface PageEvent {
   what: string;
 }
 
+const DEEDS: Partial<Record<TraceEvent['kind'], string>> = {
+  released: 'Freed by',
+  leased: 'Kept under a lease for',
+  cached: 'Entered in the cache as the prompt of',
+  kept: 'Left in the cache by',
+  evicted: 'Dropped from the cache for',
+};
+
 /** Everything that ever happens to one page. */
 export function pageHistory(lane: LanePlayback, worker: WorkerId, page: number): PageEvent[] {
   const { pageTokens } = lane.result.config;
@@ -23,14 +31,15 @@ export function pageHistory(lane: LanePlayback, worker: WorkerId, page: number):
   };
 
   function* changesIn(event: TraceEvent): Iterable<[request: number, what: string]> {
-    if (event.kind === 'allocated' && event.worker === worker) {
+    if ((event.kind === 'allocated' || event.kind === 'reused') && event.worker === worker) {
       const before = tableLengths.get(event.request) ?? 0;
       tableLengths.set(event.request, before + countPages(event.pages));
       if (!names(event.pages)) return;
       starts.set(event.request, (before + fromRanges(event.pages).indexOf(page)) * pageTokens);
-      yield [event.request, 'Reserved, as it is, for'];
+      yield [event.request, event.kind === 'reused' ? 'Found in the cache for' : 'Reserved, as it is, for'];
     }
-    if (event.kind === 'released' && event.worker === worker && names(event.pages)) yield [event.request, 'Freed by'];
+    const deed = DEEDS[event.kind];
+    if (deed && 'pages' in event && event.worker === worker && names(event.pages)) yield [event.request, deed];
     if (event.kind === 'prefilled' && event.worker === worker && covers(event.request, event.position, event.count)) {
       yield [event.request, 'Written with the prompt of'];
     }

@@ -1,6 +1,7 @@
 import { rollup, sort } from 'd3';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { isWrittenFor } from '../../../audit/pages';
 import { capitalise, count, plural } from '../../../base/format';
 import { required } from '../../../base/required';
 import { toRanges } from '../../../protocol/pages';
@@ -72,6 +73,7 @@ export function RequestDetails({ pictures, controls }: { pictures: Picture[]; co
               <PageTable picture={picture} controls={controls} />
             </div>
             <SequenceDiagram
+              pair={picture.pair}
               lines={sequences[column] ?? []}
               rows={rows}
               frame={frame}
@@ -86,10 +88,9 @@ export function RequestDetails({ pictures, controls }: { pictures: Picture[]; co
 }
 
 function PageTable({ picture, controls }: { picture: Picture; controls: Controls }): JSX.Element {
-  const { playback, lane, ledger, progress, request } = picture;
+  const { playback, lane, ledger, progress, request, pair } = picture;
   const table = progress.tables.decode;
-  const unwritten = (page: number): boolean =>
-    pageState(ledger, 'decode', page).contents[0]?.writer !== request.request;
+  const unwritten = (page: number): boolean => !isWrittenFor(ledger, pair.decode, page, request.request);
   const ranges = table.length > MAX_PAGES_LISTED ? toRanges(table) : table.map((page) => [page, 1] as const);
   const listed = ranges.slice(0, table.length > MAX_PAGES_LISTED ? MAX_RANGES_LISTED : undefined);
   const missing = table.filter(unwritten).length;
@@ -101,8 +102,8 @@ function PageTable({ picture, controls }: { picture: Picture; controls: Controls
           key={index}
           type="button"
           class={`page ${unwritten(first + pages - 1) ? 'stale' : 'in-use'}`}
-          style={pages === 1 ? tint(playback, pageState(ledger, 'decode', first).writer) : {}}
-          onClick={() => controls.select({ kind: 'page', lane: lane.index, worker: 'decode', page: first })}
+          style={pages === 1 ? tint(playback, pageState(ledger, pair.decode, first).writer) : {}}
+          onClick={() => controls.select({ kind: 'page', lane: lane.index, worker: pair.decode, page: first })}
         >
           {count(first)}
           {pages > 1 && `–${count(first + pages - 1)}`}

@@ -1,13 +1,14 @@
 import { scalePoint } from 'd3';
 import type { JSX } from 'preact';
 import { capitalise } from '../../../base/format';
-import type { Party } from '../../../protocol/workers';
+import { type Pair, type Party, roleOf } from '../../../protocol/workers';
 import type { Line } from './sequence';
 
-const PARTIES: Party[] = ['router', 'prefill', 'decode'];
-const place = scalePoint(PARTIES, [0, 100]).padding(0.5);
+const columns = scalePoint(['router', 'prefill', 'decode'], [0, 100]).padding(0.5);
+const place = (party: Party): number | undefined => columns(party === 'router' ? party : roleOf(party));
 
 interface DiagramProps {
+  pair: Pair;
   lines: Line[];
   /** The frames that get a row, each with how many lines it needs room for. Shared, so that lanes line up. */
   rows: [frame: number, height: number][];
@@ -16,13 +17,13 @@ interface DiagramProps {
   seek(frame: number): void;
 }
 
-export function SequenceDiagram({ lines, rows, frame, difference, seek }: DiagramProps): JSX.Element {
+export function SequenceDiagram({ pair, lines, rows, frame, difference, seek }: DiagramProps): JSX.Element {
   const now = rows.findLast(([rowFrame]) => rowFrame <= frame)?.[0];
   const differing = difference === undefined ? undefined : rows.find(([rowFrame]) => rowFrame >= difference)?.[0];
   return (
     <div class="sequence">
       <p class="parties">
-        {PARTIES.map((party) => (
+        {['router', pair.prefill, pair.decode].map((party) => (
           <b key={party}>{capitalise(party)}</b>
         ))}
       </p>

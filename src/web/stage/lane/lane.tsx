@@ -9,6 +9,7 @@ import { Pipeline } from './pipeline';
 import { PoolView } from './pool';
 import { ReplyView } from './reply';
 import { SourceLine } from './source-line';
+import { Waits } from './waits';
 
 export type LanePart = 'pipeline' | 'prefill' | 'exchange' | 'decode' | 'reply';
 export const ALL_PARTS: readonly LanePart[] = ['pipeline', 'prefill', 'exchange', 'decode', 'reply'];
@@ -23,7 +24,8 @@ interface LaneProps {
 }
 
 export function LaneView({ picture, controls, title, parts, figure }: LaneProps): JSX.Element {
-  const { playback, lane, frame, config } = picture;
+  const { playback, lane, frame } = picture;
+  const { config } = lane.result;
   const events = lane.stepAt(frame)?.events ?? [];
   const has = (part: LanePart): boolean => parts.includes(part);
   return (
@@ -34,9 +36,10 @@ export function LaneView({ picture, controls, title, parts, figure }: LaneProps)
       </div>
       {has('pipeline') && <Pipeline picture={picture} />}
       {figure}
-      {has('prefill') && <PoolView picture={picture} worker="prefill" controls={controls} />}
+      {has('prefill') && <PoolView picture={picture} side="prefill" controls={controls} />}
       {has('exchange') && <Exchange picture={picture} />}
-      {has('decode') && <PoolView picture={picture} worker="decode" controls={controls} />}
+      {has('decode') && <PoolView picture={picture} side="decode" controls={controls} />}
+      {has('reply') && config.prefixCache && <Waits picture={picture} controls={controls} />}
       {has('reply') && <ReplyView picture={picture} controls={controls} />}
       {parts.length > 0 && (
         <p class="narration">

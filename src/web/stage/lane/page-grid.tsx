@@ -36,6 +36,7 @@ export function PageGrid({ picture, worker, controls }: PoolProps): JSX.Element 
           'page',
           state.writer !== undefined && (state.stale ? 'stale' : 'in-use'),
           state.holder !== undefined && 'held',
+          state.cached && 'cached',
           source?.page === page && 'attended',
           chosen && selection.page === page && 'chosen',
         ];
@@ -79,8 +80,12 @@ function matchOf(score: number): number {
   return Math.min(1, Math.max(0, score) / (ROW_WEIGHTS[0] * CODE_LENGTH)) ** 2;
 }
 
-export function describePage(playback: Playback, page: number, { writer, holder, stale }: PageState): string {
+export function describePage(playback: Playback, page: number, { writer, holder, stale, cached }: PageState): string {
   const tenant = (request: number): string => playback.requestAt(request).tenant;
   const contents = writer === undefined ? 'zeros' : `${stale ? 'left over from' : 'tokens of'} ${tenant(writer)}`;
-  return `Page ${page}: ${contents}, ${holder === undefined ? 'free' : `reserved for ${tenant(holder)}`}`;
+  const states = [
+    cached && 'in the cache',
+    holder === undefined ? !cached && 'free' : `reserved for ${tenant(holder)}`,
+  ];
+  return `Page ${page}: ${[contents, ...states].filter(Boolean).join(', ')}`;
 }

@@ -54,8 +54,13 @@ function admission({ progress }: Picture): Station {
   return progress.refused.prefill ? ['lets it in anyway', 'bad'] : ['lets it in', 'done'];
 }
 
-function prefill({ progress }: Picture): Station {
+function prefill({ progress, config }: Picture): Station {
   const ran = plural(progress.prefilledTokens, 'token');
+  if (progress.cachedPages > 0)
+    return [
+      `reuses ${count(progress.cachedPages * config.pageTokens)}, runs ${count(progress.prefilledTokens)}`,
+      'done',
+    ];
   if (progress.prefilledTokens === 0) {
     return progress.closed.prefill || progress.answered ? ['never runs', 'skipped'] : ['waiting', 'ahead'];
   }

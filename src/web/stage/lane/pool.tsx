@@ -1,19 +1,23 @@
 import type { JSX } from 'preact';
 import { poolOf } from '../../../audit/ledger';
 import { capitalise, count, plural } from '../../../base/format';
-import { roleOf } from '../../../protocol/workers';
+import { type Role, roleOf } from '../../../protocol/workers';
 import { PoolMap } from '../map/pool-map';
 import type { Picture } from '../playback/picture';
 import { BRIEF_PAGES, PageGrid, type PoolProps } from './page-grid';
+import { WorkerStrip } from './worker-strip';
 
 /** Past these a pool's words cannot all be shown at once, and it becomes a map. */
 const MAX_GRID_PAGES = 32;
 const MAX_GRID_PAGE_TOKENS = 16;
 
-export function PoolView(props: PoolProps): JSX.Element {
-  const { picture, worker } = props;
+/** The pool of the followed request's worker, or of the one whose page is being inspected. */
+export function PoolView({ picture, side: role, controls }: Omit<PoolProps, 'worker'> & { side: Role }): JSX.Element {
+  const { selection } = controls;
+  const inspected = selection?.kind === 'page' && selection.lane === picture.lane.index ? selection.worker : undefined;
+  const worker = inspected && roleOf(inspected) === role ? inspected : picture.pair[role];
+  const props = { picture, worker, controls };
   const { pages } = poolOf(picture.ledger, worker);
-  const role = roleOf(worker);
   const readable = pages <= MAX_GRID_PAGES && picture.config.pageTokens <= MAX_GRID_PAGE_TOKENS;
 
   return (
@@ -21,14 +25,19 @@ export function PoolView(props: PoolProps): JSX.Element {
       <p class="pool-heading">
         <b>
           {capitalise(worker)} pool
-          {readable && props.controls.brief && pages > BRIEF_PAGES && `, first ${BRIEF_PAGES} pages`}
+          {readable && controls.brief && pages > BRIEF_PAGES && `, first ${BRIEF_PAGES} pages`}
         </b>
         <span>
           {plural(pages, 'page')}, {count(pages * picture.config.pageTokens)} slots
         </span>
-        {role === 'decode' && <Tally picture={picture} />}
+        {worker === picture.pair.decode && <Tally picture={picture} />}
       </p>
-      {readable ? <PageGrid {...props} /> : <PoolMap {...props} key={`${pages}/${picture.config.pageTokens}`} />}
+      <WorkerStrip {...props} />
+      {readable ? (
+        <PageGrid {...props} />
+      ) : (
+        <PoolMap {...props} key={`${worker}/${pages}/${picture.config.pageTokens}`} />
+      )}
     </div>
   );
 }

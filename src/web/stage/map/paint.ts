@@ -5,7 +5,7 @@ import { poolOf } from '../../../audit/ledger';
 import type { WorkerId } from '../../../protocol/workers';
 import { roleOf } from '../../../protocol/workers';
 import type { Size } from '../../shell/hooks/use-size';
-import { type Picture, pageState } from '../playback/picture';
+import { isStale, type Picture, pageState } from '../playback/picture';
 import { tenantBadge, tenantColour } from '../playback/tenants';
 import { piecesOf, tokensOfRun } from '../playback/text';
 import { type Box, type MapLayout, pageBox, slotBox, visiblePages } from './layout';
@@ -13,7 +13,7 @@ import { type Box, type MapLayout, pageBox, slotBox, visiblePages } from './layo
 const MIN_PAGE_PX = 16;
 const MIN_NUMBER_PX = 34;
 const MIN_WORD_PX = 34;
-const OPACITY = { inUse: 1, reservedStale: 0.55, stale: 0.24 };
+const OPACITY = { inUse: 1, cached: 0.75, reservedStale: 0.55, stale: 0.24 };
 /** Behind words, the same shades are lighter. */
 const BEHIND_WORDS = 0.5;
 
@@ -40,8 +40,8 @@ export function paintMap(canvas: HTMLCanvasElement, scene: MapScene): void {
   outlineReserved(context, scene, ink.colour);
 }
 
-function opacityOf(writer: number, holder: number | undefined): number {
-  if (writer === holder) return OPACITY.inUse;
+function opacityOf(stale: boolean, holder: number | undefined): number {
+  if (!stale) return holder === undefined ? OPACITY.cached : OPACITY.inUse;
   return holder === undefined ? OPACITY.stale : OPACITY.reservedStale;
 }
 
@@ -63,7 +63,8 @@ function paintPixels(context: CanvasRenderingContext2D, { picture, worker, layou
       image.data[page * 4] = colour.r;
       image.data[page * 4 + 1] = colour.g;
       image.data[page * 4 + 2] = colour.b;
-      image.data[page * 4 + 3] = 255 * opacityOf(writer, holders.at(page)?.at(-1));
+      const holder = holders.at(page)?.at(-1);
+      image.data[page * 4 + 3] = 255 * opacityOf(writer !== holder && isStale(ledger, worker, page, holder), holder);
     }
   }
   const pixels = new OffscreenCanvas(layout.columns, layout.rows);
@@ -82,7 +83,7 @@ function paintPage(
 ): void {
   const { picture, worker, layout, zoom } = scene;
   const { playback, ledger } = picture;
-  const { contents, holder } = pageState(ledger, worker, page);
+  const { contents, holder, writer, stale } = pageState(ledger, worker, page);
   const box = inset(pageBox(layout, zoom, page));
   const slotWidth = box.width / layout.slotColumns;
   const withWords = slotWidth >= MIN_WORD_PX;
@@ -105,7 +106,7 @@ function paintPage(
   for (const run of withWords ? contents : contents.slice(0, 1)) {
     const { tenant } = playback.requestAt(run.writer);
     const colour = tenantColour(playback, tenant);
-    const opacity = opacityOf(run.writer, holder);
+    const opacity = opacityOf(run.writer === writer ? stale : run.writer !== holder, holder);
     if (!withWords) {
       fill(box, colour, opacity);
       write(tenantBadge(playback, tenant) + (box.width >= MIN_NUMBER_PX ? ` ${page}` : ''), box);

@@ -1,10 +1,11 @@
-import type { Ledger } from '../../../audit/ledger';
-import { contentsOf, holdersOf, type PageContents } from '../../../audit/pages';
+import { type Ledger, poolOf } from '../../../audit/ledger';
+import { contentsOf, holdersOf, isCached, isWrittenFor, type PageContents } from '../../../audit/pages';
 import type { OutputToken } from '../../../audit/report';
 import type { RequestResult } from '../../../audit/results';
 import { required } from '../../../base/required';
 import type { EngineConfig } from '../../../protocol/config';
-import type { WorkerId } from '../../../protocol/workers';
+import { configForPair } from '../../../protocol/fleet';
+import type { Pair, WorkerId } from '../../../protocol/workers';
 import type { LanePlayback, Playback } from './playback';
 import { progressOf, type RequestProgress } from './progress';
 
@@ -12,6 +13,8 @@ import { progressOf, type RequestProgress } from './progress';
 export interface Picture {
   playback: Playback;
   lane: LanePlayback;
+  /** The request's two workers, and the lane as they see it. */
+  pair: Pair;
   config: EngineConfig;
   frame: number;
   ledger: Ledger;
@@ -35,10 +38,12 @@ export function pictureOf(
   const output = index < progress.tokenFrames.length ? request.tokens[index] : undefined;
   const pageScores = lane.recording.pageScores.get(followed)?.[index];
   const attended = output ? { index, token: output, pageScores } : null;
+  const pair = request.pair ?? { prefill: 'prefill', decode: 'decode' };
   return {
     playback,
     lane,
-    config: lane.result.config,
+    pair,
+    config: configForPair(lane.result.config, pair),
     frame,
     ledger: lane.ledgerAt(frame),
     request,
@@ -52,7 +57,8 @@ export interface PageState {
   holder: number | undefined;
   /** Whom its first slots were written for. */
   writer: number | undefined;
-  /** It holds tokens, and they were not written for whoever holds it now. */
+  cached: boolean;
+  /** It holds tokens that are not those of whoever holds it now. In the cache, a page that nobody holds is not stale. */
   stale: boolean;
 }
 
@@ -60,5 +66,20 @@ export function pageState(ledger: Ledger, worker: WorkerId, page: number): PageS
   const contents = contentsOf(ledger, worker, page);
   const holder = holdersOf(ledger, worker, page).at(-1);
   const first = contents[0];
-  return { contents, holder, writer: first?.writer, stale: first !== undefined && first.writer !== holder };
+  const cached = isCached(ledger, worker, page);
+  return {
+    contents,
+    holder,
+    writer: first?.writer,
+    cached,
+    stale: first !== undefined && isStale(ledger, worker, page, holder),
+  };
+}
+
+/** For a page that holds tokens. */
+export function isStale(ledger: Ledger, worker: WorkerId, page: number, holder: number | undefined): boolean {
+  // A request that has left prefill may still hold pages there, but has no table to judge them by.
+  const judged = holder !== undefined && poolOf(ledger, worker).tables.has(holder);
+  if (!judged && isCached(ledger, worker, page)) return false;
+  return holder === undefined || !isWrittenFor(ledger, worker, page, holder);
 }

@@ -17,7 +17,12 @@ export interface RequestProgress {
   prefilledTokens: number;
   /** Every page that each of its two workers gave it, kept after they are released. */
   tables: Record<Role, number[]>;
+  cachedPages: number;
+  /** The pages that decode reserved for the prompt. */
   handles: number;
+  /** For a pull. */
+  offeredPages: number;
+  lease: 'running' | 'expired' | null;
   postedPages: number;
   landedPages: number;
   transferDone: boolean;
@@ -42,7 +47,10 @@ export function progressOf(request: number, history: readonly Happening[]): Requ
     retired: null,
     prefilledTokens: 0,
     tables: { prefill: [], decode: [] },
+    cachedPages: 0,
     handles: 0,
+    offeredPages: 0,
+    lease: null,
     postedPages: 0,
     landedPages: 0,
     transferDone: false,
@@ -63,7 +71,6 @@ function advance(progress: RequestProgress, request: number, { event, frame }: H
       if (event.to !== 'router' && roleOf(event.to) === 'prefill') progress.checked = true;
       break;
     case 'sent':
-      if (event.message.kind === 'handles') progress.handles = countPages(event.message.pages);
       if (event.message.kind === 'transfer-done') progress.transferDone = true;
       break;
     case 'refused':
@@ -77,6 +84,7 @@ function advance(progress: RequestProgress, request: number, { event, frame }: H
       break;
     case 'started':
       progress.started = true;
+      progress.transferDone = true;
       break;
     case 'alarm':
       progress.alarm = event.by;
@@ -84,7 +92,17 @@ function advance(progress: RequestProgress, request: number, { event, frame }: H
     case 'retired':
       progress.retired = event.at;
       break;
+    case 'leased':
+      progress.lease = 'running';
+      progress.offeredPages = countPages(event.pages);
+      break;
+    case 'lease-expired':
+      progress.lease = 'expired';
+      break;
     case 'allocated':
+    case 'reused':
+      if (event.kind === 'reused') progress.cachedPages = countPages(event.pages);
+      if (roleOf(event.worker) === 'decode') progress.handles ||= countPages(event.pages);
       for (const page of fromRanges(event.pages)) progress.tables[roleOf(event.worker)].push(page);
       break;
     case 'prefilled':

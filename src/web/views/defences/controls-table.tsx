@@ -17,11 +17,11 @@ export function ControlsTable({
         <tr>
           <th scope="col">What I do</th>
           <th scope="col">Saved?</th>
-          <th scope="col">What the run showed</th>
+          <th scope="col">Evidence</th>
         </tr>
       </thead>
       <tbody>
-        {CONTROLS.map(({ name, change, scenario }, index) => {
+        {CONTROLS.map(({ name, change, basis, scenario }, index) => {
           const { saved = 'no', evidence } = findings[index] ?? {};
           const [tone, answer] = ANSWERS[saved];
           return (
@@ -39,7 +39,10 @@ export function ControlsTable({
                   {answer}
                 </button>
               </td>
-              <td>{evidence}</td>
+              <td>
+                {basis === 'argument' && <b>An argument, not a run. </b>}
+                {evidence}
+              </td>
             </tr>
           );
         })}

@@ -3,9 +3,12 @@ import { listNames } from '../../../base/format';
 import { isHarm } from '../../../protocol/verdicts';
 import { BUILT_INS } from '../../../scenario/built-ins';
 import type { ScenarioFile } from '../../../scenario/types';
-import { COST_METHOD } from '../../../text/costs';
-import { DEFENCES, type Defence, FAILURES, MATRIX_CAVEAT, toggled } from '../../../tools/matrix/catalogue';
-import type { MatrixRow } from '../../../tools/matrix/matrix';
+import { COST_METHOD, describeCost } from '../../../text/costs';
+import { toggled } from '../../../tools/matrix/combine';
+import { ARGUMENT_CAVEAT } from '../../../tools/matrix/controls';
+import { DEFENCES, type Defence, SGLANG_WRITE_UP } from '../../../tools/matrix/defences';
+import { FAMILIES, failuresOf, MATRIX_CAVEAT } from '../../../tools/matrix/failures';
+import type { MatrixRow } from '../../../tools/matrix/rows';
 import { FactList } from '../../shell/facts';
 import { useAnswer } from '../../shell/hooks/use-answer';
 import { FRESH_STAGE, type Navigation, type Route } from '../../shell/route/route';
@@ -13,6 +16,7 @@ import { lab } from '../../worker/client';
 import { ClosingSlideTools } from '../presenter/closing-slide';
 import { ControlsTable } from './controls-table';
 import { MatrixTable } from './matrix-table';
+import { SwitchesTable } from './switches-table';
 
 const TABLES: [Route['table'], string][] = [
   ['matrix', 'Which defence stops which failure?'],
@@ -68,39 +72,39 @@ function ForOperators({
       </Computed>
       <p class="through" role="status">
         {row && whatGetsThrough(row)}
+        {row && chosen.length > 0 && <span class="quiet"> Our cost: {describeCost(row)}.</span>}
       </p>
       <p class="quiet">
-        <b>Leaked</b> and <b>exposed</b> cross tenants; <b>garbled</b> is a wrong reply and <b>stuck</b> is none;{' '}
-        <b>caught</b> is a 500 and <b>rejected</b> a 400. * Logged, and served all the same. † Did not cover the
-        incident’s model, GLM-5.3, when the report was published. {MATRIX_CAVEAT} {COST_METHOD} These many small runs
-        use the CPU, which gives the GPU’s results.
+        <b>Leaked</b> and <b>exposed</b> cross tenants, and so does <b>revealed</b>, by its speed; <b>garbled</b> is a
+        wrong reply and <b>stuck</b> is none; <b>caught</b> is a 500 and <b>rejected</b> a 400. * Logged, and served all
+        the same. {MATRIX_CAVEAT} These many small runs use the CPU, which gives the GPU’s results.
       </p>
+      <h2>What you can turn on</h2>
+      <Computed answer={rows} label="Flags, releases and costs">
+        {(ready) => <SwitchesTable rows={ready} />}
+      </Computed>
+      <p class="quiet">
+        † Did not cover the incident’s model, GLM-5.3, when the report was published. {COST_METHOD} SGLang’s write-up is
+        at <a href={`https://${SGLANG_WRITE_UP}`}>{SGLANG_WRITE_UP}</a>.
+      </p>
+      <h2>The failures</h2>
       <div class="glossaries">
-        <section class="card">
-          <h2>The failures</h2>
-          <FactList
-            rows={FAILURES.map(({ scenario }) => {
-              const { description, source } = BUILT_INS.get(scenario) ?? {};
-              return [
-                scenario,
-                <>
-                  {description} <small>{source}</small>
-                </>,
-              ];
-            })}
-          />
-        </section>
-        <section class="card">
-          <h2>The defences</h2>
-          <FactList
-            rows={DEFENCES.map(({ name, summary, upstream }) => [
-              name,
-              <>
-                {summary} <small>{upstream}</small>
-              </>,
-            ])}
-          />
-        </section>
+        {FAMILIES.map((family) => (
+          <section key={family} class="card">
+            <h3>{family}</h3>
+            <FactList
+              rows={failuresOf(family).map(({ scenario }) => {
+                const { description, source } = BUILT_INS.get(scenario) ?? {};
+                return [
+                  scenario,
+                  <>
+                    {description} <small>{source}</small>
+                  </>,
+                ];
+              })}
+            />
+          </section>
+        ))}
       </div>
     </>
   );
@@ -119,12 +123,13 @@ function ForCustomers({ onOpen }: { onOpen(scenario: ScenarioFile): void }): JSX
   return (
     <>
       <p>
-        You are the payments team, and you cannot change the provider’s engine. Each row reruns the leak with one thing
-        that a customer can do. Click an answer to watch its run.
+        You are the payments team, and you cannot change the provider’s engine. Each row is one thing that a customer
+        can do. Click an answer to watch the run behind it.
       </p>
       <Computed answer={findings} label="Customer controls">
         {(ready) => <ControlsTable findings={ready} onOpen={onOpen} />}
       </Computed>
+      <p class="quiet">{ARGUMENT_CAVEAT}</p>
     </>
   );
 }

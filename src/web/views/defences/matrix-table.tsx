@@ -3,9 +3,10 @@ import { required } from '../../../base/required';
 import { isHarm } from '../../../protocol/verdicts';
 import { BUILT_INS } from '../../../scenario/built-ins';
 import type { ScenarioFile } from '../../../scenario/types';
-import { COST_HEADINGS, describeCost } from '../../../text/costs';
-import { DEFENCES, type Defence, FAILURES, withAndWithout } from '../../../tools/matrix/catalogue';
-import type { Cell, MatrixRow } from '../../../tools/matrix/matrix';
+import { withAndWithout } from '../../../tools/matrix/combine';
+import { DEFENCES, type Defence } from '../../../tools/matrix/defences';
+import { FAMILIES, failuresOf } from '../../../tools/matrix/failures';
+import { type Cell, cellOf, type MatrixRow } from '../../../tools/matrix/rows';
 
 interface MatrixProps {
   /** With no defence, then with each alone. */
@@ -17,32 +18,24 @@ interface MatrixProps {
   onOpen(scenario: ScenarioFile): void;
 }
 
+const COLUMNS = FAMILIES.flatMap((family) =>
+  failuresOf(family).map(({ scenario }, index) => ({ scenario, edge: index === 0 ? 'family' : undefined })),
+);
+
 export function MatrixTable({ rows, chosen, combined, onToggle, onOpen }: MatrixProps): JSX.Element {
-  const undefended = required(rows[0], 'undefended row');
-  const line = (
-    heading: ComponentChildren,
-    row: MatrixRow | undefined,
-    defences: Defence[],
-    status?: ComponentChildren,
-  ) => (
+  const line = (heading: ComponentChildren, row: MatrixRow | undefined, defences: Defence[]) => (
     <>
       <th scope="row">{heading}</th>
-      <td class="status">{status}</td>
-      {FAILURES.map(({ scenario }, index) => (
-        <td key={scenario}>
+      {COLUMNS.map(({ scenario, edge }) => (
+        <td key={scenario} class={edge}>
           {row ? (
             <CellButton
-              cell={required(row.cells[index], 'cell')}
+              cell={cellOf(row, scenario)}
               onClick={() => onOpen(withAndWithout(required(BUILT_INS.get(scenario), scenario), defences))}
             />
           ) : (
             <span class="cell">…</span>
           )}
-        </td>
-      ))}
-      {COST_HEADINGS.map((name, index) => (
-        <td key={name} class="cost">
-          {row && describeCost(row.cost, undefended.cost)[index]}
         </td>
       ))}
     </>
@@ -51,16 +44,19 @@ export function MatrixTable({ rows, chosen, combined, onToggle, onOpen }: Matrix
     <table class="matrix">
       <thead>
         <tr>
-          <th scope="col">Defence</th>
-          <th scope="col">Status</th>
-          {FAILURES.map(({ scenario }) => (
-            <th key={scenario} scope="col" title={BUILT_INS.get(scenario)?.title}>
-              {scenario}
+          <th scope="col" rowSpan={2}>
+            Defence <small>° cannot be turned on</small>
+          </th>
+          {FAMILIES.map((family) => (
+            <th key={family} scope="colgroup" colSpan={failuresOf(family).length} class="family">
+              <span>{family}</span>
             </th>
           ))}
-          {COST_HEADINGS.map((name) => (
-            <th key={name} scope="col" class="cost">
-              {name}
+        </tr>
+        <tr>
+          {COLUMNS.map(({ scenario, edge }) => (
+            <th key={scenario} scope="col" class={edge} title={BUILT_INS.get(scenario)?.title}>
+              {scenario}
             </th>
           ))}
         </tr>
@@ -70,7 +66,7 @@ export function MatrixTable({ rows, chosen, combined, onToggle, onOpen }: Matrix
           {line(chosen.length > 0 ? `Your ${chosen.length} together` : 'None ticked', combined, chosen)}
         </tr>
         {DEFENCES.map((defence, index) => (
-          <tr key={defence.key}>
+          <tr key={defence.key} class={defence.status === 'shipped' ? undefined : 'unshipped'}>
             {line(
               <label title={defence.summary}>
                 <input type="checkbox" checked={chosen.includes(defence)} onChange={() => onToggle(defence)} />{' '}
@@ -78,10 +74,6 @@ export function MatrixTable({ rows, chosen, combined, onToggle, onOpen }: Matrix
               </label>,
               rows[index + 1],
               [defence],
-              <span title={defence.upstream}>
-                {defence.status}
-                {defence.missedTheModel && ' †'}
-              </span>,
             )}
           </tr>
         ))}
@@ -92,7 +84,7 @@ export function MatrixTable({ rows, chosen, combined, onToggle, onOpen }: Matrix
 
 function CellButton({ cell, onClick }: { cell: Cell; onClick(): void }): JSX.Element {
   const { verdict, logged, scenario, defence } = cell;
-  const crosses = verdict === 'leaked' || verdict === 'exposed';
+  const crosses = verdict === 'leaked' || verdict === 'exposed' || verdict === 'revealed';
   const [tone, sign] = crosses ? ['bad', '✗'] : isHarm(verdict) ? ['warn', '!'] : ['good', '✓'];
   return (
     <button

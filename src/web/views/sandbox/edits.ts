@@ -1,6 +1,7 @@
 // Changes to a draft. Each returns a new draft, which need not be valid: the worker says what is wrong with it.
 
 import { required } from '../../../base/required';
+import type { Role } from '../../../protocol/workers';
 import { BUILT_INS } from '../../../scenario/built-ins';
 import type { ScenarioFile } from '../../../scenario/types';
 import type { Route } from '../../shell/route/route';
@@ -27,10 +28,11 @@ export function withValue<T>(draft: T, [key, ...rest]: Path, value: unknown): T 
   return Object.fromEntries(entries.filter(([, field]) => field !== undefined)) as T;
 }
 
-/** The request whose length the ruler sets: the last that is padded, or else the last. */
-export function rulerRequest(draft: ScenarioFile): number {
+/** The request whose length the ruler sets: the last that is padded, or else the one that the run is about. */
+export function rulerRequest(draft: ScenarioFile, featured: string): number {
   const padded = draft.requests.findLastIndex((request) => request.padToTokens !== undefined);
-  return padded >= 0 ? padded : draft.requests.length - 1;
+  const named = draft.requests.findIndex(({ id }) => id === featured);
+  return [padded, named].find((index) => index >= 0) ?? draft.requests.length - 1;
 }
 
 /** Goes before the last request, where its text can be what leaks. */
@@ -71,6 +73,28 @@ export function sendEarlier(draft: ScenarioFile, index: number): ScenarioFile {
     ...draft,
     requests: draft.requests.toSpliced(index - 1, 2, ...draft.requests.slice(index - 1, index + 1).reverse()),
   };
+}
+
+export function workersIn(draft: ScenarioFile, role: Role): unknown[] {
+  return [draft.deployment[`${role}Workers`] ?? {}].flat();
+}
+
+export function addWorker(draft: ScenarioFile, role: Role): ScenarioFile {
+  return withValue(draft, ['deployment', `${role}Workers`], [...workersIn(draft, role), {}]);
+}
+
+/** A request that was pinned to it is left to the router, and other pins follow their workers. */
+export function removeWorker(draft: ScenarioFile, role: Role, index: number): ScenarioFile {
+  const field = `${role}Worker` as const;
+  const requests = draft.requests.map((request) => {
+    const pin = request[field];
+    return pin === undefined || pin < index ? request : withValue(request, [field], pin > index ? pin - 1 : undefined);
+  });
+  return withValue(
+    { ...draft, requests },
+    ['deployment', `${role}Workers`],
+    workersIn(draft, role).toSpliced(index, 1),
+  );
 }
 
 /** An expectation follows its request, and leaves alone one that another request of that name has. */

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { count } from '../../../base/format';
+import { capitalise, count } from '../../../base/format';
 import { isTrained } from '../../../protocol/models';
 import { VERDICTS } from '../../../protocol/verdicts';
-import { addRequest, removeRequest, renameRequest, sendEarlier } from './edits';
+import { ROLES } from '../../../protocol/workers';
+import { addRequest, removeRequest, renameRequest, sendEarlier, valueAt, workersIn } from './edits';
 import { FaultsForm } from './faults-form';
 import { ChoiceField, NumberField, TextField, useForm } from './fields';
 import { Fold } from './fold';
@@ -100,6 +101,20 @@ function RequestFields({
           choices={['\n', '.']}
           name={(stop) => STOP_NAMES.get(stop) ?? JSON.stringify(stop)}
         />
+      </div>
+      <div class="fields two">
+        {ROLES.filter(
+          (role) => workersIn(draft, role).length > 1 || valueAt(draft, at(`${role}Worker`)) !== undefined,
+        ).map((role) => (
+          <ChoiceField
+            key={role}
+            path={at(`${role}Worker`)}
+            label={`${capitalise(role)} worker`}
+            placeholder="as routed"
+            choices={[...workersIn(draft, role).keys()]}
+            name={(worker) => `#${worker}`}
+          />
+        ))}
       </div>
       <div class="fields two">
         {lanes.map((lane) => (

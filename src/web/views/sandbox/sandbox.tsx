@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { configForPair } from '../../../protocol/fleet';
 import { BUILT_INS } from '../../../scenario/built-ins';
 import { FRESH_STAGE, lanesOnShow, type Navigation } from '../../shell/route/route';
 import { Ruler } from '../../stage/lane/ruler';
@@ -11,6 +12,7 @@ import { DeploymentForm } from './deployment-form';
 import { draftOf, rulerRequest, withValue } from './edits';
 import { type Form, FormContext } from './fields';
 import { Files } from './files';
+import { FleetForm } from './fleet-form';
 import { ModelNeeded } from './model-needed';
 import { RequestsForm } from './requests-form';
 
@@ -26,10 +28,12 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
     // The first edit leaves the built-in behind it in the history.
     change: (scenario, kind) => (kind || builtIn ? go : amend)({ scenario, step: null, inspect: null }),
   };
-  const ruler = ({ playback, config }: Picture): JSX.Element | undefined => {
-    const index = rulerRequest(draft);
+  const ruler = ({ playback, lane, pair }: Picture): JSX.Element | undefined => {
+    const index = rulerRequest(draft, playback.requestAt(playback.featured).id);
     const { id, padToTokens } = draft.requests[index] ?? {};
     const request = playback.requests.find((planned) => planned.id === id);
+    // The bands are those of the workers that this request goes to.
+    const config = configForPair(lane.result.config, lane.result.requests.find((each) => each.id === id)?.pair ?? pair);
     const resize = (tokens: number): void => form.change(withValue(draft, ['requests', index, 'padToTokens'], tokens));
     return (
       request && (
@@ -90,6 +94,7 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
           )}
           <Files run={run} />
           <DeploymentForm lanes={lanes} />
+          <FleetForm lanes={lanes} />
           <DefencesForm lanes={lanes} />
           <RequestsForm lanes={lanes} />
         </div>

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { toggled } from '../../../tools/matrix/catalogue';
+import { toggled } from '../../../tools/matrix/combine';
 import { defencesOf, listOf } from '../../../tools/workshop/entries';
 import type { Entries, Input } from '../../../tools/workshop/schema';
 import type { Playback } from '../../stage/playback/playback';

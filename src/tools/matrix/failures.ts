@@ -1,0 +1,44 @@
+// The matrix's columns: the built-ins that show a failure, each with the request that it harms.
+
+export const FAMILIES = ['Pages never filled', 'Late writes', 'Freed too soon', 'The shared cache'] as const;
+
+export interface Failure {
+  scenario: string;
+  victim: string;
+  family: (typeof FAMILIES)[number];
+}
+
+const [UNFILLED, LATE, FREED, CACHE] = FAMILIES;
+
+/** Those of one pair of workers with no cache. Stored challenges are judged on exactly these. */
+export const PAIR_FAILURES: readonly Failure[] = [
+  { scenario: 'leak', victim: 'long', family: UNFILLED },
+  { scenario: 'one-sided-reject', victim: 'long', family: UNFILLED },
+  { scenario: 'lost-transfer', victim: 'long', family: UNFILLED },
+  { scenario: 'late-write', victim: 'note', family: LATE },
+  { scenario: 'early-release', victim: 'note', family: FREED },
+  { scenario: 'double-release', victim: 'note', family: FREED },
+  { scenario: 'hold-runs-out', victim: 'note', family: LATE },
+  { scenario: 'stranded-pages', victim: 'note', family: LATE },
+  { scenario: 'auto-truncate', victim: 'long', family: UNFILLED },
+];
+
+export const FAILURES: readonly Failure[] = [
+  ...PAIR_FAILURES,
+  { scenario: 'one-small-node', victim: 'long', family: UNFILLED },
+  { scenario: 'two-writers', victim: 'count', family: LATE },
+  { scenario: 'false-drain', victim: 'note', family: LATE },
+  { scenario: 'partial-transfer', victim: 'long', family: UNFILLED },
+  { scenario: 'lease-expires', victim: 'note', family: FREED },
+  { scenario: 'cache-timing', victim: 'guess-2', family: CACHE },
+  { scenario: 'stale-entry', victim: 'retry', family: CACHE },
+  { scenario: 'key-collision', victim: 'forged', family: CACHE },
+];
+
+export function failuresOf(family: Failure['family']): Failure[] {
+  return FAILURES.filter((failure) => failure.family === family);
+}
+
+export const MATRIX_CAVEAT =
+  'A cell is one timing, and kvlab explore tries them all. Each run starts from its scenario’s buggy lane. ' +
+  'In hold-runs-out, false-drain and stranded-pages that has deferred release on, the last with no timer, which is what that row adds.';
