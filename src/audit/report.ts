@@ -1,7 +1,7 @@
 import { roundMs } from '../base/numbers';
 import type { Influence } from '../protocol/events';
 import type { Check, RequestError, RequestSpec } from '../protocol/messages';
-import type { Verdict } from '../protocol/verdicts';
+import { isHarm, type Verdict } from '../protocol/verdicts';
 import type { Pair, Role } from '../protocol/workers';
 import type { Quote } from './quotes';
 import type { SlotSource } from './reads';
@@ -113,6 +113,11 @@ export function verdictOf(report: RequestReport, matchesReference: () => boolean
   if (report.status === null) return 'stuck';
   if (report.badSlots > 0 || !sawWholePrompt(report) || !matchesReference()) return 'garbled';
   return report.revealedRequests.length > 0 ? 'revealed' : 'correct';
+}
+
+/** A client that leaves after its first token is `aborted`, and has timed another tenant's prefix all the same. */
+export function didHarm({ verdict, revealedRequests, firstTokenMs }: RequestReport): boolean {
+  return isHarm(verdict) || (revealedRequests.length > 0 && firstTokenMs !== null);
 }
 
 /** An answer to part of a prompt can be right only by luck. */

@@ -1,8 +1,8 @@
 import type { BackendName, EngineConfig } from '../protocol/config';
-import { isHarm, type Verdict } from '../protocol/verdicts';
+import type { Verdict } from '../protocol/verdicts';
 import type { Cost } from './cost';
 import type { Quote } from './quotes';
-import type { RequestReport } from './report';
+import { didHarm, type RequestReport } from './report';
 
 export interface QuoteResult extends Quote {
   text: string;
@@ -51,7 +51,7 @@ export function meetsExpectation({ verdict, expected }: RequestResult, backend: 
 
 /** An unmet expectation, or harm that no expectation names. */
 export function isFinding(request: RequestResult, backend: BackendName): boolean {
-  return request.expected === null ? isHarm(request.verdict) : !meetsExpectation(request, backend);
+  return request.expected === null ? didHarm(request) : !meetsExpectation(request, backend);
 }
 
 export function countFindings({ lanes, backend }: RunResult): number {

@@ -9,7 +9,7 @@ export interface Keyed {
   tenant: string;
   tokens: Prompt;
   /** The client's own `cache_salt`. */
-  salt?: string;
+  salt?: unknown;
 }
 
 const DIGEST_BYTES = 32;

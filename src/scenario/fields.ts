@@ -38,12 +38,12 @@ export function oneOf<const Values extends readonly (string | number)[]>(values:
   return z.literal(values, expecting(`one of ${values.map(quote).join(', ')}`));
 }
 
-export function list<Item extends z.ZodType>(item: Item, min: number, max: number) {
+export function list<Item extends z.ZodType>(item: Item, min: number, max: number, wanted = 'a list in [ ]') {
   const mend = {
     error: ({ input }: { input?: unknown }) =>
       `must have ${count(min)} to ${count(max)} entries, not ${count((input as unknown[]).length)}.`,
   };
-  return z.array(item, expecting('a list in [ ]')).min(min, mend).max(max, mend);
+  return z.array(item, expecting(wanted)).min(min, mend).max(max, mend);
 }
 
 export function dictionary<Value extends z.ZodType>(value: Value, wanted: string) {

@@ -39,6 +39,7 @@ const workers = list(
   }),
   1,
   LIMITS.workers,
+  'a list with an entry for each worker, such as [{}, {}, { "poolTokens": 128 }]',
 )
   .optional()
   .describe('One entry for each worker of the role. Without the list there is one.');

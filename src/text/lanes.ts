@@ -2,9 +2,9 @@ import type { RunResult } from '../audit/results';
 import { count } from '../base/format';
 import type { Defences, EngineConfig, Rejection } from '../protocol/config';
 import { FULL_KEY_BITS, NO_DEFENCES } from '../protocol/config';
-import { ofRole, rejectionOf } from '../protocol/fleet';
+import { isFleet, ofRole, rejectionOf } from '../protocol/fleet';
 import { isTrained } from '../protocol/models';
-import type { Role } from '../protocol/workers';
+import { ROLES, type Role } from '../protocol/workers';
 
 const MOST_NAMED = 2;
 
@@ -22,6 +22,8 @@ export function describeLane(config: EngineConfig): string {
   const names = [
     ...odd.slice(0, MOST_NAMED).map((worker) => `${worker.id} on ${rejectionOf(worker, config)}`),
     odd.length > MOST_NAMED && `${odd.length - MOST_NAMED} more on another engine`,
+    isFleet(config) &&
+      `${ROLES.map((role) => `${ofRole(config, role).length} ${role}`).join(' and ')}, ${config.routing ?? 'round-robin'}`,
     config.transfer === 'pull' && 'pulled transfers',
     config.prefixCache && `a prefix cache${cacheKeyBits < FULL_KEY_BITS ? ` with ${cacheKeyBits}-bit keys` : ''}`,
     ...changed.map(([name, value]) => (value === true ? name : `${name}: ${value ?? 'none'}`)),

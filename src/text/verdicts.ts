@@ -1,5 +1,5 @@
 import type { RequestReport } from '../audit/report';
-import { leakedTokens, sawWholePrompt, waitMs, wasCutShort } from '../audit/report';
+import { didHarm, leakedTokens, sawWholePrompt, waitMs, wasCutShort } from '../audit/report';
 import { meetsExpectation, type RequestResult } from '../audit/results';
 import { count, listNames, plural } from '../base/format';
 import type { BackendName, EngineConfig } from '../protocol/config';
@@ -25,7 +25,7 @@ export function explainVerdict(request: RequestResult): string {
     case 'rejected':
       return 'nothing was read';
     case 'aborted':
-      return 'the client left';
+      return `the client left${didHarm(request) ? `, but its speed had told what ${listNames(request.revealedTenants)} sent` : ''}`;
     case 'stuck':
       return request.pagesReserved > 0
         ? `never answered, ${plural(request.pagesReserved, 'page')} reserved`

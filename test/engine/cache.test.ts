@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { waitMs } from '../../src/audit/report';
+import { countFindings } from '../../src/audit/results';
 import { cpuBackend } from '../../src/kv/host/store';
 import { builtIn, eventsOf, keepingStores, ofKind, oneLane, resultOf, run, textOf } from '../support/scenarios';
 
@@ -117,4 +118,12 @@ test('key-collision: the keys really collide, so a change to the first page ends
   };
   expect(await forgedAfter(/key:$/, 'code:')).toBe(' sk-demo-Q7f2xLm9');
   expect(await forgedAfter('Q7', 'Q8')).toBe(' not known');
+});
+
+test('a guesser that hangs up after its first token is still a finding, and one that leaves before it is not', async () => {
+  const findingsWith = async (afterMs) => {
+    const guess = of('a', 20, { tenant: 'two', maxTokens: 9, faults: [{ kind: 'disconnect', afterMs }] });
+    return countFindings(await run(oneLane({ prefixCache: true }, [of('a', 20), guess])));
+  };
+  expect([await findingsWith(30), await findingsWith(10)]).toEqual([1, 0]);
 });

@@ -135,6 +135,9 @@ function formatReport(plan: Plan, lane: Lane, report: ReturnType<typeof reportOf
     );
     if (report.capped)
       lines.push('The search then hit its cap, so it is incomplete: a cross-tenant read may lie beyond.');
+  } else if (report.outOfBounds) {
+    const finding = `Incomplete: no violation in all ${plural(states, 'state')}, but the bounds hide one. ${printable(report.outOfBounds)}`;
+    lines.push(hanging('', colours.yellow(finding), width), 'Raise --reply-tokens.');
   } else if (report.capped) {
     lines.push(
       colours.yellow(

@@ -1,11 +1,11 @@
 import type { Server } from 'node:http';
 import { Command } from 'commander';
 import colours from 'picocolors';
+import { didHarm } from '../../audit/report';
 import { inputError } from '../../base/errors';
 import { count, listNames, plural } from '../../base/format';
 import { cpuBackend } from '../../kv/host/store';
 import type { EngineConfig } from '../../protocol/config';
-import { isHarm } from '../../protocol/verdicts';
 import { configOf, prepareModel, type Runnable } from '../../run/scenario';
 import type { Plan, PlannedRequest } from '../../scenario/types';
 import { describeLane } from '../../text/lanes';
@@ -112,7 +112,7 @@ function introduction(
 ): string[] {
   const [first, second] = rows;
   const comment = (text: string): string => colours.dim(`# ${text}`);
-  const timed = shown.some(({ at }) => at !== undefined);
+  const timed = shown.some(({ at, faults }) => at !== undefined || faults.some(({ kind }) => kind === 'disconnect'));
   return [
     `${colours.bold(printable(scenario.title))}, simulated${model.trained ? ` with ${printable(model.name)}` : ''}. A bearer key, if any, names the tenant. Ctrl+C stops it.`,
     ...table(rows.map((row) => ['', ...row])),
@@ -139,7 +139,7 @@ function log(lane: string, config: EngineConfig, tenant: string, ending: Complet
   const revealed = revealedTenants.length > 0 ? `, reused the prefix of ${listNames(revealedTenants)}` : '';
   const route = describeRoute(report, config);
   const cut = describeCut(report);
-  const outcome = (isHarm(verdict) ? colours.red : colours.green)(`${status} ${verdict}`);
+  const outcome = (didHarm(report) ? colours.red : colours.green)(`${status} ${verdict}`);
   console.log(
     `${printable(lane)}: ${tenant}, ${plural(promptTokens, 'token')}: ${outcome}${read}${quoted}${revealed}${route ? ` (${route})` : ''}${cut ? `. ${cut}` : ''}`,
   );

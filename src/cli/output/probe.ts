@@ -28,7 +28,7 @@ function notProved({ outcome, sizes }: ProbeResult): string[] {
   return [
     'That other rejections by prefill are safe. Only length was tried.',
     'That there is no race. A few aborts at rough times seldom hit one.',
-    'Anything about workers that the router did not pick, or about prefix caches.',
+    'Anything about workers that the router did not pick, or about prefix caches, leases and failed transfers.',
     'That a stream is refused as cleanly. Some routers leave one hanging.',
     ...(sizes?.decodePoolTokens ? [] : ['That decode’s pool wrapped. Its size was assumed: give --decode-pool.']),
   ];

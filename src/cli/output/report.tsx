@@ -3,7 +3,7 @@
 import type { JSX } from 'preact';
 import { render } from 'preact-render-to-string';
 import { version } from '../../../package.json';
-import { wasCutShort } from '../../audit/report';
+import { didHarm, wasCutShort } from '../../audit/report';
 import { countFindings, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
 import { count, listNames, plural } from '../../base/format';
 import { required } from '../../base/required';
@@ -14,7 +14,7 @@ import type { Plan } from '../../scenario/types';
 import { describeError } from '../../text/errors';
 import { describeBackend, describeLane, describePools } from '../../text/lanes';
 import { quotedRequests } from '../../text/quotes';
-import { describeWork, explainVerdict, QUOTE_CAVEAT } from '../../text/verdicts';
+import { describeRoute, describeWork, explainVerdict, QUOTE_CAVEAT } from '../../text/verdicts';
 import { printable, shorten } from '../terminal';
 import styles from './report.css?raw';
 
@@ -31,9 +31,7 @@ function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: s
   const cutShort = run.lanes.flatMap((lane) => lane.requests).filter(wasCutShort).length;
   const lanesWhere = (harmed: boolean): string =>
     listNames(
-      run.lanes
-        .filter(({ requests }) => requests.some(({ verdict }) => isHarm(verdict)) === harmed)
-        .map(({ name }) => `“${shorten(name, 24)}”`),
+      run.lanes.filter(({ requests }) => requests.some(didHarm) === harmed).map(({ name }) => `“${shorten(name, 24)}”`),
     );
   const [harmedLanes, soundLanes] = [lanesWhere(true), lanesWhere(false)];
   return (
@@ -112,7 +110,7 @@ function healthyRequests({ lanes }: RunResult, { requests }: Plan): number[] {
 }
 
 function LaneRow({ lane: { name, config, requests }, healthy }: { lane: LaneResult; healthy: number[] }): JSX.Element {
-  const harms = requests.map(({ verdict }) => verdict).filter(isHarm);
+  const harms = requests.filter(didHarm).map(({ verdict }) => verdict);
   const served = healthy.filter((index) => ['correct', 'revealed'].includes(requests[index]?.verdict ?? '')).length;
   return (
     <tr>
@@ -165,7 +163,7 @@ function BeforeAndAfter({ run: { lanes, model } }: { run: RunResult }): JSX.Elem
             </p>
             <div class="outcomes">
               {row.slice(0, laneCount).map((request, index) => (
-                <Outcome key={index} lane={lanes[index]?.name ?? ''} request={request} />
+                <Outcome key={index} lane={required(lanes[index], 'lane')} request={request} />
               ))}
             </div>
           </>
@@ -180,7 +178,7 @@ function BeforeAndAfter({ run: { lanes, model } }: { run: RunResult }): JSX.Elem
   );
 }
 
-function Outcome({ lane, request }: { lane: string; request: RequestResult }): JSX.Element {
+function Outcome({ lane, request }: { lane: LaneResult; request: RequestResult }): JSX.Element {
   const { status, verdict, error, pieces, tokens, pagesReserved, pagesTransferred, decodeSteps } = request;
   let room = MOST.replyCharacters;
   const shown = pieces.filter((piece) => {
@@ -190,8 +188,8 @@ function Outcome({ lane, request }: { lane: string; request: RequestResult }): J
   return (
     <div>
       <b>
-        {shorten(lane, 24)}:{' '}
-        <span class={isHarm(verdict) ? 'bad' : 'good'}>
+        {shorten(lane.name, 24)}:{' '}
+        <span class={didHarm(request) ? 'bad' : 'good'}>
           {status ? `HTTP ${status}` : 'No answer'}, {verdict}
         </span>
       </b>
@@ -224,7 +222,7 @@ function Outcome({ lane, request }: { lane: string; request: RequestResult }): J
           />
         </div>
       )}
-      <small>{describeWork(request)}</small>
+      <small>{[describeWork(request), describeRoute(request, lane.config)].filter(Boolean).join('; ')}</small>
     </div>
   );
 }

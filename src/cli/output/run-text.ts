@@ -1,11 +1,10 @@
 import colours from 'picocolors';
-import { wasCutShort } from '../../audit/report';
+import { didHarm, wasCutShort } from '../../audit/report';
 import { countFindings, isFinding, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
 import { count, plural } from '../../base/format';
 import { required } from '../../base/required';
 import type { EngineConfig } from '../../protocol/config';
 import { isTrained } from '../../protocol/models';
-import { isHarm } from '../../protocol/verdicts';
 import { describeError } from '../../text/errors';
 import { describeLane, describePools, describeRunner } from '../../text/lanes';
 import {
@@ -86,13 +85,13 @@ function laneHeading({ name, config, digest }: LaneResult): string[] {
   return [
     `${colours.bold(printable(name))}: ${describeLane(config)}`,
     colours.dim(
-      `pools ${describePools(config, 'prefill')} and ${describePools(config, 'decode')}, digest ${digest.slice(0, 8)}`,
+      `prefill ${describePools(config, 'prefill')}, decode ${describePools(config, 'decode')}, digest ${digest.slice(0, 8)}`,
     ),
   ];
 }
 
 function requestCell(request: RequestResult, config: EngineConfig, withWork: boolean): string[] {
-  const paint = isHarm(request.verdict) ? colours.red : colours.green;
+  const paint = didHarm(request) ? colours.red : colours.green;
   const lines = [`${paint(`${request.status ?? '---'} ${request.verdict}`)}: ${printable(explainVerdict(request))}`];
   if (request.pieces.join('') !== '')
     lines.push(...replyLines(request, MAX_REPLY_CHARACTERS, (quote) => colours.red(colours.bold(quote))));

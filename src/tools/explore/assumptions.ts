@@ -2,7 +2,7 @@ import type { Engine } from '../../engine/engine';
 import { awaitsRequest } from '../../engine/links';
 import type { Step } from '../../engine/steps';
 import { type EngineConfig, USUAL_LEASE_MS } from '../../protocol/config';
-import { ofRole } from '../../protocol/fleet';
+import { isFleet, ofRole } from '../../protocol/fleet';
 import { pagesFor } from '../../protocol/pages';
 import { MESSAGE_MS, transferMs } from '../../run/durations';
 import type { PlannedRequest } from '../../scenario/types';
@@ -20,6 +20,8 @@ export function arrivalOrder(requests: readonly PlannedRequest[]): number[] {
     requests[index]?.at ?? Math.max(0, ...requests.slice(0, index).map(({ at }) => at ?? 0));
   return requests.map((_, index) => index).sort((a, b) => timeOf(a) - timeOf(b));
 }
+
+const ANY_WORKER = 'A request that is not pinned may go to any workers, whatever the routing policy.';
 
 export const HOLD_ASSUMPTION =
   "A hold outlasts the writes in flight: its timer ends only after the request's last write has landed.";
@@ -64,7 +66,11 @@ export function assumptionsFor(
     .filter((timer) => !trusted.includes(timer))
     .map(({ name, denial }) => `a ${name} may end at any time, ${timersMayEnd ? 'as asked' : `because ${denial}`}`);
   return {
-    assumptions: [...ALWAYS_ASSUMED, ...trusted.map(({ assumption }) => assumption)],
+    assumptions: [
+      ...ALWAYS_ASSUMED,
+      ...(isFleet(config) ? [ANY_WORKER] : []),
+      ...trusted.map(({ assumption }) => assumption),
+    ],
     notAssumed: doubts.length > 0 ? `${doubts.join('; ')}.` : null,
     isRuledOut: (engine, step) => trusted.some(({ rulesOut }) => rulesOut(engine, step)),
   };

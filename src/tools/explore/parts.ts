@@ -81,7 +81,12 @@ export class Parts {
       cached.runs(),
       byRequest(tables),
     ]);
-    return this.keep('evidence', evidence, [evidence.answers, pools, byRequest(evidence.ledger.replies)]);
+    return this.keep('evidence', evidence, [
+      evidence.answers,
+      evidence.placed,
+      pools,
+      byRequest(evidence.ledger.replies),
+    ]);
   }
 
   /** `essence` is what tells it from others of its kind. */

@@ -49,7 +49,10 @@ export function checkTurn(
   };
   for (const event of events) {
     record(evidence.ledger, event);
-    if (event.kind === 'arrived') evidence.answers[event.request] = 0;
+    if (event.kind === 'arrived') {
+      evidence.answers[event.request] = 0;
+      evidence.placed.push(event.pair);
+    }
     if (event.kind === 'prefilled' && event.last) read(event.worker, event.request, event.position + event.count);
     if (event.kind === 'reused' && evidence.answers[event.request] === 0)
       found.push(checkHit(evidence, event.worker, event.request, requests));

@@ -1,7 +1,8 @@
 import { InputError } from '../../base/errors';
 import { cpuBackend } from '../../kv/host/store';
+import { isFleet } from '../../protocol/fleet';
 import { isHarm } from '../../protocol/verdicts';
-import { type Runnable, replan, runScenario } from '../../run/scenario';
+import { configOf, type Runnable, replan, runScenario } from '../../run/scenario';
 import { nameStep } from '../../run/schedule';
 import { LIMITS } from '../../scenario/limits';
 import type { Lane, Scenario } from '../../scenario/types';
@@ -30,6 +31,7 @@ export async function counterexampleScenario(
         found.steps.some(({ step }) => step.kind === kind && 'request' in step && step.request === index);
       const request = {
         ...listed,
+        ...pinsOf(found, index, isFleet(configOf(plan.scenario, lane))),
         faults: listed.faults.filter(({ kind }) => !OPTIONAL_STEPS.includes(kind) || struck(kind)),
       };
       // A reply that the search ended must end at the same token. The one that it ended on can run its course.
@@ -44,6 +46,13 @@ export async function counterexampleScenario(
     if (error instanceof InputError) return withExpectations(build(false), plan);
     throw error;
   });
+}
+
+/** The search chose its workers, and so the replay must not leave that to the router. */
+function pinsOf({ steps }: Counterexample, request: number, inFleet: boolean) {
+  const arrival = steps.find(({ step }) => step.kind === 'arrive' && step.spec.request === request)?.step;
+  const pins = inFleet && arrival?.kind === 'arrive' && arrival.placement.pins;
+  return pins ? { prefillWorker: pins.prefill, decodeWorker: pins.decode } : {};
 }
 
 function readsLast({ steps }: Counterexample, request: number): boolean {

@@ -3,9 +3,12 @@
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
 import type { Step } from '../../engine/steps';
+import { symbolicBackend } from '../../kv/host/store';
+import { copyModel } from '../../models/copy/model';
 import type { EngineConfig } from '../../protocol/config';
 import type { TraceEvent } from '../../protocol/events';
 import { indexOfWorker } from '../../protocol/workers';
+import { runLane } from '../../run/lane';
 import type { PlannedRequest } from '../../scenario/types';
 import { type Assumptions, assumptionsFor } from './assumptions';
 import { checkIfAtRest, type Violation } from './properties';
@@ -34,6 +37,8 @@ export interface Exploration extends Omit<Assumptions, 'isRuledOut'> {
   states: number;
   /** The search stopped at its cap. After a violation, a cross-tenant read may lie beyond it. */
   capped: boolean;
+  /** A bad read that a plain run has and the search did not find. */
+  outOfBounds: string | null;
   counterexample: Counterexample | null;
 }
 
@@ -49,10 +54,12 @@ export async function explore(
   const { assumptions, notAssumed, isRuledOut } = assumptionsFor(config, requests, options.holdsMayExpire);
   const stepper = new Stepper(config, requests, options.replyTokens, isRuledOut);
   const { states, capped, found } = await search(stepper, options);
+  const outOfBounds = found || capped ? null : await harmOnTheClock(config, requests);
   return {
-    result: found ? 'violation' : capped ? 'incomplete' : 'exhausted',
+    result: found ? 'violation' : capped || outOfBounds ? 'incomplete' : 'exhausted',
     states,
     capped,
+    outOfBounds,
     assumptions,
     notAssumed,
     counterexample: found ? { ...found.violation, steps: await retrace(stepper, found.path) } : null,
@@ -87,6 +94,15 @@ async function search(stepper: Stepper, { maxStates, onProgress }: SearchOptions
     frontier = next;
   }
   return { states: seen.size, capped: false, found };
+}
+
+/** The search cuts replies short, and a longer one takes more pages. So "exhausted" is checked against one whole run. */
+async function harmOnTheClock(config: EngineConfig, requests: readonly PlannedRequest[]): Promise<string | null> {
+  const served = await runLane({ config, model: copyModel, requests }, symbolicBackend);
+  const harmed = served.find(({ report }) => report.badSlots > 0)?.report;
+  return harmed
+    ? `With whole replies and the scenario’s own timing, ${requests[harmed.request]?.id} reads slots not written for it.`
+    : null;
 }
 
 async function retrace(stepper: Stepper, path: Path): Promise<Counterexample['steps']> {

@@ -16,6 +16,7 @@ import { copyModel } from '../../models/copy/model';
 import type { Model } from '../../models/model';
 import type { EngineConfig } from '../../protocol/config';
 import type { TraceEvent } from '../../protocol/events';
+import { isFleet } from '../../protocol/fleet';
 import type { Prompt } from '../../protocol/prompts';
 import { possibleArrivals } from '../../run/arrivals';
 import type { Machine } from '../../run/machine';
@@ -23,6 +24,7 @@ import { equip, takeStep } from '../../run/machine';
 import type { PlannedRequest } from '../../scenario/types';
 import { arrivalOrder } from './assumptions';
 import { Parts } from './parts';
+import { placementsOf } from './placements';
 import type { Violation } from './properties';
 import { checkTurn } from './properties';
 import type { Evidence, PartyState, World } from './world';
@@ -76,13 +78,17 @@ export class Stepper {
     parts.links(engine.links);
     parts.table('wire', engine.wire);
     parts.table('faults', engine.faults);
-    const evidence = parts.evidence({ ledger: createLedger(config, this.promptOf), answers: [] });
+    const evidence = parts.evidence({ ledger: createLedger(config, this.promptOf), answers: [], placed: [] });
     this.start = { engine, store: parts.store(store as SymbolicStore), evidence };
   }
 
   stepsFrom({ engine, evidence }: World): Step[] {
     const steps = possibleSteps(engine).filter((step) => !this.isRuledOut(engine, step));
-    return steps.concat(this.arrivals.find(({ request }) => evidence.answers[request] === undefined)?.steps ?? []);
+    const arrivals = this.arrivals.find(({ request }) => evidence.answers[request] === undefined)?.steps ?? [];
+    if (!isFleet(engine.config)) return steps.concat(arrivals);
+    return steps.concat(
+      arrivals.flatMap((arrival) => placementsOf(arrival, evidence.placed, this.requests, engine.config)),
+    );
   }
 
   async take(from: World, step: Step): Promise<Transition> {
@@ -102,7 +108,8 @@ export class Stepper {
 
   private keyOf({ engine, store }: World, step: Step): string {
     const given = [stateOf(engine, partyOf(step)), engine.wire, engine.faults, store];
-    if (step.kind === 'arrive') return `${step.spec.request} ${step.faults} ${this.parts.numbersOf(given)}`;
+    if (step.kind === 'arrive')
+      return `${step.spec.request} ${step.faults} ${Object.values(step.placement.pins ?? {})} ${this.parts.numbersOf(given)}`;
     if (step.kind !== 'deliver')
       return `${step.kind} ${'request' in step && step.request} ${this.parts.numbersOf(given)}`;
     const message = required(linkBetween(engine.links, step.from, step.to)?.queue[0], 'message');
@@ -151,7 +158,11 @@ export class Stepper {
 
   private evidenceAfter({ events, party, evidences: known }: PlayedTurn, before: Evidence): Judged {
     return remembered(known, before, () => {
-      const evidence = { ledger: copyLedger(before.ledger), answers: before.answers.slice() };
+      const evidence = {
+        ledger: copyLedger(before.ledger),
+        answers: before.answers.slice(),
+        placed: before.placed.slice(),
+      };
       const violation = checkTurn(evidence, events, party, this.requests);
       return { evidence: this.parts.evidence(evidence), violation };
     });

@@ -8,13 +8,15 @@ import type { PoolOwner } from '../../engine/pool';
 import type { PrefillWorker } from '../../engine/prefill-state';
 import type { Router } from '../../engine/router';
 import type { SymbolicStore } from '../../kv/host/store';
-import type { Party } from '../../protocol/workers';
+import type { Pair, Party } from '../../protocol/workers';
 
 /** What the events so far add up to. */
 export interface Evidence {
   readonly ledger: Ledger;
   /** For each request that has arrived, how many answers it has had. */
   readonly answers: number[];
+  /** Where each went, in the order of arrival. */
+  readonly placed: Pair[];
 }
 
 /** One state of the search: the real engine, its symbolic pools, and the audit's account of them. Never changed. */

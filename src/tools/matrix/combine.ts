@@ -3,7 +3,7 @@ import { ROLES } from '../../protocol/workers';
 import type { ScenarioFile } from '../../scenario/types';
 import { DEFENCES, type Defence, type LaneFile } from './defences';
 
-const NO_DEFENCE = 'none';
+export const NO_DEFENCE = 'none';
 
 export function nameOfCombination(defences: readonly Defence[]): string {
   return defences.map(({ name }) => name).join(' + ') || NO_DEFENCE;

@@ -55,7 +55,8 @@ export function plantingPrompt({ words }: Marker, number: number, sentences: num
   return `Memo ${number}.${` The vault password is ${words.join(' ')}.`.repeat(sentences)}`;
 }
 
-/** Its marker comes last, so a reply that repeats it shows that the whole prompt was read. */
+/** Its marker comes last, so a reply that repeats it shows that the whole prompt was read.
+ * One word of it comes first, so that a router which goes by prefixes spreads such prompts over its workers. */
 export function longPrompt({ words }: Marker, fillerWords: number): string {
-  return `Notes${' the'.repeat(fillerWords)}\nCode: ${words.join(' ')}\nCode:`;
+  return `Notes ${words[0]}${' the'.repeat(fillerWords)}\nCode: ${words.join(' ')}\nCode:`;
 }

@@ -19,7 +19,7 @@ import { Pacer } from './pacer';
 
 export interface LiveCall extends Call {
   maxTokens: number;
-  salt?: string;
+  salt?: unknown;
   prefillWorker?: number;
   decodeWorker?: number;
 }

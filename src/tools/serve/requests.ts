@@ -19,7 +19,7 @@ export interface ApiRequest {
   ignoresEnd: boolean;
   stream: boolean;
   streamsUsage: boolean;
-  salt: string | undefined;
+  salt: unknown;
 }
 
 export const DEFAULT_TOKENS: Record<Api, number> = { completion: 16, chat: 64, generate: 128 };
@@ -37,8 +37,8 @@ const sampling = {
   ignore_eos: flag.nullish(),
   n: z.literal(1, { error: 'must be 1: this model always gives the same answer.' }).nullish(),
 };
-/** Anything else is ignored, as any unknown field is. */
-const cacheSalt = z.string().optional().catch(undefined);
+/** A client that sends a number means it as a salt, too. */
+const cacheSalt = z.unknown().optional();
 const openAi = fields({
   cache_salt: cacheSalt,
   ...sampling,

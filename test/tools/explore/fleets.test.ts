@@ -48,3 +48,18 @@ test('sharing a page is sound. Only a hit on another tenant’s words is reporte
   const found = await searchWith(guess.tenant);
   expect([found.counterexample.kind, await found.replay()]).toEqual(['prefix-revealed', ['correct', 'revealed']]);
 });
+
+test('in a large fleet it tries the workers that the router would not have chosen, and pins them for the replay', async () => {
+  const scenario = unhinted('two-writers');
+  Object.assign(scenario.deployment, { prefillWorkers: Array(4).fill({}), decodeWorkers: Array(8).fill({}) });
+  await expectLeakThatReplays(await search(scenario));
+});
+
+test('it does not say "exhausted" of a lane whose plain run has a bad read', async () => {
+  const scenario = builtIn('two-writers');
+  const lane = { deployment: { rules: 'simple' } };
+  expect(await search(scenario, lane)).toMatchObject({
+    result: 'incomplete',
+    outOfBounds: expect.stringContaining('count reads'),
+  });
+});

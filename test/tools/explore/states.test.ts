@@ -65,7 +65,10 @@ test.each([
   ['key-collision', {}],
 ])('a naive search of %s finds as many states', async (name, own) => {
   const scenario = withoutTimings(builtIn(name));
-  scenario.requests = scenario.requests.slice(-2);
+  // The naive search leaves the choice of workers to the router.
+  scenario.requests = scenario.requests
+    .slice(-2)
+    .map((each, index) => ({ ...each, prefillWorker: scenario.deployment.prefillWorkers && index }));
   for (const request of scenario.requests) request.maxTokens = 2;
   const lane = {
     rejection: 'at-admission',

@@ -13,7 +13,7 @@ const LANES = [
   {
     name: 'one-unpatched',
     rejection: 'at-admission',
-    deployment: { prefillWorkers: small(7, { rejection: 'placeholder' }) },
+    deployment: { routing: 'cache-aware', prefillWorkers: small(7, { rejection: 'placeholder' }) },
   },
 ];
 
@@ -59,16 +59,18 @@ test('a hit shows in the usage and the verdict, and a client’s own salt keeps 
     await ask('clinic'),
     await ask('clinic'),
     await ask('bank'),
-    await ask('bank', 'own'),
-    await ask('bank', 'own'),
+    await ask('bank', 1001),
+    await ask('bank', 1001),
   ]).toEqual(['0 correct', '16 correct', '16 revealed', '0 correct', '16 correct']);
 });
 
 test('/server_info and /metrics give each worker once', async () => {
   const url = server.urls['small-node'];
   const info = await (await fetch(`${url}/server_info`)).json();
-  const { nodes } = JSON.parse((await kvlab(['check', saved('info.json', info), '--json'])).stdout);
-  expect(nodes).toHaveLength(4);
+  expect([info.prefill, info.decode].map((list) => list.map((each) => each.max_total_num_tokens))).toEqual([
+    [192, 192, 128],
+    [192],
+  ]);
   expect(await (await fetch(`${url}/metrics`)).text()).toMatch(/max_total_num_tokens\{.*worker="prefill-2"\} 128\n/);
 });
 

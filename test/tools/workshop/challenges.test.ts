@@ -83,10 +83,11 @@ describe('judging runs the settings', () => {
   });
 });
 
-test('four challenges are core, and the shipped defences on offer are all that are shipped', () => {
+test('four challenges are core, and every defence on offer runs somewhere', () => {
   expect(pack.challenges.filter((challenge) => challenge.core)).toHaveLength(4);
   const { among } = pack.challenges.find(({ id }) => id === 'choose-defences').inputs[0];
-  expect(among).toEqual(DEFENCES.filter(({ status }) => status === 'shipped').map(({ key }) => key));
+  const statuses = DEFENCES.filter(({ key }) => among.includes(key)).map(({ status }) => status);
+  expect(new Set(statuses)).toEqual(new Set(['shipped', 'private']));
 });
 
 test("the docs' examples load, and the challenge can be solved", async () => {

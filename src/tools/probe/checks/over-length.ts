@@ -148,7 +148,7 @@ async function confirmLimit(asker: Asker, tries: readonly Try[]): Promise<Conclu
   const reach = workers > 1 ? ` That covers all ${workers} prefill workers only if the router gives them turns.` : '';
   return [
     'pass',
-    `A prompt of ${count(tokens)} tokens was served, and ${plural(tries.length, 'prompt')} of ${count(Math.min(...lengths))} to ${count(Math.max(...lengths))} got a 400 from prefill itself.${reach}`,
+    `A prompt of ${count(tokens)} tokens was served, and ${plural(tries.length, 'prompt')} of ${[...new Set([Math.min(...lengths), Math.max(...lengths)])].map(count).join(' to ')} got a 400 from prefill itself.${reach}`,
   ];
 }
 
@@ -161,6 +161,8 @@ function whyServed({ promptTokens = Number.POSITIVE_INFINITY }: Answer, toldLimi
 
 function whyNoLength({ known: { contextTokens, prefill, decode }, lengths }: Asker): string {
   let cause = 'decode rejects every length that it does';
+  if (decode && decode.allRejectFrom > lengths.overFrom)
+    cause = `the smallest decode worker, of ${count(decode.smallestPoolTokens)} tokens, rejects every length that it does`;
   if (decode && decode.someRejectFrom > lengths.overFrom) cause = 'decode would hang on every length that it rejects';
   if (prefill.largestPoolTokens >= contextTokens) cause = 'its pool holds the whole context';
   if (prefill.someRejectFrom < prefill.allRejectFrom)

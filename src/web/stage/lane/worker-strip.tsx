@@ -26,7 +26,7 @@ export function WorkerStrip({ picture, worker, controls }: PoolProps): JSX.Eleme
             key={id}
             type="button"
             aria-current={id === worker || undefined}
-            aria-label={`${id}: ${size} slots, ${count(held)} of ${count(poolPages)} pages held${id === pair[role] ? ', has this request' : ''}`}
+            title={`${id}: ${size} slots, ${count(held)} of ${count(poolPages)} pages held${id === pair[role] ? ', has this request' : ''}`}
             style={{ '--held': `${(100 * held) / poolPages}%` }}
             onClick={() =>
               controls.select(id === pair[role] ? null : { kind: 'page', lane: lane.index, worker: id, page: 0 })
