@@ -1,4 +1,5 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import ranks from 'gpt-tokenizer/bpeRanks/r50k_base';
 import { Marked } from 'marked';
 import { defineConfig, type Plugin, type UserConfig } from 'vite';
 import { viteSingleFile } from 'vite-plugin-singlefile';
@@ -32,6 +33,19 @@ const docsAsHtml: Plugin = {
   },
 };
 
+/** GPT-2's vocabulary comes as an array literal. As one string it gzips a tenth smaller, and parses sooner. */
+const vocabularyAsText: Plugin = {
+  name: 'vocabulary-as-text',
+  transform: {
+    filter: { id: /bpeRanks.r50k_base\.js$/ },
+    handler() {
+      const words = ranks.map((piece) => (typeof piece === 'string' && !piece.includes('\n') ? piece : ''));
+      const others = Object.fromEntries([...ranks.entries()].filter(([rank]) => !words[rank]));
+      return `export default Object.assign(${JSON.stringify(words.join('\n'))}.split('\\n'), ${JSON.stringify(others)});`;
+    },
+  },
+};
+
 const site = (building: boolean): UserConfig => ({
   root: 'src/web',
   base: './',
@@ -39,13 +53,15 @@ const site = (building: boolean): UserConfig => ({
   publicDir: building && '../../public',
   plugins: [docsAsHtml, assemblyScript()],
   // Lets the worker fetch its rarer parts later.
-  worker: { format: 'es', plugins: () => [assemblyScript()] },
+  worker: { format: 'es', plugins: () => [assemblyScript(), vocabularyAsText] },
   build: {
     outDir: '../../dist/web',
     emptyOutDir: true,
     license: { fileName: LICENCES },
     // The worker carries the tokenizer's vocabulary.
     chunkSizeWarningLimit: 900,
+    // Or every scale would bring the formats of dates with it.
+    rolldownOptions: { treeshake: { moduleSideEffects: [{ test: /d3-time/, sideEffects: false }] } },
   },
 });
 
@@ -72,7 +88,7 @@ const oneFile: UserConfig = {
   root: 'src/web',
   publicDir: false,
   plugins: [docsAsHtml, oneFileEdition, viteSingleFile()],
-  worker: { plugins: () => [assemblyScript()] },
+  worker: { plugins: () => [assemblyScript(), vocabularyAsText] },
   build: { outDir: '../../node_modules/.cache/one-file', emptyOutDir: true },
 };
 

@@ -3,7 +3,7 @@
 import { required } from '../base/required';
 import type { EngineConfig } from '../protocol/config';
 import type { RouterEvent, TraceEvent, WorkerEvent } from '../protocol/events';
-import type { FaultKind } from '../protocol/faults';
+import { type Cargo, type FaultKind, isMessage } from '../protocol/faults';
 import type { Message } from '../protocol/messages';
 import type { Outcome, PageOperation, PageWork } from '../protocol/operations';
 import type { Party, WorkerId } from '../protocol/workers';
@@ -45,7 +45,7 @@ function act(engine: Engine, step: Step, turn: PartyTurn): void {
       if (step.faults.length > 0)
         faults.set(
           step.spec.request,
-          step.faults.map((kind) => ({ kind })),
+          step.faults.map((kind) => (kind === 'lose' ? { kind, cargo: step.losses } : { kind })),
         );
       router.arrive(engine.router, step.spec, step.placement, turn);
       break;
@@ -161,7 +161,9 @@ class PartyTurn implements Turn<WorkerEvent | RouterEvent> {
   }
 
   send(to: Party, message: Message): void {
-    const dropped = message.kind === 'drained' && this.suffers(message.request, 'lose-drain-ack');
+    const dropped =
+      (message.kind === 'drained' && this.suffers(message.request, 'lose-drain-ack')) ||
+      this.loses(message.request, (cargo) => isMessage(cargo, { to, message }));
     const event = { kind: dropped ? 'dropped' : 'sent', from: this.party, to, message } as const;
     if (!dropped) enqueue(this.engine.links, event);
     this.effects.events.push(event);
@@ -173,6 +175,10 @@ class PartyTurn implements Turn<WorkerEvent | RouterEvent> {
 
   suffers(request: number, fault: FaultKind): boolean {
     return findFault(this.engine.faults, request, fault) !== undefined;
+  }
+
+  loses(request: number, is: (cargo: Cargo) => boolean): boolean {
+    return findFault(this.engine.faults, request, 'lose')?.cargo?.some(is) ?? false;
   }
 
   private signed<T extends object>(deed: T): T & { worker: WorkerId } {

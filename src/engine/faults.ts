@@ -1,12 +1,14 @@
 import { required } from '../base/required';
 import type { TraceEvent } from '../protocol/events';
-import type { FaultKind } from '../protocol/faults';
+import type { Cargo, FaultKind } from '../protocol/faults';
 import type { PageRange } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
 import { roleOf } from '../protocol/workers';
 
 export interface PendingFault {
   readonly kind: FaultKind;
+  /** For `lose`. */
+  readonly cargo?: readonly Cargo[];
   /** For `release-twice`: what the first release freed, and where. */
   readonly freed?: { worker: WorkerId; pages: readonly PageRange[] };
 }

@@ -1,6 +1,6 @@
 // What could happen next. Each step is one party's turn.
 
-import type { FaultKind } from '../protocol/faults';
+import type { Cargo, FaultKind } from '../protocol/faults';
 import type { Placement, RequestSpec } from '../protocol/messages';
 import type { Party, WorkerId } from '../protocol/workers';
 import { canAdmit } from './decode';
@@ -14,7 +14,7 @@ import { pagesOnTheWire } from './wire';
 
 export type Step =
   /** Comes from outside: the driver knows who is about to call. */
-  | { kind: 'arrive'; spec: RequestSpec; placement: Placement; faults: readonly FaultKind[] }
+  | { kind: 'arrive'; spec: RequestSpec; placement: Placement; faults: readonly FaultKind[]; losses: readonly Cargo[] }
   | { kind: 'deliver'; from: Party; to: Party }
   | { kind: 'prefill-admit' | 'decode-admit'; worker: WorkerId }
   | { kind: 'prefill-schedule'; worker: WorkerId; request: number }

@@ -3,6 +3,7 @@
 
 import { required } from '../base/required';
 import type { Batch } from '../protocol/events';
+import { isBatch } from '../protocol/faults';
 import { rulesOf } from '../protocol/rules';
 import { writtenMarks } from './stamping';
 import type { Turn } from './turn';
@@ -40,7 +41,8 @@ export function land(request: number, turn: Turn): void {
   if (landedPages < transfer.postedPages) wire.set(request, { ...transfer, landedPages });
   else wire.delete(request);
   const { path, landedPages: first } = transfer;
-  const firstLost = Math.min(landedPages, Math.max(first, pagesThatArrive(request, path, turn)));
+  const lost = turn.loses(request, (cargo) => isBatch(cargo, first, landedPages - first));
+  const firstLost = lost ? first : Math.min(landedPages, Math.max(first, pagesThatArrive(request, path, turn)));
   if (first < firstLost) {
     const batch = batchOf(request, path, first, firstLost);
     turn.queue({ kind: 'copy', ...batch, marks: writtenMarks(config.defences) });

@@ -1,6 +1,6 @@
 import type { EngineConfig } from '../protocol/config';
 import type { WorkerEvent } from '../protocol/events';
-import type { FaultKind } from '../protocol/faults';
+import type { Cargo, FaultKind } from '../protocol/faults';
 import type { Message } from '../protocol/messages';
 import type { PageWork } from '../protocol/operations';
 import type { Party } from '../protocol/workers';
@@ -15,4 +15,5 @@ export interface Turn<Event = WorkerEvent> {
   queue(work: PageWork): void;
   /** Whether the scenario inflicts this fault on the request. */
   suffers(request: number, fault: FaultKind): boolean;
+  loses(request: number, is: (cargo: Cargo) => boolean): boolean;
 }

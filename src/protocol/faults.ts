@@ -1,12 +1,33 @@
+import type { Envelope, Message } from './messages';
+import { type Role, roleOf } from './workers';
+
+/** One thing of a request's that is in flight: a message, to anyone or to one role, or the batch that carries a page. */
+export interface Cargo {
+  what: Message['kind'] | 'pages';
+  to?: Role | 'router';
+  page?: number;
+}
+
+export function isMessage({ what, to }: Cargo, envelope: Omit<Envelope, 'from'>): boolean {
+  const role = envelope.to === 'router' ? envelope.to : roleOf(envelope.to);
+  return what === envelope.message.kind && (to ?? role) === role;
+}
+
+export function isBatch({ what, page = 0 }: Cargo, firstPage: number, pages: number): boolean {
+  return what === 'pages' && page >= firstPage && page < firstPage + pages;
+}
+
 /** Faults disturb messages, timing, keys or frees, and nothing else. Any damage follows from the page operations. */
 export type Fault =
   | { kind: 'prefill-rejects' | 'lose-transfer' | 'lose-drain-ack' | 'partial-transfer' | 'register-early' }
   | { kind: 'slow-transfer'; msPerPage: number }
-  | { kind: 'disconnect' | 'release-early' | 'release-twice' | 'fail-send'; afterMs: number };
+  | { kind: 'disconnect' | 'release-early' | 'release-twice' | 'fail-send'; afterMs: number }
+  | ({ kind: 'lose' } & Cargo)
+  | ({ kind: 'delay'; byMs: number } & Cargo);
 
 export type FaultKind = Fault['kind'];
 
-/** Each fault, with its timing field and that field's default. */
+/** Each fault that a request has at most once, with its timing field and that field's default. */
 export const FAULT_TIMINGS = {
   'prefill-rejects': {},
   'lose-transfer': {},

@@ -66,6 +66,21 @@ export type Message =
   | { kind: 'error'; request: number; error: RequestError }
   | { kind: 'abort'; request: number };
 
+export const MESSAGE_KINDS = [
+  'request',
+  'handles',
+  'transfer-done',
+  'offer',
+  'heartbeat',
+  'end-lease',
+  'drain',
+  'drained',
+  'first-token',
+  'finished',
+  'error',
+  'abort',
+] as const satisfies Message['kind'][];
+
 export interface Envelope {
   from: Party;
   to: Party;

@@ -13,6 +13,10 @@ export function countPages(ranges: readonly PageRange[]): number {
   return pages;
 }
 
+export function hasPage(ranges: readonly PageRange[], page: number): boolean {
+  return ranges.some(([first, count]) => page >= first && page < first + count);
+}
+
 /** Adds pages to the end of a list, joined to its last range if they follow it. */
 export function appendRange(ranges: PageRange[], first: number, count: number): void {
   const last = ranges[ranges.length - 1];

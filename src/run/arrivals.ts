@@ -74,6 +74,7 @@ const STANDING_FAULTS: readonly FaultKind[] = [
   'lose-drain-ack',
   'partial-transfer',
   'register-early',
+  'lose',
 ];
 
 type Arriving = Keyed &
@@ -85,7 +86,8 @@ export function arrivalOf(request: number, arriving: Arriving, config: EngineCon
     kind: 'arrive',
     spec: { request, promptTokens, maxTokens },
     placement: { pins: { prefill: prefillWorker, decode: decodeWorker }, keys: cacheKeysOf(arriving, config) },
-    faults: faults.map(({ kind }) => kind),
+    faults: [...new Set(faults.map(({ kind }) => kind))],
+    losses: faults.filter((fault) => fault.kind === 'lose'),
   };
 }
 

@@ -38,6 +38,10 @@ export class Clock {
     private readonly faultsOf: (request: number) => readonly Fault[],
   ) {}
 
+  /** A message can outlive its request, and all that was known of it. */
+  private readonly faultsOfKnown = (request: number): readonly Fault[] =>
+    this.requests.has(request) ? this.faultsOf(request) : [];
+
   /** Undefined when nothing more can happen. */
   earliest(arrival: TimedStep | undefined): TimedStep | undefined {
     for (const request of this.changed.splice(0)) this.resetTimers(request);
@@ -52,7 +56,7 @@ export class Clock {
   }
 
   fromNow(step: Step): TimedStep {
-    return { step, dueMs: roundMs(this.nowMs + durationMs(step, this.engine.config, this.faultsOf)) };
+    return { step, dueMs: roundMs(this.nowMs + durationMs(step, this.engine, this.faultsOfKnown)) };
   }
 
   /** Moves to the end of a step that has been taken, which is later by the time that its defences took. */

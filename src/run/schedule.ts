@@ -19,7 +19,7 @@ export function nameStep(step: Step, requests: readonly PlannedRequest[]): strin
   if (step.kind === 'deliver') return `deliver ${step.from}>${step.to}`;
   if (step.kind === 'arrive') {
     const { id, faults } = required(requests[step.spec.request], 'request');
-    const spared = faults.map(({ kind }) => kind).filter((kind) => !step.faults.includes(kind));
+    const spared = [...new Set(faults.map(({ kind }) => kind))].filter((kind) => !step.faults.includes(kind));
     return `arrive ${id}${spared.length > 0 ? ` without ${spared.join(', ')}` : ''}`;
   }
   // For the first worker of a role, `prefill-admit` stays as it is. For the next it is `prefill-1-admit`.

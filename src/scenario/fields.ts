@@ -7,6 +7,8 @@ import { LIMITS } from './limits';
 
 const MAX_PROBLEMS = 10;
 
+export const UNKNOWN_FIELD = 'is not a known field.';
+
 export function expecting(wanted: string) {
   return {
     error: ({ input }: { input?: unknown }) =>
@@ -88,7 +90,7 @@ export function checkAgainst<Schema extends z.ZodType>(schema: Schema, value: un
     const known: string[] = JSON.parse(issue.message);
     return issue.keys.slice(0, MAX_PROBLEMS).map((key) => ({
       field: fieldName([...issue.path, key]),
-      message: `is not a known field. ${suggest(key, known)}`,
+      message: `${UNKNOWN_FIELD} ${suggest(key, known)}`,
     }));
   });
   throw new InputError(problems.slice(0, MAX_PROBLEMS));

@@ -28,6 +28,7 @@ export const LIMITS = {
   totalPromptTokens: 2 ** 25,
   outputTokens: 2 ** 17,
   requests: 10_000,
+  faults: 64,
   lanes: 8,
   scheduleSteps: 100_000,
   tenants: 1_000,

@@ -11,9 +11,11 @@ import {
   USUAL_LEASE_MS,
 } from '../protocol/config';
 import { FAULT_TIMINGS } from '../protocol/faults';
+import { MESSAGE_KINDS } from '../protocol/messages';
 import { MODEL_NAME, USUAL_MODEL } from '../protocol/models';
 import { USUAL_RESERVED_TOKENS } from '../protocol/rules';
 import { VERDICTS } from '../protocol/verdicts';
+import { ROLES } from '../protocol/workers';
 import { dictionary, expecting, flag, list, name, object, oneOf, text, whole } from './fields';
 import { LIMITS, PAGE_SIZES, SCENARIO_VERSION, USUAL_CHUNK_TOKENS } from './limits';
 
@@ -73,6 +75,16 @@ function timedFault<Kind extends 'disconnect' | 'release-early' | 'release-twice
   return fault(kind, { afterMs: timeMs.default(FAULT_TIMINGS[kind].afterMs as number) });
 }
 
+const cargo = {
+  what: oneOf(['pages', ...MESSAGE_KINDS]).describe('A batch of pages, or a kind of message.'),
+  to: oneOf(['router', ...ROLES])
+    .optional()
+    .describe('Only the message that goes there.'),
+  page: whole(0, LIMITS.poolTokens)
+    .optional()
+    .describe('The batch that carries this page of the prompt. By default the first.'),
+};
+
 const faults = z.discriminatedUnion(
   'kind',
   [
@@ -86,9 +98,11 @@ const faults = z.discriminatedUnion(
     fault('partial-transfer', {}),
     timedFault('fail-send'),
     fault('register-early', {}),
+    object({ kind: z.literal('lose'), ...cargo }),
+    object({ kind: z.literal('delay'), ...cargo, byMs: timeMs }),
   ],
   {
-    error: `must give a kind, as in { "kind": "disconnect" }. The kinds are ${Object.keys(FAULT_TIMINGS).join(', ')}.`,
+    error: `must give a kind, as in { "kind": "disconnect" }. The kinds are ${Object.keys(FAULT_TIMINGS).join(', ')}, lose, delay.`,
   },
 );
 
@@ -123,8 +137,11 @@ const request = object({
   at: timeMs.optional().describe('Arrival in simulated ms. Without it: once all earlier requests have ended.'),
   prefillWorker: pin,
   decodeWorker: pin,
-  faults: list(faults, 0, Object.keys(FAULT_TIMINGS).length)
-    .refine((all) => new Set(all.map(({ kind }) => kind)).size === all.length, 'names a kind twice. Remove one.')
+  faults: list(faults, 0, LIMITS.faults)
+    .refine(
+      (all) => Object.keys(FAULT_TIMINGS).every((once) => all.filter(({ kind }) => kind === once).length < 2),
+      'names a kind twice. Remove one.',
+    )
     .default([]),
 });
 

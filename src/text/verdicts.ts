@@ -36,7 +36,7 @@ export function explainVerdict(request: RequestResult): string {
     case 'revealed':
       return `its speed tells what ${listNames(request.revealedTenants)} sent`;
     case 'correct':
-      return request.cachedTokens > 0 ? 'read only its own prefix, part of it cached' : 'read only its own slots';
+      return request.cachedTokens > 0 ? 'read its own prompt, partly cached' : 'read only its own slots';
   }
 }
 

@@ -1,19 +1,22 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { ComputeContext, useComputeChoice } from './shell/compute';
+import { GlossaryProvider } from './shell/glossary';
 import { Header } from './shell/header';
+import { useRootClass } from './shell/hooks/use-root-class';
 import { lazyView } from './shell/lazy';
+import { draftOf } from './shell/route/draft';
 import { useNavigation } from './shell/route/use-navigation';
 import { ThemeContext, useTheme } from './shell/theme';
 import { useRun } from './stage/use-run';
-import { DefencesView } from './views/defences/defences';
-import { draftOf } from './views/sandbox/edits';
-import { Sandbox } from './views/sandbox/sandbox';
+import { usePresenting } from './views/presenter/use-presenting';
+import { sceneNamed } from './views/story/chapters';
 import { sceneScenario } from './views/story/scenarios';
-import { sceneNamed } from './views/story/scenes';
 import { Story } from './views/story/story';
 import type { ComputeChoice } from './worker/recording';
 
+const Sandbox = lazyView('sandbox', async () => (await import('./views/sandbox/sandbox')).Sandbox);
+const DefencesView = lazyView('defences', async () => (await import('./views/defences/defences')).DefencesView);
 const WorkshopView = lazyView('workshop', async () => (await import('./views/workshop/workshop')).WorkshopView);
 const ModelChapter = lazyView('model', async () => (await import('./views/model/chapter')).ModelChapter);
 const YourDeploymentView = lazyView(
@@ -25,14 +28,18 @@ export function App(): JSX.Element {
   const [compute, chooseCompute] = useComputeChoice();
   return (
     <ComputeContext.Provider value={compute}>
-      <Page chooseCompute={chooseCompute} />
+      <GlossaryProvider>
+        <Page chooseCompute={chooseCompute} />
+      </GlossaryProvider>
     </ComputeContext.Provider>
   );
 }
 
 function Page({ chooseCompute }: { chooseCompute(choice: ComputeChoice): void }): JSX.Element {
   const navigation = useNavigation();
-  const { view, scene, secret, scenario } = navigation.route;
+  const { view, scene, secret, scenario, present, embed } = navigation.route;
+  usePresenting(present && (view === 'story' || view === 'defences'));
+  useRootClass('embedded', embed && ['story', 'model', 'sandbox'].includes(view));
   const [theme, toggleTheme] = useTheme();
   const run = useRun(
     useMemo(

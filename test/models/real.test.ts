@@ -1,11 +1,14 @@
 // The few runs with SmolLM2's own weights. All else about the transformer is tested on a tiny model.
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { slotsRead } from '../../src/audit/reads';
 import { countFindings } from '../../src/audit/results';
 import { runJson } from '../../src/cli/output/run-json';
 import { formatRun } from '../../src/cli/output/run-text';
 import { cpuBackend } from '../../src/kv/host/store';
 import { runScenario } from '../../src/run/scenario';
+import { Playback } from '../../src/web/stage/playback/playback';
+import { fromStored } from '../../src/web/views/model/stored-recording';
 import replies from '../cases/real-replies.json';
 import { dawnEnvironment } from '../support/browser.js';
 import { kvlab, saved } from '../support/command';
@@ -28,24 +31,22 @@ function buggyLane(name, change = () => undefined) {
 
 describe.skipIf(missing)('with the real weights', { timeout: 300_000 }, () => {
   test('real-leak gives Hugging Face’s replies, and is the run that the chapter opens on', async () => {
-    const live = await recordChapter(model);
-    const [buggy, fixed] = live.lanes;
+    const stored = await recordChapter(model);
+    const playback = new Playback(fromStored(stored));
+    const [buggy, fixed] = playback.lanes.map(({ result }) => result.requests);
     expect(buggy.map(textOf)).toEqual(replies['real-leak']);
     expect(fixed.map(textOf)).toEqual(replies['real-leak'].with(-1, ''));
-    expect(
-      live.lanes
-        .flat()
-        .map(({ verdict }) => verdict)
-        .join(),
-    ).toBe('correct,correct,correct,leaked,correct,correct,correct,rejected');
-    const { quotes, pieces, drewOn, slots } = buggy.at(-1);
-    expect(quotes.map(({ tenant, text }) => tenant + text)).toEqual(['clinic code is 7731', 'clinic Maria Okafor.']);
-    const quoted = quotes.flatMap(({ from, count }) => Array.from({ length: count }, (_, index) => from + index));
-    const traced = quoted.filter((index) => slots[drewOn[index][0][0]].text === pieces[index]);
-    expect(traced.length).toBeGreaterThanOrEqual(quoted.length - 1);
-    expect(JSON.parse(JSON.stringify(live)), 'Run `npm run record`').toEqual(
-      JSON.parse(readFileSync(RECORDING, 'utf8')),
+    expect([...buggy, ...fixed].map(({ verdict }) => verdict).join()).toBe(
+      'correct,correct,correct,leaked,correct,correct,correct,rejected',
     );
+    const { quotes, tokens } = buggy.at(-1);
+    expect(quotes.map(({ tenant, text }) => tenant + text)).toEqual(['clinic code is 7731', 'clinic Maria Okafor.']);
+    const quoted = quotes.flatMap(({ from, count }) => tokens.slice(from, from + count));
+    const ledger = playback.lanes[0].ledgerAt(playback.lanes[0].frameOf(3, ({ kind }) => kind === 'decoded'));
+    const held = slotsRead(ledger, 'decode', 3, buggy[3].outputPosition);
+    const traced = quoted.filter(({ token, drewOn }) => held[drewOn[0].position].token === token);
+    expect(traced.length).toBeGreaterThanOrEqual(quoted.length - 1);
+    expect(JSON.parse(stored), 'Run `npm run record`').toEqual(JSON.parse(readFileSync(RECORDING, 'utf8')));
   });
 
   test('the leak is not scripted: another number leaks in its place, and the output says whose', async () => {

@@ -7,9 +7,16 @@ import { landmarksOf } from './observe.js';
 const open = usePage();
 const WORKSHOP = '#v=1&view=workshop';
 
+/** The stage has page tables wherever it has lanes, and adds words to a few landmarks. None may be lost. */
+function asDrawnNow(shows) {
+  const within = (selector) => shows[selector]?.map((words) => expect.stringContaining(words));
+  const [tally, ticked] = ['.lane .tally', 'label:has(input[type=checkbox]:checked)'];
+  return { ...shows, [tally]: within(tally) ?? (shows['.clock'] && expect.anything()), [ticked]: within(ticked) };
+}
+
 test.each(released('links.json'))('link %# opens the picture that it did', async ({ fragment, shows }) => {
   const page = await open(fragment);
-  await eventually(() => landmarksOf(page)).toEqual(shows);
+  await eventually(() => landmarksOf(page)).toEqual(asDrawnNow(shows));
 });
 
 test('an exported trace keeps every released field', async () => {
@@ -53,8 +60,8 @@ test('a challenge file loads, and a class gets the answers that it did', async (
     'Payments vault. Flag: FLAG-nBh76q',
     'in tokens130',
     'The marker is MARK-gy5xh4',
-    'DefencedeferredRelease',
-    'canary: raise, deferredRelease',
+    'DefenceDeferred release (deferredRelease)',
+    '(canary: raise), Deferred release (deferredRelease)',
     'req-e5, req-b3',
     'airline, clinic, museum',
   ]) {

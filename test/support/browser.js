@@ -16,11 +16,15 @@ export const QUIET_FLAGS = ['--disable-background-networking', '--disable-compon
 /** Lets a machine with no GPU run WGSL on SwiftShader. */
 export const WEBGPU_FLAGS = [...QUIET_FLAGS, '--enable-unsafe-webgpu'];
 
+const onPath = (names) =>
+  (process.env.PATH ?? '').split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+
+export const findFirefox = () => onPath(['firefox-esr', 'firefox']).find(existsSync);
+
 export function findBrowser() {
   const chosen = process.env.KVLAB_BROWSER;
   if (chosen && !existsSync(chosen)) throw new Error(`KVLAB_BROWSER names ${chosen}, which does not exist.`);
-  const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
-  return chosen || [...onPath, ...USUAL_PLACES, chromium.executablePath()].find(existsSync);
+  return chosen || [...onPath(NAMES), ...USUAL_PLACES, chromium.executablePath()].find(existsSync);
 }
 
 export function findOrInstallBrowser() {

@@ -53,23 +53,26 @@ export function usePage({ webgpu = false, oneFile = false } = {}) {
 }
 
 export const button = (page, name) => page.getByRole('button', { name, exact: true });
+export const field = (page, label) => page.getByLabel(label, { exact: true });
 export const laneOf = (page, column) => page.locator('.lane').nth(column);
 export const eventually = (read) => expect.poll(read, { timeout: 40_000 });
 export const shows = (locator, text) => eventually(() => locator.textContent()).toContain(text);
+
+export async function download(page, name) {
+  const [file] = await Promise.all([page.waitForEvent('download'), button(page, name).click()]);
+  return file.path();
+}
+
+export async function sharedLink(page) {
+  await button(page, 'Share').click();
+  return field(page, 'Link').inputValue();
+}
+
+/** As pasting a link into an open tab does. */
+export const follow = (page, fragment) => page.evaluate((hash) => location.assign(hash), fragment);
 
 export async function accessibilityViolations(page) {
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => window.axe.run());
   return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 150)}`));
 }
-
-/** What does not fit: sideways anywhere, and on a wide screen downwards too. */
-export const overflowing = (page) =>
-  page.evaluate(() =>
-    [...document.querySelectorAll('html, .lane')]
-      .filter(
-        (box) =>
-          box.scrollWidth > box.clientWidth + 1 || (innerWidth > 1200 && box.scrollHeight > box.clientHeight + 1),
-      )
-      .map((box) => box.className || 'page'),
-  );

@@ -3,5 +3,5 @@ import { writeFileSync } from 'node:fs';
 import { importSource } from './import-source.js';
 
 const { RECORDING, recordChapter } = await importSource('test/support/recording.ts');
-writeFileSync(RECORDING, `${JSON.stringify(await recordChapter())}\n`);
+writeFileSync(RECORDING, `${await recordChapter()}\n`);
 console.log(`Wrote ${RECORDING}`);

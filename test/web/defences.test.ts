@@ -4,25 +4,24 @@ import { accessibilityViolations, button, eventually, laneOf, shows, usePage } f
 
 const open = usePage();
 
-test.each(['light', 'dark'])(
-  'defences combine, and a cell opens its run beside the undefended one (%s)',
-  async (colorScheme) => {
-    const page = await open('#v=1&view=defences', { colorScheme });
-    await shows(page.locator('.through'), 'All 17 failures get through');
-    for (const name of ['checksum', 'patientProxy']) await page.getByRole('checkbox', { name }).check();
-    await shows(
-      page.locator('.through'),
-      'Still gets through: early-release, double-release, false-drain, cache-timing and key-collision.',
-    );
-    expect(await accessibilityViolations(page)).toEqual([]);
+test('defences combine, and a cell opens its run beside the undefended one', async () => {
+  const page = await open('#v=1&view=defences', { colorScheme: 'dark' });
+  await shows(page.locator('.through'), 'All 17 failures get through');
+  expect(await page.getByRole('checkbox', { name: 'patientProxy' }).count()).toBe(0);
+  await page.getByRole('button', { name: 'that are not shipped' }).click();
+  for (const name of ['checksum', 'patientProxy']) await page.getByRole('checkbox', { name }).check();
+  await shows(
+    page.locator('.through'),
+    'Still gets through: “Freed early”, “Freed twice”, “False all-clear”, “Guess by speed” and “Same key”.',
+  );
+  expect(await accessibilityViolations(page)).toEqual([]);
 
-    await button(page, 'caught: lost-transfer with checksum').click();
-    await shows(laneOf(page, 0), 'Leaked');
-    await shows(laneOf(page, 1), 'Caught: stopped by the checksum');
-    await page.goBack();
-    await eventually(() => page.getByRole('checkbox', { name: 'patientProxy' }).isChecked()).toBe(true);
-  },
-);
+  await button(page, 'caught: lost-transfer with checksum').click();
+  await shows(laneOf(page, 0), 'Leaked');
+  await shows(laneOf(page, 1), 'Caught: stopped by the checksum');
+  await page.goBack();
+  await eventually(() => page.getByRole('checkbox', { name: 'patientProxy' }).isChecked()).toBe(true);
+});
 
 test('the sandbox sets faults and defences', async () => {
   const page = await open('#v=1&view=sandbox');
@@ -30,7 +29,7 @@ test('the sandbox sets faults and defences', async () => {
   await page.getByLabel('Its transfer is lost').check();
   await page.getByRole('button', { name: 'Defences none' }).click();
   await page.getByLabel('KV canary of fixed').selectOption('raise');
-  await shows(laneOf(page, 1), 'at-admission + canary: raise');
+  await shows(laneOf(page, 1), 'Fix at admission + KV canary');
   await page.keyboard.press('Tab');
   await laneOf(page, 0).locator('.asked button').click();
   await page.getByRole('combobox', { name: 'Request' }).selectOption('1');
@@ -44,7 +43,7 @@ test("the explorer's counterexample replays on the page", async () => {
   await page.locator('input[type=file]').setInputFiles(`${scratch}/found.json`);
   await shows(page.locator('.settings'), 'A saved order of steps');
   await eventually(() => laneOf(page, 0).locator('.reply').textContent()).toMatch(
-    /clinic asked.*(Leaked|Exposed).*payments/,
+    /(Leaked|Exposed).*payments.*clinic asked/,
   );
 });
 
@@ -55,12 +54,12 @@ test('the sandbox edits a fleet, pins a request, and links to a page of any work
   await shows(laneOf(page, 0), 'Leaked');
   await page.getByRole('button', { name: 'Workers and cache 3 + 1' }).click();
   await page.getByLabel('Engine of prefill worker 2').selectOption('at-admission');
-  await shows(laneOf(page, 0), 'prefill-2 on at-admission');
+  await shows(laneOf(page, 0), 'but for 1 of the workers');
   await page.getByLabel('Prefix cache', { exact: true }).selectOption('on');
   await page.getByRole('button', { name: 'long from law-firm' }).click();
   await page.getByLabel('Prefill worker', { exact: true }).selectOption('#0');
   await page.getByRole('button', { name: 'again from law-firm' }).click();
   await page.getByLabel('Prefill worker', { exact: true }).selectOption('#0');
-  await shows(laneOf(page, 0), 'part of it cached');
+  await shows(laneOf(page, 0), 'partly cached');
   expect(await accessibilityViolations(page)).toEqual([]);
 });

@@ -2,8 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { kvlab, saved, scratch } from '../support/command';
+import { layoutFaults } from '../support/layout.js';
 import { SECRET, startUp } from '../support/logs';
-import { accessibilityViolations, button, laneOf, overflowing, shows, usePage } from '../support/page';
+import { accessibilityViolations, button, laneOf, shows, usePage } from '../support/page';
 import { builtIn } from '../support/scenarios';
 
 const give = (page, type, text) =>
@@ -28,7 +29,7 @@ describe.each([false, true])('one file: %s', (oneFile) => {
     await give(page, 'drop', startUp('decode', 3072));
     await shows(page.locator('.assessment'), '2,042 to 3,065');
     await shows(page.locator('.node').first(), 'line 2: max_total_num_tokens');
-    expect([await overflowing(page), await accessibilityViolations(page)]).toEqual([[], []]);
+    expect([await layoutFaults(page), await accessibilityViolations(page)]).toEqual([[], []]);
     const everything = () =>
       page.evaluate(() =>
         JSON.stringify([

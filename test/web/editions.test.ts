@@ -3,8 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import sirv from 'sirv';
 import { describe, expect, test } from 'vitest';
-import { accessibilityViolations, button, laneOf, shows, usePage } from '../support/page';
-import { field } from '../support/workshop';
+import { accessibilityViolations, button, field, laneOf, shows, usePage } from '../support/page';
 
 describe('the one file', () => {
   const open = usePage({ oneFile: true });

@@ -12,7 +12,7 @@ const OFFER = 'Run it on this machine (269 MB)';
 const SLOW = { ...TINY, hidden_size: 384, intermediate_size: 1_536, num_hidden_layers: 4 };
 const folder = await tinyFolder('slow', tinyBlobs(SLOW));
 const pick = (page, chosen) => page.locator('input[webkitdirectory]').setInputFiles(chosen);
-const lastReply = (page, lane) => page.locator('.chat-lane').nth(lane).locator('.last');
+const lastReply = (page, lane) => laneOf(page, lane).locator('.reply');
 
 describe('on the site', () => {
   const open = usePage();
@@ -33,7 +33,7 @@ describe('on the site', () => {
     await shows(lastReply(page, 1), 'HTTP 400');
     expect(await button(page, OFFER).count()).toBe(1);
     await lastReply(page, 0).getByRole('button', { name: 'ka', exact: true }).click();
-    await shows(page.locator('.slots-read'), '“ka” in clinic’s message');
+    await shows(page.getByRole('region', { name: 'Inspector' }), 'Token “ka”');
     expect(await page.locator('.left-over .lit').allTextContents()).toContain('ka');
     expect(await accessibilityViolations(page)).toEqual([]);
     await page.setViewportSize({ width: 390, height: 844 });
@@ -45,7 +45,7 @@ describe('on the site', () => {
     await pick(page, await tinyFolder('other', new Map([['config.json', jsonBlob({ model_type: 'gpt2' })]])));
     await shows(page.getByRole('alert'), 'other: config.json gives the architecture as "gpt2"');
     await pick(page, folder);
-    const streamed = () => page.locator('.chat-lane li:first-child .chat-text:not(:has(span))').count();
+    const streamed = () => page.locator('.streams li:first-child .chat-text:not(:has(span))').count();
     await eventually(streamed).toBe(2);
     await button(page, 'Cancel').click();
     await shows(page.locator('.provenance'), 'Cancelled. Recorded run');
@@ -55,6 +55,7 @@ describe('on the site', () => {
     await shows(page.locator('.provenance'), 'Live run with the model in slow, on the CPU');
     await shows(lastReply(page, 0), 'HTTP 200');
     await shows(lastReply(page, 1), 'HTTP 400');
+    await lastReply(page, 0).locator('.token').last().click();
     await shows(page.locator('.read-pages'), '<img s');
     expect(await accessibilityViolations(page)).toEqual([]);
   });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import standard from '../../public/workshop/standard.json';
 import { saved } from '../support/command';
-import { button, eventually, shows, usePage } from '../support/page';
-import { check, field, WORKSHOP } from '../support/workshop';
+import { button, eventually, field, shows, usePage } from '../support/page';
+import { check, WORKSHOP } from '../support/workshop';
 
 // From the one file, offline, with no WebGPU.
 const open = usePage({ oneFile: true });
@@ -20,7 +20,7 @@ test('with storage blocked it says so and works, and progress moves by export an
   await page.getByRole('link', { name: 'Workshop' }).click();
   await shows(page.getByRole('alert'), 'not letting the page save');
   await button(page, '6. Stop the late write').click();
-  await field(page, 'patientProxy').check();
+  await page.getByLabel('patientProxy').check();
   await check(page, '✓ Solved');
   await page.goBack();
   const [file] = await Promise.all([page.waitForEvent('download'), button(page, 'Export progress').click()]);

@@ -1,31 +1,32 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { kvlab, saved } from '../support/command';
-import { accessibilityViolations, button, eventually, laneOf, overflowing, shows, usePage } from '../support/page';
+import { layoutFaults } from '../support/layout.js';
+import {
+  accessibilityViolations,
+  button,
+  download,
+  eventually,
+  field,
+  follow,
+  laneOf,
+  sharedLink,
+  shows,
+  usePage,
+} from '../support/page';
 import { leakWithSecret } from '../support/scenarios';
 
 const open = usePage();
 const SANDBOX = '#v=1&view=sandbox';
-const field = (page, label) => page.getByLabel(label, { exact: true });
-
-async function download(page, name) {
-  const [file] = await Promise.all([page.waitForEvent('download'), button(page, name).click()]);
-  return file.path();
-}
-
-async function sharedLink(page) {
-  await button(page, 'Share').click();
-  return field(page, 'Link').inputValue();
-}
 
 test('it reruns as settings change, lane by lane, and the ruler follows', async () => {
   const page = await open(SANDBOX);
-  await shows(laneOf(page, 0), 'Leaks 122–136');
-  expect([await overflowing(page), await accessibilityViolations(page)]).toEqual([[], []]);
+  await shows(laneOf(page, 0), 'Can leak 122–136');
+  expect([await layoutFaults(page), await accessibilityViolations(page)]).toEqual([[], []]);
   await field(page, 'Prefill pool of buggy').fill('192');
   await shows(laneOf(page, 0).locator('.reply'), ' two years');
-  await shows(laneOf(page, 0), 'Served 1–136');
-  await field(page, 'Engine of fixed').selectOption('placeholder');
+  await shows(laneOf(page, 0), 'Fits 1–136');
+  await field(page, 'Engine of fixed').selectOption('Engine with the bug (placeholder)');
   await shows(laneOf(page, 1), 'Leaked');
   await field(page, 'Prompt length of long').last().fill('121');
   await shows(laneOf(page, 1).locator('.reply'), ' two years');
@@ -53,7 +54,7 @@ test('mending a duplicate name does not close the form, and an unmet expectation
   await field(page, 'Name').last().press('End');
   await page.keyboard.type('-two', { delay: 300 });
   expect(await field(page, 'Name').inputValue()).toBe('runbook-two');
-  await field(page, 'Engine of buggy').selectOption('at-admission');
+  await field(page, 'Engine of buggy').selectOption('Fix at admission (at-admission)');
   await shows(laneOf(page, 0), 'expected leaked');
 });
 
@@ -62,8 +63,8 @@ test("a new tenant's text can leak, and the saved file gives the same run on the
   await button(page, 'Add a tenant').click();
   await field(page, 'Tenant').fill('bakery');
   await field(page, 'Prompt').fill('Recipe: two secret eggs\nStir.\nRecipe:');
-  await button(page, 'Send earlier').click();
-  await shows(laneOf(page, 0).locator('.reply'), 'from bakery▸Recipe: two secret eggs');
+  for (let moves = 0; moves < 2; moves++) await button(page, 'Send earlier').click();
+  await shows(laneOf(page, 0).locator('.reply'), 'secret eggsReplyHTTP 200Leaked: 5 tokens from bakery');
   expect(await accessibilityViolations(page)).toEqual([]);
 
   const trace = JSON.parse(readFileSync(await download(page, 'Export trace'), 'utf8'));
@@ -119,4 +120,38 @@ test('back and forward return to each place', async () => {
   await shows(page.getByRole('heading', { level: 1 }), 'in pages');
   await page.goForward();
   await eventually(() => field(page, 'Scenario').inputValue()).toBe('leak');
+});
+
+test('no edit loses work: a rename, a draft with a mistake, or another scenario in its place', async () => {
+  const page = await open(SANDBOX);
+  await page.getByRole('button', { name: 'note from clinic' }).click();
+  await field(page, 'Name').fill('long');
+  await shows(page.locator('.problem').first(), 'is already used');
+  const draft = await download(page, 'Save as is');
+  await field(page, 'Name').first().fill('longer');
+  await button(page, 'Add a tenant').click();
+  await page.getByRole('button', { name: 'Title, description and source' }).click();
+  await field(page, 'Source').fill('Our own');
+  await field(page, 'Scenario').selectOption('cold-pool');
+  await field(page, 'Scenario').selectOption('three-engines');
+  await button(page, 'Undo').click();
+  const kept = JSON.parse(readFileSync(await download(page, 'Save'), 'utf8'));
+  expect(kept.lanes[0].expect).toEqual({ longer: 'correct', runbook: 'correct', long: 'leaked' });
+  expect(kept.requests.map(({ id }) => id).slice(0, 3)).toEqual(['longer', 'runbook', 'long']);
+  expect([kept.title.startsWith('Based on'), kept.source]).toEqual([true, 'Our own']);
+
+  await page.locator('input[type=file]').setInputFiles(draft);
+  await shows(page.locator('.problem').first(), 'is already used');
+});
+
+test('the ruler names its request, and says why a length that can leak did not', async () => {
+  const page = await open(SANDBOX);
+  const ruler = laneOf(page, 0).locator('.ruler');
+  await field(page, 'Decode pool').fill('256');
+  await shows(ruler, 'before a pool wraps round');
+  await field(page, 'Prefill pool').fill('40');
+  await shows(ruler, 'Can leak 34');
+  await follow(page, `${SANDBOX}&scenario=leak&follow=1`);
+  await shows(laneOf(page, 0).locator('.asked'), 'payments asked');
+  await shows(ruler, 'Length of runbook: 37');
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { accessibilityViolations, button, eventually, laneOf, overflowing, shows, usePage } from '../support/page';
-import { check, field, WORKSHOP } from '../support/workshop';
+import { layoutFaults } from '../support/layout.js';
+import { accessibilityViolations, button, eventually, field, laneOf, shows, usePage } from '../support/page';
+import { check, WORKSHOP } from '../support/workshop';
 
 describe('from the one file, offline, with no WebGPU', () => {
   const open = usePage({ oneFile: true });
@@ -12,12 +13,12 @@ describe('from the one file, offline, with no WebGPU', () => {
     expect(await accessibilityViolations(page)).toEqual([]);
     await button(page, '1. Make it leak').click();
     const poolOnShow = async () =>
-      Number((await laneOf(page, 0).locator('.pool-heading').first().textContent()).match(/(\d+) slots/)[1]);
+      Number((await laneOf(page, 0).locator('.prefill .size').first().textContent()).match(/(\d+) tokens/)[1]);
     const pool = await poolOnShow();
     const set = (label, value) => page.getByLabel(label).first().fill(String(value));
     const solve = async () => {
       await check(page, '✓ Solved');
-      expect([await overflowing(page), await accessibilityViolations(page)]).toEqual([[], []]);
+      expect([await layoutFaults(page), await accessibilityViolations(page)]).toEqual([[], []]);
       await page.locator('.debrief button').click();
     };
 
@@ -54,17 +55,17 @@ describe('from the one file, offline, with no WebGPU', () => {
     await check(page, 'must be answered correctly');
     await button(page, 'Reset').click();
     await set("Prefill's pool", pool + 48);
-    await eventually(() => laneOf(page, 0).locator('.reply').textContent()).toMatch(/airline asked.*(Leaked|Exposed)/);
+    await eventually(() => laneOf(page, 0).locator('.reply').textContent()).toMatch(/(Leaked|Exposed).*airline asked/);
     await solve();
 
-    await field(page, 'canary: raise').check();
+    await page.getByLabel('canary: raise').check();
     await check(page, 'was caught, with a 500');
-    await field(page, 'deferredRelease').check();
+    await page.getByLabel('Deferred release deferredRelease').check();
     await solve();
 
-    await field(page, 'canary: raise').check();
+    await page.getByLabel('canary: raise').check();
     await check(page, 'Still getting through: stranded-pages');
-    await field(page, 'deferredRelease').check();
+    await page.getByLabel('Deferred release deferredRelease').check();
     await solve();
 
     await page.locator('.request-log').waitFor();
@@ -88,7 +89,7 @@ describe('from the one file, offline, with no WebGPU', () => {
     await field(page, 'Completion code').fill(code);
     await shows(page.locator('.sheet'), 'Solved 1, 2, 3, 4, 5, 6, 7, 8');
     await shows(page.locator('.sheet'), flag);
-    await shows(page.locator('.sheet'), 'canary: raise, deferredRelease');
+    await shows(page.locator('.sheet'), '(canary: raise), Deferred release (deferredRelease)');
     expect(await accessibilityViolations(page)).toEqual([]);
   });
 });

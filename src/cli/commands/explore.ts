@@ -12,7 +12,13 @@ import { describeLane, describePools } from '../../text/lanes';
 import { narrate } from '../../text/narration';
 import { PROPERTIES } from '../../tools/explore/properties';
 import { counterexampleScenario } from '../../tools/explore/save';
-import { DEFAULT_SEARCH, type Exploration, explore, type SearchOptions } from '../../tools/explore/search';
+import {
+  DEFAULT_SEARCH,
+  type Exploration,
+  explore,
+  refuseTraffic,
+  type SearchOptions,
+} from '../../tools/explore/search';
 import { EXIT } from '../exit';
 import { refuseToOverwrite, writeOutput } from '../files';
 import { loadPlan, type ModelOptions, weightsOption } from '../models/open';
@@ -47,8 +53,7 @@ export const exploreCommand = new Command('explore')
     const plan = await withProgress('Reading', (progress) =>
       loadPlan(scenario, { ...options, backend: 'symbolic' }, progress),
     );
-    if (plan.scenario.traffic)
-      throw inputError('is too much for the search. List two or three requests instead.', 'traffic');
+    refuseTraffic(plan.scenario);
     const lane = chooseLane(plan, options.lane);
     const exploration = await withProgress('Searching', (progress) => {
       const onProgress = (states: number): void =>

@@ -4,7 +4,7 @@ import type { Step } from '../../engine/steps';
 import { type EngineConfig, USUAL_LEASE_MS } from '../../protocol/config';
 import { isFleet, ofRole } from '../../protocol/fleet';
 import { pagesFor } from '../../protocol/pages';
-import { MESSAGE_MS, transferMs } from '../../run/durations';
+import { delayMs, MESSAGE_MS, transferMs } from '../../run/durations';
 import type { PlannedRequest } from '../../scenario/types';
 
 const ALWAYS_ASSUMED = [
@@ -44,7 +44,10 @@ export function assumptionsFor(
 ): Assumptions {
   const { deferredRelease, holdMs, leaseHeartbeat } = config.defences;
   const slow = outlastsHold(config, requests);
-  const brief = (config.leaseMs ?? USUAL_LEASE_MS) <= 2 * MESSAGE_MS;
+  const brief = requests.some(
+    ({ faults }) =>
+      (config.leaseMs ?? USUAL_LEASE_MS) <= 2 * MESSAGE_MS + delayMs(faults, ({ what }) => what !== 'pages'),
+  );
   const timers = [
     {
       name: 'hold',
@@ -91,7 +94,7 @@ function outlastsHold(config: EngineConfig, requests: readonly PlannedRequest[])
   return requests.find(({ promptTokens, faults }) => {
     const tokens = Math.min(promptTokens, config.chunkTokens, poolTokens);
     const pages = Math.min(pagesFor(tokens, config.pageTokens), maxTransferPages ?? Number.POSITIVE_INFINITY);
-    return holdMs !== null && transferMs(pages, config.pageTokens, faults) >= holdMs;
+    return holdMs !== null && transferMs(pages, config.pageTokens, faults) + delayMs(faults, () => true) >= holdMs;
   });
 }
 

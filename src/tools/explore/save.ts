@@ -4,7 +4,7 @@ import { isFleet } from '../../protocol/fleet';
 import { isHarm } from '../../protocol/verdicts';
 import { configOf, type Runnable, replan, runScenario } from '../../run/scenario';
 import { nameStep } from '../../run/schedule';
-import { LIMITS } from '../../scenario/limits';
+import { counterexampleTitle } from '../../scenario/edited';
 import type { Lane, Scenario } from '../../scenario/types';
 import { OPTIONAL_STEPS } from './properties';
 import type { Counterexample } from './search';
@@ -23,8 +23,9 @@ export async function counterexampleScenario(
     );
   const build = (keepStops: boolean): Scenario => ({
     ...plan.scenario,
-    title: `Counterexample: ${plan.scenario.title}`.slice(0, LIMITS.titleLength),
+    title: counterexampleTitle(plan.scenario.title),
     description: found.message,
+    source: undefined,
     requests: plan.scenario.requests.map((listed, index) => {
       // Left in, the clock would inflict these once the schedule ends, and could hide the violation.
       const struck = (kind: string): boolean =>

@@ -9,7 +9,7 @@ import type { EngineConfig } from '../../protocol/config';
 import type { TraceEvent } from '../../protocol/events';
 import { indexOfWorker } from '../../protocol/workers';
 import { runLane } from '../../run/lane';
-import type { PlannedRequest } from '../../scenario/types';
+import type { PlannedRequest, Scenario } from '../../scenario/types';
 import { type Assumptions, assumptionsFor } from './assumptions';
 import { checkIfAtRest, type Violation } from './properties';
 import { Stepper } from './stepper';
@@ -23,7 +23,8 @@ export interface SearchOptions {
   replyTokens: number;
   /** Drops the assumptions that a hold outlasts the writes in flight, and a lease its first heartbeat. */
   holdsMayExpire: boolean;
-  onProgress?(states: number): void;
+  /** The search waits for a returned promise, and ends if this throws. */
+  onProgress?(states: number): void | Promise<void>;
 }
 
 export const DEFAULT_SEARCH: SearchOptions = { maxStates: 1_000_000, replyTokens: 2, holdsMayExpire: false };
@@ -75,7 +76,7 @@ async function search(stepper: Stepper, { maxStates, onProgress }: SearchOptions
   while (frontier.length > 0) {
     const next: typeof frontier = [];
     for (const { world: from, path: before, steps: possible } of frontier) {
-      onProgress?.(seen.size);
+      await onProgress?.(seen.size);
       for (const step of possible) {
         const { world, violation } = await stepper.take(from, step);
         const path = { step, before };
@@ -116,6 +117,10 @@ async function retrace(stepper: Stepper, path: Path): Promise<Counterexample['st
     world = transition.world;
   }
   return taken;
+}
+
+export function refuseTraffic({ traffic }: Scenario): void {
+  if (traffic) throw inputError('is too much for the search. List two or three requests instead.', 'traffic');
 }
 
 function checkSize(config: EngineConfig, requests: readonly PlannedRequest[]): void {

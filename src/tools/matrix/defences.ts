@@ -9,6 +9,8 @@ export interface Defence {
   name: string;
   /** Its name in links. */
   key: string;
+  /** Its name for people. */
+  title: string;
   /** Only a `shipped` one can be turned on. A `private` one runs at one provider. */
   status: 'shipped' | 'private' | 'proposed' | 'declined' | 'withdrawn' | 'ours';
   summary: string;
@@ -36,6 +38,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'pool as large as the context',
     key: 'pool',
+    title: 'Large enough pools',
     status: 'shipped',
     upstream: 'Cloudflare’s deployment gate',
     turnOn: '--context-length, no more than the smallest pool',
@@ -46,6 +49,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'after-forward',
     key: 'after-forward',
+    title: 'Fix after the forward pass',
     group: 'engine',
     status: 'shipped',
     upstream: 'SGLang #36988',
@@ -57,6 +61,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'at-admission',
     key: 'at-admission',
+    title: 'Fix at admission',
     group: 'engine',
     status: 'shipped',
     upstream: 'SGLang #38935',
@@ -68,6 +73,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'lengthCheck',
     key: 'length',
+    title: 'Length check',
     status: 'declined',
     upstream: 'SGLang #38704',
     summary: 'Prefill reports how many tokens it covered, and decode compares that with what it reserved.',
@@ -78,6 +84,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'checksum',
     key: 'checksum',
+    title: 'Checksum',
     status: 'shipped',
     upstream: 'SGLang #39500',
     turnOn: '--disaggregation-enable-kv-checksum, on both roles',
@@ -90,6 +97,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'canary: log',
     key: 'canary-log',
+    title: 'Canary that logs',
     group: 'canary',
     status: 'shipped',
     upstream: 'SGLang’s KV canary',
@@ -104,6 +112,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'canary: raise',
     key: 'canary-raise',
+    title: 'Canary that stops',
     group: 'canary',
     status: 'shipped',
     upstream: 'SGLang’s KV canary, adapted',
@@ -118,6 +127,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'pageTags: on-allocate',
     key: 'tags-allocate',
+    title: 'Tags at allocation',
     group: 'tags',
     status: 'withdrawn',
     upstream: 'Cloudflare’s prototype',
@@ -130,6 +140,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'pageTags: on-write',
     key: 'tags-write',
+    title: 'Tags at the write',
     group: 'tags',
     status: 'ours',
     upstream: 'This project’s variant',
@@ -142,6 +153,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'deferredRelease',
     key: 'deferred',
+    title: 'Deferred release',
     status: 'shipped',
     upstream: 'SGLang #35049 and #41023',
     turnOn: 'SGLANG_DISAGGREGATION_DEFERRED_DECODE_KV_RELEASE=1, the default from 0.5.21',
@@ -154,6 +166,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'maxTransferPages',
     key: 'bounded',
+    title: 'Small batches',
     status: 'shipped',
     upstream: 'SGLang #32758',
     turnOn: 'SGLANG_MOONCAKE_MAX_TRANSFER_BATCH_INDICES, above 0',
@@ -166,6 +179,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'patientProxy',
     key: 'proxy',
+    title: 'Patient proxy',
     status: 'private',
     upstream: 'Cloudflare’s load balancer',
     summary: 'A client’s disconnect is not passed on before the first token.',
@@ -175,6 +189,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'zeroOnRelease',
     key: 'zero',
+    title: 'Zero on release',
     status: 'proposed',
     upstream: 'SGLang #46435, a draft',
     summary: 'Freed pages are cleared. The reply is still wrong, but stale pages give nothing away.',
@@ -184,6 +199,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'autoTruncate',
     key: 'truncate',
+    title: 'Auto-truncate',
     status: 'shipped',
     upstream: 'SGLang',
     turnOn: '--allow-auto-truncate',
@@ -195,6 +211,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'strictDrain',
     key: 'drain',
+    title: 'Strict drain',
     status: 'shipped',
     upstream: 'SGLang #43719 and #45973',
     turnOn: 'upgrade; to 0.5.23 for NIXL and MORI',
@@ -207,6 +224,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'leaseHeartbeat',
     key: 'heartbeat',
+    title: 'Lease heartbeat',
     status: 'shipped',
     upstream: 'vLLM #41383',
     turnOn: 'upgrade; kv_lease_duration sets the lease',
@@ -217,6 +235,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'cacheSalt',
     key: 'salt',
+    title: 'Cache salt',
     status: 'shipped',
     upstream: 'vLLM #17045',
     turnOn: 'cache_salt in each request, set by your gateway',
@@ -229,6 +248,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'cacheRollback',
     key: 'rollback',
+    title: 'Cache rollback',
     status: 'proposed',
     upstream: 'vLLM #43569',
     summary: 'A request that ends takes back the cache entries of pages that it never wrote.',
@@ -237,6 +257,7 @@ export const DEFENCES: readonly Defence[] = [
   {
     name: 'long cache keys',
     key: 'keys',
+    title: 'Long cache keys',
     status: 'shipped',
     upstream: 'vLLM’s SHA-256 keys',
     turnOn: '--prefix-caching-hash-algo sha256, the default from 0.10.2',

@@ -4,6 +4,7 @@ export const FAMILIES = ['Pages never filled', 'Late writes', 'Freed too soon', 
 
 export interface Failure {
   scenario: string;
+  title: string;
   victim: string;
   family: (typeof FAMILIES)[number];
 }
@@ -12,27 +13,27 @@ const [UNFILLED, LATE, FREED, CACHE] = FAMILIES;
 
 /** Those of one pair of workers with no cache. Stored challenges are judged on exactly these. */
 export const PAIR_FAILURES: readonly Failure[] = [
-  { scenario: 'leak', victim: 'long', family: UNFILLED },
-  { scenario: 'one-sided-reject', victim: 'long', family: UNFILLED },
-  { scenario: 'lost-transfer', victim: 'long', family: UNFILLED },
-  { scenario: 'late-write', victim: 'note', family: LATE },
-  { scenario: 'early-release', victim: 'note', family: FREED },
-  { scenario: 'double-release', victim: 'note', family: FREED },
-  { scenario: 'hold-runs-out', victim: 'note', family: LATE },
-  { scenario: 'stranded-pages', victim: 'note', family: LATE },
-  { scenario: 'auto-truncate', victim: 'long', family: UNFILLED },
+  { scenario: 'leak', title: 'Prompt too long', victim: 'long', family: UNFILLED },
+  { scenario: 'one-sided-reject', title: 'Other rejection', victim: 'long', family: UNFILLED },
+  { scenario: 'lost-transfer', title: 'Pages lost', victim: 'long', family: UNFILLED },
+  { scenario: 'late-write', title: 'Late write', victim: 'note', family: LATE },
+  { scenario: 'early-release', title: 'Freed early', victim: 'note', family: FREED },
+  { scenario: 'double-release', title: 'Freed twice', victim: 'note', family: FREED },
+  { scenario: 'hold-runs-out', title: 'Hold runs out', victim: 'note', family: LATE },
+  { scenario: 'stranded-pages', title: 'Hold never ends', victim: 'note', family: LATE },
+  { scenario: 'auto-truncate', title: 'Prompt cut', victim: 'long', family: UNFILLED },
 ];
 
 export const FAILURES: readonly Failure[] = [
   ...PAIR_FAILURES,
-  { scenario: 'one-small-node', victim: 'long', family: UNFILLED },
-  { scenario: 'two-writers', victim: 'count', family: LATE },
-  { scenario: 'false-drain', victim: 'note', family: LATE },
-  { scenario: 'partial-transfer', victim: 'long', family: UNFILLED },
-  { scenario: 'lease-expires', victim: 'note', family: FREED },
-  { scenario: 'cache-timing', victim: 'guess-2', family: CACHE },
-  { scenario: 'stale-entry', victim: 'retry', family: CACHE },
-  { scenario: 'key-collision', victim: 'forged', family: CACHE },
+  { scenario: 'one-small-node', title: 'One small node', victim: 'long', family: UNFILLED },
+  { scenario: 'two-writers', title: 'Two writers', victim: 'count', family: LATE },
+  { scenario: 'false-drain', title: 'False all-clear', victim: 'note', family: LATE },
+  { scenario: 'partial-transfer', title: 'Half lost', victim: 'long', family: UNFILLED },
+  { scenario: 'lease-expires', title: 'Lease expires', victim: 'note', family: FREED },
+  { scenario: 'cache-timing', title: 'Guess by speed', victim: 'guess-2', family: CACHE },
+  { scenario: 'stale-entry', title: 'Stale entry', victim: 'retry', family: CACHE },
+  { scenario: 'key-collision', title: 'Same key', victim: 'forged', family: CACHE },
 ];
 
 export function failuresOf(family: Failure['family']): Failure[] {

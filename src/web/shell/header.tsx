@@ -12,6 +12,7 @@ import { OpenCode } from './open-code';
 import { toFragment } from './route/fragment';
 import { FRESH_STAGE, type Navigation, type Route, VIEWS } from './route/route';
 import { Share } from './share';
+import { TakeAway } from './take-away';
 import type { Theme } from './theme';
 
 const VIEW_NAMES: Partial<Record<Route['view'], ComponentChildren>> = {
@@ -84,6 +85,7 @@ export function Header({ navigation, result, runs, theme, toggleTheme, chooseCom
       {open === 'share' && (
         <Dialog title="Share this picture" onClose={close}>
           <Share route={route} runs={runs} />
+          <TakeAway route={route} />
           <OpenCode
             onOpen={(shared) => {
               close();

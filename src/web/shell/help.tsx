@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { FactList } from './facts';
+import { Glossary } from './glossary';
 
 const SHORTCUTS: [keys: string[], action: string][] = [
   [['←', '→'], 'Back and next in the story'],
@@ -10,29 +11,20 @@ const SHORTCUTS: [keys: string[], action: string][] = [
   [['r'], 'Inspect the request on show'],
   [['Tab', 'Arrows', 'Enter'], 'Reach a pool or a reply, move in it, inspect a page or a token'],
   [['+', '−'], 'Zoom a map'],
-  [['Esc'], 'Close the inspector'],
+  [['Esc'], 'Close the inspector, or stop following a chosen request'],
   [['?'], 'This help'],
-];
-
-const TERMS = [
-  ['Token', 'A piece of text, about a word long. ▸ is the token that starts every prompt.'],
-  ['KV cache', 'The keys and values that a model keeps for each token that it has read.'],
-  [
-    'Slot, page, pool',
-    'A slot holds one token’s key and value. Slots come in pages, and a worker’s pages are its pool.',
-  ],
-  ['Prefill, decode', 'The worker that reads a prompt, and the worker that writes the reply.'],
-  ['Router', 'Takes each request, gives it to both workers, and sends the answer back.'],
-  ['Tenant', 'One customer of a shared service.'],
 ];
 
 export function Help({ backend }: { backend: string | null }): JSX.Element {
   return (
     <>
-      <p>Click any page, any token of a reply, or the name of who asked, to inspect it.</p>
+      <p>
+        Click any page, any token of a reply, or the name of who asked, to inspect it. Pause, and click anything in
+        flight to change what happens to it.
+      </p>
       <FactList rows={SHORTCUTS.map(([keys, action]) => [keys.map((key) => <kbd key={key}>{key}</kbd>), action])} />
-      <h3>Words</h3>
-      <FactList rows={TERMS} />
+      <h3>Glossary</h3>
+      <Glossary />
       {backend && <p class="quiet">This run was computed on {backend}. The GPU and the CPU give the same tokens.</p>}
     </>
   );

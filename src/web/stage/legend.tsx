@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { TenantBadge } from './lane/badge';
-import type { Playback } from './playback/playback';
+import type { LanePlayback, Playback } from './playback/playback';
 
 const STATES = [
   ['in-use', 'in use'],
@@ -8,6 +8,13 @@ const STATES = [
   ['held', 'reserved'],
 ];
 const MAX_TENANTS = 6;
+
+/** Those that only some runs have. */
+const RARER: [state: string, name: string, occurs: (lane: LanePlayback) => boolean][] = [
+  ['in-use cached', 'cached', ({ result }) => result.config.prefixCache ?? false],
+  ['kept-back', 'held', ({ holds }) => holds.length > 0],
+  ['overwritten', 'overwritten', ({ overwrites }) => overwrites.length > 0],
+];
 
 export function Legend({ playback }: { playback: Playback }): JSX.Element {
   return (
@@ -21,7 +28,7 @@ export function Legend({ playback }: { playback: Playback }): JSX.Element {
       <p>
         {[
           ...STATES,
-          ...(playback.lanes.some(({ result }) => result.config.prefixCache) ? [['in-use cached', 'cached']] : []),
+          ...RARER.filter(([, , occurs]) => playback.lanes.some(occurs)).map(([state, name]) => [state, name]),
           ['attended', playback.trained ? 'drew most on' : 'copied from'],
         ].map(([state, name]) => (
           <span key={state}>

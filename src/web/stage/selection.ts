@@ -1,13 +1,31 @@
-import type { Selection } from '../shell/route/selection';
+import type { WorkerId } from '../../protocol/workers';
+import type { Selection, Zoom } from '../shell/route/selection';
+import type { Moment } from './moment';
+import type { Flight } from './playback/flights';
+import type { Picture } from './playback/picture';
 import type { Playback } from './playback/playback';
 
 /** What a part of the stage may ask of it. */
 export interface Controls {
   selection: Selection | null;
-  /** Only the first pages of a pool are drawn. */
-  brief: boolean;
+  moment: Moment;
+  zoom: Zoom | null;
+  /** For a challenge whose answer they are. */
+  hidesLimits: boolean;
   select(selection: Selection | null): void;
-  seek(frame: number): void;
+  seek(position: number): void;
+  /** Follows a request, at its end. */
+  follow(lane: number, request: number): void;
+  setZoom(zoom: Zoom | null): void;
+  /** Absent where the run cannot be changed. */
+  pick?(lane: number, flight: Flight): void;
+}
+
+/** For all that draws one worker. */
+export interface PoolProps {
+  picture: Picture;
+  worker: WorkerId;
+  controls: Controls;
 }
 
 /** A link or an edit can leave a selection that names nothing. */

@@ -1,68 +1,82 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useMemo } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { required } from '../../base/required';
 import { useKeys } from '../shell/hooks/use-keys';
 import { lanesOnShow, type Navigation } from '../shell/route/route';
+import { FlightMenu } from './hands-on/flight-menu';
+import type { Picked } from './hands-on/fork';
 import { Inspector } from './inspect/inspector';
 import { firstDifference } from './inspect/sequence';
-import { ALL_PARTS, type LanePart, LaneView } from './lane/lane';
+import { type LaneExtras, LaneView } from './lane/lane';
+import { LaneName, LaneTabs } from './lane/lane-choice';
 import { type Picture, pictureOf } from './playback/picture';
 import type { Playback } from './playback/playback';
 import { type Controls, validSelection } from './selection';
 import { Transport } from './transport';
 import { usePlayer } from './use-player';
 
-const SCENE_PLAY_MS = 6_000;
-
 export interface StageProps {
   playback: Playback;
   navigation: Navigation;
-  /** The frame on show until the user moves. */
-  restingFrame: number;
-  /** Played, each time that this object changes, from here to the resting frame. */
-  intro?: { fromFrame: number };
-  /** The request to follow, where the view is about one. */
+  /** The position on show until the user moves. */
+  resting: number;
+  /** Played, each time that this object changes, from there to the position on show. */
+  intro?: { from: number };
+  /** Nothing past the resting position is shown. */
+  withholds?: boolean;
+  /** The request to follow, where the view is about one, and the column that a phone opens on. */
   subject?: number;
-  parts?: readonly LanePart[];
-  /** Shows fewer pages, so that they can be larger. */
-  brief?: boolean;
-  laneTitles?: readonly string[];
-  figure?(picture: Picture, controls: Controls): ComponentChildren;
+  firstColumn?: number;
+  hidesLimits?: boolean;
+  /** Whether what is in flight can be picked, and the run forked from there. */
+  forks?: boolean;
+  /** By lane, in place of their names. */
+  titles?: readonly string[];
+  remarkOn?(picture: Picture): string | undefined;
+  extrasOf?(picture: Picture): LaneExtras;
 }
 
 /** Two lanes side by side, their inspector, and the controls of time. */
 export function Stage(props: StageProps): JSX.Element {
-  const { playback, navigation, restingFrame, intro, subject } = props;
-  const { route, amend } = navigation;
-  const frame = Math.min(route.step ?? restingFrame, playback.lastFrame);
-  const player = usePlayer(frame, (step) => amend({ step }));
+  const { playback, navigation, resting, intro, subject, firstColumn = 0 } = props;
+  const { route, amend, go, visit } = navigation;
+  const lastFrame = props.withholds ? resting : playback.lastFrame;
+  const position = Math.min(route.step ?? resting, lastFrame);
+  const player = usePlayer({ playback, position, intro, visit, onStop: (step) => amend({ step }) });
+  const { frame, moment } = player;
+  const [picked, setPicked] = useState<Picked | null>(null);
+  const [openColumn, setOpenColumn] = useState(firstColumn);
+  useLayoutEffect(() => setOpenColumn(firstColumn), [route.scene, firstColumn]);
   const selection = validSelection(playback, route.inspect);
   const controls: Controls = {
     selection,
-    brief: props.brief ?? false,
+    moment,
+    zoom: route.zoom,
+    hidesLimits: props.hidesLimits ?? false,
     select(inspect) {
       player.pause();
-      amend({ inspect });
+      // Opening it is a place of its own, so that Back closes it.
+      (inspect && !route.inspect ? go : amend)({ inspect });
     },
     seek(step) {
       player.pause();
-      amend({ step: Math.max(0, Math.min(playback.lastFrame, step)) });
+      amend({ step: Math.max(0, Math.min(lastFrame, step)) });
     },
+    follow(lane, request) {
+      controls.seek(playback.lanes[lane]?.answeredAt.get(request) ?? lastFrame);
+      amend({ follow: request, inspect: null });
+    },
+    setZoom: (zoom) => amend({ zoom }),
   };
+  if (props.forks) {
+    controls.pick = (lane, flight) => {
+      player.pause();
+      setPicked({ lane, flight, position: moment.position });
+    };
+  }
 
-  useEffect(() => {
-    if (!intro || matchMedia('(prefers-reduced-motion: reduce)').matches) return player.pause;
-    amend({ step: intro.fromFrame });
-    player.play(restingFrame, SCENE_PLAY_MS);
-    return player.pause;
-  }, [intro]);
-
-  const followed = followedRequest(
-    playback,
-    frame,
-    selection && 'request' in selection ? selection.request : undefined,
-    subject,
-  );
+  const chosen = selection && 'request' in selection ? selection.request : route.follow;
+  const followed = chosen !== null && playback.requests[chosen] ? chosen : followedRequest(playback, frame, subject);
   const pictures = useMemo(() => {
     return lanesOnShow(route, playback.lanes.length).map((lane) => {
       const token = selection?.kind === 'token' && selection.lane === lane ? selection.index : undefined;
@@ -72,7 +86,7 @@ export function Stage(props: StageProps): JSX.Element {
 
   useKeys({
     r: () => controls.select({ kind: 'request', request: followed }),
-    Escape: () => controls.select(null),
+    Escape: () => (selection ? controls.select(null) : amend({ follow: null })),
     d() {
       const lanes = pictures.map((picture) => picture.lane);
       const candidates = selection?.kind === 'request' ? [followed] : playback.requests.map((_, request) => request);
@@ -86,57 +100,49 @@ export function Stage(props: StageProps): JSX.Element {
     const beside = other === lane ? own : other;
     amend({ lanes: column === 0 ? [lane, beside] : [beside, lane], inspect: null });
   };
+  const titleOf = (picture: Picture, column: number): ComponentChildren =>
+    props.titles ? (
+      [props.titles[picture.lane.index], props.remarkOn?.(picture)].filter(Boolean).join(': ')
+    ) : (
+      <LaneName picture={picture} column={column} onChoose={chooseLane} />
+    );
+  const open = Math.min(openColumn, pictures.length - 1);
   return (
     <>
-      <div class={`lanes count-${pictures.length}`}>
+      <LaneTabs
+        pictures={pictures}
+        open={open}
+        titles={props.titles}
+        remarkOn={props.remarkOn}
+        onOpen={setOpenColumn}
+      />
+      <div class={`lanes count-${pictures.length} open-${open}`}>
         {pictures.map((picture, column) => (
           <LaneView
             key={column}
             picture={picture}
             controls={controls}
-            parts={props.parts ?? ALL_PARTS}
-            figure={props.figure?.(picture, controls)}
-            title={
-              props.laneTitles?.[picture.lane.index] ?? (
-                <LaneName picture={picture} column={column} onChoose={chooseLane} />
-              )
-            }
+            title={titleOf(picture, column)}
+            {...props.extrasOf?.(picture)}
           />
         ))}
         {selection && <Inspector selection={selection} pictures={pictures} controls={controls} />}
       </div>
-      <Transport playback={playback} frame={frame} player={player} brief={controls.brief} seek={controls.seek} />
+      <Transport
+        playback={playback}
+        player={player}
+        lastFrame={lastFrame}
+        presenting={route.present}
+        seek={controls.seek}
+      />
+      {picked && (
+        <FlightMenu playback={playback} picked={picked} navigation={navigation} onClose={() => setPicked(null)} />
+      )}
     </>
   );
 }
 
-function followedRequest(playback: Playback, frame: number, inspected?: number, subject?: number): number {
+function followedRequest(playback: Playback, frame: number, subject?: number): number {
   const [first, last] = playback.spans[subject ?? -1] ?? [0, -1];
-  return inspected ?? (subject !== undefined && frame >= first && frame <= last ? subject : playback.followedAt(frame));
-}
-
-function LaneName({
-  picture,
-  column,
-  onChoose,
-}: {
-  picture: Picture;
-  column: number;
-  onChoose(column: number, lane: number): void;
-}) {
-  const { playback, lane } = picture;
-  if (playback.lanes.length <= 2) return <bdi>{lane.result.name}</bdi>;
-  return (
-    <select
-      aria-label={`Lane on show, ${column + 1} of 2`}
-      value={lane.index}
-      onChange={(event) => onChoose(column, Number(event.currentTarget.value))}
-    >
-      {playback.lanes.map(({ index, result }) => (
-        <option key={index} value={index}>
-          {result.name}
-        </option>
-      ))}
-    </select>
-  );
+  return subject !== undefined && frame >= first && frame <= last ? subject : playback.followedAt(frame);
 }

@@ -4,6 +4,7 @@ import { useMemo } from 'preact/hooks';
 import { count } from '../../base/format';
 import { useKeys } from '../shell/hooks/use-keys';
 import { Legend } from './legend';
+import { usePosition } from './moment';
 import type { Playback } from './playback/playback';
 import { tint } from './playback/tenants';
 import type { Player } from './use-player';
@@ -20,32 +21,30 @@ const ICONS = {
 
 interface TransportProps {
   playback: Playback;
-  frame: number;
   player: Player;
-  brief: boolean;
+  /** It goes no further, so that a prediction's answer stays hidden. */
+  lastFrame: number;
+  presenting: boolean;
   /** Moves, and stops any playing. */
-  seek(frame: number): void;
+  seek(position: number): void;
 }
 
-export function Transport({ playback, frame, player, brief, seek }: TransportProps): JSX.Element {
-  const { lastFrame } = playback;
-  const toggle = (): void => {
-    if (player.playing) {
-      player.pause();
-      return;
-    }
-    if (frame === lastFrame) seek(0);
-    player.play(lastFrame);
-  };
-  const [back, forward] = [() => seek(frame - 1), () => seek(frame + 1)];
+export function Transport({ playback, player, lastFrame, presenting, seek }: TransportProps): JSX.Element {
+  const position = Math.min(usePosition(player.moment), playback.lastFrame);
+  const toggle = (): void =>
+    player.playing ? player.pause() : player.play(position >= lastFrame ? 0 : position, lastFrame);
+  const [back, forward] = [() => seek(Math.ceil(position) - 1), () => seek(Math.floor(position) + 1)];
   // In front of a room the other keys belong to the clicker.
   useKeys(
-    brief
+    presenting
       ? { k: toggle }
       : { ' ': toggle, k: toggle, ',': back, '.': forward, Home: () => seek(0), End: () => seek(lastFrame) },
   );
-  const bars = useMemo(() => <RequestBars playback={playback} />, [playback]);
-  const time = `${count(playback.timesMs[frame] ?? 0)} ms`;
+  const [bars, legend] = useMemo(
+    () => [<RequestBars key="bars" playback={playback} />, <Legend key="legend" playback={playback} />],
+    [playback],
+  );
+  const time = describeTime(playback.timeAt(position));
   return (
     <section class="transport" aria-label="Playback">
       <IconButton label="Step back" icon="back" onClick={back} />
@@ -56,19 +55,29 @@ export function Transport({ playback, frame, player, brief, seek }: TransportPro
         <input
           type="range"
           aria-label="Moment in the simulation"
-          aria-valuetext={`${frame} of ${lastFrame}, at ${time}`}
+          aria-valuetext={`${Math.floor(position)} of ${playback.lastFrame}, at ${time}`}
           min={0}
-          max={lastFrame}
-          value={frame}
+          max={playback.lastFrame}
+          step={0.01}
+          value={position}
           onInput={(event) => seek(event.currentTarget.valueAsNumber)}
+          onKeyDown={(event) => {
+            const move = { ArrowLeft: back, ArrowDown: back, ArrowRight: forward, ArrowUp: forward }[event.key];
+            if (move) event.preventDefault();
+            move?.();
+          }}
         />
       </div>
       <span class="clock" title="Simulated time. The durations are illustrative.">
         {time}
       </span>
-      <Legend playback={playback} />
+      {legend}
     </section>
   );
+}
+
+function describeTime(ms: number): string {
+  return `${count(ms < 1_000 ? Math.round(10 * ms) / 10 : Math.round(ms))} ms`;
 }
 
 function IconButton({
@@ -115,7 +124,7 @@ function RequestBars({ playback }: { playback: Playback }): JSX.Element {
             height: `${height}%`,
           }}
         >
-          {width > 8 && rowEnds.length < MAX_ROWS && playback.requestAt(request).tenant}
+          {rowEnds.length < MAX_ROWS && <b>{playback.requestAt(request).tenant}</b>}
         </span>
       ))}
     </div>

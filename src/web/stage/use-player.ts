@@ -1,35 +1,88 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { Moment } from './moment';
+import { paceOf } from './playback/pace';
+import type { Playback } from './playback/playback';
 
-const FRAME_MS = 260;
 /** A long run skips frames so as to play in about this time. */
-const LONGEST_PLAY_MS = 40_000;
-const FASTEST_TICK_MS = 40;
+const LONGEST_PLAY_MS = 45_000;
+const INTRO_MS = 8_000;
+/** What is in flight moves at the screen's rate. The rest is drawn no more often than this. */
+const REDRAW_MS = 50;
 
 export interface Player {
   playing: boolean;
-  /** Plays up to a frame, within `withinMs` if it can. */
-  play(until: number, withinMs?: number): void;
+  /** The frame on show, and the exact position for what moves between frames. */
+  frame: number;
+  moment: Moment;
+  play(from: number, until: number): void;
   pause(): void;
 }
 
-export function usePlayer(frame: number, seek: (frame: number) => void): Player {
-  const [goal, setGoal] = useState<{ until: number; withinMs: number; from?: number } | null>(null);
-  const playing = goal !== null && frame < goal.until;
-  useEffect(() => {
+interface PlayerOptions {
+  playback: Playback;
+  /** Where it is when it is not playing. */
+  position: number;
+  /** Played as it is given, up to `position`, which stays as it is. */
+  intro: { from: number } | undefined;
+  /** Any change of this ends the playing. */
+  visit: number;
+  onStop(position: number): void;
+}
+
+type Goal = { from: number; until: number; withinMs: number; isIntro: boolean };
+
+function prefersStills(): boolean {
+  return matchMedia('(prefers-reduced-motion: reduce)').matches;
+}
+
+/** While it plays, the route keeps the place where it was. So Back and links never lead to the middle of an animation. */
+export function usePlayer({ playback, position, intro, visit, onStop }: PlayerOptions): Player {
+  const [goal, setGoal] = useState<Goal | null>(null);
+  const [frame, setFrame] = useState(0);
+  const moment = useMemo(() => new Moment(), []);
+  const start = (next: Goal): void => {
+    setFrame(Math.floor(next.from));
+    setGoal(next);
+  };
+  useLayoutEffect(() => {
+    if (intro && !prefersStills()) start({ from: intro.from, until: position, withinMs: INTRO_MS, isIntro: true });
+    else setGoal(null);
+  }, [intro, visit, playback]);
+
+  useLayoutEffect(() => {
     if (!goal) return undefined;
-    if (!playing) {
-      setGoal(null);
-      return undefined;
-    }
-    goal.from ??= frame;
-    const frameMs = Math.min(FRAME_MS, goal.withinMs / (goal.until - goal.from));
-    const stride = Math.ceil(FASTEST_TICK_MS / frameMs);
-    const timer = setTimeout(() => seek(Math.min(goal.until, frame + stride)), frameMs * stride);
-    return () => clearTimeout(timer);
-  }, [frame, goal]);
+    const [positionAfter, stills] = [paceOf(playback, goal.from, goal.until, goal.withinMs), prefersStills()];
+    const startMs = performance.now();
+    let drawnMs = startMs;
+    let request = 0;
+    const tick = (): void => {
+      const nowMs = performance.now();
+      const reached = positionAfter(nowMs - startMs);
+      if (reached >= goal.until) {
+        if (!goal.isIntro) onStop(goal.until);
+        setGoal(null);
+        return;
+      }
+      moment.set(stills ? Math.max(goal.from, Math.floor(reached)) : reached);
+      if (nowMs - drawnMs >= REDRAW_MS) {
+        drawnMs = nowMs;
+        setFrame(Math.floor(reached));
+      }
+      request = requestAnimationFrame(tick);
+    };
+    tick();
+    return () => cancelAnimationFrame(request);
+  }, [goal]);
+  useLayoutEffect(() => void (goal || moment.set(position)), [goal, position]);
+
   return {
-    playing,
-    play: (until, withinMs = LONGEST_PLAY_MS) => setGoal({ until, withinMs }),
-    pause: () => setGoal(null),
+    playing: goal !== null,
+    frame: Math.min(playback.lastFrame, goal ? frame : Math.floor(position)),
+    moment,
+    play: (from, until) => start({ from, until, withinMs: LONGEST_PLAY_MS, isIntro: false }),
+    pause() {
+      if (goal) onStop(Math.floor(100 * moment.position) / 100);
+      setGoal(null);
+    },
   };
 }

@@ -1,21 +1,18 @@
 // The worker. All that is slow, or needs the tokenizer or the schema, happens here.
 
 import { expose } from 'comlink';
+import { InputError } from '../../base/errors';
 import { cpuBackend } from '../../kv/host/store';
 import { tokenize } from '../../models/copy/tokenizer';
-import { isTrained } from '../../protocol/models';
 import type { RunProgress } from '../../run/progress';
 import { modelOf, runScenario } from '../../run/scenario';
+import { isEditable } from '../../scenario/editable';
+import { UNKNOWN_FIELD } from '../../scenario/fields';
 import { checkFileSize, decodeText, parseJson } from '../../scenario/json';
 import { checkScenario, planScenario } from '../../scenario/plan';
 import type { ScenarioFile } from '../../scenario/types';
-import { matrixRow, wholeMatrix } from '../../tools/matrix/matrix';
-import { runControls } from '../../tools/matrix/run-controls';
 import type { TrafficOptions } from '../../tools/replay/traffic';
-import { judge } from '../../tools/workshop/judge';
-import { openWorkshop, readProgress } from '../../tools/workshop/pack';
 import type { Progress } from '../../tools/workshop/schema';
-import { solve } from '../../tools/workshop/solve';
 import { backendFor } from './backends';
 import { answer, answerJob, breather, cancelJob } from './jobs';
 import { isLoaded, load, planOnPage } from './models';
@@ -24,14 +21,34 @@ import type { Answer, ComputeChoice, Recording } from './recording';
 import type { ChatStream } from './trained/chat';
 import type { PickedFiles } from './trained/load';
 
+type Tools = typeof import('./tools');
+
+/** The story needs none of these, so their code is fetched at the first call. */
+function later<Name extends keyof Tools>(name: Name) {
+  return async (...given: Parameters<Tools[Name]>): Promise<Awaited<ReturnType<Tools[Name]>>> =>
+    Reflect.apply((await import('./tools'))[name], undefined, given);
+}
+
 /** A JSON file as written, once `check` has found nothing wrong with it. */
 function readChecked<T>(bytes: Uint8Array, check: (file: unknown) => unknown): Promise<Answer<T>> {
-  return answer(() => {
+  return answer(async () => {
     checkFileSize(bytes.length);
     const file = parseJson(decodeText(bytes));
-    check(file);
+    await check(file);
     return file as T;
   });
+}
+
+/** A draft that was saved with a mistake opens again, and the form shows the mistake. An unknown field has no place there. */
+function checkOpens(file: unknown): void {
+  try {
+    checkScenario(file);
+  } catch (error) {
+    const mendable =
+      error instanceof InputError &&
+      !error.problems.some(({ field, message }) => field === 'version' || message.startsWith(UNKNOWN_FIELD));
+    if (!mendable || !isEditable(file)) throw error;
+  }
 }
 
 const lab = {
@@ -58,14 +75,18 @@ const lab = {
       const { runChat } = await import('./trained/load');
       return runChat(plan, () => backendFor(choice, modelOf(plan)), breather(signal, onStreams));
     }),
-  readScenario: (bytes: Uint8Array) =>
-    readChecked<ScenarioFile>(bytes, (file) => isTrained(checkScenario(file).model) || planScenario(file)),
+  search: (job: number, scenario: unknown, lane: number, onStates: (states: number) => void) =>
+    answerJob(job, async (signal) => {
+      const breathe = breather(signal, onStates);
+      return (await import('./search')).searchLane(planOnPage(scenario), lane, (states) => breathe(() => states));
+    }),
+  readScenario: (bytes: Uint8Array) => readChecked<ScenarioFile>(bytes, checkOpens),
   readPack: (bytes: Uint8Array, classCode: string) =>
-    readChecked<unknown>(bytes, (file) => openWorkshop(file ?? 'null', classCode)),
-  readProgress: (bytes: Uint8Array) => readChecked<Progress>(bytes, readProgress),
-  openWorkshop: (file: unknown, classCode: string) => answer(() => openWorkshop(file, classCode)),
-  judge,
-  solve,
+    readChecked<unknown>(bytes, (file) => later('openWorkshop')(file ?? 'null', classCode)),
+  readProgress: (bytes: Uint8Array) => readChecked<Progress>(bytes, later('readProgress')),
+  openWorkshop: (file: unknown, classCode: string) => answer(() => later('openWorkshop')(file, classCode)),
+  judge: later('judge'),
+  solve: later('solve'),
   digestsOnCpu: async (scenario: unknown) =>
     (await runScenario(planScenario(scenario), cpuBackend)).lanes.map((lane) => lane.digest),
   readDeployment: (file: File) => answer(async () => (await import('./deployment')).readLog(file)),
@@ -81,9 +102,9 @@ const lab = {
       const report = (fraction: number): Promise<void> => breathe(() => ({ fraction, label: 'Replaying' }));
       return (await import('./deployment')).replayFile(file, sizes, options, report);
     }),
-  wholeMatrix,
-  matrixRow,
-  runControls,
+  wholeMatrix: later('wholeMatrix'),
+  matrixRow: later('matrixRow'),
+  runControls: later('runControls'),
   countTokens: (text: string): number => tokenize(text).length,
   cancel: cancelJob,
 };

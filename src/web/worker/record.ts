@@ -17,6 +17,7 @@ export async function recordRun(
   plan: Runnable,
   openBackend: () => Promise<Backend>,
   breathe: (progress: () => RunProgress) => void | Promise<void>,
+  listen?: (lane: number) => Pick<LaneObserver, 'streamOf' | 'onEvent'>,
 ): Promise<Recording> {
   const lanes: LaneRecording[] = [];
   const meter = new ProgressMeter(plan);
@@ -26,6 +27,7 @@ export async function recordRun(
     const advance = meter.lane(index);
     let scoresSeen = 0;
     return {
+      ...listen?.(index),
       onPageScores(request, pageScores) {
         scoresSeen += pageScores.length;
         if (scoresSeen > MAX_PAGE_SCORES) return;

@@ -17,8 +17,14 @@ export function useKeys(actions: Record<string, (() => void) | undefined>): void
   }, []);
 }
 
+export function isPresenting(): boolean {
+  return document.documentElement.classList.contains('presenting');
+}
+
 function keepsKey(target: Element, key: string): boolean {
   if (target.closest('dialog')) return true;
+  // A field of one line has no use for a clicker's keys.
+  if (target.matches('input:not([type], [list])') && /^(Page|ArrowUp|ArrowDown)/.test(key)) return !isPresenting();
   if (target.matches('input[type=range]')) return /^(Arrow|Page|Home|End)/.test(key);
   if (target.matches('input, textarea, select')) return key !== 'Escape';
   return key === ' ' && target.matches('button, summary');

@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { isPresenting } from './use-keys';
 
 /** Makes a row or grid of buttons one stop for Tab, with the arrow keys moving inside it. */
 export function useRovingFocus(count: number) {
@@ -14,7 +15,8 @@ export function useRovingFocus(count: number) {
       const items = [...((event.currentTarget as HTMLElement).parentElement?.children ?? [])] as HTMLElement[];
       const columns = items.filter((item) => item.offsetTop === items[0]?.offsetTop).length;
       const move = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
-      if (move === undefined) return;
+      // In front of a room the arrows are the clicker's, wherever the focus was left.
+      if (move === undefined || isPresenting()) return;
       event.preventDefault();
       items[index + move]?.focus();
     },

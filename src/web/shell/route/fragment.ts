@@ -2,13 +2,13 @@
 
 import { inputError } from '../../../base/errors';
 import { count, quote } from '../../../base/format';
-import { workerId } from '../../../protocol/workers';
+import { type WorkerId, workerId } from '../../../protocol/workers';
 import { BUILT_INS } from '../../../scenario/built-ins';
+import { isEditable } from '../../../scenario/editable';
 import { pack, unpack } from '../../../scenario/link';
-import type { ScenarioFile } from '../../../scenario/types';
 import { DEFENCES } from '../../../tools/matrix/defences';
 import { HOME, type Route, SCENE_IDS, SHEETS, VIEWS } from './route';
-import type { Selection } from './selection';
+import type { Selection, Zoom } from './selection';
 
 const LINK_VERSION = '1';
 export const MAX_LINK_CHARACTERS = 64_000;
@@ -39,7 +39,10 @@ export function toFragment(route: Route, withOwnData: boolean): string {
     else if (withOwnData) fields.set('data', pack(route.scenario));
     else fields.set('scenario', UNSHARED);
   }
-  if (route.step !== null) fields.set('step', String(route.step));
+  if (route.embed) fields.set('embed', '1');
+  if (route.step !== null) fields.set('step', String(Math.floor(100 * route.step + 1e-6) / 100));
+  if (route.follow !== null) fields.set('follow', String(route.follow));
+  if (route.zoom) fields.set('zoom', [route.zoom.worker, route.zoom.lane, route.zoom.slot, route.zoom.scale].join('_'));
   if (route.lanes.join() !== HOME.lanes.join()) fields.set('lanes', route.lanes.join('-'));
   if (route.inspect) fields.set('inspect', selectionText(route.inspect));
   // The length comes first, so that a cut anywhere after it shows.
@@ -60,6 +63,7 @@ export function fromFragment(fragment: string): Route {
     view,
     scene: read('scene', (id) => known(id, 'a step of the story', SCENE_IDS)) ?? HOME.scene,
     present: fields.get('present') === '1',
+    embed: fields.get('embed') === '1',
     challenge: fields.get('challenge'),
     sheet: read('sheet', (name) => known(name, 'a sheet', SHEETS)) ?? HOME.sheet,
     tool: read('tool', (name) => known(name, 'a tool', ['check', 'replay'] as const)) ?? HOME.tool,
@@ -76,7 +80,9 @@ export function fromFragment(fragment: string): Route {
       ) ?? [],
     secret: read('secret', (value) => unpackAs(value, isOneLine)) ?? null,
     scenario: read('data', (value) => unpackAs(value, isEditable)) ?? read('scenario', builtInName) ?? HOME.scenario,
-    step: read('step', (value) => Number(matchOrFail(value, /^\d{1,9}$/)[0])) ?? null,
+    step: read('step', (value) => Number(matchOrFail(value, /^\d{1,9}(\.\d{1,2})?$/)[0])) ?? null,
+    follow: read('follow', (value) => Number(matchOrFail(value, /^\d{1,9}$/)[0])) ?? null,
+    zoom: read('zoom', parseZoom) ?? null,
     lanes:
       read(
         'lanes',
@@ -129,13 +135,6 @@ function isOneLine(value: unknown): value is string {
   return typeof value === 'string' && !value.includes('\n');
 }
 
-/** Enough shape for the sandbox's form. The worker checks the rest, and the form shows what it finds. */
-function isEditable(value: unknown): value is ScenarioFile {
-  const isObject = (part: unknown): boolean => typeof part === 'object' && part !== null;
-  const { deployment, requests, lanes } = (value ?? {}) as Record<string, unknown>;
-  return isObject(deployment) && [requests, lanes].every((list) => Array.isArray(list) && list.every(isObject));
-}
-
 function selectionText(selection: Selection): string {
   if (selection.kind === 'request') return `request-${selection.request}`;
   if (selection.kind === 'page') return `${selection.worker}-${selection.lane}-${selection.page}`;
@@ -153,6 +152,14 @@ function parseSelection(text: string): Selection {
   // A later worker's id brings a number of its own.
   const [worker, lane, page] = numbers.length === 3 ? [first, second, third] : [0, first, second];
   return { kind: 'page', worker: workerId(kind === 'prefill' ? 'prefill' : 'decode', worker), lane, page };
+}
+
+function parseZoom(text: string): Zoom {
+  const [, worker, lane, slot, scale] = matchOrFail(
+    text,
+    /^((?:prefill|decode)(?:-\d{1,2})?)_(\d)_(\d{1,9})_(\d{1,9}(?:\.\d)?)$/,
+  );
+  return { worker: worker as WorkerId, lane: Number(lane), slot: Number(slot), scale: Number(scale) };
 }
 
 function matchOrFail(text: string, pattern: RegExp): RegExpMatchArray {

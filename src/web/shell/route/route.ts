@@ -1,5 +1,5 @@
 import type { ScenarioFile } from '../../../scenario/types';
-import type { Selection } from './selection';
+import type { Selection, Zoom } from './selection';
 
 export const VIEWS = ['story', 'model', 'sandbox', 'defences', 'workshop', 'trainer', 'deployment'] as const;
 export const SHEETS = ['guide', 'worksheet', 'key', 'handout', 'check'] as const;
@@ -19,6 +19,26 @@ export const SCENE_IDS = [
   'tests',
   'scale',
   'facts',
+  'late-leaves',
+  'late-lands',
+  'late-hold',
+  'late-stranded',
+  'late-timer',
+  'late-drain',
+  'freed-early',
+  'freed-read',
+  'freed-twice',
+  'freed-lease',
+  'freed-pull',
+  'cache-shared',
+  'cache-guess',
+  'cache-salt',
+  'cache-stale',
+  'cache-key',
+  'node-fleet',
+  'node-small',
+  'node-again',
+  'node-check',
 ] as const;
 
 /** All that decides the picture. */
@@ -27,6 +47,8 @@ export interface Route {
   /** The story's place. */
   scene: (typeof SCENE_IDS)[number];
   present: boolean;
+  /** Only the stage and its controls, for a frame in another page. */
+  embed: boolean;
   /** The victim's secret in the story, if the reader typed one. */
   secret: string | null;
   /** The sandbox's scenario: a built-in's name, or an edited one, which may not be valid yet. */
@@ -39,20 +61,30 @@ export interface Route {
   sheet: (typeof SHEETS)[number];
   /** Which half of the deployment view is open. What was given to it is never part of a route. */
   tool: 'check' | 'replay';
-  /** The frame on show. Null leaves it to the view. */
+  /** The frame on show, or a place between two. Null leaves it to the view. */
   step: number | null;
+  /** The request to follow. Null leaves that to the view, too. */
+  follow: number | null;
+  zoom: Zoom | null;
   /** Which two lanes are on show. */
   lanes: [number, number];
   inspect: Selection | null;
 }
 
 /** Puts the stage back as a view opens it. */
-export const FRESH_STAGE: Pick<Route, 'step' | 'lanes' | 'inspect'> = { step: null, lanes: [0, 1], inspect: null };
+export const FRESH_STAGE: Pick<Route, 'step' | 'follow' | 'zoom' | 'lanes' | 'inspect'> = {
+  step: null,
+  follow: null,
+  zoom: null,
+  lanes: [0, 1],
+  inspect: null,
+};
 
 export const HOME: Route = {
   view: 'story',
   scene: 'outcome',
   present: false,
+  embed: false,
   challenge: null,
   sheet: 'guide',
   tool: 'check',
@@ -63,10 +95,21 @@ export const HOME: Route = {
   ...FRESH_STAGE,
 };
 
+export interface Arrival {
+  /** The stage plays from this position, or from the beginning of its scene. */
+  playFrom?: number | 'scene';
+  /** The edited scenario that this one took the place of. */
+  replaced?: ScenarioFile;
+}
+
 export interface Navigation {
   route: Route;
+  /** Counts arrivals at a place, by any way. */
+  visit: number;
+  /** How it came here. A link, a reload and the browser's Back bring nothing, and so show a still picture. */
+  arrival: Arrival;
   /** Goes somewhere new: Back returns. */
-  go(change: Partial<Route>): void;
+  go(change: Partial<Route>, arrival?: Arrival): void;
   /** Changes the present place. */
   amend(change: Partial<Route>): void;
 }

@@ -1,7 +1,10 @@
 import { CANARY_MODES, PAGE_TAG_MODES, REJECTIONS, ROUTINGS, RULE_NAMES, TRANSFERS } from '../../../protocol/config';
 import { FAULT_TIMINGS } from '../../../protocol/faults';
+import { MESSAGE_KINDS } from '../../../protocol/messages';
 import { VERDICTS } from '../../../protocol/verdicts';
+import { ROLES } from '../../../protocol/workers';
 import { BUILT_INS } from '../../../scenario/built-ins';
+import { counterexampleTitle, editedTitle } from '../../../scenario/edited';
 import { CONTROLS } from '../../../tools/matrix/controls';
 import { DEFENCES } from '../../../tools/matrix/defences';
 import type { Route } from './route';
@@ -14,6 +17,9 @@ function stringsIn(value: unknown): string[] {
 const OUR_TEXT = new Set(
   stringsIn([
     ...BUILT_INS.values(),
+    Array.from(BUILT_INS.values(), ({ title }) => [editedTitle(title), counterexampleTitle(title)]),
+    MESSAGE_KINDS,
+    ROLES,
     REJECTIONS,
     RULE_NAMES,
     ROUTINGS,
@@ -24,7 +30,7 @@ const OUR_TEXT = new Set(
     Object.keys(FAULT_TIMINGS),
     DEFENCES,
     CONTROLS,
-    ['', '.', 'defended', 'undefended'],
+    ['', '.', 'defended', 'undefended', 'lose', 'delay', 'pages', 'router'],
   ]),
 );
 

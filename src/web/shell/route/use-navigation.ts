@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { InputError } from '../../../base/errors';
 import { fromFragment, MAX_LINK_CHARACTERS, toFragment } from './fragment';
-import { HOME, type Navigation, type Route } from './route';
+import { type Arrival, HOME, type Navigation, type Route } from './route';
 import { typedText } from './typed-text';
 
 /** Browsers limit how often a page may rewrite its address, and scrubbing would pass that limit. */
@@ -11,6 +11,8 @@ interface Place {
   route: Route;
   linkProblem: string | null;
 }
+
+type Visit = Pick<Navigation, 'visit' | 'arrival'>;
 
 function currentPlace(): Place {
   if (history.state?.route) return { route: { ...HOME, ...history.state.route }, linkProblem: null };
@@ -30,6 +32,8 @@ function write(method: 'pushState' | 'replaceState', route: Route): void {
 
 export function useNavigation(): Navigation & Pick<Place, 'linkProblem'> {
   const [place, setPlace] = useState(currentPlace);
+  const [visit, setVisit] = useState<Visit>({ visit: 0, arrival: {} });
+  const arrive = (arrival: Arrival = {}): void => setVisit((before) => ({ visit: before.visit + 1, arrival }));
   const latest = useRef(place.route);
   const unwritten = useRef<ReturnType<typeof setTimeout> | null>(null);
   const show = (next: Place): void => {
@@ -43,15 +47,27 @@ export function useNavigation(): Navigation & Pick<Place, 'linkProblem'> {
     unwritten.current = null;
   };
   useEffect(() => {
-    addEventListener('popstate', () => show(currentPlace()));
+    addEventListener('popstate', () => {
+      const { route, linkProblem } = currentPlace();
+      // A typed secret belongs to the whole visit, and not to one step of it. Only a link brings another.
+      const secret = history.state?.route ? latest.current.secret : route.secret;
+      show({ route: { ...route, secret }, linkProblem });
+      if (secret !== route.secret) write('replaceState', latest.current);
+      arrive();
+    });
     addEventListener('beforeunload', flush);
   }, []);
   return {
     ...place,
-    go(change) {
+    ...visit,
+    go(change, arrival) {
       if (unwritten.current) write('replaceState', latest.current);
+      const { view, scenario } = latest.current;
       show({ route: { ...latest.current, ...change }, linkProblem: null });
       write('pushState', latest.current);
+      // Another view has put its scenario where the user's own was.
+      const displaces = view !== 'sandbox' && change.scenario !== undefined && typeof scenario !== 'string';
+      arrive(displaces ? { ...arrival, replaced: scenario } : arrival);
     },
     amend(change) {
       show({ route: { ...latest.current, ...change }, linkProblem: null });

@@ -1,5 +1,5 @@
 import type { TraceEvent } from '../../../protocol/events';
-import { countPages, fromRanges, type PageRange } from '../../../protocol/pages';
+import { countPages, fromRanges, hasPage, type PageRange } from '../../../protocol/pages';
 import type { WorkerId } from '../../../protocol/workers';
 import type { LanePlayback } from '../playback/playback';
 
@@ -23,8 +23,7 @@ export function pageHistory(lane: LanePlayback, worker: WorkerId, page: number):
   const tableLengths = new Map<number, number>();
   /** For each request that was given the page, the first position that it stands for. */
   const starts = new Map<number, number>();
-  const names = (ranges: readonly PageRange[]): boolean =>
-    ranges.some(([first, count]) => page >= first && page < first + count);
+  const names = (ranges: readonly PageRange[]): boolean => hasPage(ranges, page);
   const covers = (request: number, position: number, count: number): boolean => {
     const start = starts.get(request);
     return start !== undefined && position < start + pageTokens && position + count > start;

@@ -1,20 +1,15 @@
 import { rollup, sort } from 'd3';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { isWrittenFor } from '../../../audit/pages';
-import { capitalise, count, plural } from '../../../base/format';
+import { capitalise, plural } from '../../../base/format';
 import { required } from '../../../base/required';
-import { toRanges } from '../../../protocol/pages';
 import { isHarm } from '../../../protocol/verdicts';
 import { describeWork, explainVerdict } from '../../../text/verdicts';
-import { type Picture, pageState } from '../playback/picture';
-import { tint } from '../playback/tenants';
+import { PageTable } from '../machine/page-table';
+import type { Picture } from '../playback/picture';
 import type { Controls } from '../selection';
 import { firstDifference, sequenceOf } from './sequence';
 import { SequenceDiagram } from './sequence-diagram';
-
-const MAX_PAGES_LISTED = 32;
-const MAX_RANGES_LISTED = 12;
 
 export function RequestDetails({ pictures, controls }: { pictures: Picture[]; controls: Controls }): JSX.Element {
   const {
@@ -84,35 +79,5 @@ export function RequestDetails({ pictures, controls }: { pictures: Picture[]; co
         ))}
       </div>
     </>
-  );
-}
-
-function PageTable({ picture, controls }: { picture: Picture; controls: Controls }): JSX.Element {
-  const { playback, lane, ledger, progress, request, pair } = picture;
-  const table = progress.tables.decode;
-  const unwritten = (page: number): boolean => !isWrittenFor(ledger, pair.decode, page, request.request);
-  const ranges = table.length > MAX_PAGES_LISTED ? toRanges(table) : table.map((page) => [page, 1] as const);
-  const listed = ranges.slice(0, table.length > MAX_PAGES_LISTED ? MAX_RANGES_LISTED : undefined);
-  const missing = table.filter(unwritten).length;
-  return (
-    <p class="page-table">
-      <b>Page table</b>
-      {listed.map(([first, pages], index) => (
-        <button
-          key={index}
-          type="button"
-          class={`page ${unwritten(first + pages - 1) ? 'stale' : 'in-use'}`}
-          style={pages === 1 ? tint(playback, pageState(ledger, pair.decode, first).writer) : {}}
-          onClick={() => controls.select({ kind: 'page', lane: lane.index, worker: pair.decode, page: first })}
-        >
-          {count(first)}
-          {pages > 1 && `–${count(first + pages - 1)}`}
-        </button>
-      ))}
-      <span class="quiet">
-        {ranges.length > listed.length && '… '}
-        {table.length === 0 ? 'none on decode yet' : missing > 0 && `${count(missing)} not written for it`}
-      </span>
-    </p>
   );
 }

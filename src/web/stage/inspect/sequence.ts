@@ -32,17 +32,20 @@ export function sequenceOf(lane: LanePlayback, request: number): Line[] {
     else if (event.kind === 'prefilled')
       tally(event.kind, note, event.count, (total) => `runs ${plural(total, 'token')}`);
     else if (event.kind === 'decoded') tally(event.kind, note, 1, (total) => `reads its pages, ${count(total)}×`);
+    else if (event.kind === 'allocated' && repeats.has(`reserved ${event.worker}`))
+      tally(`more ${event.worker}`, note, countPages(event.pages), (total) => `reserves ${plural(total, 'more page')}`);
+    else if (event.kind === 'allocated') tally(`reserved ${event.worker}`, note, 1, () => label ?? '');
     else if (event.kind === 'landed') {
       tally(event.kind, { frame, from: event.from, to: event.to, pages: true }, countPages(event.target), (total) =>
         plural(total, 'page'),
       );
-    } else if (label && !isRoutine(event, repeats.has('decoded'))) lines.push({ ...note, label });
+    } else if (label && !isRoutine(event)) lines.push({ ...note, label });
   }
   return lines;
 }
 
-function isRoutine(event: TraceEvent, decoding: boolean): boolean {
-  return event.kind === 'posted' || event.kind === 'cleared' || (event.kind === 'allocated' && decoding);
+function isRoutine(event: TraceEvent): boolean {
+  return event.kind === 'posted' || event.kind === 'cleared' || (event.kind === 'reused' && event.pages.length === 0);
 }
 
 /** The first frame at which two lanes treat a request differently. Page numbers and batch mates do not count. */

@@ -13,6 +13,7 @@ import { AttentionChart } from './attention-chart';
 import { Influences } from './influences';
 import { RequestLink } from './request-link';
 import { Slots } from './slots';
+import { SlotsRead } from './slots-read';
 
 export function TokenDetails({
   picture,
@@ -24,10 +25,11 @@ export function TokenDetails({
   controls: Controls;
 }): JSX.Element {
   const { playback, lane, request, config } = picture;
-  const { token, position, source, foreign, drewOn } = required(request.tokens[index], 'token');
+  const output = required(request.tokens[index], 'token');
+  const { token, position, source, foreign, drewOn } = output;
   const whole = useMemo(() => progressOf(request.request, lane.historyOf(request.request)), [lane, request]);
   const frame = required(whole.tokenFrames[index], 'frame of a token');
-  const ledger = useMemo(() => lane.ledgerAt(frame), [lane, frame]);
+  const ledger = useMemo(() => lane.ledgerAtToken(frame), [lane, frame]);
   const scores = lane.recording.pageScores.get(request.request)?.[index];
   const link = (other: number | null) =>
     other === null ? (
@@ -107,13 +109,17 @@ export function TokenDetails({
         <p class="quiet">This run is too long for the page to keep every score.</p>
       )}
       <h3>
-        That page <small>as it was then</small>
+        {drewOn ? 'What it read' : 'That page'} <small>as it was then</small>
       </h3>
-      <Slots
-        picture={picture}
-        contents={pageState(ledger, source.worker, source.page).contents}
-        marked={source.offset}
-      />
+      {drewOn ? (
+        <SlotsRead picture={picture} ledger={ledger} token={output} />
+      ) : (
+        <Slots
+          picture={picture}
+          contents={pageState(ledger, source.worker, source.page).contents}
+          marked={source.offset}
+        />
+      )}
     </>
   );
 }

@@ -1,55 +1,51 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { requestsOf } from '../../../protocol/events';
 import { describeLane } from '../../../text/lanes';
+import { describeLanePlainly } from '../../../text/names';
 import { narrate } from '../../../text/narration';
+import { Machine, type MachineFigure } from '../machine/machine';
 import type { Picture } from '../playback/picture';
 import type { Controls } from '../selection';
-import { Exchange } from './exchange';
-import { Pipeline } from './pipeline';
-import { PoolView } from './pool';
 import { ReplyView } from './reply';
 import { SourceLine } from './source-line';
+import { VerdictCounts } from './verdict-counts';
 import { Waits } from './waits';
 
-export type LanePart = 'pipeline' | 'prefill' | 'exchange' | 'decode' | 'reply';
-export const ALL_PARTS: readonly LanePart[] = ['pipeline', 'prefill', 'exchange', 'decode', 'reply'];
+/** What a view adds to a lane. */
+export interface LaneExtras {
+  /** Goes above the machine. */
+  ruler?: ComponentChildren;
+  figure?: MachineFigure;
+}
 
-interface LaneProps {
+interface LaneProps extends LaneExtras {
   picture: Picture;
   controls: Controls;
   title: ComponentChildren;
-  parts: readonly LanePart[];
-  /** Goes under the pipeline. */
-  figure: ComponentChildren;
 }
 
-export function LaneView({ picture, controls, title, parts, figure }: LaneProps): JSX.Element {
+export function LaneView({ picture, controls, title, ruler, figure }: LaneProps): JSX.Element {
   const { playback, lane, frame } = picture;
   const { config } = lane.result;
   const events = lane.stepAt(frame)?.events ?? [];
-  const has = (part: LanePart): boolean => parts.includes(part);
+  const aboutOthers = events.flatMap(requestsOf).some((other) => other !== picture.request.request);
+  const narration = narrate(playback.requests, events, aboutOthers);
   return (
     <section class="lane card" aria-label={`Lane ${lane.result.name}`}>
       <div class="lane-heading">
         <h2>{title}</h2>
-        <span title={describeLane(config)}>{describeLane(config)}</span>
+        <VerdictCounts picture={picture} controls={controls} />
       </div>
-      {has('pipeline') && <Pipeline picture={picture} />}
-      {figure}
-      {has('prefill') && <PoolView picture={picture} side="prefill" controls={controls} />}
-      {has('exchange') && <Exchange picture={picture} />}
-      {has('decode') && <PoolView picture={picture} side="decode" controls={controls} />}
-      {has('reply') && config.prefixCache && <Waits picture={picture} controls={controls} />}
-      {has('reply') && <ReplyView picture={picture} controls={controls} />}
-      {parts.length > 0 && (
-        <p class="narration">
-          {narrate(
-            playback.requests,
-            events,
-            events.flatMap(requestsOf).some((other) => other !== picture.request.request),
-          )}
-        </p>
-      )}
+      <p class="lane-settings" title={describeLane(config)}>
+        {describeLanePlainly(config)}
+      </p>
+      {ruler}
+      <Machine picture={picture} controls={controls} figure={figure} />
+      <ReplyView picture={picture} controls={controls} />
+      {config.prefixCache && <Waits picture={picture} controls={controls} />}
+      <p class="narration" title={narration}>
+        {narration}
+      </p>
       <SourceLine />
     </section>
   );

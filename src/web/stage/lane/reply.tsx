@@ -3,9 +3,10 @@ import { originOf, wasCutShort } from '../../../audit/report';
 import { capitalise, plural } from '../../../base/format';
 import { isHarm } from '../../../protocol/verdicts';
 import { describeError } from '../../../text/errors';
+import { quotedRequests } from '../../../text/quotes';
 import { describeCut, explainVerdict } from '../../../text/verdicts';
 import { useRovingFocus } from '../../shell/hooks/use-roving-focus';
-import type { Picture } from '../playback/picture';
+import { foreignTokensSoFar, hasEnded, type Picture } from '../playback/picture';
 import type { Playback } from '../playback/playback';
 import { tint } from '../playback/tenants';
 import { promptParts, visible } from '../playback/text';
@@ -33,11 +34,24 @@ export function PromptText({ playback, request }: { playback: Playback; request:
 export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
   const { playback, request, progress } = picture;
   const tone = isHarm(request.verdict) ? 'bad' : 'good';
-  const foreignSoFar = request.tokens
-    .slice(0, Math.min(progress.tokenFrames.length, request.replyTokens))
-    .filter((token) => token.foreign);
+  const foreignSoFar = foreignTokensSoFar(picture, request);
   return (
     <div class={`reply ${progress.answered ? tone : ''}`} data-part="reply">
+      <ReplyText picture={picture} controls={controls} />
+      <p class="outcome">
+        <b>Reply</b>
+        {progress.answered && request.expected && request.expected !== request.verdict && (
+          <span class="unmet">expected {request.expected}</span>
+        )}
+        {progress.answered && <code class="status">HTTP {request.status}</code>}
+        {hasEnded(picture, request.request) ? (
+          <span class={`verdict ${tone}`}>
+            {capitalise(request.verdict)}: {explainVerdict(request)}
+          </span>
+        ) : (
+          foreignSoFar > 0 && <span class="verdict bad">{plural(foreignSoFar, 'token')} of someone else’s so far</span>
+        )}
+      </p>
       <p class="asked">
         <button
           type="button"
@@ -49,23 +63,18 @@ export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
         </button>
         <PromptText playback={playback} request={request.request} />
       </p>
-      <p class="outcome">
-        <b>Reply</b>
-        {progress.answered && request.expected && request.expected !== request.verdict && (
-          <span class="unmet">expected {request.expected}</span>
-        )}
-        {progress.answered && <code class="status">HTTP {request.status}</code>}
-        {progress.answered || (request.status === null && picture.frame === playback.lastFrame) ? (
-          <span class={`verdict ${tone}`} title={explainVerdict(request)}>
-            {capitalise(request.verdict)}: {explainVerdict(request)}
-          </span>
-        ) : (
-          foreignSoFar.length > 0 && (
-            <span class="verdict bad">{plural(foreignSoFar.length, 'token')} of someone else’s so far</span>
-          )
-        )}
-      </p>
-      <ReplyText picture={picture} controls={controls} />
+      {progress.answered &&
+        quotedRequests(request)
+          .slice(0, 1)
+          .map(({ request: quoted, tenant, message }) => (
+            <p key={quoted} class="quoted" style={tint(playback, quoted)}>
+              <TenantBadge playback={playback} name={tenant} /> had sent: “
+              {message.map(({ text, quote }, part) =>
+                quote ? <mark key={part}>{visible(text)}</mark> : visible(text),
+              )}
+              ”
+            </p>
+          ))}
     </div>
   );
 }

@@ -1,33 +1,54 @@
 import { scaleLinear } from 'd3';
 import type { JSX } from 'preact';
 import { count } from '../../../base/format';
-import type { EngineConfig } from '../../../protocol/config';
+import { isHarm, type Verdict } from '../../../protocol/verdicts';
 import { LIMITS } from '../../../scenario/limits';
-import type { PlannedRequest } from '../../../scenario/types';
-import { type Band, bandsOf } from './bands';
+import type { Picture } from '../playback/picture';
+import { type Band, bandsOf, checkedAgainst } from './bands';
 
-const NAMES: Record<Band['kind'], string> = { served: 'Served', leaks: 'Leaks', hangs: 'Hangs', refused: 'Clean 400' };
+const NAMES: Record<Band['kind'], string> = {
+  fits: 'Fits',
+  leaks: 'Can leak',
+  zeros: 'Reads zeros',
+  cut: 'Cut short',
+  caught: 'Stopped, 500',
+  hangs: 'Hangs',
+  refused: 'Refused, 400',
+  other: 'Ended otherwise',
+};
 /** Shows a little of what lies past the context. */
 const OVERHANG = 1.08;
 
 interface RulerProps {
-  config: EngineConfig;
-  request: PlannedRequest;
-  tokens: number;
+  picture: Picture;
+  /** A length that is being dragged, and has not run yet. */
+  tokens?: number;
   /** Makes the ruler a slider. */
   onChange?(tokens: number): void;
 }
 
-export function Ruler({ config, request, tokens, onChange }: RulerProps): JSX.Element {
+/** What each length would do to the followed request, in this lane. */
+export function Ruler({
+  picture: { playback, config, request: result },
+  tokens = result.promptTokens,
+  onChange,
+}: RulerProps): JSX.Element {
+  const request = playback.requestAt(result.request);
   const end = Math.min(LIMITS.promptTokens, Math.ceil(config.contextTokens * OVERHANG));
   const percent = scaleLinear([0, end], [0, 100]).clamp(true);
-  const bands = bandsOf(config, request.maxTokens);
+  const bands = checkedAgainst(bandsOf(config, request), result);
+  const here = bands.find(({ from, to }) => tokens >= from && tokens <= to);
   const shortest = request.promptTokens - request.filler.count;
   return (
     <div class="ruler" data-part="ruler">
       <p>
-        <b>Prompt length: {count(tokens)}</b>
-        <span>leaving room for a reply of {count(request.maxTokens)}</span>
+        <b>
+          Length of <bdi>{request.id}</bdi>: {count(tokens)}
+        </b>
+        <span>
+          {(tokens === result.promptTokens && explain(here?.kind, result.verdict)) ||
+            `with room for a reply of ${count(request.maxTokens)}`}
+        </span>
       </p>
       <div class="track">
         {bands.map(({ kind, from, to }) => (
@@ -53,10 +74,16 @@ export function Ruler({ config, request, tokens, onChange }: RulerProps): JSX.El
         {bands.map(({ kind, from, to }) => (
           <span key={from} class={tokens >= from && tokens <= to ? 'here' : ''}>
             <i class={`swatch band ${kind}`} /> {NAMES[kind]}{' '}
-            {Number.isFinite(to) ? `${count(from)}–${count(to)}` : `from ${count(from)}`}
+            {Number.isFinite(to) ? [...new Set([from, to])].map(count).join('–') : `from ${count(from)}`}
           </span>
         ))}
       </p>
     </div>
   );
+}
+
+/** For where the run's end is not what the band alone would suggest. */
+function explain(kind: Band['kind'] | undefined, verdict: Verdict): string | false {
+  if (kind === 'leaks' && verdict === 'garbled') return 'no stranger’s text lay there, as before a pool wraps round';
+  return kind === 'fits' && (isHarm(verdict) || verdict === 'caught') && `${verdict}, but not because of its length`;
 }

@@ -1,9 +1,11 @@
-import { linkVertical } from 'd3';
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { useSize } from '../../shell/hooks/use-size';
 
-/** A map fires this when it has moved its marker. */
+/** Between pages, in pool.css. */
+const GAP_PX = 4;
+
+/** A pool fires this when it has moved its pages or its marker. */
 export const MARKER_MOVED = 'markermoved';
 
 /** Joins the marked output token to the page that it came from. Both are found in the lane after layout. */
@@ -16,12 +18,7 @@ export function SourceLine(): JSX.Element {
     const draw = (): void => svg.current?.firstElementChild?.setAttribute('d', pathIn(lane));
     draw();
     lane.addEventListener(MARKER_MOVED, draw);
-    // On a phone the reply stays in view while the pool scrolls behind it.
-    addEventListener('scroll', draw);
-    return () => {
-      lane.removeEventListener(MARKER_MOVED, draw);
-      removeEventListener('scroll', draw);
-    };
+    return () => lane.removeEventListener(MARKER_MOVED, draw);
   });
   return (
     <svg ref={svg} class="source-line" aria-hidden="true">
@@ -30,15 +27,19 @@ export function SourceLine(): JSX.Element {
   );
 }
 
+/** It runs down the gap beside the page and along the gap above the reply, and so crosses no text. */
 function pathIn(lane: HTMLElement): string {
-  const origin = lane.getBoundingClientRect();
-  const page = lane.querySelector('[data-attended]')?.getClientRects()[0];
-  const reader = lane.querySelector('[data-reader]');
+  const source = lane.querySelector('.decode [data-attended]');
+  const reader = lane.querySelector<HTMLElement>('[data-reader]');
   // Keeps the token in view when the reply is longer than its box.
-  if (reader instanceof HTMLElement) reader.parentElement?.scrollTo({ top: reader.offsetTop - reader.offsetHeight });
-  const token = reader?.getClientRects()[0];
-  if (!page || !token) return '';
-  const source: [number, number] = [page.left + page.width / 2 - origin.left, page.bottom - origin.top];
-  const target: [number, number] = [token.left + token.width / 2 - origin.left, token.top - origin.top];
-  return linkVertical()({ source, target }) ?? '';
+  reader?.parentElement?.scrollTo({ top: reader.offsetTop - reader.offsetHeight / 4 });
+  const [page, token, reply] = [source, reader, lane.querySelector('.reply')].map((part) => part?.getClientRects()[0]);
+  if (!page || !token || !reply || lane.querySelector('.covers-decode')) return '';
+  const { left, top } = lane.getBoundingClientRect();
+  const onFirstLine = token.top - reply.top < token.height;
+  const start = source?.matches('.page')
+    ? [page.right + GAP_PX / 2, page.top + page.height / 2]
+    : [page.left + page.width / 2, page.bottom];
+  const [x = 0, y = 0] = start;
+  return `M${x - left},${y - top}V${reply.top - GAP_PX - top}H${token.left + token.width / 2 - left}V${(onFirstLine ? token.top : reply.top + GAP_PX) - top}`;
 }

@@ -1,7 +1,6 @@
 import { max, scaleLinear } from 'd3';
 import type { JSX } from 'preact';
 import { waitMs } from '../../../audit/report';
-import { isHarm } from '../../../protocol/verdicts';
 import { describeWait } from '../../../text/verdicts';
 import type { Picture } from '../playback/picture';
 import { tint } from '../playback/tenants';
@@ -37,7 +36,7 @@ export function Waits({ picture, controls }: { picture: Picture; controls: Contr
           >
             <bdi>{id}</bdi>
             <i style={{ width: `${percent(wait ?? 0)}%` }} />
-            <span class={wait !== null && isHarm(verdict) ? 'bad' : ''}>
+            <span class={wait !== null && verdict === 'revealed' ? 'bad' : ''}>
               {wait === null ? '–' : describeWait(wait)}
             </span>
           </button>

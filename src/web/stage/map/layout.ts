@@ -70,3 +70,15 @@ export function* visiblePages(layout: MapLayout, zoom: ZoomTransform, { width, h
     }
   }
 }
+
+/** The slot at a point, or the nearest to it, counted through the whole pool. */
+export function slotUnder(layout: MapLayout, zoom: ZoomTransform, point: [number, number]): number {
+  const { slotColumns, slotRows } = layout;
+  const page = pageUnder(layout, zoom, point) ?? layout.pages - 1;
+  const { x, y, width, height } = pageBox(layout, zoom, page);
+  const part = (share: number, parts: number): number => Math.min(parts - 1, Math.max(0, Math.floor(share * parts)));
+  return (
+    (page * slotRows + part((point[1] - y) / height, slotRows)) * slotColumns +
+    part((point[0] - x) / width, slotColumns)
+  );
+}

@@ -10,9 +10,10 @@ import { tenantBadge, tenantColour } from '../playback/tenants';
 import { piecesOf, tokensOfRun } from '../playback/text';
 import { type Box, type MapLayout, pageBox, slotBox, visiblePages } from './layout';
 
-const MIN_PAGE_PX = 16;
-const MIN_NUMBER_PX = 34;
-const MIN_WORD_PX = 34;
+export const MIN_PAGE_PX = 16;
+const MIN_NUMBER_PX = 48;
+const MIN_WORD_PX = 46;
+const MIN_TEXT_PX = 11;
 const OPACITY = { inUse: 1, cached: 0.75, reservedStale: 0.55, stale: 0.24 };
 /** Behind words, the same shades are lighter. */
 const BEHIND_WORDS = 0.5;
@@ -92,7 +93,8 @@ function paintPage(
     context.fillRect(x, y, width, height);
   };
   const write = (text: string, { x, y, width, height }: Box): void => {
-    const font = `${Math.min(18, height * 0.8, Math.max(9, width / 4.2))}px ${ink.font}`;
+    if (height < MIN_TEXT_PX) return;
+    const font = `${Math.max(MIN_TEXT_PX, Math.min(18, height * 0.8, width / 4.2))}px ${ink.font}`;
     Object.assign(context, {
       fillStyle: ink.colour,
       globalAlpha: 1,

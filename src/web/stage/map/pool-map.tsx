@@ -1,15 +1,17 @@
-import { type D3ZoomEvent, pointer, select, zoom as zoomBehaviour, zoomIdentity } from 'd3';
+import { type D3ZoomEvent, pointer, select, zoom as zoomBehaviour, zoomIdentity, zoomTransform } from 'd3';
 import type { JSX } from 'preact';
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { poolOf } from '../../../audit/ledger';
 import { leakedTokens } from '../../../audit/report';
 import { type Size, useSize } from '../../shell/hooks/use-size';
+import type { Zoom } from '../../shell/route/selection';
 import { ThemeContext } from '../../shell/theme';
-import { describePage, type PoolProps } from '../lane/page-grid';
 import { MARKER_MOVED } from '../lane/source-line';
+import { describePage } from '../machine/page-grid';
 import { pageState } from '../playback/picture';
-import { type Box, layOutMap, type MapLayout, pageBox, pageUnder, slotBox } from './layout';
-import { paintMap } from './paint';
+import type { PoolProps } from '../selection';
+import { type Box, layOutMap, type MapLayout, pageBox, pageUnder, slotBox, slotUnder } from './layout';
+import { MIN_PAGE_PX, paintMap } from './paint';
 
 const ZOOM_STEP = 3;
 const MIN_MARKER_PX = 10;
@@ -23,6 +25,8 @@ export function PoolMap({ picture, worker, controls }: PoolProps): JSX.Element {
   const theme = useContext(ThemeContext);
   const [zoom, setZoom] = useState(zoomIdentity);
   const [cursor, setCursor] = useState<number | undefined>();
+  /** A cursor that the arrow keys moved is zoomed towards. One that the pointer happens to rest on is not. */
+  const keyed = useRef(false);
   const { pages } = poolOf(ledger, worker);
   const previous = useRef<MapLayout | undefined>(undefined);
   // While zoomed in, pages keep their places if the map changes size.
@@ -50,6 +54,28 @@ export function PoolMap({ picture, worker, controls }: PoolProps): JSX.Element {
     previous.current = layout;
   }, [layout]);
 
+  const boxOfSlot = (slot: number): Box =>
+    slotBox(layout, pageBox(layout, zoomIdentity, Math.floor(slot / config.pageTokens)), slot % config.pageTokens);
+  const centreOn = ({ x, y, width, height }: Box): void =>
+    void surface().call(behaviour.translateTo, x + width / 2, y + height / 2);
+  const linked = controls.zoom?.lane === lane.index && controls.zoom.worker === worker ? controls.zoom : null;
+  /** What this map last told the route. Anything else there came from a link, or from Back. */
+  const told = useRef<Zoom | null>(null);
+  const tell = (): void => {
+    const now = zoomTransform(canvas.current as HTMLCanvasElement);
+    const slot = slotUnder(layout, now, [size.width / 2, size.height / 2]);
+    told.current = now.k > 1 ? { lane: lane.index, worker, slot, scale: Math.round(10 * now.k) / 10 } : null;
+    controls.setZoom(told.current);
+  };
+  behaviour.on('end', (event: D3ZoomEvent<HTMLCanvasElement, unknown>) => event.sourceEvent && tell());
+  useLayoutEffect(() => {
+    // A link keeps the last map that was zoomed, and the others stay as they are.
+    if (size.width === 0 || linked === told.current || (controls.zoom && !linked)) return;
+    told.current = linked;
+    surface().call(behaviour.scaleTo, linked?.scale ?? 1);
+    if (linked) centreOn(boxOfSlot(linked.slot));
+  }, [controls.zoom, size.width === 0]);
+
   useLayoutEffect(() => {
     if (canvas.current) paintMap(canvas.current, { picture, worker, layout, zoom, size });
     canvas.current?.dispatchEvent(new Event(MARKER_MOVED, { bubbles: true }));
@@ -66,32 +92,23 @@ export function PoolMap({ picture, worker, controls }: PoolProps): JSX.Element {
   const inspect = (page: number | undefined): void => {
     if (page !== undefined) controls.select({ kind: 'page', lane: lane.index, worker, page });
   };
-  const centreOn = ({ x, y, width, height }: Box): void =>
-    void surface().call(behaviour.translateTo, x + width / 2, y + height / 2);
-  const zoomBy = (factor: number): void => {
+  const sourceSlot = source && source.page * config.pageTokens + source.offset;
+  const zoomBy = (factor: number, page = chosen): void => {
     surface().call(behaviour.scaleBy, factor);
-    const page = cursor ?? chosen ?? source?.page;
-    if (page !== undefined) centreOn(pageBox(layout, zoomIdentity, page));
+    if (page !== undefined && page !== source?.page) centreOn(pageBox(layout, zoomIdentity, page));
+    else if (sourceSlot !== undefined) centreOn(boxOfSlot(sourceSlot));
+    tell();
   };
-  const zoomToSource = (): void => {
-    if (!source) return;
-    surface().call(behaviour.scaleTo, Math.max(1, (size.width * 0.85) / layout.page.width));
-    centreOn(
-      slotBox(
-        { ...layout, slotColumns: 1 },
-        pageBox(layout, zoomIdentity, source.page),
-        Math.floor(source.offset / layout.slotColumns),
-      ),
-    );
-  };
+  const zoomToSource = (): void => zoomBy(Math.max(1, (size.width * 0.85) / layout.page.width) / zoom.k, source?.page);
   const onKeyDown = (event: KeyboardEvent): void => {
     const move = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -layout.columns, ArrowDown: layout.columns }[event.key];
     const factor = { '+': ZOOM_STEP, '=': ZOOM_STEP, '-': 1 / ZOOM_STEP }[event.key];
     if (move !== undefined) {
       const page = Math.max(0, Math.min(pages - 1, (cursor ?? source?.page ?? 0) + move));
       setCursor(page);
+      keyed.current = true;
       centreOn(pageBox(layout, zoomIdentity, page));
-    } else if (factor) zoomBy(factor);
+    } else if (factor) zoomBy(factor, keyed.current ? cursor : chosen);
     else if (event.key === 'Enter') inspect(cursor ?? source?.page ?? 0);
     else return;
     event.preventDefault();
@@ -106,7 +123,13 @@ export function PoolMap({ picture, worker, controls }: PoolProps): JSX.Element {
       width: `${width}px`,
       height: `${height}px`,
     };
-    return <span class={`marker ${kind}`} style={style} data-attended={kind === 'attended' || undefined} />;
+    return (
+      <span
+        class={`marker ${kind}`}
+        style={style}
+        data-attended={(kind === 'attended' && layout.page.width * zoom.k < MIN_PAGE_PX) || undefined}
+      />
+    );
   };
 
   return (
@@ -117,7 +140,10 @@ export function PoolMap({ picture, worker, controls }: PoolProps): JSX.Element {
         aria-label={`Map of the ${worker} pool. Arrow keys move, plus and minus zoom, Enter inspects a page.`}
         onKeyDown={onKeyDown}
         onClick={(event) => inspect(pageUnder(layout, zoom, pointer(event)))}
-        onPointerMove={(event) => setCursor(pageUnder(layout, zoom, pointer(event)))}
+        onPointerMove={(event) => {
+          keyed.current = false;
+          setCursor(pageUnder(layout, zoom, pointer(event)));
+        }}
         onPointerLeave={() => setCursor(undefined)}
         onBlur={() => setCursor(undefined)}
       />

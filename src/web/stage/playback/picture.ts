@@ -83,3 +83,16 @@ export function isStale(ledger: Ledger, worker: WorkerId, page: number, holder: 
   if (!judged && isCached(ledger, worker, page)) return false;
   return holder === undefined || !isWrittenFor(ledger, worker, page, holder);
 }
+
+/** A request that is stuck ends with the run. */
+export function hasEnded({ playback, lane, frame }: Picture, request: number): boolean {
+  return frame >= (lane.answeredAt.get(request) ?? playback.lastFrame);
+}
+
+/** How many of another tenant's tokens have reached a request's client. */
+export function foreignTokensSoFar({ lane, frame }: Picture, { request, tokens, replyTokens }: RequestResult): number {
+  if (!tokens.some(({ foreign }) => foreign)) return 0;
+  const { started, tokenFrames } = progressOf(request, lane.historyOf(request, frame));
+  return tokens.slice(0, started ? Math.min(tokenFrames.length, replyTokens) : 0).filter(({ foreign }) => foreign)
+    .length;
+}

@@ -11,6 +11,9 @@ import type { Prompt } from '../../../protocol/prompts';
 import { isHarm } from '../../../protocol/verdicts';
 import type { PlannedRequest } from '../../../scenario/types';
 import type { LaneRecording, Recording } from '../../worker/recording';
+import { type Flight, FlightLog } from './flights';
+import { type Overwrite, OverwriteLog } from './overwrites';
+import { type Hold, type Stay, StayLog } from './stays';
 
 const CHECKPOINTS = 16;
 
@@ -22,6 +25,12 @@ export interface Happening {
 const byFrame = bisector((happening: Happening) => happening.frame);
 
 export class LanePlayback {
+  readonly flights: readonly Flight[];
+  readonly queued: readonly Stay[];
+  readonly holds: readonly Hold[];
+  readonly overwrites: readonly Overwrite[];
+  /** The frame at which each request was answered. */
+  readonly answeredAt = new Map<number, number>();
   private readonly histories = new Map<number, Happening[]>();
   private readonly checkpoints: Ledger[];
   private readonly stepsPerCheckpoint: number;
@@ -34,8 +43,12 @@ export class LanePlayback {
     readonly frames: number[],
     promptOf: Ledger['promptOf'],
   ) {
+    const logs = [new FlightLog(), new StayLog(result.config), new OverwriteLog(result.config)] as const;
+    [{ flights: this.flights }, { queued: this.queued, holds: this.holds }, { overwrites: this.overwrites }] = logs;
     recording.steps.forEach((step, at) => {
       for (const event of step.events) {
+        for (const log of logs) log.observe(event, frames[at] as number);
+        if (event.kind === 'answered') this.answeredAt.set(event.request, frames[at] as number);
         for (const request of requestsOf(event)) {
           const history = this.histories.get(request) ?? [];
           this.histories.set(request, history);
@@ -54,6 +67,16 @@ export class LanePlayback {
   ledgerAt(frame: number): Ledger {
     const steps = bisectRight(this.frames, frame);
     return this.replay(Math.floor(steps / this.stepsPerCheckpoint), steps);
+  }
+
+  /** As it was when that frame's tokens were chosen: a request's last token is followed at once by the loss of its table. */
+  ledgerAtToken(frame: number): Ledger {
+    const ledger = this.ledgerAt(frame - 1);
+    for (const event of this.stepAt(frame)?.events ?? []) {
+      if (event.kind === 'sampled') break;
+      record(ledger, event);
+    }
+    return ledger;
   }
 
   /** This lane's step at exactly this frame, if it has one. */
@@ -121,6 +144,20 @@ export class Playback {
 
   get lastFrame(): number {
     return this.timesMs.length - 1;
+  }
+
+  /** A position is a frame, or a fraction of the way to the next. */
+  timeAt(position: number): number {
+    const frame = Math.floor(position);
+    const [from = 0, to = from] = this.timesMs.slice(frame, frame + 2);
+    return from + (position - frame) * (to - from);
+  }
+
+  /** The last position at that time. */
+  positionAt(ms: number): number {
+    const frame = Math.max(0, bisectRight(this.timesMs, ms) - 1);
+    const [from = 0, to] = this.timesMs.slice(frame, frame + 2);
+    return to === undefined ? frame : frame + (ms - from) / (to - from);
   }
 
   requestAt(request: number): PlannedRequest {

@@ -1,6 +1,6 @@
 import type { EventOf } from '../../../protocol/events';
-import type { Check } from '../../../protocol/messages';
-import { countPages, fromRanges } from '../../../protocol/pages';
+import type { Check, Message } from '../../../protocol/messages';
+import { appendRange, countPages, fromRanges, type PageRange } from '../../../protocol/pages';
 import type { Role } from '../../../protocol/workers';
 import { roleOf } from '../../../protocol/workers';
 import type { Happening } from './playback';
@@ -11,7 +11,8 @@ export interface RequestProgress {
   /** Prefill has seen it, and so has checked its length. */
   checked: boolean;
   refused: Partial<Record<Role, EventOf<'refused'>>>;
-  truncated: boolean;
+  /** The length that prefill cut it to. */
+  truncated: number | null;
   admitted: boolean;
   retired: EventOf<'retired'>['at'] | null;
   prefilledTokens: number;
@@ -25,6 +26,11 @@ export interface RequestProgress {
   lease: 'running' | 'expired' | null;
   postedPages: number;
   landedPages: number;
+  /** The pages on decode that its own transfer filled. */
+  filled: PageRange[];
+  lostPages: number;
+  /** The kinds of its messages that were lost between the workers. */
+  lostMessages: Message['kind'][];
   transferDone: boolean;
   /** Decode took over, and the client began to get tokens. */
   started: boolean;
@@ -42,7 +48,7 @@ export function progressOf(request: number, history: readonly Happening[]): Requ
     arrived: history.length > 0,
     checked: false,
     refused: {},
-    truncated: false,
+    truncated: null,
     admitted: false,
     retired: null,
     prefilledTokens: 0,
@@ -53,6 +59,9 @@ export function progressOf(request: number, history: readonly Happening[]): Requ
     lease: null,
     postedPages: 0,
     landedPages: 0,
+    filled: [],
+    lostPages: 0,
+    lostMessages: [],
     transferDone: false,
     started: false,
     alarm: null,
@@ -68,7 +77,8 @@ export function progressOf(request: number, history: readonly Happening[]): Requ
 function advance(progress: RequestProgress, request: number, { event, frame }: Happening): void {
   switch (event.kind) {
     case 'delivered':
-      if (event.to !== 'router' && roleOf(event.to) === 'prefill') progress.checked = true;
+      if (event.message.kind === 'request' && event.to !== 'router' && roleOf(event.to) === 'prefill')
+        progress.checked = true;
       break;
     case 'sent':
       if (event.message.kind === 'transfer-done') progress.transferDone = true;
@@ -77,7 +87,7 @@ function advance(progress: RequestProgress, request: number, { event, frame }: H
       progress.refused[roleOf(event.worker)] = event;
       break;
     case 'truncated':
-      if (roleOf(event.worker) === 'prefill') progress.truncated = true;
+      if (roleOf(event.worker) === 'prefill') progress.truncated = event.tokens;
       break;
     case 'admitted':
       if (roleOf(event.worker) === 'prefill') progress.admitted = true;
@@ -113,6 +123,13 @@ function advance(progress: RequestProgress, request: number, { event, frame }: H
       break;
     case 'landed':
       progress.landedPages += countPages(event.target);
+      for (const [first, count] of event.target) appendRange(progress.filled, first, count);
+      break;
+    case 'lost':
+      progress.lostPages += countPages(event.target);
+      break;
+    case 'dropped':
+      if (event.from !== 'router' && event.to !== 'router') progress.lostMessages.push(event.message.kind);
       break;
     case 'decoded':
       progress.readSlots = (event.positions[event.requests.indexOf(request)] ?? 0) + event.count;

@@ -39,6 +39,6 @@ export function promptParts(playback: Playback, request: number): { head: string
 }
 
 /** A template's marks, such as <|im_start|>, would take up most of a page. */
-export function visibleToken(text: string): string {
+function visibleToken(text: string): string {
   return /^<\|.+\|>$/.test(text) ? '◆' : visible(text);
 }

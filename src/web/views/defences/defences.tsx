@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
 import { listNames } from '../../../base/format';
 import { isHarm } from '../../../protocol/verdicts';
 import { BUILT_INS } from '../../../scenario/built-ins';
@@ -7,9 +8,10 @@ import { COST_METHOD, describeCost } from '../../../text/costs';
 import { toggled } from '../../../tools/matrix/combine';
 import { ARGUMENT_CAVEAT } from '../../../tools/matrix/controls';
 import { DEFENCES, type Defence, SGLANG_WRITE_UP } from '../../../tools/matrix/defences';
-import { FAMILIES, failuresOf, MATRIX_CAVEAT } from '../../../tools/matrix/failures';
+import { FAILURES, FAMILIES, failuresOf } from '../../../tools/matrix/failures';
 import type { MatrixRow } from '../../../tools/matrix/rows';
 import { FactList } from '../../shell/facts';
+import { Term } from '../../shell/glossary';
 import { useAnswer } from '../../shell/hooks/use-answer';
 import { FRESH_STAGE, type Navigation, type Route } from '../../shell/route/route';
 import { lab } from '../../worker/client';
@@ -25,6 +27,7 @@ const TABLES: [Route['table'], string][] = [
 
 export function DefencesView({ navigation }: { navigation: Navigation }): JSX.Element {
   const { route, go } = navigation;
+  const heading = TABLES.find(([table]) => table === route.table)?.[1] ?? '';
   const open = (scenario: ScenarioFile): void => {
     go({ ...FRESH_STAGE, view: 'sandbox', scenario });
     scrollTo({ top: 0 });
@@ -32,8 +35,8 @@ export function DefencesView({ navigation }: { navigation: Navigation }): JSX.El
   return (
     <main class="paper defences">
       <div class="row tabs">
-        <h1>{TABLES.find(([table]) => table === route.table)?.[1]}</h1>
-        {route.present && <ClosingSlideTools navigation={navigation} />}
+        <h1>{heading}</h1>
+        {route.present && <ClosingSlideTools navigation={navigation} title={heading} />}
         {TABLES.filter(([table]) => table !== route.table && !route.present).map(([table, title]) => (
           <button key={title} type="button" onClick={() => go({ table })}>
             {title} →
@@ -59,33 +62,38 @@ function ForOperators({
   const chosen = DEFENCES.filter(({ key }) => route.defences.includes(key));
   const rows = useAnswer('matrix', () => lab.wholeMatrix());
   const combined = useAnswer(`row ${chosen.map(({ key }) => key)}`, () => lab.matrixRow(chosen));
+  const [all, setAll] = useState(false);
   const toggle = ({ key }: Defence): void => amend({ defences: toggled(route.defences, key) });
   const row = combined instanceof Error ? undefined : combined;
   return (
     <>
-      <p>
-        Each cell is a run: the verdict of the request that the failure would harm. Click one to watch it beside the
-        undefended run. Tick defences to combine them. <b class="narrow-only">The table scrolls sideways.</b>
+      <p class="row intro">
+        <span>
+          Each cell is one run, with one timing. It gives the <Term of="verdict" /> of the request that the failure
+          would harm. Click it to watch. Tick defences to combine them.{' '}
+          <b class="narrow-only">The table scrolls sideways.</b>
+        </span>
+        <button type="button" onClick={() => setAll(!all)}>
+          {all
+            ? 'Show only what is shipped'
+            : `Show ${DEFENCES.filter(({ status }) => status !== 'shipped').length} that are not shipped`}
+        </button>
       </p>
       <Computed answer={rows} label="Failures against defences">
-        {(ready) => <MatrixTable rows={ready} chosen={chosen} combined={row} onToggle={toggle} onOpen={onOpen} />}
+        {(ready) => (
+          <MatrixTable rows={ready} chosen={chosen} combined={row} all={all} onToggle={toggle} onOpen={onOpen} />
+        )}
       </Computed>
       <p class="through" role="status">
         {row && whatGetsThrough(row)}
         {row && chosen.length > 0 && <span class="quiet"> Our cost: {describeCost(row)}.</span>}
-      </p>
-      <p class="quiet">
-        <b>Leaked</b> and <b>exposed</b> cross tenants, and so does <b>revealed</b>, by its speed; <b>garbled</b> is a
-        wrong reply and <b>stuck</b> is none; <b>caught</b> is a 500 and <b>rejected</b> a 400. * Logged, and served all
-        the same. {MATRIX_CAVEAT} These many small runs use the CPU, which gives the GPU’s results.
       </p>
       <h2>What you can turn on</h2>
       <Computed answer={rows} label="Flags, releases and costs">
         {(ready) => <SwitchesTable rows={ready} />}
       </Computed>
       <p class="quiet">
-        † Did not cover the incident’s model, GLM-5.3, when the report was published. {COST_METHOD} SGLang’s write-up is
-        at <a href={`https://${SGLANG_WRITE_UP}`}>{SGLANG_WRITE_UP}</a>.
+        {COST_METHOD} SGLang’s write-up is at <a href={`https://${SGLANG_WRITE_UP}`}>{SGLANG_WRITE_UP}</a>.
       </p>
       <h2>The failures</h2>
       <div class="glossaries">
@@ -93,10 +101,12 @@ function ForOperators({
           <section key={family} class="card">
             <h3>{family}</h3>
             <FactList
-              rows={failuresOf(family).map(({ scenario }) => {
+              rows={failuresOf(family).map(({ scenario, title }) => {
                 const { description, source } = BUILT_INS.get(scenario) ?? {};
                 return [
-                  scenario,
+                  <>
+                    {title} <small>{scenario}</small>
+                  </>,
                   <>
                     {description} <small>{source}</small>
                   </>,
@@ -111,7 +121,9 @@ function ForOperators({
 }
 
 function whatGetsThrough({ cells }: MatrixRow): string {
-  const through = cells.filter(({ verdict }) => isHarm(verdict)).map(({ scenario }) => scenario);
+  const through = cells
+    .filter(({ verdict }) => isHarm(verdict))
+    .map(({ scenario }) => `“${FAILURES.find((failure) => failure.scenario === scenario)?.title}”`);
   if (through.length === cells.length) return `All ${cells.length} failures get through.`;
   return through.length > 0
     ? `Still gets through: ${listNames(through, cells.length)}.`

@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from 'preact';
+import { type ComponentChildren, Fragment, type JSX } from 'preact';
 import { required } from '../../../base/required';
 import { isHarm } from '../../../protocol/verdicts';
 import { BUILT_INS } from '../../../scenario/built-ins';
@@ -6,7 +6,10 @@ import type { ScenarioFile } from '../../../scenario/types';
 import { withAndWithout } from '../../../tools/matrix/combine';
 import { DEFENCES, type Defence } from '../../../tools/matrix/defences';
 import { FAMILIES, failuresOf } from '../../../tools/matrix/failures';
+import { notesOn } from '../../../tools/matrix/notes';
 import { type Cell, cellOf, type MatrixRow } from '../../../tools/matrix/rows';
+
+const NOTE_COLUMNS = 7;
 
 interface MatrixProps {
   /** With no defence, then with each alone. */
@@ -14,20 +17,22 @@ interface MatrixProps {
   chosen: Defence[];
   /** With all the chosen ones, once it has run. */
   combined: MatrixRow | undefined;
+  /** Also those that cannot be turned on. */
+  all: boolean;
   onToggle(defence: Defence): void;
   onOpen(scenario: ScenarioFile): void;
 }
 
 const COLUMNS = FAMILIES.flatMap((family) =>
-  failuresOf(family).map(({ scenario }, index) => ({ scenario, edge: index === 0 ? 'family' : undefined })),
+  failuresOf(family).map((failure, index) => ({ ...failure, edge: index === 0 ? 'family' : '' })),
 );
 
-export function MatrixTable({ rows, chosen, combined, onToggle, onOpen }: MatrixProps): JSX.Element {
-  const line = (heading: ComponentChildren, row: MatrixRow | undefined, defences: Defence[]) => (
+export function MatrixTable({ rows, chosen, combined, all, onToggle, onOpen }: MatrixProps): JSX.Element {
+  const line = (heading: ComponentChildren, row: MatrixRow | undefined, defences: Defence[], noted: string[] = []) => (
     <>
       <th scope="row">{heading}</th>
       {COLUMNS.map(({ scenario, edge }) => (
-        <td key={scenario} class={edge}>
+        <td key={scenario} class={`${edge} ${noted.includes(scenario) ? 'noted' : ''}`}>
           {row ? (
             <CellButton
               cell={cellOf(row, scenario)}
@@ -45,7 +50,7 @@ export function MatrixTable({ rows, chosen, combined, onToggle, onOpen }: Matrix
       <thead>
         <tr>
           <th scope="col" rowSpan={2}>
-            Defence <small>° cannot be turned on</small>
+            Defence
           </th>
           {FAMILIES.map((family) => (
             <th key={family} scope="colgroup" colSpan={failuresOf(family).length} class="family">
@@ -54,9 +59,9 @@ export function MatrixTable({ rows, chosen, combined, onToggle, onOpen }: Matrix
           ))}
         </tr>
         <tr>
-          {COLUMNS.map(({ scenario, edge }) => (
-            <th key={scenario} scope="col" class={edge} title={BUILT_INS.get(scenario)?.title}>
-              {scenario}
+          {COLUMNS.map(({ scenario, title, edge }) => (
+            <th key={scenario} scope="col" class={edge} title={BUILT_INS.get(scenario)?.description}>
+              {title} <small>{scenario}</small>
             </th>
           ))}
         </tr>
@@ -65,20 +70,61 @@ export function MatrixTable({ rows, chosen, combined, onToggle, onOpen }: Matrix
         <tr class="combined">
           {line(chosen.length > 0 ? `Your ${chosen.length} together` : 'None ticked', combined, chosen)}
         </tr>
-        {DEFENCES.map((defence, index) => (
-          <tr key={defence.key} class={defence.status === 'shipped' ? undefined : 'unshipped'}>
-            {line(
-              <label title={defence.summary}>
-                <input type="checkbox" checked={chosen.includes(defence)} onChange={() => onToggle(defence)} />{' '}
-                {defence.name}
-              </label>,
-              rows[index + 1],
-              [defence],
-            )}
-          </tr>
-        ))}
+        {DEFENCES.map((defence, index) => {
+          const { key, title, name, status, summary } = defence;
+          const notes = notesOn(key);
+          const heading = (
+            <label title={summary}>
+              <input type="checkbox" checked={chosen.includes(defence)} onChange={() => onToggle(defence)} />
+              <span>
+                {title} <small>{status === 'shipped' ? name : `${name} (${status})`}</small>
+              </span>
+            </label>
+          );
+          return (
+            (all || status === 'shipped' || chosen.includes(defence)) && (
+              <Fragment key={key}>
+                <tr>
+                  {line(
+                    heading,
+                    rows[index + 1],
+                    [defence],
+                    notes.flatMap(({ scenarios }) => scenarios),
+                  )}
+                </tr>
+                {notes.length > 0 && <NoteRow notes={notes} />}
+              </Fragment>
+            )
+          );
+        })}
       </tbody>
     </table>
+  );
+}
+
+/** Each note starts under its first cell. Near the right edge it ends under its last. */
+function NoteRow({ notes }: { notes: ReturnType<typeof notesOn> }): JSX.Element {
+  const places = notes.map(({ scenarios, note }) => {
+    const columns = scenarios.map((scenario) => COLUMNS.findIndex((column) => column.scenario === scenario));
+    const [first, last] = [Math.min(...columns), Math.max(...columns)];
+    const ends = first + NOTE_COLUMNS > COLUMNS.length;
+    return { note, ends, start: ends ? last + 1 - NOTE_COLUMNS : first };
+  });
+  return (
+    <tr class="notes">
+      {places.map(({ note, ends, start }, index) => {
+        // The first gap also passes the column of names.
+        const gap = start - (index > 0 ? (places[index - 1]?.start ?? 0) + NOTE_COLUMNS : -1);
+        return (
+          <Fragment key={note}>
+            {gap > 0 && <td colSpan={gap} />}
+            <td colSpan={NOTE_COLUMNS} class={ends ? 'ends' : ''}>
+              {note}
+            </td>
+          </Fragment>
+        );
+      })}
+    </tr>
   );
 }
 
@@ -90,11 +136,10 @@ function CellButton({ cell, onClick }: { cell: Cell; onClick(): void }): JSX.Ele
     <button
       type="button"
       class={`cell ${tone}`}
-      aria-label={`${verdict}${logged ? '*' : ''}: ${scenario} with ${defence}`}
+      aria-label={`${verdict}${logged ? ', and logged' : ''}: ${scenario} with ${defence}`}
       onClick={onClick}
     >
       <span aria-hidden="true">{sign}</span> {verdict}
-      {logged && '*'}
     </button>
   );
 }

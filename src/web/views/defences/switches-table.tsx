@@ -24,13 +24,16 @@ export function SwitchesTable({ rows }: { rows: MatrixRow[] }): JSX.Element {
           return (
             <tr key={defence.key}>
               <th scope="row">
-                {defence.name} <small>{defence.summary}</small>
+                {defence.title} <code class="quiet">{defence.name}</code> <small>{defence.summary}</small>
                 {defence.caveat && <small class="warn">{defence.caveat}</small>}
               </th>
               <td data-heading={HEADINGS[1]}>
                 <b class={defence.status === 'shipped' ? 'good' : ''}>{defence.status}</b>
                 {defence.since && ` in ${defence.since}`}
-                {defence.missedTheModel && ' †'} <small>{defence.upstream}</small>
+                <small>{defence.upstream}</small>
+                {defence.missedTheModel && (
+                  <small class="warn">Did not cover the incident’s model when the report was published.</small>
+                )}
               </td>
               <td data-heading={HEADINGS[2]}>{defence.turnOn ? withCode(defence.turnOn) : '–'}</td>
               <td data-heading={HEADINGS[3]}>{row && describeCost(row)}</td>

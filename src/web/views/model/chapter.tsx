@@ -1,15 +1,13 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import { describeProblem } from '../../../base/errors';
 import { QUOTE_CAVEAT } from '../../../text/verdicts';
 import { Refusal } from '../../shell/file-button';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
 import { ModelLoader } from '../../stage/model-loader';
-import type { ChatRun } from '../../worker/trained/chat';
-import { ChatLane } from './chat-lane';
-import { type Chosen, firstChoice } from './choice';
+import { Stage } from '../../stage/stage';
 import { Messages } from './messages';
-import { SlotsRead } from './slots-read';
+import { Streams } from './streams';
 import { CHAPTER_SCENARIO, type Chat, scenarioWith, useChat } from './use-chat';
 import './chapter.css';
 
@@ -18,9 +16,8 @@ const LANE_TITLES = ['Before the fix', 'After the fix'];
 export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.Element {
   const chat = useChat();
   const { run, streams } = chat;
-  const [choice, setChoice] = useState<{ run: ChatRun; chosen: Chosen } | null>(null);
-  const opening = useMemo(() => firstChoice(run), [run]);
-  const chosen = streams ? null : choice?.run === run ? choice.chosen : opening;
+  // A moment or a token of one run means nothing in the next.
+  useEffect(() => void (streams && navigation.amend(FRESH_STAGE)), [streams !== null]);
   const openInSandbox = (): void =>
     navigation.go({
       ...FRESH_STAGE,
@@ -34,30 +31,28 @@ export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.El
           <h1>Would a real model do this?</h1>
           <p>
             The story’s model copies by construction. This one was trained to chat, and gets the same stale pages. Three
-            tenants use it. Then a fourth sends a prompt that is too long for prefill.
+            tenants use it. Then a fourth sends a prompt that is too long for prefill. Click any token of a reply to see
+            which slots it drew on.
           </p>
         </div>
         <Controls chat={chat} />
       </div>
       <Refusal lines={chat.problems.map(describeProblem)} />
       <Messages chat={chat} />
-      <div class="chat-lanes">
-        {LANE_TITLES.map((title, lane) => (
-          <ChatLane
-            key={title}
-            title={title}
-            run={run}
-            lane={lane}
-            streams={streams?.[lane]}
-            chosen={chosen}
-            onChoose={(next) => setChoice({ run, chosen: next })}
-          />
-        ))}
-      </div>
-      <SlotsRead run={run} chosen={chosen} />
+      {streams ? (
+        <div class="streaming">
+          {LANE_TITLES.map((title, lane) => (
+            <Streams key={title} title={title} run={run} streams={streams[lane] ?? []} />
+          ))}
+        </div>
+      ) : (
+        <div class="stage">
+          <Stage playback={run} navigation={navigation} resting={run.lastFrame} titles={LANE_TITLES} />
+        </div>
+      )}
       <p class="quiet caveats">
         {QUOTE_CAVEAT} The opening example was chosen because it quotes, and other messages often give none:{' '}
-        <code>kvlab run {CHAPTER_SCENARIO} --trials 64</code> counts how often. “Healthy” means the model’s own healthy
+        <code>kvlab run {CHAPTER_SCENARIO} --trials 64</code> counts how often. “Correct” means the model’s own healthy
         answer, sensible or not. Our names and secrets are invented.{' '}
         <button type="button" class="plain" onClick={openInSandbox}>
           <u>Open it in the sandbox</u>
@@ -68,7 +63,8 @@ export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.El
 }
 
 function Controls({ chat }: { chat: Chat }): JSX.Element {
-  const { run, streams } = chat;
+  const { streams } = chat;
+  const run = chat.run.recording.result;
   return (
     <div class="chapter-controls">
       {chat.loaded ? (

@@ -6,13 +6,16 @@ import { BUILT_INS } from '../../../scenario/built-ins';
 import { inventMessage } from '../../../scenario/messages';
 import type { ScenarioFile } from '../../../scenario/types';
 import { ComputeContext } from '../../shell/compute';
+import { Playback } from '../../stage/playback/playback';
 import { type Job, lab, startJob } from '../../worker/client';
-import type { ChatRun, ChatStream } from '../../worker/trained/chat';
-import recording from './recording.json';
+import type { Recording } from '../../worker/recording';
+import type { ChatStream } from '../../worker/trained/chat';
+import recording from './recording.json?raw';
+import { fromStored } from './stored-recording';
 
 export const CHAPTER_SCENARIO = 'real-leak';
 const BUILT_IN = required(BUILT_INS.get(CHAPTER_SCENARIO), CHAPTER_SCENARIO);
-const RECORDED = recording as ChatRun;
+const RECORDED = new Playback(fromStored(recording));
 
 /** The strangers are all but the last. What a user types has no expected verdict. */
 export function scenarioWith(messages: readonly string[]): ScenarioFile {
@@ -26,7 +29,7 @@ export function scenarioWith(messages: readonly string[]): ScenarioFile {
 
 export interface Chat {
   /** The last run that finished: at first, the recorded one. */
-  run: ChatRun;
+  run: Playback;
   isLive: boolean;
   /** Each lane's replies so far, while another run is under way. */
   streams: ChatStream[][] | null;
@@ -50,7 +53,7 @@ export function useChat(): Chat {
   const [state, setState] = useState(kept);
   const [loaded, setLoaded] = useState(false);
   const [attempt, setAttempt] = useState<Partial<Pick<Chat, 'streams' | 'cancelled' | 'problems'>>>({});
-  const job = useRef<Job<ChatRun> | null>(null);
+  const job = useRef<Job<Recording> | null>(null);
   const change = (changes: Partial<typeof kept>): void => {
     kept = { ...kept, ...changes };
     setState(kept);
@@ -65,7 +68,7 @@ export function useChat(): Chat {
   }, []);
 
   const start = async (): Promise<void> => {
-    const started: Job<ChatRun> = startJob<ChatRun, ChatStream[][]>(
+    const started: Job<Recording> = startJob<Recording, ChatStream[][]>(
       (id, onStreams) => lab.runChat(id, scenarioWith(kept.messages), compute, onStreams),
       (streams) => job.current === started && setAttempt({ streams }),
     );
@@ -74,7 +77,7 @@ export function useChat(): Chat {
     const answer = await started.answer;
     if (job.current !== started) return;
     job.current = null;
-    if ('value' in answer) change({ run: answer.value });
+    if ('value' in answer) change({ run: new Playback(answer.value) });
     setAttempt('value' in answer ? {} : answer);
   };
 

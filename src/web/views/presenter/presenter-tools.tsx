@@ -1,31 +1,28 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { useKeys } from '../../shell/hooks/use-keys';
-import type { Scene } from '../story/scenes';
-import { NOTES } from './notes';
 import { useNotesWindow } from './notes-window';
-import { usePresenting } from './use-presenting';
 
 interface ToolsProps {
-  scene: Scene;
-  next: Scene | undefined;
-  /** The scene's own text, which the room does not see. */
-  text: ComponentChildren;
-  predicting: boolean;
+  title: string;
+  say: string;
+  /** The slide's own text, which the room does not see. */
+  text?: ComponentChildren;
+  /** While the room is being asked. */
+  question?: string;
+  next: string | undefined;
   onExit(): void;
 }
 
 /** Present only while presenting. */
-export function PresenterTools({ scene, next, text, predicting, onExit }: ToolsProps): JSX.Element {
+export function PresenterTools({ title, say, text, question, next, onExit }: ToolsProps): JSX.Element {
   const [blank, setBlank] = useState(false);
-  usePresenting();
-  const { say, predict } = NOTES[scene.id];
   const notes = useNotesWindow(
     <>
-      <h1>{scene.title}</h1>
-      {predicting && (
+      <h1>{title}</h1>
+      {question && (
         <p>
-          <b>Ask, take a show of hands, then press Next to reveal:</b> {predict}
+          <b>Ask, take a show of hands, then press Next to reveal:</b> {question}
         </p>
       )}
       <p>{say}</p>
@@ -34,7 +31,7 @@ export function PresenterTools({ scene, next, text, predicting, onExit }: ToolsP
       </p>
       {next && (
         <p>
-          <small>Next: {next.title}</small>
+          <small>Next: {next}</small>
         </p>
       )}
     </>,

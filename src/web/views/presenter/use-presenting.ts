@@ -1,9 +1,9 @@
-import { useLayoutEffect } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
+import { useRootClass } from '../../shell/hooks/use-root-class';
+import { closeNotes } from './notes-window';
 
-/** Sets the whole page in large type, without its header, for as long as the caller is on show. */
-export function usePresenting(): void {
-  useLayoutEffect(() => {
-    document.documentElement.classList.add('presenting');
-    return () => document.documentElement.classList.remove('presenting');
-  }, []);
+/** Sets the whole page in large type, without its header. The notes last as long as that does, from slide to slide. */
+export function usePresenting(on: boolean): void {
+  useRootClass('presenting', on);
+  useEffect(() => (on ? closeNotes : undefined), [on]);
 }

@@ -1,25 +1,9 @@
 import type { JSX } from 'preact';
 import { CANARY_MODES, NO_DEFENCES, PAGE_TAG_MODES } from '../../../protocol/config';
+import { DEFENCE_NAMES } from '../../../text/names';
 import { valueAt } from './edits';
 import { ChoiceField, FlagField, LaneHeadings, NumberField, useForm } from './fields';
 import { Fold } from './fold';
-
-const LABELS: Record<keyof typeof NO_DEFENCES, string> = {
-  lengthCheck: 'Length check',
-  checksum: 'Checksum',
-  canary: 'KV canary',
-  pageTags: 'Page tags',
-  deferredRelease: 'Deferred release',
-  holdMs: 'Hold timer',
-  maxTransferPages: 'Pages in a batch',
-  patientProxy: 'Patient proxy',
-  zeroOnRelease: 'Zero on release',
-  autoTruncate: 'Auto-truncate',
-  strictDrain: 'Strict drain',
-  leaseHeartbeat: 'Lease heartbeat',
-  cacheSalt: 'Cache salt',
-  cacheRollback: 'Cache rollback',
-};
 
 export function DefencesForm({ lanes }: { lanes: number[] }): JSX.Element {
   const { draft } = useForm();
@@ -47,14 +31,16 @@ export function DefencesForm({ lanes }: { lanes: number[] }): JSX.Element {
         field={/^lanes\[\d+\]\.defences/}
         title={
           <>
-            <b>Defences</b> {on.map(([field]) => field).join(', ') || 'none'}
+            <b>Defences</b> {on.map(([field]) => DEFENCE_NAMES[field as keyof typeof NO_DEFENCES]).join(', ') || 'none'}
           </>
         }
       >
         <LaneHeadings kind="pair" lanes={lanes} />
-        {Object.entries(LABELS).map(([field, label]) => (
+        {Object.entries(DEFENCE_NAMES).map(([field, label]) => (
           <div key={field} class="fields pair">
-            <span aria-hidden="true">{label}</span>
+            <span aria-hidden="true">
+              {label} <code class="quiet">{field}</code>
+            </span>
             {lanes.map((lane) => control(field, label, lane))}
           </div>
         ))}

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
-import { REJECTIONS } from '../../../protocol/config';
+import { REJECTIONS, type Rejection } from '../../../protocol/config';
 import { USUAL_RESERVED_TOKENS } from '../../../protocol/rules';
 import { PAGE_SIZES } from '../../../scenario/limits';
+import { ENGINE_NAMES } from '../../../text/names';
 import { ChoiceField, LaneHeadings, NumberField, useForm } from './fields';
 
 const SIZES = [
@@ -20,13 +21,14 @@ export function DeploymentForm({ lanes }: { lanes: number[] }): JSX.Element {
   return (
     <section>
       <h2>Engine</h2>
-      <div class="fields two">
+      <div class="fields">
         {lanes.map((lane) => (
           <ChoiceField
             key={lane}
             path={['lanes', lane, 'rejection']}
             label={`Engine of ${nameOf(lane)}`}
             choices={REJECTIONS}
+            name={(engine) => `${ENGINE_NAMES[engine as Rejection] ?? 'Unknown'} (${engine})`}
           />
         ))}
       </div>

@@ -1,16 +1,9 @@
 // Changes to a draft. Each returns a new draft, which need not be valid: the worker says what is wrong with it.
 
-import { required } from '../../../base/required';
 import type { Role } from '../../../protocol/workers';
-import { BUILT_INS } from '../../../scenario/built-ins';
 import type { ScenarioFile } from '../../../scenario/types';
-import type { Route } from '../../shell/route/route';
 
 export type Path = readonly (string | number)[];
-
-export function draftOf(scenario: Route['scenario']): ScenarioFile {
-  return typeof scenario === 'string' ? required(BUILT_INS.get(scenario), scenario) : scenario;
-}
 
 export function valueAt(draft: unknown, path: Path): unknown {
   return path.reduce(
@@ -28,14 +21,6 @@ export function withValue<T>(draft: T, [key, ...rest]: Path, value: unknown): T 
   return Object.fromEntries(entries.filter(([, field]) => field !== undefined)) as T;
 }
 
-/** The request whose length the ruler sets: the last that is padded, or else the one that the run is about. */
-export function rulerRequest(draft: ScenarioFile, featured: string): number {
-  const padded = draft.requests.findLastIndex((request) => request.padToTokens !== undefined);
-  const named = draft.requests.findIndex(({ id }) => id === featured);
-  return [padded, named].find((index) => index >= 0) ?? draft.requests.length - 1;
-}
-
-/** Goes before the last request, where its text can be what leaks. */
 export function addRequest(draft: ScenarioFile, newTenant: boolean): ScenarioFile {
   const unused = (stem: string, used: string[]): string => {
     let number = draft.requests.length + 1;
@@ -53,7 +38,7 @@ export function addRequest(draft: ScenarioFile, newTenant: boolean): ScenarioFil
     maxTokens: 16,
     stop: '\n',
   };
-  return { ...draft, requests: draft.requests.toSpliced(Math.max(0, draft.requests.length - 1), 0, request) };
+  return { ...draft, requests: [...draft.requests, request] };
 }
 
 export function removeRequest(draft: ScenarioFile, index: number): ScenarioFile {
@@ -64,8 +49,17 @@ export function removeRequest(draft: ScenarioFile, index: number): ScenarioFile 
   );
 }
 
+/** A name may pass through another request's as it is typed. Its expectations wait under its last own name until it has one again. */
 export function renameRequest(draft: ScenarioFile, index: number, id: string): ScenarioFile {
-  return moveExpectations(withValue(draft, ['requests', index, 'id'], id), draft.requests[index]?.id, id);
+  const renamed = withValue(draft, ['requests', index, 'id'], id);
+  const isTaken = (name: string | undefined): boolean =>
+    draft.requests.some((other, at) => at !== index && other.id === name);
+  if (isTaken(id)) return renamed;
+  const before = draft.requests[index]?.id;
+  const waiting = draft.lanes
+    .flatMap((lane) => Object.keys(lane.expect ?? {}))
+    .find((name) => !isTaken(name) && !/^traffic-\d+$/.test(name));
+  return moveExpectations(renamed, isTaken(before) ? waiting : before, id);
 }
 
 export function sendEarlier(draft: ScenarioFile, index: number): ScenarioFile {

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { ScenarioFile } from '../../../scenario/types';
 import { downloadJson } from '../../shell/download';
 import { FileButton, Refusal } from '../../shell/file-button';
 import type { Run } from '../../stage/use-run';
@@ -7,8 +8,8 @@ import { lab } from '../../worker/client';
 import { useForm } from './fields';
 import { traceFile } from './trace-file';
 
-export function Files({ run }: { run: Run }): JSX.Element {
-  const { draft, change } = useForm();
+export function Files({ run, onOpen }: { run: Run; onOpen(scenario: ScenarioFile): void }): JSX.Element {
+  const { draft } = useForm();
   const [refusal, setRefusal] = useState<{ lines: string[]; draft: unknown } | null>(null);
   const title = String(draft.title ?? '');
   const recording = run.current ? run.playback?.recording : undefined;
@@ -19,7 +20,7 @@ export function Files({ run }: { run: Run }): JSX.Element {
         <FileButton
           label="Open…"
           read={(bytes) => lab.readScenario(bytes)}
-          onRead={(scenario) => change(scenario, 'undoable')}
+          onRead={(scenario) => onOpen(scenario)}
           onRefused={(lines) => setRefusal({ draft, lines })}
         />
         <button type="button" onClick={() => downloadJson(title, '.json', draft, 2)}>

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { capitalise, count } from '../../../base/format';
+import { capitalise, count, plural } from '../../../base/format';
 import { isTrained } from '../../../protocol/models';
 import { VERDICTS } from '../../../protocol/verdicts';
 import { ROLES } from '../../../protocol/workers';
@@ -19,7 +19,7 @@ export function RequestsForm({ lanes }: { lanes: number[] }): JSX.Element {
   const { draft, change } = useForm();
   const [open, setOpen] = useState<number | null>(null);
   const add = (newTenant: boolean): void => {
-    setOpen(Math.max(0, draft.requests.length - 1));
+    setOpen(draft.requests.length);
     change(addRequest(draft, newTenant));
   };
   return (
@@ -40,7 +40,7 @@ export function RequestsForm({ lanes }: { lanes: number[] }): JSX.Element {
           title={
             <>
               <b>{String(id)}</b> from {String(tenant)}
-              {Array.isArray(faults) && faults.map((fault) => `, ${fault?.kind}`)}
+              {Array.isArray(faults) && faults.length > 0 && `, ${plural(faults.length, 'fault')}`}
             </>
           }
         >

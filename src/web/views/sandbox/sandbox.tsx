@@ -1,50 +1,64 @@
 import type { JSX } from 'preact';
-import { configForPair } from '../../../protocol/fleet';
+import { useMemo } from 'preact/hooks';
 import { BUILT_INS } from '../../../scenario/built-ins';
-import { FRESH_STAGE, lanesOnShow, type Navigation } from '../../shell/route/route';
+import { asEdited } from '../../../scenario/edited';
+import { draftOf } from '../../shell/route/draft';
+import { FRESH_STAGE, lanesOnShow, type Navigation, type Route } from '../../shell/route/route';
+import type { LaneExtras } from '../../stage/lane/lane';
 import { Ruler } from '../../stage/lane/ruler';
 import type { Picture } from '../../stage/playback/picture';
 import { RunStatus } from '../../stage/run-status';
 import { Stage } from '../../stage/stage';
 import type { Run } from '../../stage/use-run';
+import { AboutForm } from './about-form';
 import { DefencesForm } from './defences-form';
 import { DeploymentForm } from './deployment-form';
-import { draftOf, rulerRequest, withValue } from './edits';
+import { withValue } from './edits';
 import { type Form, FormContext } from './fields';
 import { Files } from './files';
 import { FleetForm } from './fleet-form';
 import { ModelNeeded } from './model-needed';
 import { RequestsForm } from './requests-form';
+import { Search } from './search';
 
 export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run }): JSX.Element {
-  const { route, go, amend } = navigation;
+  const { route, visit, arrival, go, amend } = navigation;
   const draft = draftOf(route.scenario);
+  const arrivedWith = useMemo(() => draft, [visit]);
   const builtIn = typeof route.scenario === 'string' ? route.scenario : '';
   const lanes = lanesOnShow(route, draft.lanes.length);
   const scheduled = draft.lanes.some((lane) => lane.schedule);
+  const own = typeof route.scenario === 'string' ? undefined : route.scenario;
+  const replaceWith = (scenario: Route['scenario'], playFrom?: number): void =>
+    go({ ...FRESH_STAGE, scenario }, { replaced: own ?? arrival.replaced, playFrom });
   const form: Form = {
     draft,
     problems: run.problems,
     // The first edit leaves the built-in behind it in the history.
-    change: (scenario, kind) => (kind || builtIn ? go : amend)({ scenario, step: null, inspect: null }),
+    change: (scenario, kind) =>
+      (kind || builtIn ? go : amend)({ scenario: asEdited(scenario), step: null, inspect: null }),
   };
-  const ruler = ({ playback, lane, pair }: Picture): JSX.Element | undefined => {
-    const index = rulerRequest(draft, playback.requestAt(playback.featured).id);
-    const { id, padToTokens } = draft.requests[index] ?? {};
-    const request = playback.requests.find((planned) => planned.id === id);
-    // The bands are those of the workers that this request goes to.
-    const config = configForPair(lane.result.config, lane.result.requests.find((each) => each.id === id)?.pair ?? pair);
-    const resize = (tokens: number): void => form.change(withValue(draft, ['requests', index, 'padToTokens'], tokens));
-    return (
-      request && (
+  const { playFrom, replaced } = arrival;
+  const from =
+    typeof playFrom === 'number' && run.current && route.step === null && arrivedWith === draft ? playFrom : undefined;
+  const intro = useMemo(() => (from === undefined ? undefined : { from }), [visit, from]);
+  const extrasOf = (picture: Picture): LaneExtras => {
+    const { id, request } = picture.request;
+    const index = draft.requests.findIndex((listed) => listed.id === id);
+    const dragged = draft.requests[index]?.padToTokens;
+    const resize = (tokens: number): void => {
+      form.change(withValue(draft, ['requests', index, 'padToTokens'], tokens));
+      amend({ follow: request });
+    };
+    return {
+      ruler: (
         <Ruler
-          config={config}
-          request={request}
-          tokens={typeof padToTokens === 'number' ? padToTokens : request.promptTokens}
-          onChange={resize}
+          picture={picture}
+          tokens={typeof dragged === 'number' ? dragged : undefined}
+          onChange={index < 0 ? undefined : resize}
         />
-      )
-    );
+      ),
+    };
   };
   return (
     <main class="sandbox">
@@ -53,19 +67,23 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
           <h1 class="unseen">Sandbox</h1>
           <div class="field">
             <label for="scenario">Scenario</label>
-            <select
-              id="scenario"
-              value={builtIn}
-              onChange={(event) => go({ ...FRESH_STAGE, scenario: event.currentTarget.value })}
-            >
+            <select id="scenario" value={builtIn} onChange={(event) => replaceWith(event.currentTarget.value)}>
               {!builtIn && <option value="">Yours: {String(draft.title ?? 'untitled')}</option>}
               {[...BUILT_INS].map(([name, { title }]) => (
                 <option key={name} value={name}>
-                  {name}: {title}
+                  {title} ({name})
                 </option>
               ))}
             </select>
           </div>
+          {replaced && (
+            <p class="notice warn" role="status">
+              This took the place of your scenario, “{String(replaced.title ?? 'untitled')}”.{' '}
+              <button type="button" onClick={() => go({ ...FRESH_STAGE, scenario: replaced })}>
+                Undo
+              </button>
+            </p>
+          )}
           {draft.description && (
             <p class="quiet">
               {String(draft.description)} {draft.source && <i>Source: {String(draft.source)}.</i>}
@@ -92,11 +110,13 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
               Run with <bdi>{run.playback.recording.result.model}</bdi>.
             </p>
           )}
-          <Files run={run} />
+          <Files run={run} onOpen={replaceWith} />
+          <Search draft={draft} lanes={lanes} runs={run.current} onFound={(found) => replaceWith(found, 0)} />
           <DeploymentForm lanes={lanes} />
           <FleetForm lanes={lanes} />
           <DefencesForm lanes={lanes} />
           <RequestsForm lanes={lanes} />
+          <AboutForm />
         </div>
       </FormContext.Provider>
       <div class="stage">
@@ -108,8 +128,10 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
               <Stage
                 playback={run.playback}
                 navigation={navigation}
-                restingFrame={run.playback.lastFrame}
-                figure={ruler}
+                resting={run.playback.lastFrame}
+                intro={intro}
+                forks={run.current}
+                extrasOf={extrasOf}
               />
             )}
             <RunStatus run={run} />

@@ -18,7 +18,7 @@ export function AdmissionSource({ picture: { config, progress } }: FigureProps):
           [<code key="p">pendingRejection</code>, progress.refused.prefill ? 'the saved error' : 'null'],
         ]}
       />
-      <figure data-part="figure">
+      <figure>
         <figcaption>src/engine/admission.ts, line {firstLine}: the code that this lane runs</figcaption>
         <pre>
           {match[0]

@@ -37,7 +37,7 @@ export function EarlierCustomer({ picture: { playback }, cast: { victim } }: Fig
 export function PageCloseUp({ picture, cast }: FigureProps): JSX.Element {
   const page = picture.progress.tables.prefill[0] ?? 0;
   return (
-    <div class="close-up" data-part="figure">
+    <div class="close-up">
       <p>
         <b>Page {page}, close up.</b> Each of its {cast.config.pageTokens} slots holds numbers, here +1 or −1. We show
         the token that they encode, whose it is, and its position. ▸ starts every prompt.
@@ -47,7 +47,8 @@ export function PageCloseUp({ picture, cast }: FigureProps): JSX.Element {
   );
 }
 
-export function Capacities({ picture: { playback, config }, cast: { long } }: FigureProps): JSX.Element {
+export function Capacities({ picture, cast: { long } }: FigureProps): JSX.Element {
+  const { playback, config } = picture;
   const bars: [string, number, string][] = [
     ['Advertised context', config.contextTokens, ''],
     ['Decode’s pool', poolTokens(config, 'decode'), ''],
@@ -58,7 +59,7 @@ export function Capacities({ picture: { playback, config }, cast: { long } }: Fi
   const percent = scaleLinear([0, Math.max(...bars.map(([, tokens]) => tokens))], [0, 100]);
   return (
     <>
-      <ul class="capacities" data-part="figure" style={tint(playback, long.request)}>
+      <ul class="capacities" style={tint(playback, long.request)}>
         {bars.map(([name, tokens, kind]) => (
           <li key={name}>
             <span>{name}</span>
@@ -68,7 +69,7 @@ export function Capacities({ picture: { playback, config }, cast: { long } }: Fi
           </li>
         ))}
       </ul>
-      <Ruler config={config} request={playback.requestAt(long.request)} tokens={long.promptTokens} />
+      {picture.request.request === long.request && <Ruler picture={picture} />}
     </>
   );
 }
@@ -78,8 +79,8 @@ export function TwoCopies({ picture: { playback, progress, request } }: FigurePr
   const prompt = <PromptText playback={playback} request={request.request} />;
   return (
     <div class="copies" style={tint(playback, request.request)}>
-      <div data-part="figure">
-        <h3>Prefill’s copy</h3>
+      <div>
+        <b>Prefill’s copy</b>
         <p class="letter">
           {refusal ? (
             <mark>{piecesOf(playback, playback.requestAt(request.request).tokens.subarray(0, 1))}</mark>
@@ -97,7 +98,7 @@ export function TwoCopies({ picture: { playback, progress, request } }: FigurePr
         )}
       </div>
       <div>
-        <h3>Decode’s copy</h3>
+        <b>Decode’s copy</b>
         <p class="letter">{prompt}</p>
         <p>Still {plural(request.promptTokens, 'token')}. Its own pool has room, so it sees nothing wrong.</p>
       </div>
@@ -126,7 +127,7 @@ export function LaunchChecks({ picture: { playback, request, progress } }: Figur
     ],
   ];
   return (
-    <ul class="checks" data-part="figure">
+    <ul class="checks">
       {checks.map(([question, passes, evidence]) => (
         <li key={question}>
           <span>{question}</span>

@@ -24,6 +24,7 @@ const FACTS = [
 const SGLANG = 'https://github.com/sgl-project/sglang';
 const SOURCES = [
   ['Cloudflare’s report of 26 October 2026', 'https://blog.cloudflare.com/kv-cache-exposure-remediation'],
+  ['SGLang’s write-up of the same day', 'https://lmsys.org/blog/2026-10-26-cf-security'],
   ['SGLang v0.5.18, the source modelled here', `${SGLANG}/tree/v0.5.18`],
   ['SGLang #30233, the early warning', `${SGLANG}/issues/30233`],
   ['SGLang #36988, the fix that ended the exposure', `${SGLANG}/pull/36988`],
@@ -32,14 +33,14 @@ const SOURCES = [
 
 const LEFT_OUT = [
   'This story’s model only copies, and its attention picks one slot. A trained one blends many, and does not always quote.',
-  'There is one worker a side, and no prefix cache, retraction, tensor parallelism or timeout.',
+  'This chapter has one worker a side and no prefix cache; later ones add both. There is no retraction, tensor parallelism or timeout.',
   'The story’s rules for pages are simple ones. The sandbox also has SGLang’s own, under which some lengths hang.',
   'Times are illustrative. The decode pool and the page size are assumed. All customers and secrets are invented.',
   'The page reads no GPU memory that it did not write itself.',
 ];
 
 /** The story's last page. Unlike the rest, it comes from the sources and not from a run. */
-export function IncidentRecord({ navigation }: { navigation: Navigation }): JSX.Element {
+export function IncidentRecord({ navigation, onGoOn }: { navigation: Navigation; onGoOn(): void }): JSX.Element {
   return (
     <div class="record">
       <section class="card">
@@ -73,6 +74,9 @@ export function IncidentRecord({ navigation }: { navigation: Navigation }): JSX.
           leak come and go.
         </p>
         <p class="row">
+          <button type="button" onClick={onGoOn}>
+            Next chapter: the late write
+          </button>
           <button type="button" onClick={() => navigation.go({ ...FRESH_STAGE, view: 'model', present: false })}>
             Would a real model do this?
           </button>

@@ -15,7 +15,7 @@ export const SAMPLE_SECRET = required(leak.requests.find(({ id }) => id === VICT
 export function sceneScenario(name: string, secret: string | null): ScenarioFile {
   const scenario = required(BUILT_INS.get(name), name);
   const requests = scenario.requests.map((request) =>
-    secret !== null && request.id === VICTIM
+    name === 'leak' && secret !== null && request.id === VICTIM
       ? { ...request, prompt: request.prompt.replace(SECRET, () => secret) }
       : request,
   );

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useRemembered } from '../../shell/hooks/use-remembered';
 import { lab } from '../../worker/client';
 import { MAX_SECRET_TOKENS, SAMPLE_SECRET } from './scenarios';
 
@@ -15,22 +16,32 @@ export function SecretForm({
   onChange(secret: string | null): void;
   onDone(): void;
 }): JSX.Element {
-  const [text, setText] = useState(secret ?? '');
+  // What is too long is kept as well, so that it can be shortened later.
+  const [unused, remember] = useRemembered<string | null>('secret that is too long', null);
+  const [text, setText] = useState(unused ?? secret ?? '');
   const [tokens, setTokens] = useState(0);
   const input = useRef<HTMLInputElement>(null);
-  useEffect(() => input.current?.focus(), []);
-  useEffect(() => {
-    let wanted = true;
+  const latest = useRef({ text, fits: Promise.resolve(true) });
+  // The count may come after the form has closed, as when the worker is still loading. It is used all the same.
+  const consider = (next: string): void => {
+    setText(next);
     // In the prompt a space comes before it, and joins its first token.
-    void lab.countTokens(text && ` ${text}`).then((counted) => {
-      if (!wanted) return;
+    const fits = lab.countTokens(next && ` ${next}`).then((counted) => {
+      if (latest.current.text !== next) return false;
       setTokens(counted);
-      if (counted <= MAX_SECRET_TOKENS && (text || null) !== secret) onChange(text || null);
+      remember(() => (counted > MAX_SECRET_TOKENS ? next : null));
+      if (counted <= MAX_SECRET_TOKENS) onChange(next || null);
+      return counted <= MAX_SECRET_TOKENS;
     });
-    return () => {
-      wanted = false;
-    };
-  }, [text]);
+    latest.current = { text: next, fits };
+  };
+  useLayoutEffect(() => {
+    input.current?.focus();
+    consider(text);
+  }, []);
+  const onKeyDown = async ({ key, isComposing }: KeyboardEvent): Promise<void> => {
+    if (!isComposing && (key === 'Escape' || (key === 'Enter' && (await latest.current.fits)))) onDone();
+  };
   const over = tokens > MAX_SECRET_TOKENS;
   return (
     <div class="secret-form">
@@ -47,8 +58,8 @@ export function SecretForm({
           dir="auto"
           aria-invalid={over}
           aria-describedby="secret-count"
-          onKeyDown={(event) => !event.isComposing && ['Enter', 'Escape'].includes(event.key) && onDone()}
-          onInput={(event) => setText(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+          onInput={(event) => consider(event.currentTarget.value)}
         />
       </label>
       <p id="secret-count" aria-live="polite">

@@ -1,50 +1,50 @@
 import type { JSX } from 'preact';
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { BUILT_INS } from '../../../scenario/built-ins';
 import { useKeys } from '../../shell/hooks/use-keys';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
+import { firstDifference } from '../../stage/inspect/sequence';
+import type { Picture } from '../../stage/playback/picture';
 import { RunStatus } from '../../stage/run-status';
 import { Stage } from '../../stage/stage';
 import type { Run } from '../../stage/use-run';
-import { NOTES } from '../presenter/notes';
 import { PresenterTools } from '../presenter/presenter-tools';
 import { castOf } from './cast';
+import { SCENES, sceneNamed } from './chapters';
+import { Contents } from './contents';
 import { IncidentRecord } from './record';
-import { SCENES, type Scene, sceneNamed } from './scenes';
+import type { Scene } from './scene';
 import { SecretForm } from './secret-form';
 
+const LANE_TITLES = ['Before the fix', 'After the fix'];
+
 export function Story({ navigation, run }: { navigation: Navigation; run: Run }): JSX.Element {
-  const { route, go, amend } = navigation;
+  const { route, arrival, go, amend } = navigation;
   const scene = sceneNamed(route.scene);
   const index = SCENES.indexOf(scene);
   const [editingSecret, setEditingSecret] = useState(false);
-  /** Set by Next and Back. A link, or the browser's Back, shows its picture without playing. */
-  const [turnedTo, setTurnedTo] = useState<{ scene: Scene } | null>(null);
-  const turnTo = (next: Scene | undefined): void => {
+  /** The scene whose answer the room has seen, and a playing of it that Reveal asked for. */
+  const [revealed, setRevealed] = useState<{ scene: Scene; visit: number } | null>(null);
+  const question = route.present && revealed?.scene !== scene ? scene.predict : undefined;
+  const turnTo = (next: Scene | undefined, known = false): void => {
     if (!next) return;
     setEditingSecret(false);
-    setTurnedTo({ scene: next });
-    // The browser's Back then returns to the finished picture, not to the middle of its playing.
-    if (turnedTo) amend({ step: null });
-    go({ ...FRESH_STAGE, scene: next.id });
+    setRevealed(known ? { scene: next, visit: -1 } : null);
+    go({ ...FRESH_STAGE, scene: next.id }, { playFrom: 'scene' });
     scrollTo({ top: 0 });
   };
-  useEffect(() => setTurnedTo((turn) => (turn?.scene === scene ? turn : null)), [scene]);
-  const [revealed, setRevealed] = useState<Scene | null>(null);
-  const question = route.present && revealed !== scene ? NOTES[scene.id].predict : undefined;
-  const back = (): void => {
-    setRevealed(SCENES[index - 1] ?? null);
-    turnTo(SCENES[index - 1]);
-  };
-  const showControls = (): void => go({ ...FRESH_STAGE, view: 'defences', table: 'controls' });
+  const back = (): void => turnTo(SCENES[index - 1], true);
+  const following = SCENES[index + 1];
   const next = (): void => {
-    setRevealed(question ? scene : null);
-    if (question) setTurnedTo({ scene });
-    else if (route.present && !scene.staging) showControls();
-    else turnTo(SCENES[index + 1]);
+    if (question) {
+      amend(FRESH_STAGE);
+      setRevealed({ scene, visit: navigation.visit });
+    } else if (!scene.staging) go({ ...FRESH_STAGE, view: 'defences', table: 'controls' });
+    else if (following) turnTo(following);
+    else if (!route.present) go({ ...FRESH_STAGE, view: 'model' });
   };
   const clicker = route.present ? { ArrowUp: back, ArrowDown: next } : {};
-  useKeys({ ArrowLeft: back, PageUp: back, ArrowRight: next, PageDown: next, ...clicker });
+  useKeys(route.embed ? {} : { ArrowLeft: back, PageUp: back, ArrowRight: next, PageDown: next, ...clicker });
 
   // While a typed secret is rerun, the run before it is still this scene's.
   const { scenario } = run.playback?.recording.plan ?? {};
@@ -52,20 +52,23 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
   const playback = fits ? run.playback : null;
   const cast = useMemo(() => playback && castOf(playback), [playback]);
   const { staging } = scene;
-  const moment = cast && staging?.moment(cast);
-  const fromFrame = turnedTo?.scene === scene && !question ? moment?.from : undefined;
-  const intro = useMemo(() => (fromFrame === undefined ? undefined : { fromFrame }), [turnedTo, fromFrame]);
-  // A prediction is made from the moment before the scene's events.
-  const restingFrame =
-    cast && moment && (question ? (moment.from ?? cast.when(moment.subject, 'arrived')) : moment.rest);
-  const Figure = staging?.Figure;
-  const alike = cast && moment && !question && (route.step ?? moment.rest) < cast.firstDifference;
+  const moment = useMemo(() => cast && staging?.moment(cast), [cast, staging]);
+  const partsAt = useMemo(
+    () => playback && moment && firstDifference(playback.lanes, moment.subject.request),
+    [moment],
+  );
+  const plays = !question && !editingSecret && (arrival.playFrom === 'scene' || revealed?.visit === navigation.visit);
+  const from = plays && route.step === null ? moment?.from : undefined;
+  const intro = useMemo(() => (from === undefined ? undefined : { from }), [navigation.visit, from]);
+  const remarkOn = ({ lane, frame }: Picture): string | undefined => {
+    const same = !scene.lanes && lane.index > 0 && !question && frame < (partsAt ?? Number.POSITIVE_INFINITY);
+    return same ? 'the same so far' : undefined;
+  };
+  const figure = question ? undefined : staging?.figure;
+  const text = cast && scene.text(cast);
 
   return (
-    <main
-      class={`story scene-${scene.id} ${alike ? 'alike' : ''} ${question ? 'predicting' : ''}`}
-      data-spotlight={staging?.spotlight}
-    >
+    <main class={`story scene-${scene.id} ${question ? 'predicting' : ''}`} data-spotlight={staging?.spotlight}>
       <div class="banner">
         <div class="telling" aria-live="polite">
           <h1>{question ?? scene.title}</h1>
@@ -73,74 +76,74 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
             <SecretForm
               onDone={() => setEditingSecret(false)}
               secret={route.secret}
-              onChange={(secret) => {
-                setTurnedTo(null);
-                amend({ ...FRESH_STAGE, secret });
-              }}
+              onChange={(secret) => amend({ secret })}
             />
           ) : (
-            <p>{cast && scene.text(cast)}</p>
+            <p>{text}</p>
           )}
         </div>
         <nav class="turns" aria-label="Story">
-          <p class="dots">
-            <span>
-              {index + 1} of {SCENES.length}
-            </span>
-            {SCENES.map((other, at) => (
-              <button
-                key={other.id}
-                type="button"
-                tabIndex={-1}
-                class={at <= index ? 'seen' : ''}
-                title={other.title}
-                aria-label={other.title}
-                onClick={() => turnTo(other)}
-              />
-            ))}
-          </p>
+          <Contents scene={scene} turnTo={turnTo} navigation={navigation} />
           <div class="row">
             {route.present && (
               <PresenterTools
-                scene={scene}
-                next={SCENES[index + 1]}
-                text={cast && scene.text(cast)}
-                predicting={question !== undefined}
+                {...scene}
+                text={text}
+                question={question}
+                next={following?.title}
                 onExit={() => go({ present: false })}
               />
             )}
             {staging && scene.scenario === 'leak' && (
-              <button type="button" aria-expanded={editingSecret} onClick={() => setEditingSecret(!editingSecret)}>
+              <button
+                type="button"
+                aria-expanded={editingSecret}
+                onClick={() => {
+                  if (!editingSecret) go(FRESH_STAGE);
+                  setEditingSecret(!editingSecret);
+                }}
+              >
                 {editingSecret ? 'Done' : route.present ? 'Secret' : 'Use your own secret'}
+              </button>
+            )}
+            {scene.lanes && !route.present && (
+              <button type="button" onClick={() => go({ ...FRESH_STAGE, view: 'sandbox', scenario: scene.scenario })}>
+                Open in the sandbox
               </button>
             )}
             <button type="button" aria-disabled={index === 0} onClick={back}>
               Back
             </button>
-            <button type="button" class="primary" onClick={staging ? next : showControls}>
+            <button
+              type="button"
+              class="primary"
+              aria-disabled={route.present && !following && !question}
+              onClick={next}
+            >
               {question ? 'Reveal' : staging ? 'Next' : 'Would this have saved me?'}
             </button>
           </div>
         </nav>
       </div>
-      {!staging && <IncidentRecord navigation={navigation} />}
+      {!staging && <IncidentRecord navigation={navigation} onGoOn={() => turnTo(following)} />}
       {staging && (
         <div class="stage">
           {playback && cast && moment && (
             <Stage
               playback={playback}
               navigation={navigation}
-              restingFrame={restingFrame ?? 0}
+              // A prediction is made from the moment before the scene's events.
+              resting={question ? (moment.from ?? cast.when(moment.subject, 'arrived')) : moment.rest}
+              withholds={question !== undefined}
               intro={intro}
               subject={moment.subject.request}
-              parts={
-                route.present && staging.parts.includes('decode')
-                  ? staging.parts.filter((part) => part !== 'prefill')
-                  : staging.parts
-              }
-              brief={route.present}
-              laneTitles={['Before the fix', alike ? 'After the fix: the same so far' : 'After the fix']}
-              figure={(picture) => Figure && <Figure picture={picture} cast={cast} />}
+              firstColumn={Number(staging.aboutTheFix ?? 0)}
+              forks={!route.present}
+              titles={scene.lanes ?? LANE_TITLES}
+              remarkOn={remarkOn}
+              extrasOf={(picture) => ({
+                figure: figure && { covers: figure.covers, content: <figure.Figure picture={picture} cast={cast} /> },
+              })}
             />
           )}
           <RunStatus run={{ ...run, playback }} />

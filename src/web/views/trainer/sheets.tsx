@@ -98,7 +98,9 @@ function Solved({ challenge, variables }: { challenge: Challenge; variables: Val
 }
 
 function describeEntry(input: Input, entry: Entries[string] | undefined): string {
-  return (input.kind === 'defences' ? defencesOf(entry).map(({ name }) => name) : [entry].flat()).join(', ');
+  return (
+    input.kind === 'defences' ? defencesOf(entry).map(({ title, name }) => `${title} (${name})`) : [entry].flat()
+  ).join(', ');
 }
 
 function CodeChecker({ workshop: { pack }, classCode }: SheetProps): JSX.Element {

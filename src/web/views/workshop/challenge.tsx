@@ -5,7 +5,6 @@ import { scenariosOf, startingEntries, valuesOf } from '../../../tools/workshop/
 import type { Challenge, Entries } from '../../../tools/workshop/schema';
 import { fillText, type Values } from '../../../tools/workshop/template';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
-import { ALL_PARTS } from '../../stage/lane/lane';
 import { RunStatus } from '../../stage/run-status';
 import { Stage } from '../../stage/stage';
 import { useRun } from '../../stage/use-run';
@@ -153,8 +152,8 @@ export function ChallengePage({
           <Stage
             playback={run.playback}
             navigation={navigation}
-            restingFrame={run.playback.lastFrame}
-            parts={show === 'pools' ? ALL_PARTS.filter((part) => part !== 'pipeline') : ALL_PARTS}
+            resting={run.playback.lastFrame}
+            hidesLimits={show === 'pools'}
           />
         )}
         <RunStatus run={run} />

@@ -41,7 +41,7 @@ export function InputField({ input, entry, playback, onChange }: InputProps): JS
   const options =
     input.kind === 'defences'
       ? defencesOf(input.among)
-      : (names ?? []).map((name) => ({ key: name, name, summary: undefined }));
+      : (names ?? []).map((name) => ({ key: name, name, title: undefined, summary: undefined }));
   const toggle = (key: string): string[] => {
     if (single) return [key];
     if (input.kind === 'defences') return toggled(chosen, key);
@@ -50,7 +50,7 @@ export function InputField({ input, entry, playback, onChange }: InputProps): JS
   return (
     <fieldset class={`options of-${input.kind}`}>
       <legend>{input.label}</legend>
-      {options.map(({ key, name, summary }) => (
+      {options.map(({ key, name, title, summary }) => (
         <label key={key} title={summary}>
           <input
             type={single ? 'radio' : 'checkbox'}
@@ -58,7 +58,7 @@ export function InputField({ input, entry, playback, onChange }: InputProps): JS
             checked={chosen.includes(key)}
             onChange={() => onChange(toggle(key))}
           />{' '}
-          {name}
+          {title ?? name} {title && <code class="quiet">{name}</code>}
           {summary && chosen.includes(key) && <small>{summary}</small>}
         </label>
       ))}

@@ -4,7 +4,7 @@ import { sum } from '../../../base/collections';
 import { count } from '../../../base/format';
 import { ofRole } from '../../../protocol/fleet';
 import { indexOfWorker, roleOf } from '../../../protocol/workers';
-import type { PoolProps } from './page-grid';
+import type { PoolProps } from '../selection';
 
 /** All the workers of the role on show, each with its pool's size and how full it is. Nothing for a role of one. */
 export function WorkerStrip({ picture, worker, controls }: PoolProps): JSX.Element | null {
@@ -27,7 +27,6 @@ export function WorkerStrip({ picture, worker, controls }: PoolProps): JSX.Eleme
             type="button"
             aria-current={id === worker || undefined}
             title={`${id}: ${size} slots, ${count(held)} of ${count(poolPages)} pages held${id === pair[role] ? ', has this request' : ''}`}
-            style={{ '--held': `${(100 * held) / poolPages}%` }}
             onClick={() =>
               controls.select(id === pair[role] ? null : { kind: 'page', lane: lane.index, worker: id, page: 0 })
             }
@@ -36,6 +35,7 @@ export function WorkerStrip({ picture, worker, controls }: PoolProps): JSX.Eleme
               {id === pair[role] && '▸ '}#{indexOfWorker(id)}
             </b>{' '}
             {size}
+            <i style={{ width: `${(100 * held) / poolPages}%` }} />
           </button>
         );
       })}

@@ -1,0 +1,46 @@
+// Readable names for settings and faults. Their fields and flags come second, where they are shown at all.
+
+import { type Defences, type EngineConfig, FULL_KEY_BITS, NO_DEFENCES, type Rejection } from '../protocol/config';
+import { rejectionOf } from '../protocol/fleet';
+
+export const ENGINE_NAMES: Record<Rejection, string> = {
+  placeholder: 'Engine with the bug',
+  'after-forward': 'Fix after the forward pass',
+  'at-admission': 'Fix at admission',
+};
+
+export const DEFENCE_NAMES: Record<keyof Defences, string> = {
+  lengthCheck: 'Length check',
+  checksum: 'Checksum',
+  canary: 'KV canary',
+  pageTags: 'Page tags',
+  deferredRelease: 'Deferred release',
+  holdMs: 'Hold timer',
+  strictDrain: 'Strict drain',
+  maxTransferPages: 'Pages in a batch',
+  patientProxy: 'Patient proxy',
+  zeroOnRelease: 'Zero on release',
+  autoTruncate: 'Auto-truncate',
+  leaseHeartbeat: 'Lease heartbeat',
+  cacheSalt: 'Cache salt',
+  cacheRollback: 'Cache rollback',
+};
+
+export function describeLanePlainly(config: EngineConfig): string {
+  const { rejection, defences, cacheKeyBits = FULL_KEY_BITS } = config;
+  const odd = config.workers.filter((worker) => rejectionOf(worker, config) !== rejection).length;
+  const changed = Object.entries(DEFENCE_NAMES).flatMap(([field, name]) => {
+    const value = defences[field as keyof Defences];
+    if (value === NO_DEFENCES[field as keyof Defences]) return [];
+    return value === true ? name : `${name} (${value ?? 'none'})`;
+  });
+  return [
+    ENGINE_NAMES[rejection] + (odd > 0 ? `, but for ${odd} of the workers` : ''),
+    config.transfer === 'pull' && 'Pulled transfers',
+    config.prefixCache && `Prefix cache${cacheKeyBits < FULL_KEY_BITS ? ` with ${cacheKeyBits}-bit keys` : ''}`,
+    ...changed,
+    config.routerCancels === false && 'Router that does not cancel',
+  ]
+    .filter(Boolean)
+    .join(' + ');
+}

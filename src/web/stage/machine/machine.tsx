@@ -1,0 +1,63 @@
+// The router, the two workers and what joins them. Each keeps its place whatever happens, and a figure only covers some.
+import type { ComponentChildren, JSX } from 'preact';
+import type { Pair, Role } from '../../../protocol/workers';
+import { roleOf } from '../../../protocol/workers';
+import { Term } from '../../shell/glossary';
+import { during } from '../playback/flights';
+import type { Picture } from '../playback/picture';
+import type { Controls } from '../selection';
+import { Track } from './track';
+import { Wire } from './wire';
+import { DecodeBox, PrefillBox } from './workers';
+
+export interface MachineFigure {
+  content: ComponentChildren;
+  /** The worker that it stands in front of, with the wire. */
+  covers: Role;
+}
+
+interface MachineProps {
+  picture: Picture;
+  controls: Controls;
+  figure: MachineFigure | undefined;
+}
+
+export function Machine({ picture, controls, figure }: MachineProps): JSX.Element {
+  const { lane, frame, config, request } = picture;
+  const open = openWorkers(picture, controls);
+  // What the followed request has lost stays where it was lost.
+  const lost = lane.flights.filter((each) => each.lost && each.request === request.request && each.end <= frame);
+  const flights = [...during(lane.flights, frame), ...lost.slice(-1)].filter(({ from, to }) =>
+    [from, to].some((party) => party === open.prefill || party === open.decode),
+  );
+  const between = (role: Role) =>
+    flights.filter(({ from, to }) => [from, to].includes('router') && [from, to].includes(open[role]));
+  const shared = { picture, controls };
+  const keepsPrompts = config.prefixCache || config.transfer === 'pull';
+  return (
+    <div class={`machine ${keepsPrompts ? 'even' : ''} ${figure ? `covers-${figure.covers}` : ''}`}>
+      <i class="client-link" />
+      <Track {...shared} name="to-prefill" flights={between('prefill')} goesUp={({ from }) => from === 'router'} />
+      <Track {...shared} name="to-decode" flights={between('decode')} goesUp={({ to }) => to === 'router'} />
+      <b class="router">
+        <Term of="router" inFigure>
+          Router
+        </Term>
+      </b>
+      <PrefillBox {...shared} worker={open.prefill} />
+      <Wire {...shared} open={open} flights={flights.filter(({ from, to }) => from !== 'router' && to !== 'router')} />
+      <DecodeBox {...shared} worker={open.decode} />
+      {figure && (
+        <div class="figure" data-part="figure">
+          {figure.content}
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** The followed request's pair, unless a page of another worker is being inspected. */
+function openWorkers({ pair, lane }: Picture, { selection }: Controls): Pair {
+  if (selection?.kind !== 'page' || selection.lane !== lane.index) return pair;
+  return { ...pair, [roleOf(selection.worker)]: selection.worker };
+}

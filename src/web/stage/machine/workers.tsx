@@ -1,0 +1,75 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { poolOf } from '../../../audit/ledger';
+import { capitalise, count } from '../../../base/format';
+import { roleOf } from '../../../protocol/workers';
+import { Term } from '../../shell/glossary';
+import { lazyView } from '../../shell/lazy';
+import { during } from '../playback/flights';
+import type { PoolProps } from '../selection';
+import { Gate } from './gate';
+import { Notice } from './notice';
+import { PageGrid } from './page-grid';
+import { PageTable } from './page-table';
+import { decodeStatus, prefillStatus, type Status } from './status';
+import { WorkerStrip } from './worker-strip';
+
+/** Past these a pool's words cannot all be shown at once, and it becomes a map. */
+const MAX_GRID_PAGES = 32;
+const MAX_GRID_PAGE_TOKENS = 32;
+
+const PoolMap = lazyView('map', async () => (await import('../map/pool-map')).PoolMap, 'div');
+
+export function PrefillBox(props: PoolProps): JSX.Element {
+  return (
+    <WorkerBox {...props} status={prefillStatus(props.picture)}>
+      <div class="worker-body">
+        <Gate {...props} />
+        <Pool {...props} />
+      </div>
+    </WorkerBox>
+  );
+}
+
+export function DecodeBox(props: PoolProps): JSX.Element {
+  const { picture, worker } = props;
+  const waiting = during(picture.lane.queued, picture.frame).filter((stay) => stay.worker === worker).length;
+  return (
+    <WorkerBox {...props} status={decodeStatus(picture)} queue={waiting > 0 && `${count(waiting)} in its queue`}>
+      <PageTable {...props} />
+      <Pool {...props} />
+    </WorkerBox>
+  );
+}
+
+type BoxProps = PoolProps & { status: Status; queue?: string | false; children: ComponentChildren };
+
+function WorkerBox({ status: [status, tone], queue, children, ...props }: BoxProps): JSX.Element {
+  const { picture, worker } = props;
+  const role = roleOf(worker);
+  const serves = worker === picture.pair[role];
+  return (
+    <div class={`worker ${role}`} data-part={role}>
+      <div class="worker-heading">
+        <b>
+          <Term of={role} inFigure>
+            {capitalise(worker)}
+          </Term>
+        </b>
+        <span class={`status ${serves ? tone : ''}`}>{serves ? status : 'does not have this request'}</span>
+        <Notice {...props}>
+          {queue || `holds ${count(poolOf(picture.ledger, worker).pages * picture.config.pageTokens)} tokens`}
+        </Notice>
+      </div>
+      <WorkerStrip {...props} />
+      {children}
+    </div>
+  );
+}
+
+function Pool(props: PoolProps): JSX.Element {
+  const { picture, worker } = props;
+  const { pages } = poolOf(picture.ledger, worker);
+  const { pageTokens } = picture.config;
+  const readable = pages <= MAX_GRID_PAGES && pageTokens <= MAX_GRID_PAGE_TOKENS;
+  return readable ? <PageGrid {...props} /> : <PoolMap {...props} key={`${worker}/${pages}/${pageTokens}`} />;
+}

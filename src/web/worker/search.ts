@@ -1,0 +1,37 @@
+import { required } from '../../base/required';
+import { configOf, type Runnable } from '../../run/scenario';
+import type { ScenarioFile } from '../../scenario/types';
+import { counterexampleScenario } from '../../tools/explore/save';
+import { DEFAULT_SEARCH, type Exploration, explore, refuseTraffic } from '../../tools/explore/search';
+
+/** A tab has less memory than the command. */
+const MAX_STATES = 400_000;
+
+export interface Searched extends Pick<Exploration, 'result' | 'states' | 'outOfBounds' | 'assumptions'> {
+  counterexample: ScenarioFile | null;
+}
+
+export async function searchLane(
+  plan: Runnable,
+  index: number,
+  onProgress: (states: number) => Promise<void>,
+): Promise<Searched> {
+  refuseTraffic(plan.scenario);
+  const lane = required(plan.scenario.lanes[index], 'lane');
+  const { replyTokens } = DEFAULT_SEARCH;
+  const options = { ...DEFAULT_SEARCH, maxStates: MAX_STATES, onProgress };
+  const {
+    result,
+    states,
+    outOfBounds,
+    assumptions,
+    counterexample: found,
+  } = await explore(configOf(plan.scenario, lane), plan.requests, options);
+  return {
+    result,
+    states,
+    outOfBounds,
+    assumptions: [`Each reply ends after ${replyTokens} tokens.`, ...assumptions],
+    counterexample: found && (await counterexampleScenario(plan, lane, found, replyTokens)),
+  };
+}

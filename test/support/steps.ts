@@ -1,0 +1,38 @@
+/** Each step of the story, and what its two lanes must show. */
+export const INCIDENT_STEPS = [
+  ['outcome', 'Leaked: 21 tokens from payments', 'Rejected'],
+  ['pages', 'Page 0, close up', 'Page 0: tokens of clinic'],
+  ['handoff', '5 reserved · 5 received', '7731-K'],
+  ['freed', 'Page 6: left over from payments, free', 'Correct'],
+  ['limit', 'Can leak 122–136', 'Refused, 400 from 122'],
+  ['placeholder', 'one token in place of 136', 'Still 136 tokens'],
+  ['admission', 'return request.finishedReason;', 'return request.finishedReason ?? request.pendingRejection;'],
+  ['handles', '17 reserved · 1 received · 16 never sent', 'nothing sent'],
+  ['attention', 'Page 6: left over from payments, reserved for law-firm', 'freed unread'],
+  ['verdict', 'HTTP 200', 'Page 6: left over from payments, free'],
+  ['tests', 'Garbled', 'HTTP 400'],
+  ['scale', '10,938 reserved · 1 received', 'fewer than 681,274'],
+];
+
+export const LATER_STEPS = [
+  ['late-leaves', 'Page 0: zeros, free', '5 held, 29.9 s left'],
+  ['late-lands', '5 pages overwritten', '1 under way'],
+  ['late-hold', '1 aborted', '5 held, 29.8 s left'],
+  ['late-stranded', 'Stuck', 'Correct'],
+  ['late-timer', '1 leaking: note', '1 aborted'],
+  ['late-drain', '5 pages overwritten', '1 caught'],
+  ['freed-early', 'Page 0: left over from clinic, free', 'Page 0: left over from clinic, free'],
+  ['freed-read', 'overwritten', 'stopped by'],
+  ['freed-twice', 'overwritten', 'KV canary'],
+  ['freed-lease', '5 offered', '5 offered'],
+  ['freed-pull', 'sk-demo', '5 offered'],
+  ['cache-shared', 'in the cache', 'in the cache'],
+  ['cache-guess', '1 revealed', 'runs 25 tokens'],
+  ['cache-salt', '1 revealed', 'partly cached'],
+  ['cache-stale', 'reuses 32', 'runs 38 tokens'],
+  ['cache-key', 'reuses 32', 'runs 39 tokens'],
+  ['node-fleet', '2 correct', '2 correct'],
+  ['node-small', 'never sent', 'Rejected'],
+  ['node-again', '1 leaked: long', '1 rejected'],
+  ['node-check', 'Prefill-2', 'HTTP 400'],
+];

@@ -1,0 +1,37 @@
+// Playwright drives only its own build of Firefox. Puppeteer drives the one that users have.
+import { launch } from 'puppeteer-core';
+import { expect, onTestFinished, test } from 'vitest';
+import { findFirefox } from '../support/browser.js';
+import { servePage } from '../support/command';
+import { layoutFaults } from '../support/layout.js';
+import { eventually } from '../support/page';
+import { INCIDENT_STEPS } from '../support/steps';
+
+const executablePath = findFirefox();
+if (!executablePath) console.warn('NOT TESTED: the story in Firefox, as none is on the PATH.');
+
+test.skipIf(!executablePath)('the story runs in Firefox', async () => {
+  const server = await servePage();
+  onTestFinished(() => server.stop());
+  const browser = await launch({
+    browser: 'firefox',
+    executablePath,
+    timeout: 90_000,
+    defaultViewport: { width: 1366, height: 768 },
+    extraPrefsFirefox: { 'ui.prefersReducedMotion': 1, 'network.dns.disabled': true },
+  });
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  const errors = [];
+  page.on('pageerror', (error) => errors.push(error.message));
+  await page.goto(server.url);
+  const textsOf = (selector) => page.$$eval(selector, (nodes) => nodes.map((node) => node.textContent));
+  for (const [scene, ...words] of INCIDENT_STEPS) {
+    await eventually(() => textsOf(`.scene-${scene} .lane`)).toEqual(
+      words.map((each) => expect.stringContaining(each)),
+    );
+    expect([scene, await layoutFaults(page, true), errors]).toEqual([scene, [], []]);
+    await page.click('.turns .primary');
+  }
+  await eventually(() => textsOf('.record')).toEqual([expect.stringContaining('155 responses')]);
+});
