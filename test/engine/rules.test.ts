@@ -71,12 +71,12 @@ test('the ruler’s bands are what a run gives', async () => {
     reservedDecodeTokens: fc.nat(80),
     routerCancels: fc.boolean(),
   });
-  const KINDS = { correct: 'served', garbled: 'leaks', stuck: 'hangs', rejected: 'refused' };
+  const KINDS = { correct: 'fits', garbled: 'leaks', stuck: 'hangs', rejected: 'refused' };
   const property = fc.asyncProperty(randomScenario, settings, async ({ deployment, lanes }, more) => {
     for (const { rejection } of lanes) {
       const at = (padToTokens) =>
         lane({ ...deployment, ...more }, [{ prompt: '', padToTokens, maxTokens: 3 }], { rejection });
-      for (const { kind, from, to } of bandsOf((await at(1)).config, 3)) {
+      for (const { kind, from, to } of bandsOf((await at(1)).config, { maxTokens: 3, faults: [] })) {
         for (const length of [from, Math.min(to, from + 500)])
           expect([length, KINDS[(await at(length)).requests[0].verdict]]).toEqual([length, kind]);
       }
