@@ -6,7 +6,24 @@ import { withAndWithout } from '../../src/tools/matrix/combine';
 import { DEFENCES } from '../../src/tools/matrix/defences';
 import { FAILURES } from '../../src/tools/matrix/failures';
 import { bandsOf, checkedAgainst } from '../../src/web/stage/lane/bands';
-import { builtIn, QUICK_BUILT_INS, run } from '../support/scenarios';
+import { builtIn, forRandomScenarios, QUICK_BUILT_INS, run } from '../support/scenarios';
+
+const ON_A_COLD_POOL = { fits: 'correct', leaks: 'garbled', refused: 'rejected' };
+
+test("the ruler's bands agree with runs at every edge", async () => {
+  await forRandomScenarios(40, async (scenario) => {
+    for (const lane of scenario.lanes) {
+      const { maxTokens } = scenario.requests[0];
+      for (const band of bandsOf({ ...scenario.deployment, ...lane, defences: {} }, { maxTokens, faults: [] })) {
+        for (const padToTokens of [band.from, band.to].filter(Number.isFinite)) {
+          const requests = [{ id: 'r', tenant: 't', prompt: '', maxTokens, padToTokens }];
+          const result = await run({ ...scenario, requests, lanes: [lane] }, symbolicBackend);
+          expect(result.lanes[0].requests[0].verdict).toBe(ON_A_COLD_POOL[band.kind]);
+        }
+      }
+    }
+  });
+});
 
 test('no run of a built-in or a matrix cell goes against its bands', async () => {
   const cells = FAILURES.flatMap(({ scenario }) =>
