@@ -9,6 +9,8 @@ export const ENGINE_NAMES: Record<Rejection, string> = {
   'at-admission': 'Fix at admission',
 };
 
+export const BEFORE_AND_AFTER: [string, string] = ['Before the fix', 'After the fix'];
+
 export const DEFENCE_NAMES: Record<keyof Defences, string> = {
   lengthCheck: 'Length check',
   checksum: 'Checksum',

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { describeProblem } from '../../../base/errors';
+import { BEFORE_AND_AFTER } from '../../../text/names';
 import { QUOTE_CAVEAT } from '../../../text/verdicts';
 import { Refusal } from '../../shell/file-button';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
@@ -10,8 +11,6 @@ import { Messages } from './messages';
 import { Streams } from './streams';
 import { CHAPTER_SCENARIO, type Chat, scenarioWith, useChat } from './use-chat';
 import './chapter.css';
-
-const LANE_TITLES = ['Before the fix', 'After the fix'];
 
 export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.Element {
   const chat = useChat();
@@ -41,13 +40,13 @@ export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.El
       <Messages chat={chat} />
       {streams ? (
         <div class="streaming">
-          {LANE_TITLES.map((title, lane) => (
+          {BEFORE_AND_AFTER.map((title, lane) => (
             <Streams key={title} title={title} run={run} streams={streams[lane] ?? []} />
           ))}
         </div>
       ) : (
         <div class="stage">
-          <Stage playback={run} navigation={navigation} resting={run.lastFrame} titles={LANE_TITLES} />
+          <Stage playback={run} navigation={navigation} resting={run.lastFrame} titles={BEFORE_AND_AFTER} />
         </div>
       )}
       <p class="quiet caveats">

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { BUILT_INS } from '../../../scenario/built-ins';
+import { BEFORE_AND_AFTER } from '../../../text/names';
 import { useKeys } from '../../shell/hooks/use-keys';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
 import { firstDifference } from '../../stage/inspect/sequence';
@@ -15,8 +16,6 @@ import { Contents } from './contents';
 import { IncidentRecord } from './record';
 import type { Scene } from './scene';
 import { SecretForm } from './secret-form';
-
-const LANE_TITLES = ['Before the fix', 'After the fix'];
 
 export function Story({ navigation, run }: { navigation: Navigation; run: Run }): JSX.Element {
   const { route, arrival, go, amend } = navigation;
@@ -139,7 +138,7 @@ export function Story({ navigation, run }: { navigation: Navigation; run: Run })
               subject={moment.subject.request}
               firstColumn={Number(staging.aboutTheFix ?? 0)}
               forks={!route.present}
-              titles={scene.lanes ?? LANE_TITLES}
+              titles={scene.lanes ?? BEFORE_AND_AFTER}
               remarkOn={remarkOn}
               extrasOf={(picture) => ({
                 figure: figure && { covers: figure.covers, content: <figure.Figure picture={picture} cast={cast} /> },

@@ -1,14 +1,13 @@
 import { promptLimit } from '../../../../protocol/config';
+import { BEFORE_AND_AFTER } from '../../../../text/names';
 import { Term } from '../../../shell/glossary';
 import type { Scene } from '../scene';
-
-const FIX: Scene['lanes'] = ['Before the fix', 'After the fix'];
 
 export const SMALL_NODE: Scene[] = [
   {
     id: 'node-fleet',
     scenario: 'one-small-node',
-    lanes: FIX,
+    lanes: BEFORE_AND_AFTER,
     title: 'A real service has many workers',
     say: 'A pool’s size depends on the memory that was free at start-up. One different GPU, or one different flag, is enough.',
     text: ({ config, playback }) => (
@@ -30,7 +29,7 @@ export const SMALL_NODE: Scene[] = [
   {
     id: 'node-small',
     scenario: 'one-small-node',
-    lanes: FIX,
+    lanes: BEFORE_AND_AFTER,
     title: 'A long prompt meets the small worker',
     say: 'It is the same bug as in the first chapter. What is new is how rarely it shows.',
     text: ({ badge, named, configOf }) => (
@@ -52,7 +51,7 @@ export const SMALL_NODE: Scene[] = [
   {
     id: 'node-again',
     scenario: 'one-small-node',
-    lanes: FIX,
+    lanes: BEFORE_AND_AFTER,
     title: 'The same prompt again, and all is well',
     predict: 'Support sends the very same prompt again, to reproduce the leak. Does it leak?',
     say: 'Support cannot reproduce it, and a test that sends one long prompt passes two times in three.',
@@ -75,7 +74,7 @@ export const SMALL_NODE: Scene[] = [
   {
     id: 'node-check',
     scenario: 'one-small-node',
-    lanes: FIX,
+    lanes: BEFORE_AND_AFTER,
     title: 'Check every worker, not the service',
     say: 'This is the first thing that operators were told to do: check every node, and do not rely on a proxy.',
     text: () => (
