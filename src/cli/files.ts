@@ -1,10 +1,9 @@
 import { createReadStream, openAsBlob } from 'node:fs';
-import { mkdir, stat, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { stat } from 'node:fs/promises';
 import { InputError, inputError } from '../base/errors';
 import { BUILT_INS } from '../scenario/built-ins';
 import { suggest } from '../scenario/fields';
-import { checkFileSize, decodeText, parseJson } from '../scenario/json';
+import { checkFileSize, readJsonFile } from '../scenario/json';
 import { LIMITS } from '../scenario/limits';
 import { checkScenario } from '../scenario/plan';
 import type { Scenario } from '../scenario/types';
@@ -23,19 +22,23 @@ export function reasonFor(error: unknown): string {
   return REASONS[code ?? ''] ?? message;
 }
 
-/** `-` is standard input. Reads as a stream, so that an endless input meets the limit too. */
-export async function readInput(path: string, limitBytes: number = LIMITS.fileBytes): Promise<Uint8Array> {
-  const chunks: Buffer[] = [];
+/** `-` is standard input. It is read as a stream, so that an endless input meets the limit too. */
+export async function* chunksOf(path: string, limitBytes: number): AsyncIterable<Uint8Array> {
   let bytes = 0;
   try {
     for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
       bytes += chunk.length;
       checkFileSize(bytes, limitBytes);
-      chunks.push(chunk);
+      yield chunk;
     }
   } catch (error) {
     throw error instanceof InputError ? error : inputError(`Cannot read it: ${reasonFor(error)}.`);
   }
+}
+
+export async function readInput(path: string, limitBytes: number = LIMITS.fileBytes): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of chunksOf(path, limitBytes)) chunks.push(chunk);
   return Buffer.concat(chunks);
 }
 
@@ -58,24 +61,7 @@ export async function loadScenario(nameOrFile: string): Promise<Scenario> {
       nameOrFile,
     );
   }
-  return withFileName(nameOrFile, async () => checkScenario(parseJson(decodeText(await readInput(nameOrFile)))));
-}
-
-export async function refuseToOverwrite(input: string, output: string | undefined): Promise<void> {
-  if (output === undefined) return;
-  const [read, written] = await Promise.all([input, output].map((path) => stat(path).catch(() => null)));
-  if (read && written && read.dev === written.dev && read.ino === written.ino) {
-    throw inputError('is the input file, and would be lost. Choose another name for the output.', output);
-  }
-}
-
-export async function writeOutput(path: string, text: string): Promise<void> {
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, text);
-  } catch (error) {
-    throw inputError(`Cannot write it: ${reasonFor(error)}.`, path);
-  }
+  return withFileName(nameOrFile, async () => checkScenario(readJsonFile(await readInput(nameOrFile))));
 }
 
 /** Undefined where there is no file. */

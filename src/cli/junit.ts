@@ -1,6 +1,8 @@
-import { escapeCharacter } from './terminal';
+import XmlBuilder from 'fast-xml-builder';
+import { printable } from '../base/printable';
 
 interface TestCase {
+  /** The same whatever the outcome, as dashboards follow a case by its name. */
   name: string;
   /** Why it failed, if it did. */
   failure: string | null;
@@ -11,45 +13,48 @@ interface TestCase {
 
 export interface TestSuite {
   name: string;
+  className: string;
   properties: Record<string, string>;
   cases: TestCase[];
 }
 
-const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', '\n': '&#10;' };
+const builder = new XmlBuilder({
+  format: true,
+  ignoreAttributes: false,
+  attributeNamePrefix: '$',
+  suppressEmptyNode: true,
+  suppressBooleanAttributes: false,
+  attributeValueProcessor: (_, value) => printable(String(value)),
+  tagValueProcessor: (_, value) => String(value).split('\n').map(printable).join('\n'),
+});
 
-/** XML 1.0 cannot hold most control characters even as entities, so those are spelled out. */
-function xml(text: string): string {
-  return text.replace(
-    /[&<>"\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu,
-    (character) => ENTITIES[character] ?? escapeCharacter(character),
-  );
-}
-
-function totals(cases: TestCase[]): string {
-  return `tests="${cases.length}" failures="${cases.filter((test) => test.failure !== null).length}" errors="${cases.filter((test) => test.error).length}"`;
+function totals(cases: TestCase[]) {
+  return {
+    $tests: cases.length,
+    $failures: cases.filter((test) => test.failure !== null).length,
+    $errors: cases.filter((test) => test.error).length,
+  };
 }
 
 export function formatJunit(name: string, suites: TestSuite[]): string {
-  return [
-    '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites name="${xml(name)}" ${totals(suites.flatMap((suite) => suite.cases))}>`,
-    ...suites.flatMap((suite) => [
-      `  <testsuite name="${xml(suite.name)}" ${totals(suite.cases)}>`,
-      '    <properties>',
-      ...Object.entries(suite.properties).map(
-        ([key, value]) => `      <property name="${key}" value="${xml(value)}"/>`,
-      ),
-      '    </properties>',
-      ...suite.cases.flatMap((test) => [
-        `    <testcase classname="${xml(suite.name)}" name="${xml(test.name)}">`,
-        ...(test.failure === null ? [] : [`      <failure message="${xml(test.failure)}"/>`]),
-        ...(test.error ? [`      <error message="${xml(test.error)}"/>`] : []),
-        `      <system-out>${xml(test.output)}</system-out>`,
-        '    </testcase>',
-      ]),
-      '  </testsuite>',
-    ]),
-    '</testsuites>',
-    '',
-  ].join('\n');
+  return builder.build({
+    '?xml': { $version: '1.0', $encoding: 'UTF-8' },
+    testsuites: {
+      $name: name,
+      ...totals(suites.flatMap((suite) => suite.cases)),
+      testsuite: suites.map((suite) => ({
+        $name: suite.name,
+        ...totals(suite.cases),
+        properties: { property: Object.entries(suite.properties).map(([$name, $value]) => ({ $name, $value })) },
+        testcase: suite.cases.map(({ name, failure, error, output }) => ({
+          $classname: suite.className,
+          $name: name,
+          // Some dashboards show only the text of a failure, and others only its message.
+          failure: failure === null ? undefined : { $message: failure, '#text': output },
+          error: error ? { $message: error, '#text': output } : undefined,
+          'system-out': output,
+        })),
+      })),
+    },
+  });
 }

@@ -3,6 +3,7 @@ import { isMainThread } from 'node:worker_threads';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { describeProblem, InputError } from '../base/errors';
+import { printable } from '../base/printable';
 import { checkCommand } from './commands/check';
 import { exploreCommand } from './commands/explore';
 import { matrixCommand } from './commands/matrix';
@@ -13,8 +14,8 @@ import { runCommand } from './commands/run';
 import { scenariosCommand } from './commands/scenarios';
 import { serveCommand } from './commands/serve';
 import { EXIT } from './exit';
+import { reasonFor } from './files';
 import { serveReplayThread } from './replay-threads';
-import { printable } from './terminal';
 
 const program = new Command('kvlab')
   .description('Simulate a cross-tenant KV cache leak beside its fix. Start with: kvlab run leak')
@@ -35,10 +36,15 @@ for (const command of [
 ])
   program.addCommand(command.exitOverride());
 
-// A reader such as `head` may close the pipe early.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-});
+// Left to Node, a failed write would exit with 1, which a script would take for a finding.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    // A reader such as `head` may close the pipe early.
+    if (error.code === 'EPIPE') return;
+    if (stream === process.stdout) console.error(`kvlab: Cannot write the output: ${reasonFor(error)}.`);
+    process.exit(EXIT.badInput);
+  });
+}
 
 try {
   await (isMainThread ? program.parseAsync() : serveReplayThread());

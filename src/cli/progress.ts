@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { printable } from './terminal';
+import { printable } from '../base/printable';
 
 const QUIET_MS = 1_500;
 const REDRAW_MS = 200;

@@ -1,20 +1,9 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { cutTo } from '../base/format';
+import { printable } from '../base/printable';
 
-/** Control characters, line and paragraph separators, and marks that reorder text. */
-const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 const GAP = ' │ ';
-
-export function escapeCharacter(character: string): string {
-  return SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
-
-/** Users' text as one inert line: it cannot move the cursor, set a colour or fake a line of ours. */
-export function printable(text: string): string {
-  return text.replace(UNSAFE, escapeCharacter);
-}
 
 /** Printable, and cut to a length. */
 export function shorten(text: string, most: number): string {

@@ -1,6 +1,7 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
 import { inputError } from '../base/errors';
 import { count, quote } from '../base/format';
+import { decodeText, refuseArchive } from '../base/text';
 import { LIMITS } from './limits';
 
 const MAX_DEPTH = 64;
@@ -24,22 +25,14 @@ export function checkFileSize(bytes: number, limitBytes: number = LIMITS.fileByt
   if (bytes > limitBytes) throw inputError(`The file is over the limit of ${count(limitBytes / 2 ** 20)} MiB.`);
 }
 
-/** Reads UTF-8 or UTF-16, with or without a byte order mark. A `fallback` reads what is neither, as logs can be. */
-export function decodeText(bytes: Uint8Array, fallback?: 'windows-1252' | 'utf-8'): string {
-  const [first, second] = bytes;
-  if ((first === 0x1f && second === 0x8b) || (first === 0x50 && second === 0x4b && bytes[2] === 3)) {
-    throw inputError('The file is compressed, or a workbook. Unpack it, or save it as text.');
-  }
-  let encoding = 'utf-8';
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) encoding = 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) encoding = 'utf-16be';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    if (fallback && encoding === 'utf-8' && !bytes.subarray(0, 512).includes(0))
-      return new TextDecoder(fallback).decode(bytes);
+export function readJsonFile(bytes: Uint8Array): unknown {
+  // Version 1 files may be UTF-16 with no mark. JSON starts in ASCII, so its zero byte gives the order (RFC 4627).
+  const text = decodeText(bytes, ['utf-16be', 'utf-16le'][bytes.subarray(0, 2).indexOf(0)]);
+  refuseArchive(text);
+  // A log can spare a letter, but a prompt would change. A replaced byte is longer written out than it was.
+  if (text.includes('\uFFFD') && new TextEncoder().encode(text).length > bytes.length)
     throw inputError('The file is not UTF-8 or UTF-16 text. Save it as UTF-8.');
-  }
+  return parseJson(text);
 }
 
 /** Like JSON.parse, but names the line of a mistake, and refuses a field given twice, which would be lost. */

@@ -36,6 +36,7 @@ const sizes = {
 
 const workers = list(
   object({
+    name: name.optional().describe("What a trace's worker column calls it, for kvlab replay --fleet."),
     poolTokens: poolTokens.optional().describe("Its own pool, in place of its role's."),
     rejection: oneOf(REJECTIONS).optional().describe("Its own engine, in place of the lane's."),
   }),
@@ -167,6 +168,13 @@ const lane = object({
   expect: dictionary(oneOf(VERDICTS), 'an object of request ids and verdicts').default({}),
 });
 
+const realPools = list(whole(LIMITS.minPoolTokens, 2 ** 32), 1, LIMITS.workers).describe('One for each worker.');
+const scaledFrom = object({
+  contextTokens: whole(LIMITS.minPoolTokens, 2 ** 32),
+  prefillPoolTokens: realPools,
+  decodePoolTokens: realPools,
+});
+
 const modelMend = expecting(`"copy", or a Hugging Face id such as "${USUAL_MODEL.id}"`);
 
 export const scenarioSchema = object({
@@ -182,6 +190,9 @@ export const scenarioSchema = object({
     .describe('"copy", the default, or a Llama-architecture model on Hugging Face.'),
   seed: whole(0, LIMITS.seed).default(1),
   deployment: object({ ...sizes, chunkTokens: chunkTokens.default(USUAL_CHUNK_TOKENS), ...behaviour }),
+  scaledFrom: scaledFrom
+    .optional()
+    .describe('The real sizes, where kvlab check --save had to shrink them. Only kvlab replay --fleet reads them.'),
   traffic: traffic.optional().describe('Generated requests, traffic-1 and up, that come before the listed ones.'),
   requests: list(request, 0, LIMITS.requests),
   lanes: list(lane, 1, LIMITS.lanes),

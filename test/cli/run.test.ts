@@ -1,9 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SaxesParser } from 'saxes';
 import { expect, test } from 'vitest';
 import { casePath } from '../support/cases';
-import { kvlab, onCpu, saved, scratch } from '../support/command';
+import { BUILT, kvlab, onCpu, saved, scratch } from '../support/command';
 import { builtIn, leakWithSecret } from '../support/scenarios';
 
 function readXml(name) {
@@ -49,11 +50,13 @@ test('--json has the promised shape', async () => {
   });
 });
 
-test('--junit says that an expected leak was reproduced', async () => {
+test('a JUnit case has one name whatever its outcome, and says that an expected leak was reproduced', async () => {
   await onCpu('leak', '--junit', 'reports/leak.xml');
   const tags = readXml('reports/leak.xml');
-  expect(tags('testcase')).toContainEqual({ classname: 'buggy', name: 'long: leak reproduced, as expected' });
+  for (const lane of ['buggy', 'fixed'])
+    expect(tags('testcase')).toContainEqual({ classname: `Over-length prompt.${lane}`, name: 'long' });
   expect(tags('failure')).toEqual([]);
+  expect(readFileSync(join(scratch, 'reports/leak.xml'), 'utf8')).toContain('leak reproduced, as expected');
 });
 
 test.each([
@@ -64,6 +67,7 @@ test.each([
   scenario.lanes[0].expect = expectation;
   expect((await onCpu(saved('finding.json', scenario), '--junit', 'finding.xml')).code).toBe(1);
   expect(readXml('finding.xml')('failure')).toEqual([{ message: expect.stringContaining(message) }]);
+  expect(readFileSync(join(scratch, 'finding.xml'), 'utf8')).toMatch(/<failure[^>]*>[^<]*HTTP 200, leaked/);
 });
 
 test('prompt text stays text in the terminal, JSON and XML', async () => {
@@ -76,6 +80,7 @@ test('prompt text stays text in the terminal, JSON and XML', async () => {
     expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
   }
   expect(readXml('hostile.xml')('a')).toEqual([]);
+  expect(readFileSync(join(scratch, 'hostile.xml'), 'utf8')).not.toContain('\u202e');
 });
 
 test.each([
@@ -92,6 +97,18 @@ test.each([
   const { code, stderr } = await kvlab(args);
   expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
   expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test.skipIf(!existsSync('/dev/full'))('a failed write is not taken for a finding', () => {
+  const stdio = ['ignore', openSync('/dev/full', 'w'), 'pipe'];
+  const { status, stderr } = spawnSync(process.execPath, [BUILT, 'scenarios'], { stdio, encoding: 'utf8' });
+  expect([status, stderr]).toEqual([2, expect.stringContaining('the disk is full')]);
+});
+
+test('an output never replaces the file behind standard input', () => {
+  const path = saved('piped.json', builtIn('leak'));
+  const { status } = spawnSync(process.execPath, [BUILT, 'run', '-', '--junit', path], { stdio: [openSync(path)] });
+  expect([status, JSON.parse(readFileSync(path, 'utf8'))]).toEqual([2, builtIn('leak')]);
 });
 
 test('a printed built-in runs as a file', async () => {

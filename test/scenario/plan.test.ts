@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { decodeText, parseJson } from '../../src/scenario/json';
+import { readJsonFile } from '../../src/scenario/json';
 import { planScenario } from '../../src/scenario/plan';
 import { scenarioSchema } from '../../src/scenario/schema';
 import { builtIn, resultOf, run } from '../support/scenarios';
 
-const planFile = (bytes) => planScenario(parseJson(decodeText(bytes)));
+const planFile = (bytes) => planScenario(readJsonFile(bytes));
 
 const traffic = { count: 2, tenants: ['a'], minTokens: 60, maxTokens: 60 };
 

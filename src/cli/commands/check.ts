@@ -17,9 +17,10 @@ import {
 import { readDeployment, scenarioNodes } from '../../tools/check/read';
 import { scenarioOf } from '../../tools/check/simulate';
 import { EXIT } from '../exit';
-import { loadScenario, readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
+import { loadScenario, readInput, withFileName } from '../files';
 import { repeated, wholeNumber } from '../options';
 import { checkJson, formatCheck } from '../output/check';
+import { guardOutputs, writeOutput } from '../outputs';
 import { withProgress } from '../progress';
 import { printableJson, terminalWidth } from '../terminal';
 
@@ -58,7 +59,7 @@ export const checkCommand = new Command('check')
     await withProgress('Reading', async (progress) => {
       for (const file of files) {
         progress(() => `file ${count(readings.length + 1)} of ${count(files.length)}`);
-        await refuseToOverwrite(file, options.save);
+        await guardOutputs([file], options);
         readings.push(await read(file));
       }
     });

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import colours from 'picocolors';
 import { inputError } from '../../base/errors';
 import { count, plural } from '../../base/format';
+import { printable } from '../../base/printable';
 import { ofRole } from '../../protocol/fleet';
 import type { Role } from '../../protocol/workers';
 import { configOf } from '../../run/scenario';
@@ -20,11 +21,11 @@ import {
   type SearchOptions,
 } from '../../tools/explore/search';
 import { EXIT } from '../exit';
-import { refuseToOverwrite, writeOutput } from '../files';
 import { loadPlan, type ModelOptions, weightsOption } from '../models/open';
 import { wholeNumber } from '../options';
+import { guardOutputs, writeOutput } from '../outputs';
 import { withProgress } from '../progress';
-import { hanging, pad, printable, printableJson, terminalWidth } from '../terminal';
+import { hanging, pad, printableJson, terminalWidth } from '../terminal';
 
 interface ExploreOptions extends SearchOptions, ModelOptions {
   lane?: string;
@@ -49,7 +50,7 @@ export const exploreCommand = new Command('explore')
   .option('--max-states <n>', 'where the search gives up', wholeNumber(1, 4_000_000), DEFAULT_SEARCH.maxStates)
   .addOption(weightsOption())
   .action(async (scenario: string, options: ExploreOptions) => {
-    await refuseToOverwrite(scenario, options.save);
+    await guardOutputs([scenario], options);
     const plan = await withProgress('Reading', (progress) =>
       loadPlan(scenario, { ...options, backend: 'symbolic' }, progress),
     );

@@ -12,9 +12,10 @@ import { LONGEST_TIMEOUT_SECONDS, probe } from '../../tools/probe/probe';
 import { isSized, type WorkerSettings } from '../../tools/probe/sizes';
 import { CONFIRM_FLAG, checkTarget } from '../../tools/probe/target';
 import { EXIT } from '../exit';
-import { readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
+import { readInput, withFileName } from '../files';
 import { jsonObject, wholeNumber } from '../options';
 import { formatProbe, probeJson, probeJunit } from '../output/probe';
+import { guardOutputs, writeOutput } from '../outputs';
 import { withProgress } from '../progress';
 import { printableJson, terminalWidth } from '../terminal';
 
@@ -67,7 +68,7 @@ export const probeCommand = new Command('probe')
   .action(async (flags: ProbeFlags) => {
     const url = checkTarget(flags.url, flags.iOperateThisServer ?? false);
     const keys = { A: keyOf('A') ?? keyOf('B'), B: keyOf('B') ?? keyOf('A') };
-    for (const file of flags.sizes ?? []) await refuseToOverwrite(file, flags.junit);
+    await guardOutputs(flags.sizes ?? [], flags);
     const options: ProbeOptions = {
       url,
       keys,

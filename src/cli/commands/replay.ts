@@ -5,9 +5,10 @@ import { exposuresCsv, isHarmed } from '../../tools/replay/exposures';
 import { checkSizes } from '../../tools/replay/replay';
 import { INVENTED_TENANTS, readTraffic, type TrafficOptions } from '../../tools/replay/traffic';
 import { EXIT } from '../exit';
-import { readInput, refuseToOverwrite, withFileName, writeOutput } from '../files';
+import { readInput, withFileName } from '../files';
 import { wholeNumber } from '../options';
 import { formatReplay, replayJson } from '../output/replay';
+import { guardOutputs, writeOutput } from '../outputs';
 import { withProgress } from '../progress';
 import { replayOnTwoThreads } from '../replay-threads';
 import { printableJson, terminalWidth } from '../terminal';
@@ -45,7 +46,7 @@ export const replayCommand = new Command('replay')
   )
   .option('--seed <number>', 'for dealing out invented tenants', wholeNumber(0, LIMITS.seed), 1)
   .action(async (file: string, options: ReplayOptions) => {
-    await refuseToOverwrite(file, options.csv);
+    await guardOutputs([file], options);
     const sizes = checkSizes({
       contextTokens: options.context,
       prefillPoolTokens: options.prefillPool,

@@ -1,4 +1,4 @@
-import { basename, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { Command, Option } from 'commander';
 import { wasCutShort } from '../../audit/report';
 import { countFindings, isFinding, type RequestResult, type RunResult } from '../../audit/results';
@@ -9,7 +9,6 @@ import { describeCut, describeExpectation, explainVerdict } from '../../text/ver
 import { MOST_TRIALS, runTrials } from '../../tools/trials/trials';
 import { BACKEND_CHOICES, type BackendChoice, runnerFor } from '../backends';
 import { EXIT } from '../exit';
-import { refuseToOverwrite, writeOutput } from '../files';
 import { formatJunit, type TestSuite } from '../junit';
 import { loadPlan, type ModelOptions, modelOption, weightsOption } from '../models/open';
 import { wholeNumber } from '../options';
@@ -18,6 +17,7 @@ import { formatReport } from '../output/report';
 import { runJson } from '../output/run-json';
 import { formatRun } from '../output/run-text';
 import { countTrialFindings, formatTrials, trialsJson } from '../output/trials';
+import { guardOutputs, writeOutput } from '../outputs';
 import { withProgress } from '../progress';
 import { printableJson, shellQuoted, terminalWidth } from '../terminal';
 
@@ -49,10 +49,7 @@ export const runCommand = new Command('run')
   .action(async (scenario: string, options: RunOptions) => {
     const { junit, report, trials } = options;
     if (trials !== undefined) return tally(scenario, trials, options);
-    for (const output of [junit, report]) await refuseToOverwrite(scenario, output);
-    if (junit !== undefined && report !== undefined && resolve(junit) === resolve(report)) {
-      throw inputError('is also the --junit file. Choose another name.', '--report');
-    }
+    await guardOutputs([scenario], options);
     const [plan, run] = await withProgress('Running', async (progress) => {
       const plan = await loadPlan(scenario, options, progress);
       return [plan, await runnerFor(options.backend)(plan, progress)] as const;
@@ -101,6 +98,7 @@ function saidTo(request: RequestResult): string {
 function suitesOf(run: RunResult): TestSuite[] {
   return run.lanes.map((lane) => ({
     name: lane.name,
+    className: `${run.title}.${lane.name}`,
     properties: {
       model: run.model,
       backend: describeBackend(run),
@@ -111,9 +109,9 @@ function suitesOf(run: RunResult): TestSuite[] {
       const outcome = describeExpectation(request, run.backend);
       const evidence = `HTTP ${request.status ?? 'none'}, ${request.verdict}: ${explainVerdict(request)}${wasCutShort(request) ? `. ${describeCut(request)}` : ''}`;
       return {
-        name: `${request.id}: ${outcome}`,
+        name: request.id,
         failure: isFinding(request, run.backend) ? `${outcome} (${evidence})` : null,
-        output: `${evidence}\n${saidTo(request)}`,
+        output: `${outcome}\n${evidence}\n${saidTo(request)}`,
       };
     }),
   }));

@@ -4,6 +4,7 @@ import colours from 'picocolors';
 import { didHarm } from '../../audit/report';
 import { inputError } from '../../base/errors';
 import { count, listNames, plural } from '../../base/format';
+import { printable } from '../../base/printable';
 import { cpuBackend } from '../../kv/host/store';
 import type { EngineConfig } from '../../protocol/config';
 import { configOf, prepareModel, type Runnable } from '../../run/scenario';
@@ -18,7 +19,7 @@ import { wholeNumber } from '../options';
 import { curlLine } from '../output/curl';
 import type { ReportProgress } from '../progress';
 import { withProgress } from '../progress';
-import { printable, table } from '../terminal';
+import { table } from '../terminal';
 
 const USUAL_PORT = 4690;
 const MAX_CURL_LINES = 6;

@@ -1,5 +1,6 @@
 import colours from 'picocolors';
 import { listNames } from '../../base/format';
+import { printable } from '../../base/printable';
 import type { Assessment } from '../../tools/check/assessment';
 import { type Node, nameOf, rejectionOf, type Settings, settingsOf } from '../../tools/check/node';
 import {
@@ -10,7 +11,7 @@ import {
   RESULT_HEADLINES,
   summarise,
 } from '../../tools/check/wording';
-import { hanging, printable, table } from '../terminal';
+import { hanging, table } from '../terminal';
 
 const PAINTS = { risk: colours.red, unknown: colours.yellow, note: colours.dim, ok: colours.green };
 

@@ -1,9 +1,10 @@
+import { printable } from '../../base/printable';
 import { textPieces } from '../../base/text-pieces';
 import type { Tokenizer } from '../../models/tokenizer';
 import { ROLES } from '../../protocol/workers';
 import type { PlannedRequest } from '../../scenario/types';
 import { workerHeader } from '../../tools/serve/pins';
-import { printable, shellQuoted } from '../terminal';
+import { shellQuoted } from '../terminal';
 
 const FILLER_WORD = ' the';
 const APIS = {

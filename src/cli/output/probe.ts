@@ -49,7 +49,7 @@ export function probeJunit(result: ProbeResult): string {
     output: detail,
   }));
   const properties = { result: result.outcome, seed: String(result.seed), notProved: notProved(result).join(' ') };
-  return formatJunit('kvlab probe', [{ name: 'probe', properties, cases }]);
+  return formatJunit('kvlab probe', [{ name: 'probe', className: 'probe', properties, cases }]);
 }
 
 export function formatProbe(result: ProbeResult, width: number): string {

@@ -1,6 +1,6 @@
 import type { RequestResult } from '../../audit/results';
+import { printable } from '../../base/printable';
 import { type Marked, markedReply, quotedRequests } from '../../text/quotes';
-import { printable } from '../terminal';
 
 const MAX_QUOTED_REQUESTS = 6;
 

@@ -6,6 +6,7 @@ import { version } from '../../../package.json';
 import { didHarm, wasCutShort } from '../../audit/report';
 import { countFindings, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
 import { count, listNames, plural } from '../../base/format';
+import { printable } from '../../base/printable';
 import { required } from '../../base/required';
 import { checkContext, limitFor } from '../../protocol/config';
 import { isTrained } from '../../protocol/models';
@@ -15,7 +16,7 @@ import { describeError } from '../../text/errors';
 import { describeBackend, describeLane, describePools } from '../../text/lanes';
 import { quotedRequests } from '../../text/quotes';
 import { describeRoute, describeWork, explainVerdict, QUOTE_CAVEAT } from '../../text/verdicts';
-import { printable, shorten } from '../terminal';
+import { shorten } from '../terminal';
 import styles from './report.css?raw';
 
 /** What fits on one sheet. */

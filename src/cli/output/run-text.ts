@@ -2,6 +2,7 @@ import colours from 'picocolors';
 import { didHarm, wasCutShort } from '../../audit/report';
 import { countFindings, isFinding, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
 import { count, plural } from '../../base/format';
+import { printable } from '../../base/printable';
 import { required } from '../../base/required';
 import type { EngineConfig } from '../../protocol/config';
 import { isTrained } from '../../protocol/models';
@@ -15,7 +16,7 @@ import {
   explainVerdict,
   QUOTE_CAVEAT,
 } from '../../text/verdicts';
-import { columnWidth, printable, sideBySide, wrap } from '../terminal';
+import { columnWidth, sideBySide, wrap } from '../terminal';
 import { replyLines } from './quotes';
 
 const MIN_COLUMN_WIDTH = 30;

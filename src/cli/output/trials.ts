@@ -1,10 +1,11 @@
 import colours from 'picocolors';
 import { sum } from '../../base/collections';
 import { count, plural } from '../../base/format';
+import { printable } from '../../base/printable';
 import { describeRunner } from '../../text/lanes';
 import { QUOTE_CAVEAT } from '../../text/verdicts';
 import type { LaneTally, Tally } from '../../tools/trials/trials';
-import { hanging, printable, shorten, table, wrap } from '../terminal';
+import { hanging, shorten, table, wrap } from '../terminal';
 import { replyLines } from './quotes';
 import { quotesJson } from './run-json';
 

@@ -1,9 +1,10 @@
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
 import { countLines } from '../../base/json-objects';
+import { decodeText } from '../../base/text';
 import { poolTokens } from '../../protocol/config';
 import { ROLES } from '../../protocol/workers';
-import { decodeText, parseJson } from '../../scenario/json';
+import { parseJson } from '../../scenario/json';
 import { deploymentOf } from '../../scenario/lanes';
 import { checkScenario } from '../../scenario/plan';
 import type { Scenario } from '../../scenario/types';
@@ -21,7 +22,7 @@ const DEFERRED_RELEASE_OFF =
 
 /** No error from here quotes a log, as any part of one may be a key. */
 export function readDeployment(file: string, bytes: Uint8Array): Reading {
-  const contents = decodeText(bytes, 'utf-8');
+  const contents = decodeText(bytes);
   if (contents.trim() === '') throw inputError('The file is empty.');
   const text = contents.includes('\n') ? contents : contents.replaceAll('\r', '\n');
   const startUps = new StartUps();

@@ -2,7 +2,7 @@ import { inputError } from '../../base/errors';
 import { count, quote } from '../../base/format';
 import { parseWhole } from '../../base/numbers';
 import { seededRandom } from '../../base/random';
-import { decodeText } from '../../scenario/json';
+import { decodeText } from '../../base/text';
 import { LIMITS, type TimeUnit } from '../../scenario/limits';
 import { badLine, type Row, readRows } from './rows';
 import { arrivalsMs, type TimeCell } from './times';
@@ -44,7 +44,7 @@ export function readTraffic(
   const requests: TracedRequest[] = [];
   const times: TimeCell[] = [];
   let tenantColumn: string | null = null;
-  readRows(decodeText(bytes, 'windows-1252'), (row) => {
+  readRows(decodeText(bytes), (row) => {
     const { line, unit, time = '', id, tenant = '' } = row;
     if (requests.length === MAX_TRACE_REQUESTS)
       throw inputError(`It has over ${count(MAX_TRACE_REQUESTS)} requests. Split it.`);

@@ -8,7 +8,7 @@ import type { RunProgress } from '../../run/progress';
 import { modelOf, runScenario } from '../../run/scenario';
 import { isEditable } from '../../scenario/editable';
 import { UNKNOWN_FIELD } from '../../scenario/fields';
-import { checkFileSize, decodeText, parseJson } from '../../scenario/json';
+import { checkFileSize, readJsonFile } from '../../scenario/json';
 import { checkScenario, planScenario } from '../../scenario/plan';
 import type { ScenarioFile } from '../../scenario/types';
 import type { TrafficOptions } from '../../tools/replay/traffic';
@@ -33,7 +33,7 @@ function later<Name extends keyof Tools>(name: Name) {
 function readChecked<T>(bytes: Uint8Array, check: (file: unknown) => unknown): Promise<Answer<T>> {
   return answer(async () => {
     checkFileSize(bytes.length);
-    const file = parseJson(decodeText(bytes));
+    const file = readJsonFile(bytes);
     await check(file);
     return file as T;
   });
