@@ -1,5 +1,6 @@
 // What both front ends say and write about a replay.
 import { csvFormatRows, descending, rollups } from 'd3';
+import { textCell } from '../../base/csv';
 import { count, plural } from '../../base/format';
 import { required } from '../../base/required';
 import { promptLimit } from '../../protocol/config';
@@ -77,18 +78,12 @@ export function caveats({ traffic, sizes, lanes }: Replay): string[] {
   ].filter((line) => line !== false);
 }
 
-/** A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
-function asText(cell: string): string {
-  const visible = cell.replace(/\p{Cc}/gu, ' ');
-  return /^\s*[=+\-@＝＋－＠]/.test(visible) ? `'${visible}` : visible;
-}
-
 /** One row for each exposed response and request that it read. Programs depend on these columns: add only at the end. */
 export function exposuresCsv(replay: Replay): string {
   const columns = ['line', 'id', 'tenant', 'at_ms', 'prompt_tokens'];
   const cells = (index: number): string[] => {
     const { line, id, tenant, at, promptTokens } = requestAt(replay, index);
-    return [String(line), asText(id ?? ''), asText(tenant), String(at), String(promptTokens)];
+    return [String(line), textCell(id ?? ''), textCell(tenant), String(at), String(promptTokens)];
   };
   const header = [
     'lane',
