@@ -1,7 +1,9 @@
 // Small invented logs, in the engines' formats.
-import { assess } from '../../src/tools/check/findings';
-import { combine, settingsOf, supply } from '../../src/tools/check/node';
-import { readDeployment } from '../../src/tools/check/read';
+import { settingsOf } from '../../src/tools/check/facts';
+import { assess } from '../../src/tools/check/judge/assess';
+import { supply } from '../../src/tools/check/node';
+import { readFile } from '../../src/tools/check/read/file';
+import { survey } from '../../src/tools/check/survey';
 
 export const SECRET = 'sk-invented-0123456789';
 
@@ -20,14 +22,18 @@ export const serverInfo = (fields) =>
     2,
   );
 
-export const nodesOf = (...texts) =>
-  combine(texts.map((text, index) => readDeployment(`file${index}`, new TextEncoder().encode(text))));
-export const read = (text) => nodesOf(text).map(settingsOf);
-export const told = (nodes, settings) => nodes.map((node) => supply(node, settings));
-export const found = (nodes, level) =>
-  assess(nodes)
+/** A file is its text, or a name and a text. */
+export async function surveyOf(...files) {
+  const named = files.map((file, index) => (Array.isArray(file) ? file : [`file${index}`, file]));
+  return survey(await Promise.all(named.map(([name, text]) => readFile(name, [Buffer.from(text)]))));
+}
+export const read = async (...files) => (await surveyOf(...files)).nodes.map(settingsOf);
+export const told = (found, settings) => ({ ...found, nodes: found.nodes.map((node) => supply(node, settings)) });
+export const found = (surveyed, level) =>
+  assess(surveyed)
     .findings.filter((finding) => finding.level === level)
     .map(({ id }) => id);
+export const SOUND = { version: '0.5.23', transferBackend: 'mooncake' };
 export const allocated = (tokens, rank) =>
   `[2026-01-01 09:03:00 TP${rank}] KV Cache is allocated. dtype: torch.bfloat16, #tokens: ${tokens}, K size: 1.00 GB`;
 export const rejected = (limit) =>

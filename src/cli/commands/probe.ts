@@ -2,8 +2,9 @@ import { randomInt } from 'node:crypto';
 import { Command } from 'commander';
 import { inputError } from '../../base/errors';
 import { LIMITS } from '../../scenario/limits';
-import { combine, settingsOf } from '../../tools/check/node';
-import { readDeployment } from '../../tools/check/read';
+import { settingsOf } from '../../tools/check/facts';
+import { readFile } from '../../tools/check/read/file';
+import { survey } from '../../tools/check/survey';
 import { REPLY_TOKENS } from '../../tools/probe/asker';
 import { REQUEST_BUDGET } from '../../tools/probe/http';
 import type { Account } from '../../tools/probe/markers';
@@ -12,7 +13,7 @@ import { LONGEST_TIMEOUT_SECONDS, probe } from '../../tools/probe/probe';
 import { isSized, type WorkerSettings } from '../../tools/probe/sizes';
 import { CONFIRM_FLAG, checkTarget } from '../../tools/probe/target';
 import { EXIT } from '../exit';
-import { readInput, withFileName } from '../files';
+import { chunksOf, withFileName } from '../files';
 import { jsonObject, wholeNumber } from '../options';
 import { formatProbe, probeJson, probeJunit } from '../output/probe';
 import { guardOutputs, writeOutput } from '../outputs';
@@ -68,7 +69,7 @@ export const probeCommand = new Command('probe')
   .action(async (flags: ProbeFlags) => {
     const url = checkTarget(flags.url, flags.iOperateThisServer ?? false);
     const keys = { A: keyOf('A') ?? keyOf('B'), B: keyOf('B') ?? keyOf('A') };
-    await guardOutputs(flags.sizes ?? [], flags);
+    await guardOutputs(flags.sizes ?? [], flags, () => false);
     const options: ProbeOptions = {
       url,
       keys,
@@ -101,8 +102,8 @@ function keyOf(tenant: Account): string | undefined {
 async function workersIn(files: readonly string[]): Promise<WorkerSettings[]> {
   const workers: WorkerSettings[] = [];
   for (const file of files) {
-    const reading = await withFileName(file, async () => readDeployment(file, await readInput(file, LIMITS.logBytes)));
-    const sized = combine([reading]).map(settingsOf).filter(isSized);
+    const reading = await withFileName(file, () => readFile(file, chunksOf(file, LIMITS.logBytes)));
+    const sized = survey([reading]).nodes.map(settingsOf).filter(isSized);
     const placed = sized.filter(({ role }) => role === 'prefill' || role === 'decode');
     if (placed.length === 0) {
       const lack = sized.length > 0 ? 'does not say whether its worker is prefill or decode' : 'gives no worker’s pool';

@@ -1,84 +1,116 @@
 import colours from 'picocolors';
-import { listNames } from '../../base/format';
+import { count, listNames } from '../../base/format';
 import { printable } from '../../base/printable';
 import type { Assessment } from '../../tools/check/assessment';
-import { type Node, nameOf, rejectionOf, type Settings, settingsOf } from '../../tools/check/node';
+import type { Settings } from '../../tools/check/facts';
 import {
-  ENGINE_NAMES,
-  factRows,
+  type Action,
+  actionsOf,
   groupFindings,
+  groupNodes,
+  type NodeGroup,
+  suspectNodes,
+} from '../../tools/check/groups';
+import { fileLabel, type Node, nameOf } from '../../tools/check/node';
+import {
+  describeEngine,
+  factRows,
   LEVEL_NAMES,
+  notAssessed,
   RESULT_HEADLINES,
   summarise,
 } from '../../tools/check/wording';
 import { hanging, table } from '../terminal';
 
 const PAINTS = { risk: colours.red, unknown: colours.yellow, note: colours.dim, ok: colours.green };
+const MOST_REJECTED = 30;
 
 const FLAGS: Partial<Record<keyof Settings, string>> = {
   role: '--role',
   poolTokens: '--pool',
   contextTokens: '--context',
-  version: '--engine-version (and --patched for a backport)',
+  version: '--engine-version',
+  transferBackend: '--transfer-backend',
   deferredRelease: '--deferred-release',
+  autoTruncate: '--auto-truncate',
 };
 
-/** The output of `kvlab check --json`. Programs depend on every field here: add, but never change or remove. */
-export function checkJson({ result, nodes, findings }: Assessment) {
-  return {
-    version: 1,
-    result,
-    nodes: nodes.map(nodeJson),
-    findings: findings.map(({ id, level, node, message, advice, promptTokens }) => ({
-      id,
-      level,
-      node,
-      message,
-      advice,
-      promptTokens,
-    })),
-  };
-}
-
-function nodeJson(node: Node) {
-  const values = settingsOf(node);
-  const known = <Name extends keyof Settings>(...names: Name[]) =>
-    Object.fromEntries(names.map((name) => [name, values[name] ?? null]));
-  return {
-    file: node.file,
-    part: node.part,
-    engine: node.engine,
-    ...known('role', 'poolTokens', 'contextTokens', 'version', 'pageTokens'),
-    rejection: node.engine === 'vllm' ? null : (rejectionOf(node) ?? null),
-    defences: known('autoTruncate', 'deferredRelease', 'checksum', 'canary'),
-    lines: Object.fromEntries(Object.entries(node.facts).flatMap(([name, { line }]) => (line ? [[name, line]] : []))),
-  };
-}
-
 export function formatCheck(assessment: Assessment, width: number): string {
-  const findings = groupFindings(assessment).flatMap(({ finding: { level, message, advice, needs }, where }) => {
-    const lead = PAINTS[level](LEVEL_NAMES[level].padEnd(9));
-    const flags =
-      needs.length > 0 ? ` Or say what you know with ${listNames(needs.map((name) => FLAGS[name] ?? name))}.` : '';
-    return [
-      hanging(lead, `${colours.bold(printable(listNames(where)))}: ${message}`, width),
-      ...(advice ? [hanging(`${' '.repeat(9)}→ `, advice + flags, width)] : []),
-    ];
-  });
   const { result, nodes } = assessment;
-  const headline = `${colours.bold(PAINTS[result](`${RESULT_HEADLINES[result]}.`))} ${summarise(assessment)}`;
-  return [...nodes.map(formatNode), findings.join('\n'), hanging('', headline, width)].filter(Boolean).join('\n\n');
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [[colours.bold(title), ...lines].join('\n')] : [];
+  const findings = groupFindings(assessment).map(({ finding: { level, message, scenarios }, where }) => {
+    const see = scenarios.length > 0 ? colours.dim(` See it: kvlab run ${scenarios.join(' | ')}`) : '';
+    return hanging(
+      `  ${PAINTS[level](LEVEL_NAMES[level].padEnd(9))}`,
+      `${colours.bold(printable(where))}: ${message}${see}`,
+      width,
+    );
+  });
+  const actions = actionsOf(assessment).map((action, index) => ({
+    level: action.level,
+    text: formatAction(action, index, width),
+  }));
+  const fleet = groupNodes(nodes);
+  return [
+    hanging('', `${colours.bold(PAINTS[result](`${RESULT_HEADLINES[result]}.`))} ${summarise(assessment)}`, width),
+    ...section('Findings', findings),
+    ...section(
+      'What to do, in order',
+      actions.filter(({ level }) => level !== 'note').map(({ text }) => text),
+    ),
+    ...section(
+      'Precautions',
+      actions.filter(({ level }) => level === 'note').map(({ text }) => text),
+    ),
+    ...suspectNodes(assessment).flatMap((node) =>
+      section(`Rejected by ${printable(nameOf(node))}`, formatRejected(node)),
+    ),
+    ...section(
+      'Seen, and not assessed',
+      notAssessed(assessment).map((text) => hanging('  ', printable(text), width)),
+    ),
+    ...fleet.filter(({ nodes: [{ engine }] }) => engine).map((group) => formatGroup(group, width)),
+  ].join('\n\n');
 }
 
-function formatNode(node: Node): string {
-  const rows = factRows(node).map(({ label, value, source }) => [
+function formatAction({ text, flag, needs }: Action, index: number, width: number): string {
+  const instead =
+    needs.length > 0
+      ? ` Or say what you know with ${listNames(
+          needs.map((name) => FLAGS[name] ?? name),
+          8,
+        )}.`
+      : '';
+  return hanging(`${index + 1}. `.padStart(5), text + instead, width) + (flag ? `\n       ${colours.cyan(flag)}` : '');
+}
+
+function formatRejected({ rejected }: Node): string[] {
+  const all = rejected ?? [];
+  const rows = all
+    .slice(0, MOST_REJECTED)
+    .map(({ time, id, promptTokens, line }) => [
+      '',
+      time ?? 'no time',
+      id ?? 'no id',
+      `${count(promptTokens)} tokens`,
+      colours.dim(`line ${count(line)}`),
+    ]);
+  return [
+    ...table(rows),
+    ...(all.length > MOST_REJECTED ? [`  And ${count(all.length - MOST_REJECTED)} more, which --json lists.`] : []),
+  ];
+}
+
+function formatGroup({ title, nodes }: NodeGroup, width: number): string {
+  const [first] = nodes;
+  const rows = factRows(first).map(({ label, value, source }) => [
     '',
     label,
     value ?? colours.yellow('unknown'),
-    colours.dim(source),
+    colours.dim(printable(source)),
   ]);
-  return [
-    `${colours.bold(printable(nameOf(node)))}: ${node.engine ? ENGINE_NAMES[node.engine] : 'unknown engine'}`,
-    ...table(rows),
-  ].join('\n');
+  const names = nodes.length > 1 ? nodes.map(nameOf) : [nameOf(first), ...first.files.slice(1).map(fileLabel)];
+  const from = `${describeEngine(first)}, from ${printable(listNames([...new Set(names)], 8))}${nodes.length > 1 ? '. Lines are the first one’s.' : ''}`;
+  return [hanging(`${colours.bold(title)}: `, from, width), ...table(rows)].join('\n');
 }

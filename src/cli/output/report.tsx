@@ -1,7 +1,6 @@
-// One page for a review board. It is static HTML with no script, and loads nothing.
+// One page about a run, for a review board.
 
 import type { JSX } from 'preact';
-import { render } from 'preact-render-to-string';
 import { version } from '../../../package.json';
 import { didHarm, wasCutShort } from '../../audit/report';
 import { countFindings, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
@@ -17,13 +16,13 @@ import { describeBackend, describeLane, describePools } from '../../text/lanes';
 import { quotedRequests } from '../../text/quotes';
 import { describeRoute, describeWork, explainVerdict, QUOTE_CAVEAT } from '../../text/verdicts';
 import { shorten } from '../terminal';
-import styles from './report.css?raw';
+import { renderSheet } from './sheet';
 
 /** What fits on one sheet. */
 const MOST = { cards: 4, quotedRequests: 2, replyCharacters: 200, descriptionCharacters: 400 };
 
 export function formatReport(run: RunResult, plan: Plan, command: string): string {
-  return `<!doctype html>\n${render(<Report run={run} plan={plan} command={command} />)}\n`;
+  return renderSheet(`${printable(run.title)}: simulation report`, <Report run={run} plan={plan} command={command} />);
 }
 
 function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: string }): JSX.Element {
@@ -36,64 +35,56 @@ function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: s
     );
   const [harmedLanes, soundLanes] = [lanesWhere(true), lanesWhere(false)];
   return (
-    <html lang="en">
-      <head>
-        <meta charset="utf-8" />
-        <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>{printable(run.title)}: simulation report</title>
-        <style dangerouslySetInnerHTML={{ __html: styles }} />
-      </head>
-      <body>
-        <h1>{printable(run.title)}</h1>
-        <p class="simulated">
-          <b>This is a simulation.</b> It ran a model of a serving engine, with{' '}
-          {isTrained(run.model) ? shorten(run.model, 80) : 'a toy language model'} and invented tenants and secrets. It
-          shows how a failure and its fix behave, and is no evidence about any real deployment.
-        </p>
-        {run.description && <p>{shorten(run.description, MOST.descriptionCharacters)}</p>}
-        <p>
-          <b>
-            {harmedLanes && `Requests were harmed in ${harmedLanes}. `}
-            {soundLanes && `None was harmed in ${soundLanes}.`}
-          </b>{' '}
-          {findings > 0 ? (
-            <b class="bad">The scenario does not expect {plural(findings, 'result')} here.</b>
-          ) : (
-            'That is what the scenario expects.'
-          )}
-        </p>
-        <h2>Lanes</h2>
-        <table>
-          <thead>
-            <tr>
-              {['Lane', 'Context', 'Prefill pool', 'Decode pool', 'Harmed', 'Healthy traffic served'].map((heading) => (
-                <th key={heading}>{heading}</th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {run.lanes.map((lane) => (
-              <LaneRow key={lane.name} lane={lane} healthy={healthy} />
+    <>
+      <h1>{printable(run.title)}</h1>
+      <p class="simulated">
+        <b>This is a simulation.</b> It ran a model of a serving engine, with{' '}
+        {isTrained(run.model) ? shorten(run.model, 80) : 'a toy language model'} and invented tenants and secrets. It
+        shows how a failure and its fix behave, and is no evidence about any real deployment.
+      </p>
+      {run.description && <p>{shorten(run.description, MOST.descriptionCharacters)}</p>}
+      <p>
+        <b>
+          {harmedLanes && `Requests were harmed in ${harmedLanes}. `}
+          {soundLanes && `None was harmed in ${soundLanes}.`}
+        </b>{' '}
+        {findings > 0 ? (
+          <b class="bad">The scenario does not expect {plural(findings, 'result')} here.</b>
+        ) : (
+          'That is what the scenario expects.'
+        )}
+      </p>
+      <h2>Lanes</h2>
+      <table>
+        <thead>
+          <tr>
+            {['Lane', 'Context', 'Prefill pool', 'Decode pool', 'Harmed', 'Healthy traffic served'].map((heading) => (
+              <th key={heading}>{heading}</th>
             ))}
-          </tbody>
-        </table>
-        <small>
-          Every lane gets the same {plural(plan.requests.length, 'request')}. A healthy one has no injected fault and is
-          within every lane’s limits; it counts as served only if its answer is correct. Sizes are in tokens.
-          {cutShort > 0 && ` Decode’s pool cut ${count(cutShort)} of the replies short.`}
-        </small>
-        <BeforeAndAfter run={run} />
-        <h2>To run it again</h2>
-        <code>{printable(command)}</code>
-        <small>
-          KV Leak Lab {version}, seed {plan.scenario.seed}, on {printable(describeBackend(run))}. With this release, the
-          webgpu and cpu back ends give these SHA-256 digests of each lane’s events and tokens
-          {isTrained(run.model) && ', unless a GPU’s rounding tips a near tie'}
-          {run.backend === 'symbolic' && ' (symbolic, used here, has no tokens and gives its own)'}:
-        </small>
-        <code>{run.lanes.map(({ digest, name }) => `${digest}  ${shorten(name, 24)}`).join('\n')}</code>
-      </body>
-    </html>
+          </tr>
+        </thead>
+        <tbody>
+          {run.lanes.map((lane) => (
+            <LaneRow key={lane.name} lane={lane} healthy={healthy} />
+          ))}
+        </tbody>
+      </table>
+      <small>
+        Every lane gets the same {plural(plan.requests.length, 'request')}. A healthy one has no injected fault and is
+        within every lane’s limits; it counts as served only if its answer is correct. Sizes are in tokens.
+        {cutShort > 0 && ` Decode’s pool cut ${count(cutShort)} of the replies short.`}
+      </small>
+      <BeforeAndAfter run={run} />
+      <h2>To run it again</h2>
+      <code>{printable(command)}</code>
+      <small>
+        KV Leak Lab {version}, seed {plan.scenario.seed}, on {printable(describeBackend(run))}. With this release, the
+        webgpu and cpu back ends give these SHA-256 digests of each lane’s events and tokens
+        {isTrained(run.model) && ', unless a GPU’s rounding tips a near tie'}
+        {run.backend === 'symbolic' && ' (symbolic, used here, has no tokens and gives its own)'}:
+      </small>
+      <code>{run.lanes.map(({ digest, name }) => `${digest}  ${shorten(name, 24)}`).join('\n')}</code>
+    </>
   );
 }
 

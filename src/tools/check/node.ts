@@ -1,81 +1,62 @@
-import { parseWhole } from '../../base/numbers';
-import type { Rejection } from '../../protocol/config';
-import { LIMIT_MARGIN_TOKENS, limitFor } from '../../protocol/config';
+// One worker, and what follows from its facts alone.
+import { LIMIT_MARGIN_TOKENS, limitFor, type Rejection } from '../../protocol/config';
+import {
+  type Engine,
+  type Fact,
+  type Facts,
+  type RejectedRequest,
+  type Settings,
+  type Sighting,
+  settingsOf,
+} from './facts';
+import { traitOf } from './releases';
 
-export const NODE_ROLES = ['prefill', 'decode', 'unified'] as const;
-export const PATCHES = ['after-forward', 'at-admission'] as const;
-export const MAX_TOKENS = 2 ** 32;
-
-/** All that is ever taken from a file: numbers and words of our own. So nothing that is kept can hold a key. */
-export interface Settings {
-  role: (typeof NODE_ROLES)[number];
-  poolTokens: number;
-  contextTokens: number;
-  /** The shortest prompt that the node rejects, where it said so itself. */
-  limitTokens: number;
-  /** `--max-total-tokens`: the pool is no larger. */
-  maxPoolTokens: number;
-  pageTokens: number;
-  /** `--num-reserved-decode-tokens`. */
-  reservedTokens: number;
-  version: string;
-  /** A fix that the version alone would not have. */
-  patch: (typeof PATCHES)[number];
-  autoTruncate: boolean;
-  deferredRelease: boolean;
-  checksum: 'off' | 'requested';
-  canary: 'off' | 'requested' | 'active';
-}
-
-export interface Fact<Value> {
-  value: Value;
-  /** Null where the user supplied it, or a scenario did. */
-  line: number | null;
-  /** What on that line gave it, in our words. */
-  source: string;
-  /** It rests on something being absent, so what the user says outranks it. */
-  inferred?: boolean;
-}
-
-/** What is missing is unknown. */
-export type Facts = { [Name in keyof Settings]?: Fact<Settings[Name]> };
+/** Our own allowance, of the largest page, before a logged limit counts as less than the sizes give. */
+export const LIMIT_SLACK_TOKENS = 256 + LIMIT_MARGIN_TOKENS;
 
 export interface Node {
-  file: string;
-  /** Tells it from the other nodes in its file. */
+  /** Every file about it, in the order given. */
+  files: [string, ...string[]];
+  /** Tells it from the other nodes of its first file. */
   part: string | null;
-  engine: 'sglang' | 'vllm' | 'simulated' | null;
+  engine: Engine | null;
   facts: Facts;
+  /** How many a manifest asks for, beyond those that have files of their own. */
+  replicas: number;
+  /** Null where no log of it was read. */
+  rejected: RejectedRequest[] | null;
+  sightings: Sighting[];
   /** Settings where the user said one thing and the file another. */
   disputed?: (keyof Settings)[];
 }
 
-export interface Reading {
-  file: string;
+/** All that the files of one command show. */
+export interface Survey {
   nodes: Node[];
-  /** What /v1/models or a list of variables says, which holds for the nodes of other files too. */
-  shared: Facts;
+  /** The files that show a router. */
+  routers: string[];
+  /** Files that were understood, and have no bearing. */
+  asides: string[];
+  /** What /v1/models offers to clients. */
+  listedContext?: Fact<number>;
+  /** Stands in where no node is a decode node. */
+  decodePoolTokens?: number;
 }
 
-/** The nodes of several files as one deployment. A model list with no node beside it stands for an unknown one. */
-export function combine(readings: readonly Reading[]): Node[] {
-  const shared: Facts = Object.assign({}, ...readings.map((reading) => reading.shared));
-  const nodes = readings.flatMap((reading) => reading.nodes);
-  if (nodes.length === 0) return readings.map(({ file }) => ({ file, part: null, engine: null, facts: shared }));
-  return nodes.map((node) => ({ ...node, facts: withDerivedSizes({ ...shared, ...node.facts }) }));
+export const fileLabel = (file: string): string => (file === '-' ? 'standard input' : file);
+
+export function nameOf({ files: [file], part }: Node): string {
+  return part === null ? fileLabel(file) : `${fileLabel(file)} (${part})`;
 }
 
-export function nameOf({ file, part }: Node): string {
-  const name = file === '-' ? 'standard input' : file;
-  return part === null ? name : `${name} (${part})`;
-}
+export const roleOf = (node: Node): Settings['role'] | undefined => node.facts.role?.value;
 
-export function settingsOf({ facts }: Pick<Node, 'facts'>): Partial<Settings> {
-  return Object.fromEntries(Object.entries(facts).map(([name, { value }]) => [name, value]));
-}
+/** An SGLang node that is, or may be, one side of a handoff. */
+export const handsOver = (node: Node): boolean => node.engine === 'sglang' && roleOf(node) !== 'unified';
 
-/** Fills what the file left unknown. The file wins where it spoke. */
+/** Fills what the files left unknown. A file wins where it spoke. */
 export function supply(node: Node, told: Partial<Settings>): Node {
+  if (node.engine === 'simulated') return node;
   const given = Object.entries(told).filter(([, value]) => value !== undefined) as [keyof Settings, unknown][];
   const facts: Facts = Object.fromEntries(
     given.map(([name, value]) => [name, { value, line: null, source: 'you said so' }]),
@@ -83,74 +64,99 @@ export function supply(node: Node, told: Partial<Settings>): Node {
   const firm = Object.entries(node.facts).filter(([name, fact]) => !(fact.inferred && name in facts));
   const read = withDerivedSizes(Object.fromEntries(firm), facts);
   const disputed = given.filter(([name, value]) => read[name] && read[name].value !== value).map(([name]) => name);
+  if ((told.contextTokens ?? Number.POSITIVE_INFINITY) < (read.minContextTokens?.value ?? 0))
+    disputed.push('minContextTokens');
   const engine = node.engine ?? (facts.version ? 'sglang' : null);
-  return { ...node, engine, facts: withDerivedSizes({ ...facts, ...read }), disputed };
+  return {
+    ...node,
+    engine,
+    facts: withDerivedSizes({ ...facts, ...read }),
+    disputed: [...(node.disputed ?? []), ...disputed],
+  };
 }
 
 /** The limit is the smaller of pool and context, less six. So it gives one of them if the other is larger. */
-function withDerivedSizes(facts: Facts, supplied: Facts = {}): Facts {
-  const { limitTokens, poolTokens, contextTokens, maxPoolTokens } = { ...supplied, ...facts };
+export function withDerivedSizes(facts: Facts, supplied: Facts = {}): Facts {
+  const { limitTokens, poolTokens, contextTokens, maxPoolTokens, poolCount } = { ...supplied, ...facts };
+  const pools = poolCount?.value ?? 1;
   if (!limitTokens) {
     // A cap can show that a pool is too small, and never that it is large enough.
-    const capped = !poolTokens && maxPoolTokens && contextTokens && maxPoolTokens.value < contextTokens.value;
-    return capped
-      ? {
-          ...facts,
-          poolTokens: { ...maxPoolTokens, source: `${maxPoolTokens.source}, so at most this`, inferred: true },
-        }
-      : facts;
+    if (poolTokens || !maxPoolTokens || maxPoolTokens.value * pools >= (contextTokens?.value ?? 0)) return facts;
+    const source = `${maxPoolTokens.source}, so at most this`;
+    return { ...facts, poolTokens: { ...maxPoolTokens, source, inferred: true } };
   }
   const smaller = {
+    ...limitTokens,
     value: limitTokens.value + LIMIT_MARGIN_TOKENS,
-    line: limitTokens.line,
     source: `${limitTokens.source} plus ${LIMIT_MARGIN_TOKENS}`,
   };
-  if (!facts.poolTokens && contextTokens && smaller.value < contextTokens.value)
+  if (!facts.poolTokens && pools === 1 && contextTokens && smaller.value < contextTokens.value)
     return { ...facts, poolTokens: smaller };
-  if (!facts.contextTokens && poolTokens && smaller.value < poolTokens.value)
+  if (!facts.contextTokens && poolTokens && smaller.value < poolTokens.value * pools)
     return { ...facts, contextTokens: smaller };
   return facts;
 }
 
-export function limitOf(node: Node): number | undefined {
-  const { poolTokens, contextTokens, limitTokens } = settingsOf(node);
-  if (poolTokens === undefined || contextTokens === undefined) return limitTokens;
-  return limitFor(contextTokens, poolTokens);
+/** `max_req_input_len` is the limit that the scheduler applies, so it outranks the sizes. */
+export function statedLimitOf({ facts: { limitTokens } }: { facts: Facts }): number | undefined {
+  return limitTokens?.source === 'max_req_input_len' ? limitTokens.value : undefined;
 }
 
-export function parseTokens(text: string): number | undefined {
-  const tokens = parseWhole(text) ?? 0;
-  return tokens > 0 && tokens <= MAX_TOKENS ? tokens : undefined;
+/** The most tokens of one request that its pools hold. */
+export function capacityOf(node: { facts: Facts }): number | undefined {
+  const { poolTokens, poolCount = 1, concurrency, contextTokens } = settingsOf(node);
+  // For a hybrid model vLLM's count of tokens is wrong, and its concurrency right.
+  if (concurrency !== undefined && contextTokens !== undefined) {
+    const agrees = poolTokens !== undefined && poolTokens < contextTokens === concurrency < 1;
+    if (!agrees && (concurrency !== 1 || poolTokens === undefined)) return Math.floor(concurrency * contextTokens);
+  }
+  if (poolTokens === undefined) return undefined;
+  return Math.max(poolTokens * poolCount, (statedLimitOf(node) ?? 0) + LIMIT_MARGIN_TOKENS);
 }
 
-const VERSION = /^v?((\d{1,3})\.(\d{1,3})\.(\d{1,3})((?:[.-]?(?:post|rc|a|b|dev)\d{1,9}){0,3}))(?:\+[\w.-]+)?$/;
-
-/** Drops a build suffix, which is free text. */
-export function parseVersion(text: string): string | undefined {
-  return text.trim().match(VERSION)?.[1];
+/** The shortest prompt that it rejects. */
+export function limitOf(node: { facts: Facts }): number | undefined {
+  const { contextTokens, limitTokens } = settingsOf(node);
+  const capacity = capacityOf(node);
+  if (capacity === undefined || contextTokens === undefined) return limitTokens;
+  return Math.min(limitFor(contextTokens, capacity), limitTokens ?? Number.POSITIVE_INFINITY);
 }
-
-/** Undefined where the number does not settle it: a pre-release of that version, or a source build with no tag. */
-export function isAtLeast(version: string | undefined, release: string): boolean | undefined {
-  const rank = (text: string): number =>
-    (text.match(VERSION) ?? []).slice(2, 5).reduce((sum, part) => sum * 1e3 + +part, 0);
-  if (version === undefined || rank(version) === 0) return undefined;
-  if (rank(version) !== rank(release)) return rank(version) > rank(release);
-  return /^[.-]?(rc|a|b|dev)/.test(version.match(VERSION)?.[5] ?? '') ? undefined : true;
-}
-
-/** The first SGLang release with each change. */
-export const RELEASES = {
-  afterForward: '0.5.20',
-  atAdmission: '0.5.21',
-  deferredByDefault: '0.5.21',
-  advised: '0.5.22',
-};
 
 export function rejectionOf(node: Node): Rejection | undefined {
   const { version, patch } = settingsOf(node);
-  if (patch === 'at-admission' || isAtLeast(version, RELEASES.atAdmission)) return 'at-admission';
-  const fixed = patch !== undefined || isAtLeast(version, RELEASES.afterForward);
-  if (fixed === undefined) return undefined;
-  return fixed ? 'after-forward' : 'placeholder';
+  if (node.engine === 'vllm') return undefined;
+  if (patch === 'at-admission') return patch;
+  const exact = traitOf(version, ({ rejection }) => rejection);
+  if (exact === 'at-admission') return exact;
+  const isFixed = patch !== undefined || traitOf(version, ({ rejection }) => rejection !== 'placeholder');
+  return isFixed ? 'after-forward' : exact;
+}
+
+/** The nodes on the other side of the handoff. Each lane of a scenario is a deployment of its own. */
+export function peersOf(node: Node, nodes: readonly Node[]): Node[] {
+  const other = roleOf(node) === 'decode' ? 'prefill' : 'decode';
+  return fellowsOf(node, nodes).filter((peer) => roleOf(peer) === other);
+}
+
+/** The nodes that answer the same requests, itself included. A whole server of another model does not. */
+export function fellowsOf(node: Node, nodes: readonly Node[]): Node[] {
+  const modelOf = ({ sightings }: Node) => sightings.find(({ marks }) => marks.model)?.marks.model;
+  return nodes.filter((other) => {
+    if (other.engine !== node.engine) return false;
+    if (node.engine === 'simulated')
+      return other.files[0] === node.files[0] && other.sightings[0]?.lane === node.sightings[0]?.lane;
+    return (
+      (handsOver(node) && handsOver(other)) || (modelOf(node) ?? modelOf(other)) === (modelOf(other) ?? modelOf(node))
+    );
+  });
+}
+
+/** The longest context that it is known to serve whole, or at most to serve. */
+export function roomOf(node: Node): number | undefined {
+  const { limitTokens, contextTokens, maxPoolTokens, poolCount = 1 } = settingsOf(node);
+  const capacity = capacityOf(node) ?? (maxPoolTokens && maxPoolTokens * poolCount);
+  // A limit that the context explains says nothing of the pool.
+  const isPoolsLimit =
+    limitTokens !== undefined && limitTokens < Math.min(contextTokens ?? 0, capacity ?? 0) - LIMIT_SLACK_TOKENS;
+  return isPoolsLimit ? limitTokens + LIMIT_MARGIN_TOKENS : capacity;
 }

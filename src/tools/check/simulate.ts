@@ -1,70 +1,116 @@
+// The fleet that was read, as a scenario under SGLang's rules.
+import { sum } from '../../base/collections';
 import { inputError } from '../../base/errors';
 import { listNames } from '../../base/format';
-import { promptLimit } from '../../protocol/config';
+import { limitFor, type Rejection } from '../../protocol/config';
+import { hangsFrom, rulesOf, USUAL_RESERVED_TOKENS } from '../../protocol/rules';
 import { LIMITS, PAGE_SIZES, USUAL_PAGE_TOKENS } from '../../scenario/limits';
 import type { ScenarioFile } from '../../scenario/types';
-import { peersOf } from './findings';
-import { limitOf, type Node, rejectionOf, settingsOf } from './node';
+import { settingsOf } from './facts';
+import { fleetOf, type Worker } from './fleet';
+import type { Survey } from './node';
 
 const MIN_LIMIT_TOKENS = 64;
 /** Room for an invented secret and its cue. */
 const MIN_PROMPT_TOKENS = 48;
 const REPLY_TOKENS = 32;
-/** Enough ordinary traffic to wrap decode's pool, in about this many requests. */
+/** Enough ordinary traffic to wrap each decode pool, in about this many requests for each. */
 const TRAFFIC = { poolsFull: 1.3, requests: 60 };
 
-/** The prefill node that rejects first, beside the largest decode node. It holds sizes only, and no name from a file. */
-export function scenarioOf(nodes: readonly Node[], decodePoolTokens?: number): ScenarioFile {
-  const prefill = nodes
-    .filter((node) => node.engine !== 'vllm' && (settingsOf(node).role ?? 'prefill') === 'prefill')
-    .filter(({ facts }) => facts.poolTokens && facts.contextTokens)
-    .toSorted((a, b) => (limitOf(a) ?? 0) - (limitOf(b) ?? 0))[0];
-  if (!prefill) throw inputError('A simulation needs an SGLang prefill node whose pool and context are known.');
-  const { poolTokens = 0, contextTokens = 0, pageTokens, autoTruncate, role } = settingsOf(prefill);
-  const decodePools = peersOf(prefill, nodes).flatMap((node) => settingsOf(node).poolTokens ?? []);
-  const decodeTokens = decodePools.length > 0 ? Math.max(...decodePools) : decodePoolTokens;
-  const page = PAGE_SIZES.find((size) => size === pageTokens);
-  const rejection = rejectionOf(prefill);
+export interface SimulationOptions {
+  /** Names each worker after its file. A link must not hold those. */
+  withNames?: boolean;
+  /** Sizes are divided until decode's pools come to no more than this. */
+  mostDecodeTokens?: number;
+}
 
-  const largest = Math.max(poolTokens, contextTokens, decodeTokens ?? 0);
-  const shrink = 2 ** Math.max(0, Math.ceil(Math.log2(largest / LIMITS.poolTokens)));
-  const deployment = {
-    contextTokens: Math.floor(contextTokens / shrink),
-    pageTokens: page ?? USUAL_PAGE_TOKENS,
-    prefillPoolTokens: Math.floor(poolTokens / shrink),
-    decodePoolTokens: Math.floor((decodeTokens ?? Math.max(contextTokens, poolTokens)) / shrink),
+/** The long prompt goes to the prefill worker most at risk, and to the largest decode worker. */
+export function scenarioOf(
+  survey: Survey,
+  { withNames, mostDecodeTokens = LIMITS.fleetTokens / 2 }: SimulationOptions = {},
+): ScenarioFile {
+  const { worst, contextTokens, prefills, decodes, assumed } = fleetOf(survey, withNames);
+  const pools = {
+    prefill: prefills.map(({ poolTokens }) => poolTokens),
+    decode: decodes.map(({ poolTokens }) => poolTokens),
   };
-  const limits = (['prefill', 'decode'] as const).map((role) => promptLimit(deployment, role));
-  const [prefillLimit = 0, decodeLimit = 0] = limits;
-  if (Math.min(...limits) < MIN_LIMIT_TOKENS)
-    throw inputError('These sizes are too small, or too far apart, to simulate.');
+  const excess = Math.max(
+    Math.max(contextTokens, ...pools.prefill, ...pools.decode) / LIMITS.poolTokens,
+    sum([...pools.prefill, ...pools.decode]) / LIMITS.fleetTokens,
+    sum(pools.decode) / mostDecodeTokens,
+  );
+  const shrink = 2 ** Math.max(0, Math.ceil(Math.log2(excess)));
+  const page = PAGE_SIZES.find((size) => size === worst.facts.pageTokens?.value);
+  const pageTokens = page ?? USUAL_PAGE_TOKENS;
+  const scaled = (tokens: number): number => Math.floor(tokens / shrink);
+  const inPages = (tokens: number): number => Math.floor(scaled(tokens) / pageTokens) * pageTokens;
 
-  const assumed = [
-    role === undefined && 'that this node does prefill',
-    rejection === undefined && prefill.engine === 'sglang' && 'an engine with the bug',
-    decodeTokens === undefined && 'a decode pool that holds the context',
-    page === undefined && `pages of ${USUAL_PAGE_TOKENS} tokens`,
-  ].filter((assumption) => assumption !== false);
-  const typical = (TRAFFIC.poolsFull * deployment.decodePoolTokens) / TRAFFIC.requests;
-  const trafficTokens = Math.max(MIN_PROMPT_TOKENS, Math.floor(Math.min(typical, Math.min(...limits) / 2)));
-  const longest = Math.min(decodeLimit - 1, deployment.contextTokens - REPLY_TOKENS);
-  const longTokens =
-    prefillLimit < decodeLimit ? Math.max(prefillLimit, Math.floor((prefillLimit + longest) / 2)) : longest;
+  const prefillWorker = prefills.findIndex(({ node }) => node === worst);
+  const decodeWorker = pools.decode.indexOf(Math.max(...pools.decode));
+  const [prefillPool = 0, decodePool = 0] = [pools.prefill[prefillWorker], pools.decode[decodeWorker]];
+  const [leastPrefill, leastDecode] = [inPages(Math.min(...pools.prefill)), inPages(Math.min(...pools.decode))];
+  const reserve = scaled(decodes[decodeWorker]?.node?.facts.reservedTokens?.value ?? USUAL_RESERVED_TOKENS);
+  const reservedDecodeTokens = reserve + 2 * MIN_LIMIT_TOKENS > leastDecode ? 0 : reserve;
+  const settings = { contextTokens: scaled(contextTokens), pageTokens, rules: 'sglang', reservedDecodeTokens } as const;
+  const hangs = hangsFrom(rulesOf(settings), leastPrefill, leastDecode);
+  const shortestTrouble = Math.min(
+    limitFor(settings.contextTokens, Math.min(leastPrefill, leastDecode)),
+    hangs.prefill,
+    hangs.decode,
+  );
+  if (shortestTrouble < MIN_LIMIT_TOKENS) throw inputError('These sizes are too small, or too far apart, to simulate.');
+
+  const prefillLimit = limitFor(settings.contextTokens, inPages(prefillPool));
+  const own = hangsFrom(rulesOf(settings), inPages(prefillPool), inPages(decodePool));
+  const longest =
+    Math.min(limitFor(settings.contextTokens, inPages(decodePool)), own.decode, settings.contextTokens - REPLY_TOKENS) -
+    1;
+  const isRejected = prefillLimit < Math.min(own.decode, limitFor(settings.contextTokens, inPages(decodePool)));
+  const longTokens = isRejected
+    ? Math.max(prefillLimit, Math.floor((prefillLimit + longest) / 2))
+    : Math.min(longest, own.prefill - 1);
+  const typical = (TRAFFIC.poolsFull * scaled(decodePool)) / TRAFFIC.requests;
+  const trafficTokens = Math.max(MIN_PROMPT_TOKENS, Math.floor(Math.min(typical, shortestTrouble / 2)));
+  const requests = decodes.length * (Math.ceil((TRAFFIC.poolsFull * scaled(decodePool)) / trafficTokens) + 1);
+
+  const listed = (workers: Worker[], commonPool: number, rejection?: Rejection) =>
+    workers.map((worker) => ({
+      ...(worker.name && { name: worker.name }),
+      ...(worker.poolTokens !== commonPool && { poolTokens: scaled(worker.poolTokens) }),
+      ...(rejection && worker.rejection !== rejection && { rejection: worker.rejection }),
+    }));
+  const rejection = prefills[prefillWorker]?.rejection ?? 'placeholder';
+  const isMixed = [...prefills, ...decodes].some((worker) => worker.rejection !== rejection);
+  const lists = (own?: Rejection) => ({
+    prefillWorkers: listed(prefills, prefillPool, own),
+    decodeWorkers: listed(decodes, decodePool, own),
+  });
+  if (page === undefined) assumed.push(`pages of ${USUAL_PAGE_TOKENS} tokens`);
+  if (reservedDecodeTokens !== reserve) assumed.push('no reserve on decode, which has no room for one');
   return {
     version: 1,
     title: 'Your deployment',
     description: [
-      'Your sizes, with invented traffic and no detectors.',
-      assumed.length > 0 && `Assumed: ${listNames(assumed)}.`,
+      'Your fleet under SGLang’s rules, with invented traffic and no detectors.',
+      assumed.length > 0 && `Assumed: ${listNames(assumed, 8)}.`,
       shrink > 1 && `Every size is divided by ${shrink} to fit the simulator.`,
     ]
       .filter(Boolean)
       .join(' '),
-    deployment,
+    deployment: {
+      ...settings,
+      prefillPoolTokens: scaled(prefillPool),
+      decodePoolTokens: scaled(decodePool),
+      ...lists(),
+    },
+    ...(shrink > 1 && {
+      scaledFrom: { contextTokens, prefillPoolTokens: pools.prefill, decodePoolTokens: pools.decode },
+    }),
     traffic: {
       count: Math.min(
-        LIMITS.requests,
-        Math.ceil((TRAFFIC.poolsFull * deployment.decodePoolTokens) / trafficTokens) + 1,
+        LIMITS.requests - 1,
+        requests,
+        Math.floor((LIMITS.totalPromptTokens - longTokens) / trafficTokens),
       ),
       tenants: ['clinic', 'payments', 'airline', 'retailer'],
       minTokens: trafficTokens,
@@ -76,12 +122,19 @@ export function scenarioOf(nodes: readonly Node[], decodePoolTokens?: number): S
         tenant: 'law-firm',
         prompt: '\nTerm: two years\nTerm:',
         padToTokens: longTokens,
-        maxTokens: Math.min(REPLY_TOKENS, deployment.contextTokens - longTokens),
+        maxTokens: Math.min(REPLY_TOKENS, settings.contextTokens - longTokens),
         stop: '\n',
+        prefillWorker,
+        decodeWorker,
       },
     ],
     lanes: [
-      { name: 'yours', rejection: rejection ?? 'placeholder', defences: { autoTruncate: autoTruncate ?? false } },
+      {
+        name: 'yours',
+        rejection,
+        ...(isMixed && { deployment: lists(rejection) }),
+        defences: { autoTruncate: settingsOf(worst).autoTruncate ?? false },
+      },
       { name: 'fixed', rejection: 'at-admission' },
     ],
   };

@@ -1,26 +1,46 @@
-// How both front ends put an assessment into words.
-import { count, plural } from '../../base/format';
+// How the terminal, the report and the page all put an assessment into words.
+import { capitalise, count, listNames, plural } from '../../base/format';
 import type { Assessment, Finding } from './assessment';
-import { type Fact, type Node, nameOf, rejectionOf, type Settings, settingsOf } from './node';
+import { type Engine, type Fact, type Settings, UNASSESSED } from './facts';
+import { fileLabel, handsOver, type Node, rejectionOf, roleOf } from './node';
 
-export const ENGINE_NAMES = { sglang: 'SGLang', vllm: 'vLLM', simulated: 'simulated' };
+const ENGINE_NAMES = { sglang: 'SGLang', vllm: 'vLLM', simulated: 'simulated' };
 
 const LABELS: Partial<Record<keyof Settings, string>> = {
   role: 'Role',
   poolTokens: 'Pool',
+  poolCount: 'Pools a request',
+  windowPoolTokens: 'Window pool',
   contextTokens: 'Context',
+  minContextTokens: 'Context, at least',
+  concurrency: 'Requests that fit',
   pageTokens: 'Page',
   version: 'Version',
   patch: 'Rejection',
+  transferBackend: 'Transfer',
+  connector: 'KV connector',
   autoTruncate: 'Auto-truncate',
   deferredRelease: 'Deferred release',
+  holdSeconds: 'Hold, in seconds',
   checksum: 'Checksum',
   canary: 'KV canary',
+  prefixCache: 'Prefix cache',
 };
 
-const SHOWN: Record<NonNullable<Node['engine']>, (keyof Settings)[]> = {
-  sglang: Object.keys(LABELS) as (keyof Settings)[],
-  vllm: ['poolTokens', 'contextTokens', 'version'],
+/** These are shown even when unknown. */
+const ASKED: Record<Engine | 'handoff', (keyof Settings)[]> = {
+  handoff: [
+    'role',
+    'poolTokens',
+    'contextTokens',
+    'version',
+    'patch',
+    'transferBackend',
+    'autoTruncate',
+    'deferredRelease',
+  ],
+  sglang: ['role', 'poolTokens', 'contextTokens'],
+  vllm: ['poolTokens', 'contextTokens'],
   simulated: ['role', 'poolTokens', 'contextTokens'],
 };
 
@@ -29,6 +49,9 @@ const WORDS: Record<string, string> = {
   false: 'off',
   unified: 'not disaggregated',
   active: 'confirmed active',
+  mooncake: 'Mooncake',
+  nixl: 'NIXL',
+  mori: 'MORI',
 };
 
 export function labelOf(name: keyof Settings): string {
@@ -36,7 +59,11 @@ export function labelOf(name: keyof Settings): string {
 }
 
 export function wordFor(value: unknown): string {
-  return typeof value === 'number' ? plural(value, 'token') : (WORDS[String(value)] ?? String(value));
+  return WORDS[String(value)] ?? String(value);
+}
+
+export function describeEngine({ engine }: Node): string {
+  return engine ? ENGINE_NAMES[engine] : 'unknown engine';
 }
 
 export interface FactRow {
@@ -48,18 +75,26 @@ export interface FactRow {
 }
 
 export function factRows(node: Node): FactRow[] {
-  const rejection = rejectionOf(node);
-  return (node.engine ? SHOWN[node.engine] : []).map((name) => {
+  if (!node.engine) return [];
+  const rejection = node.engine === 'sglang' ? rejectionOf(node) : undefined;
+  const isShown = (name: keyof Settings): boolean =>
+    ASKED[handsOver(node) ? 'handoff' : (node.engine ?? 'sglang')].includes(name) ||
+    (node.engine !== 'simulated' && name in node.facts && !(name === 'poolCount' && node.facts[name]?.value === 1));
+  return (Object.keys(LABELS) as (keyof Settings)[]).filter(isShown).map((name) => {
     const implied = name === 'patch' && rejection && rejection !== node.facts.patch?.value;
     const fact: Fact<unknown> | undefined = implied
       ? { value: rejection, line: null, source: 'its version' }
       : node.facts[name];
-
+    const isElsewhere = fact?.file !== undefined && (node.files.length > 1 || fact.file !== node.files[0]);
+    const place = [
+      isElsewhere && fileLabel(fact.file ?? '').replace(/.*[/\\]/, ''),
+      fact?.line && `line ${count(fact.line)}`,
+    ];
     return {
       name,
       label: labelOf(name),
-      value: fact ? wordFor(fact.value) : null,
-      source: [fact?.line && `line ${count(fact.line)}`, fact?.source].filter(Boolean).join(': '),
+      value: fact ? (name.endsWith('Tokens') ? plural(Number(fact.value), 'token') : wordFor(fact.value)) : null,
+      source: [place.filter(Boolean).join(' '), fact?.source].filter(Boolean).join(': '),
     };
   });
 }
@@ -73,24 +108,39 @@ export const RESULT_HEADLINES: Record<Assessment['result'], string> = {
 export const LEVEL_NAMES: Record<Finding['level'], string> = { risk: 'Risk', unknown: 'Unknown', note: 'Note' };
 
 export function summarise({ result, findings, nodes }: Assessment): string {
-  if (result === 'unknown') return 'The files leave out something that decides it. Unknown is not safe.';
+  if (result === 'unknown') return 'Something that decides it is missing or unclear. Unknown is not safe.';
   if (nodes.every((node) => node.engine === 'simulated'))
     return result === 'ok' ? 'Every pool holds the context.' : 'A pool is smaller than the context.';
-  if (result === 'ok') return 'This reads settings for known failures. It does not test what the deployment does.';
+  if (result === 'ok') {
+    const isNarrowed = findings.some(({ scenarios }) => scenarios.includes('false-drain'));
+    return `${isNarrowed ? 'One narrow late write stays open in this release: see the notes. ' : ''}This reads settings for known failures. It does not test what the deployment does.`;
+  }
+  const past = findings
+    .filter(({ id }) => id === 'rejected-requests')
+    .flatMap(({ node }) => nodes[node]?.rejected ?? []);
   if (findings.some(({ id, level }) => level === 'risk' && id !== 'capacity'))
-    return 'One tenant’s text may reach another.';
+    return `One tenant’s text may reach another${past.length > 0 ? `, and the logs name ${plural(past.length, 'request')} where it may have` : ''}.`;
   const unsettled = findings.some(({ level }) => level === 'unknown');
   return `A pool is smaller than the context. ${unsettled ? 'Whether anything can leak is not settled.' : 'That refuses long prompts; no leak was found.'}`;
 }
 
-/** Findings that several nodes share, once each, with the names of those nodes. */
-export function groupFindings({ findings, nodes }: Assessment): { finding: Finding; where: string[] }[] {
-  const groups = new Map<string, { finding: Finding; where: string[] }>();
-  for (const finding of findings) {
-    const group = groups.get(finding.level + finding.message) ?? { finding, where: [] };
-    const node = nodes[finding.node] as Node;
-    group.where.push(node.engine === 'simulated' ? `${node.part}, ${settingsOf(node).role}` : nameOf(node));
-    groups.set(finding.level + finding.message, group);
-  }
-  return [...groups.values()];
+/** What the files show that no rule has judged. */
+export function notAssessed({ nodes, routers, asides }: Assessment): string[] {
+  const features = (Object.keys(UNASSESSED) as (keyof typeof UNASSESSED)[]).flatMap((name) => {
+    const using = nodes.filter(({ facts }) => facts[name]);
+    const roles = [...new Set(using.map((node) => roleOf(node) ?? 'unknown'))].filter((role) =>
+      ['prefill', 'decode'].includes(role),
+    );
+    return using.length > 0
+      ? `${capitalise(UNASSESSED[name])}${roles.length > 0 ? `, on ${listNames(roles)}` : ''}.`
+      : [];
+  });
+  const hasWorkers = nodes.some(({ sightings }) => sightings.length > 0);
+  return [
+    ...features,
+    ...(hasWorkers && routers.length > 0
+      ? [`The router, in ${listNames(routers.map(fileLabel))}. It is not a worker.`]
+      : []),
+    ...(hasWorkers && asides.length > 0 ? [`Nothing about a worker is in ${listNames(asides.map(fileLabel))}.`] : []),
+  ];
 }

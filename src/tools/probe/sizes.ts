@@ -4,8 +4,8 @@ import { inputError } from '../../base/errors';
 import { limitFor } from '../../protocol/config';
 import type { Role } from '../../protocol/workers';
 import { LIMITS } from '../../scenario/limits';
-import { readDocument } from '../check/documents';
-import { type Settings, settingsOf } from '../check/node';
+import { type Settings, settingsOf } from '../check/facts';
+import { readDocument } from '../check/read/documents';
 import { type Http, type HttpAnswer, Interrupted, unlessUnreadable } from './http';
 
 export interface Sizes {
@@ -130,5 +130,5 @@ function get(http: Http, path: string): Promise<HttpAnswer | null> {
 async function workersAt(http: Http, path: string): Promise<WorkerSettings[] | undefined> {
   const answer = await get(http, path);
   const document = answer?.status === 200 ? unlessUnreadable(() => readDocument(answer.body, 1)) : undefined;
-  return document?.kind === 'workers' ? document.workers.map((facts) => settingsOf({ facts })) : undefined;
+  return document?.kind === 'workers' ? document.workers.map(settingsOf) : undefined;
 }

@@ -3,10 +3,12 @@
 import { inputError } from '../../base/errors';
 import { checkFileSize } from '../../scenario/json';
 import { LIMITS } from '../../scenario/limits';
-import type { Reading } from '../../tools/check/node';
-import { readDeployment } from '../../tools/check/read';
+import type { Reading } from '../../tools/check/facts';
+import { readFile } from '../../tools/check/read/file';
 import { checkSizes, type Replay, replay } from '../../tools/replay/replay';
 import { readTraffic, type TrafficOptions } from '../../tools/replay/traffic';
+
+const BLOCK_BYTES = 2 ** 20;
 
 async function bytesOf(file: File): Promise<Uint8Array> {
   checkFileSize(file.size, LIMITS.logBytes);
@@ -17,7 +19,20 @@ async function bytesOf(file: File): Promise<Uint8Array> {
 }
 
 export async function readLog(file: File): Promise<Reading> {
-  return readDeployment(file.name, await bytesOf(file));
+  checkFileSize(file.size, LIMITS.logBytes);
+  return readFile(file.name, blocksOf(file));
+}
+
+async function* blocksOf(file: File): AsyncIterable<Uint8Array> {
+  for (let start = 0; start < file.size; start += BLOCK_BYTES) {
+    const block = await file
+      .slice(start, start + BLOCK_BYTES)
+      .arrayBuffer()
+      .catch(() => {
+        throw inputError('It cannot be read. If it is a folder, or has changed, choose the file again.');
+      });
+    yield new Uint8Array(block);
+  }
 }
 
 export async function replayFile(

@@ -1,16 +1,9 @@
 import type { JSX } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import {
-  NODE_ROLES,
-  type Node,
-  nameOf,
-  PATCHES,
-  parseTokens,
-  parseVersion,
-  type Settings,
-  settingsOf,
-} from '../../../tools/check/node';
-import { ENGINE_NAMES, type FactRow, factRows, wordFor } from '../../../tools/check/wording';
+import { BACKENDS, NODE_ROLES, PATCHES, parseTokens, type Settings, settingsOf } from '../../../tools/check/facts';
+import { fileLabel, type Node, nameOf } from '../../../tools/check/node';
+import { parseVersion } from '../../../tools/check/releases';
+import { describeEngine, type FactRow, factRows, wordFor } from '../../../tools/check/wording';
 
 const TYPED: Partial<Record<keyof Settings, [parse: (text: string) => unknown, example: string]>> = {
   poolTokens: [parseTokens, '681,280'],
@@ -20,27 +13,42 @@ const TYPED: Partial<Record<keyof Settings, [parse: (text: string) => unknown, e
 const CHOSEN: Partial<Record<keyof Settings, readonly (string | boolean)[]>> = {
   role: NODE_ROLES,
   patch: PATCHES,
+  transferBackend: BACKENDS,
   autoTruncate: [true, false],
   deferredRelease: [true, false],
 };
 
 interface CardProps {
-  node: Node;
-  /** The same node before the user added anything. */
+  title: string;
+  /** Alike as they were read. */
+  nodes: Node[];
+  /** The first, before the user added anything. */
   read: Node;
   onTell(settings: Partial<Settings>): void;
+  onRemove(nodes: Node[]): void;
 }
 
-export function NodeCard({ node, read, onTell }: CardProps): JSX.Element {
+export function NodeCard({ title, nodes, read, onTell, onRemove }: CardProps): JSX.Element {
+  const node = nodes[0] ?? read;
   const isOpen = ({ name }: FactRow): boolean =>
     node.engine !== 'simulated' &&
     (name in TYPED || name in CHOSEN) &&
     (read.facts[name]?.inferred ?? !node.facts[name]?.line);
   return (
-    <section class="card node" aria-label={nameOf(node)}>
+    <section class="card node" aria-label={`${title}: ${nameOf(node)}`}>
       <h2>
-        <bdi>{nameOf(node)}</bdi> <small>{node.engine ? ENGINE_NAMES[node.engine] : 'unknown engine'}</small>
+        {title} <small>{describeEngine(node)}</small>
       </h2>
+      <ul>
+        {nodes.map((each) => (
+          <li key={nameOf(each)}>
+            <bdi>{[nameOf(each), ...each.files.slice(1).map(fileLabel)].join(', ')}</bdi>
+            <button type="button" aria-label={`Remove ${nameOf(each)}`} onClick={() => onRemove([each])}>
+              Remove
+            </button>
+          </li>
+        ))}
+      </ul>
       <table>
         <tbody>
           {factRows(node).map((row) => (

@@ -1,28 +1,65 @@
-import { combine, type Node, type Reading, type Settings, supply } from '../../../tools/check/node';
+import type { Reading, Settings, Sighting } from '../../../tools/check/facts';
+import { type Node, type Survey, supply } from '../../../tools/check/node';
+import { survey } from '../../../tools/check/survey';
 import { useRemembered } from '../../shell/hooks/use-remembered';
 
 export interface KnownNodes {
-  /** As their files describe them. */
-  read: Node[];
   /** With what the user has added. */
-  nodes: Node[];
-  add(reading: Reading): void;
-  tell(node: number, settings: Partial<Settings>): void;
+  found: Survey;
+  isExample: boolean;
+  /** The same node before the user added anything. */
+  asRead(node: Node): Node;
+  /** The invented example never stays beside real files. */
+  add(readings: Reading[], isExample: boolean): void;
+  tell(nodes: readonly Node[], settings: Partial<Settings>): void;
+  remove(nodes: readonly Node[]): void;
   clear(): void;
 }
 
-const NOTHING: { readings: Reading[]; told: Record<number, Partial<Settings>> } = { readings: [], told: {} };
+interface State {
+  readings: Reading[];
+  /** By sighting, so that it stays with its node when files come and go. */
+  told: Map<Sighting, Partial<Settings>>;
+  isExample: boolean;
+}
+
+const NOTHING: State = { readings: [], told: new Map(), isExample: false };
 
 /** Holds the settings that were read, and never the text that they came from. */
 export function useNodes(): KnownNodes {
-  const [{ readings, told }, change] = useRemembered('nodes', NOTHING);
-  const read = combine(readings);
+  const [{ readings, told, isExample }, change] = useRemembered('nodes', NOTHING);
+  const read = survey(readings);
+  const nodes = read.nodes.map((node) =>
+    supply(node, Object.assign({}, ...node.sightings.map((each) => told.get(each)))),
+  );
+  const sightingsOf = (some: readonly Node[]): Sighting[] => some.flatMap(({ sightings }) => sightings);
   return {
-    read,
-    nodes: read.map((node, index) => supply(node, told[index] ?? {})),
-    add: (reading) => change((before) => ({ ...before, readings: [...before.readings, reading] })),
-    tell: (node, settings) =>
-      change((before) => ({ ...before, told: { ...before.told, [node]: { ...before.told[node], ...settings } } })),
+    found: { ...read, nodes },
+    isExample,
+    asRead: (node) => read.nodes[nodes.indexOf(node)] ?? node,
+    add: (more, isExample) =>
+      change((before) => {
+        const kept = before.isExample || isExample ? NOTHING : before;
+        const all = [...kept.readings, ...more];
+        // Throws here, and not at every later drawing, if they are too many.
+        survey(all);
+        return { ...kept, readings: all, isExample };
+      }),
+    tell: (some, settings) =>
+      change((before) => {
+        const changed = sightingsOf(some).map((each) => [each, { ...before.told.get(each), ...settings }] as const);
+        return { ...before, told: new Map([...before.told, ...changed]) };
+      }),
+    remove: (some) =>
+      change((before) => {
+        const [gone, files] = [new Set(sightingsOf(some)), some.flatMap((node) => node.files)];
+        const left = before.readings.flatMap((reading) => {
+          const sightings = reading.sightings.filter((each) => !gone.has(each));
+          const isSpent = sightings.length === 0 && (reading.sightings.length > 0 || files.includes(reading.file));
+          return isSpent ? [] : { ...reading, sightings };
+        });
+        return { ...before, readings: left };
+      }),
     clear: () => change(() => NOTHING),
   };
 }

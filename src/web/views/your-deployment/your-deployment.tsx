@@ -18,7 +18,11 @@ export function YourDeploymentView({ navigation }: { navigation: Navigation }): 
           {TITLES[other]} →
         </button>
       </div>
-      {tool === 'check' ? <CheckTool known={known} navigation={navigation} /> : <ReplayTool nodes={known.nodes} />}
+      {tool === 'check' ? (
+        <CheckTool known={known} navigation={navigation} />
+      ) : (
+        <ReplayTool nodes={known.found.nodes} />
+      )}
     </main>
   );
 }

@@ -1,0 +1,146 @@
+// What a file can say. Only numbers and words of our own are kept, and request ids, so nothing here can hold a key.
+import { parseWhole } from '../../base/numbers';
+
+export const NODE_ROLES = ['prefill', 'decode', 'unified'] as const;
+export const PATCHES = ['after-forward', 'at-admission'] as const;
+export const BACKENDS = ['mooncake', 'nixl', 'mori', 'other'] as const;
+export const HOLD_VARIABLE = 'SGLANG_DISAGGREGATION_DEFERRED_DECODE_KV_RELEASE';
+export const MAX_TOKENS = 2 ** 32;
+
+/** Each moves or shares KV pages in a way that no rule here covers. */
+export const UNASSESSED = {
+  speculation: 'speculative decoding',
+  hierarchicalCache: 'the hierarchical cache',
+  lmcache: 'LMCache',
+  decodeOffload: 'offloading decode’s cache',
+  decodePrefixCache: 'a prefix cache on decode',
+  lora: 'LoRA adapters',
+  pipeline: 'pipeline parallelism',
+  stateSpace: 'a state-space pool',
+};
+
+export type Engine = 'sglang' | 'vllm' | 'simulated';
+
+export interface Settings extends Record<keyof typeof UNASSESSED, boolean> {
+  role: (typeof NODE_ROLES)[number];
+  poolTokens: number;
+  contextTokens: number;
+  /** The shortest prompt that the node rejects, where it said so itself. */
+  limitTokens: number;
+  /** `--max-total-tokens`: the pool is no larger. */
+  maxPoolTokens: number;
+  /** A context that may have lost digits at the end of a file: the real one is no smaller. */
+  minContextTokens: number;
+  /** The second pool of a model with sliding-window layers. */
+  windowPoolTokens: number;
+  /** `--dcp-size`: how many pools one request is spread over. */
+  poolCount: number;
+  /** vLLM's count of the full-length requests that fit. */
+  concurrency: number;
+  pageTokens: number;
+  /** `--num-reserved-decode-tokens`. */
+  reservedTokens: number;
+  version: string;
+  /** A fix that the version alone would not have. */
+  patch: (typeof PATCHES)[number];
+  transferBackend: (typeof BACKENDS)[number];
+  /** vLLM hands KV pages to another process. */
+  connector: boolean;
+  autoTruncate: boolean;
+  prefixCache: boolean;
+  deferredRelease: boolean;
+  /** Its variable is set, to something that the file does not show. */
+  deferredReleaseHidden: boolean;
+  holdSeconds: number;
+  transferTimeoutSeconds: number;
+  maxBatchIndices: number;
+  holdsDrained: number;
+  holdsNotDrained: number;
+  checksum: 'off' | 'requested';
+  canary: 'off' | 'requested' | 'active';
+  /** Above 0, this is a further machine of a worker that spans several. */
+  nodeRank: number;
+}
+
+export interface Fact<Value> {
+  value: Value;
+  /** Both are missing where the user supplied it, or a scenario did. */
+  file?: string;
+  line: number | null;
+  /** What on that line gave it, in our words. */
+  source: string;
+  /** It rests on something being absent, so what the user says outranks it. */
+  inferred?: boolean;
+}
+
+/** What is missing is unknown. */
+export type Facts = { [Name in keyof Settings]?: Fact<Settings[Name]> };
+
+/** Digests of what tells one process from another. They are compared, and never shown. */
+export type Marks = Partial<Record<'seed' | 'host' | 'port' | 'model', string>>;
+
+export interface RejectedRequest {
+  /** As the engine wrote it, in its own time zone. */
+  time: string | null;
+  id: string | null;
+  promptTokens: number;
+  file?: string;
+  line: number;
+}
+
+/** From the most trusted source to the least. A fragment is a log that has lost its start-up. */
+export const SOURCES = ['info', 'log', 'metrics', 'fragment', 'command', 'config'] as const;
+
+/** What one place in one file says about one node. */
+export interface Sighting {
+  engine: Engine | null;
+  source: (typeof SOURCES)[number];
+  line: number;
+  facts: Facts;
+  marks: Marks;
+  replicas?: number;
+  rejected?: RejectedRequest[];
+  /** For a scenario's workers. */
+  lane?: string;
+}
+
+export interface Reading {
+  file: string;
+  sightings: Sighting[];
+  /** What /v1/models, a list of packages or a list of variables says, which holds for the nodes of other files too. */
+  shared: Facts;
+  hasRouter: boolean;
+}
+
+export function settingsOf({ facts }: { facts: Facts }): Partial<Settings> {
+  return Object.fromEntries(Object.entries(facts).map(([name, { value }]) => [name, value]));
+}
+
+export function parseTokens(text: string): number | undefined {
+  const tokens = parseWhole(text) ?? 0;
+  return tokens > 0 && tokens <= MAX_TOKENS ? tokens : undefined;
+}
+
+type Size = Fact<number> | undefined;
+
+/** Ranks can have pools of different sizes. They are never added up, and the smallest rejects first. */
+export function smaller(known: Size, found: Size): Size {
+  return known && (!found || known.value <= found.value) ? known : found;
+}
+
+const SMALLEST_COUNTS = ['poolTokens', 'limitTokens', 'windowPoolTokens', 'concurrency'] as const;
+
+/** Two statements about one node. Where they differ the later counts, unless the earlier is the less safe. */
+export function joinFacts(earlier: Facts, later: Facts): Facts {
+  const joined = { ...earlier, ...later };
+  for (const name of SMALLEST_COUNTS) {
+    const isRepeated = earlier[name]?.source === later[name]?.source;
+    if (joined[name])
+      joined[name] = isRepeated ? smaller(earlier[name], later[name]) : smaller(later[name], earlier[name]);
+  }
+  if ((earlier.contextTokens?.value ?? 0) > (later.contextTokens?.value ?? 0))
+    joined.contextTokens = earlier.contextTokens;
+  if (earlier.deferredRelease?.value === false) joined.deferredRelease = earlier.deferredRelease;
+  if (earlier.canary?.value === 'active') joined.canary = earlier.canary;
+  return joined;
+}

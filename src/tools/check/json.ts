@@ -1,0 +1,53 @@
+// The output of `kvlab check --json`. Programs depend on every field here: add, but never change or remove.
+import type { Assessment, Remedy } from './assessment';
+import { type Settings, settingsOf } from './facts';
+import { actionsOf } from './groups';
+import { type Node, rejectionOf } from './node';
+import { notAssessed } from './wording';
+
+export function checkJson(assessment: Assessment) {
+  const { result, nodes, findings } = assessment;
+  return {
+    version: 1 as const,
+    result,
+    nodes: nodes.map(nodeJson),
+    findings: findings.map(({ id, level, node, message, remedies, promptTokens, scenarios }) => ({
+      id,
+      level,
+      node,
+      message,
+      advice: remedies.map(describeRemedy).join(' ') || null,
+      promptTokens,
+      scenarios,
+    })),
+    actions: actionsOf(assessment).map(({ level, text, flag = null }) => ({ level, text, flag })),
+    notAssessed: notAssessed(assessment),
+  };
+}
+
+export function describeRemedy({ text, flag }: Remedy): string {
+  return flag ? `${text} (${flag})` : text;
+}
+
+function nodeJson(node: Node) {
+  const values = settingsOf(node);
+  const known = <Name extends keyof Settings>(...names: Name[]) =>
+    Object.fromEntries(names.map((name) => [name, values[name] ?? null])) as { [Each in Name]: Settings[Each] | null };
+  const [file] = node.files;
+  const read = Object.entries(node.facts).flatMap(([setting, { file, line }]) =>
+    file !== undefined && line ? { setting, file, line } : [],
+  );
+  return {
+    file,
+    files: [...node.files],
+    part: node.part,
+    replicas: node.replicas,
+    engine: node.engine,
+    ...known('role', 'poolTokens', 'contextTokens', 'version', 'pageTokens', 'transferBackend'),
+    rejection: rejectionOf(node) ?? null,
+    defences: known('autoTruncate', 'deferredRelease', 'checksum', 'canary'),
+    lines: Object.fromEntries(read.filter((fact) => fact.file === file).map(({ setting, line }) => [setting, line])),
+    evidence: read,
+    rejectedRequests: node.rejected,
+  };
+}

@@ -1,0 +1,107 @@
+// Whether a node's pool holds its context, and what becomes of the lengths near its limit.
+import { count } from '../../../base/format';
+import { LIMIT_MARGIN_TOKENS } from '../../../protocol/config';
+import { hangsFrom, rulesOf } from '../../../protocol/rules';
+import type { Found, Remedy } from '../assessment';
+import { settingsOf } from '../facts';
+import {
+  capacityOf,
+  fellowsOf,
+  handsOver,
+  limitOf,
+  type Node,
+  roleOf,
+  roomOf,
+  type Survey,
+  statedLimitOf,
+} from '../node';
+import { ASK_EACH_WORKER, contextFlag, lowerContext } from './remedies';
+
+/** Its own, or else the least that it should be. That can show a pool to be too small, and never large enough. */
+export function contextFor(node: Node, { nodes }: Survey): number | undefined {
+  const { contextTokens, minContextTokens } = settingsOf(node);
+  const others = handsOver(node) ? fellowsOf(node, nodes).filter(handsOver) : [];
+  return (
+    contextTokens ??
+    (Math.max(minContextTokens ?? 0, ...others.map(({ facts }) => facts.contextTokens?.value ?? 0)) || undefined)
+  );
+}
+
+export function* capacity(node: Node, survey: Survey): Iterable<Found> {
+  const { contextTokens, limitTokens, concurrency } = settingsOf(node);
+  const [room, context] = [roomOf(node), contextFor(node, survey)];
+  if (room !== undefined && context !== undefined && room < context) {
+    const whose = contextTokens ? 'its context' : 'the deployment’s context';
+    const atMost = node.facts.poolTokens?.inferred || !node.facts.poolTokens ? 'at most ' : '';
+    const message =
+      concurrency !== undefined && concurrency < 1
+        ? `vLLM says that only ${concurrency} of a request fits at its context of ${count(context)} tokens.`
+        : `Its pool of ${atMost}${count(room)} tokens is smaller than ${whose} of ${count(context)}, so it cannot take a prompt of ${count(Math.max(1, room - LIMIT_MARGIN_TOKENS))} tokens or more.`;
+    yield { id: 'capacity', level: 'risk', message, remedies: [lowerContext(node, survey)] };
+    return;
+  }
+  yield* slidingWindow(node);
+  // Its own limit can show that the context is the smaller.
+  if (
+    contextTokens !== undefined &&
+    (capacityOf(node) !== undefined || limitTokens === contextTokens - LIMIT_MARGIN_TOKENS)
+  )
+    return;
+  const needs = (['poolTokens', 'contextTokens'] as const).filter((name) => !node.facts[name]);
+  const cut = node.facts.minContextTokens
+    ? ` The file ends in the middle of line ${node.facts.minContextTokens.line}.`
+    : '';
+  const summary =
+    node.engine === 'vllm'
+      ? '"GPU KV cache size" and "Maximum concurrency" lines'
+      : 'whole "max_total_num_tokens=" line';
+  yield {
+    id: 'missing',
+    level: 'unknown',
+    message: `Its ${needs.map((name) => name.replace('Tokens', '')).join(' and ')} ${needs.length > 1 ? 'are' : 'is'} unknown, so the pool may be too small for the context.${cut}`,
+    remedies: [
+      { kind: 'find out', text: `Add each node’s start-up log, with its ${summary}, or its /metrics and /v1/models.` },
+    ],
+    needs: [...needs],
+  };
+}
+
+function* slidingWindow(node: Node): Iterable<Found> {
+  const { windowPoolTokens, contextTokens } = settingsOf(node);
+  if (windowPoolTokens === undefined || contextTokens === undefined || windowPoolTokens >= contextTokens) return;
+  const isCovered = statedLimitOf(node) !== undefined;
+  yield {
+    id: 'capacity',
+    level: isCovered ? 'note' : 'unknown',
+    message: `Its sliding-window pool of ${count(windowPoolTokens)} tokens is smaller than its context of ${count(contextTokens)}, and may be the real limit (SGLang #22597, #26607).${isCovered ? ' The limit that it states covers the context.' : ''}`,
+    remedies: isCovered ? [] : [ASK_EACH_WORKER],
+  };
+}
+
+/** The shortest prompt that it accepts and can never begin. */
+export function hangsFromOf(node: Node): number | undefined {
+  const { role, contextTokens, pageTokens = 1, reservedTokens } = settingsOf(node);
+  const room = roomOf(node);
+  if (room === undefined || contextTokens === undefined || (role !== 'prefill' && role !== 'decode')) return undefined;
+  const rules = rulesOf({ rules: 'sglang', contextTokens, pageTokens, reservedDecodeTokens: reservedTokens });
+  return hangsFrom(rules, room, room)[role];
+}
+
+export function* hangs(node: Node, { nodes }: Survey): Iterable<Found> {
+  const [from, limit] = [hangsFromOf(node), limitOf(node)];
+  if (from === undefined || limit === undefined || from >= limit) return;
+  const context =
+    Math.min(...fellowsOf(node, nodes).flatMap((fellow) => hangsFromOf(fellow) ?? [])) + LIMIT_MARGIN_TOKENS;
+  const remedy: Remedy = {
+    kind: 'hangs',
+    text: `A context of ${count(context)} tokens or less also ends the hangs.`,
+    flag: contextFlag(node, context),
+  };
+  yield {
+    id: 'hang',
+    level: 'note',
+    message: `Prompts of ${count(from)} to ${count(limit - 1)} tokens hang: ${roleOf(node)} accepts them and never has room to begin. Each blocks its queue until the client leaves, or for 300 s (observed on v0.5.18).`,
+    remedies: from > 1 ? [remedy] : [],
+    promptTokens: { from, to: limit - 1 },
+  };
+}

@@ -1,0 +1,64 @@
+// One file, of any kind, as what it says about nodes. No error from here quotes it, as any part of it may be a key.
+import { concatBytes } from '@noble/hashes/utils.js';
+import { inputError } from '../../../base/errors';
+import { decodeText, refuseArchive } from '../../../base/text';
+import { readJsonFile } from '../../../scenario/json';
+import { LIMITS } from '../../../scenario/limits';
+import { checkScenario } from '../../../scenario/plan';
+import type { Facts, Reading } from '../facts';
+import { Found } from './found';
+import { LogReader } from './log';
+import { readManifests } from './manifests';
+import { readScenario } from './scenario';
+import { linesFrom, Shell } from './shell';
+
+const MAX_SCRIPT_CHARACTERS = 2 ** 18;
+
+/** A file of up to 16 MiB may be of any kind. A larger one is a log, and is read as it arrives. */
+export async function readFile(
+  file: string,
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+): Promise<Reading> {
+  const found = new Found();
+  const log = new LogReader(found);
+  const held: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    if (bytes === 0) refuseArchive(decodeText(chunk.subarray(0, 4)));
+    held.push(chunk);
+    bytes += chunk.length;
+    if (bytes > LIMITS.fileBytes) for (const each of held.splice(0)) log.read(decodeText(each), false);
+  }
+  const whole = held.length === 1 && held[0] ? held[0] : concatBytes(...held);
+  const contents = decodeText(whole);
+  if (bytes <= LIMITS.fileBytes && contents.trim() === '') throw inputError('The file is empty.');
+  const text = contents.replace(contents.includes('\n') ? /\r\n/g : /\r/g, '\n');
+  if (!readManifests(text, found) && !readScript(file, text, found)) log.read(text, true);
+  return log.isScenario && held.length > 0
+    ? readScenario(file, checkScenario(readJsonFile(whole)))
+    : readingOf(file, found);
+}
+
+/** False if it is no script, or starts nothing that we know. */
+function readScript(file: string, text: string, found: Found): boolean {
+  const isScript = text.startsWith('#!') || /\.(sh|bash|slurm|sbatch)$/.test(file);
+  if (!isScript || text.length > MAX_SCRIPT_CHARACTERS || text.includes('server_args=')) return false;
+  const shell = new Shell();
+  shell.read(text, linesFrom(text, 1));
+  shell.finish();
+  found.sightings.push(...shell.sightings);
+  found.hasRouter = shell.hasRouter;
+  return shell.sightings.length > 0;
+}
+
+function readingOf(file: string, { sightings, shared, hasRouter, isUnderstood }: Found): Reading {
+  const placed = (facts: Facts): Facts =>
+    Object.fromEntries(Object.entries(facts).map(([name, fact]) => [name, { ...fact, file }]));
+  if (sightings.length + Object.keys(shared).length === 0 && !hasRouter && !isUnderstood)
+    sightings.push({ engine: null, source: 'log', line: 1, facts: {}, marks: {} });
+  for (const sighting of sightings) {
+    sighting.facts = placed(sighting.facts);
+    for (const request of sighting.rejected ?? []) request.file = file;
+  }
+  return { file, sightings: sightings.sort((a, b) => a.line - b.line), shared: placed(shared), hasRouter };
+}

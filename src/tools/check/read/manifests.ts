@@ -1,0 +1,214 @@
+// YAML, and JSON of the same shapes: Kubernetes objects of any kind, Compose files, and an engine's file of options.
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  type Node as Yaml,
+} from 'yaml';
+import { remembered } from '../../../base/collections';
+import { parseWhole } from '../../../base/numbers';
+import { type Engine, joinFacts, type Sighting } from '../facts';
+import { type Argument, isVariable, optionNamed, readArguments } from './arguments';
+import type { Found } from './found';
+import { launches, readLaunch, versionOfImage, type Word } from './launch';
+import { Shell, UNKNOWN } from './shell';
+
+const YAML_KEY =
+  /^[\s-]*(apiVersion|services|containers|command|args|image|model([-_]path)?|disaggregation[-_]mode|context[-_]length):/m;
+const JSON_KEY = /"(apiVersion|containers|Entrypoint)"\s*:/;
+/** Templates, and records of what was applied, repeat a container without being one. */
+const SKIPPED = /^(x-|metadata$|status$|initcontainers$|\w+probe$|healthcheck$|lifecycle$)/;
+/** Anchors can make a small file stand for a vast one. */
+const MAX_VISITS = 200_000;
+
+/** What a container takes from the objects around it. */
+interface Around {
+  variables: Argument[];
+  replicas?: number;
+  isFollower?: boolean;
+  isFrontEnd?: boolean;
+}
+
+/** False if it is not such a file, or has a mistake, as a template has. Then nothing has been read. */
+export function readManifests(text: string, found: Found): boolean {
+  if (!(/^\s*[[{]/.test(text) ? JSON_KEY : YAML_KEY).test(text) || text.includes('server_args=')) return false;
+  const lines = new LineCounter();
+  const documents = parseAllDocuments(text, { lineCounter: lines, uniqueKeys: false });
+  if (documents.some(({ errors }) => errors.length > 0)) return false;
+  const readers = documents.map((document) => new Manifest(document, text, lines, found));
+  for (const reader of readers) reader.walk(reader.document.contents, { variables: [] });
+  if (readers.some(({ visits }) => visits > MAX_VISITS)) found.sightings.push(unknownNode(null, 1));
+  // A container of no engine that we know may still run one, behind a script.
+  found.isUnderstood = /\bapiVersion\b/.test(text) && readers.every(({ containers }) => containers === 0);
+  return found.isUnderstood || found.hasRouter || found.sightings.length > 0;
+}
+
+function unknownNode(engine: Engine | null, line: number): Sighting {
+  return { engine, source: 'command', line, facts: {}, marks: {} };
+}
+
+class Manifest {
+  containers = 0;
+  visits = 0;
+  private readonly anchored = new Map<unknown, Yaml | undefined>();
+
+  constructor(
+    readonly document: Document,
+    private readonly text: string,
+    private readonly lines: LineCounter,
+    private readonly found: Found,
+  ) {}
+
+  walk(given: unknown, outer: Around): void {
+    const node = this.resolve(given);
+    if (++this.visits > MAX_VISITS) return;
+    if (isSeq(node)) for (const item of node.items) this.walk(item, outer);
+    if (isScalar(node) && launches(String(node.value))) this.start(outer, (shell) => this.script(shell, node));
+    if (!isMap(node)) return;
+    const fields = this.fieldsOf(node);
+    const text = (name: string, from = fields): string => this.wordOf(from.get(name)).text ?? '';
+    const around: Around = {
+      ...outer,
+      variables: [
+        ...outer.variables,
+        ...['env', 'envs', 'environment'].flatMap((name) => this.variablesOf(fields.get(name))),
+      ],
+      replicas: parseWhole(text('replicas') || text('replicas', this.fieldsOf(fields.get('deploy')))) ?? outer.replicas,
+      isFrontEnd: outer.isFrontEnd || text('componenttype') === 'frontend',
+    };
+    if (['image', 'command', 'args', 'entrypoint'].some((name) => fields.has(name) && !isMap(fields.get(name))))
+      this.container(node, fields, around);
+    else if (!this.options(node, fields, around)) {
+      // A ConfigMap's variables may reach any container.
+      const loose = readArguments(this.variablesOf(node).filter(({ name }) => isVariable(name)));
+      this.found.shared = joinFacts(this.found.shared, loose.facts);
+      for (const [name, value] of fields) {
+        const isFollower = around.isFollower || (name === 'workertemplate' && fields.has('leadertemplate'));
+        if (!SKIPPED.test(name)) this.walk(value, { ...around, isFollower });
+      }
+    }
+  }
+
+  private container(node: Yaml, fields: Map<string, Yaml>, around: Around): void {
+    this.containers++;
+    const image = this.wordOf(fields.get('image'));
+    this.start(around, (shell) => {
+      Object.assign(shell.environment, versionOfImage(image));
+      const words = ['entrypoint', 'command', 'cmd', 'args'].flatMap((name) => this.wordsOf(shell, fields.get(name)));
+      shell.run(words);
+      if (shell.sightings.length > 0 || shell.hasRouter || around.isFrontEnd) return;
+      const engine = (['sglang', 'vllm'] as const).find((name) => image.text?.includes(name)) ?? null;
+      const source = this.text.slice(node.range?.[0], node.range?.[1]);
+      // Its image or its script starts the engine, and may add to these flags.
+      if (engine)
+        shell.sightings.push({ ...readLaunch(words, { engine, start: 0 }, shell.environment, true), line: image.line });
+      else if (/\.com\/gpu|--disaggregation-mode|SGLANG_/.test(source))
+        shell.sightings.push(unknownNode(null, image.line));
+    });
+  }
+
+  private start({ variables, replicas, isFollower, isFrontEnd }: Around, run: (shell: Shell) => void): void {
+    const shell = new Shell();
+    for (const { name, text = UNKNOWN, line } of variables) shell.set(name, text, line);
+    run(shell);
+    shell.finish();
+    this.found.hasRouter ||= shell.hasRouter || Boolean(isFrontEnd);
+    for (const sighting of shell.sightings) {
+      if (isFollower) sighting.facts.nodeRank = { value: 1, line: sighting.line, source: 'workerTemplate' };
+      this.found.sightings.push({ ...sighting, replicas: Math.max(1, replicas ?? 1) });
+    }
+  }
+
+  /** What `--config` names. The command may add to it, so nothing is taken to be at its default. */
+  private options(node: Yaml, fields: Map<string, Yaml>, { variables }: Around): boolean {
+    const named = [...fields].flatMap(([source, value]) => {
+      const name = optionNamed(source);
+      return name ? [{ name, source, ...this.wordOf(value), ...(isMap(value) && { text: 'true' }) }] : [];
+    });
+    const has = (...names: string[]): boolean => named.some(({ name }) => names.includes(name));
+    const isSglang = has('disaggregation_mode', 'context_length', 'max_total_tokens', 'model_path');
+    if (!isSglang && !has('max_model_len', 'kv_transfer_config')) return false;
+    const { line } = this.wordOf(node);
+    this.found.sightings.push({
+      engine: isSglang ? 'sglang' : 'vllm',
+      source: 'config',
+      line,
+      ...readArguments([...variables, ...named]),
+    });
+    return true;
+  }
+
+  private variablesOf(node: Yaml | undefined): Argument[] {
+    if (isMap(node)) return [...this.fieldsOf(node, false)].map(([name, value]) => ({ name, ...this.wordOf(value) }));
+    return (isSeq(node) ? node.items : []).map((given) => {
+      const item = this.resolve(given);
+      const fields = this.fieldsOf(item);
+      const { text = '', line } = this.wordOf(fields.get('name') ?? item);
+      const [, name = '', value] = text.match(/^([^=]*)(?:=(.*))?$/s) ?? [];
+      return { name, text: fields.has('value') ? this.wordOf(fields.get('value')).text : value, line };
+    });
+  }
+
+  private wordsOf(shell: Shell, node: Yaml | undefined): Word[] {
+    if (isScalar(node) && node.value !== null) {
+      const source = String(node.value).replaceAll('$$', '$');
+      // Compose splits a string at line ends too, but a script for `sh -c` keeps its own.
+      const isScript = /^[^'"]*\n\s*(export|python|exec|sglang|vllm)\b|^\s*export /.test(source);
+      return isScript ? [{ text: source, line: this.wordOf(node).line }] : shell.split(source, this.lineIn(node));
+    }
+    return (isSeq(node) ? node.items : []).flatMap((given) => {
+      const item = this.resolve(given);
+      const { text, line } = this.wordOf(item);
+      if (item && text && /\s/.test(text) && launches(text)) {
+        this.script(shell, item);
+        return [];
+      }
+      // Kubernetes fills in $(NAME) from the container's variables.
+      if (text?.includes('$')) return shell.split(text.replace(/\$\((\w+)\)/g, '$${$1}'), () => line);
+      return /^--[\w-]+ /.test(text ?? '') ? shell.split(text ?? '', () => line) : [{ text, line }];
+    });
+  }
+
+  private script(shell: Shell, node: Yaml): void {
+    const source = (this.wordOf(node).text ?? '').replaceAll('$$', '$').replace(/\$\(([A-Z_]+)\)/g, '$${$1}');
+    // A folded string keeps the line ends of its indented lines, which would part a command from its flags.
+    shell.read(source.replace(/(?<!\\)\n(?=\s*--)/g, ' '), this.lineIn(node));
+  }
+
+  /** Folding moves a string's line ends, so a word is looked for where it was written. */
+  private lineIn({ range }: Yaml): (position: number, word: string) => number {
+    const [start = 0, end = 0] = range ?? [];
+    const source = this.text.slice(start, end);
+    return (position, word) => this.lines.linePos(start + Math.max(0, source.indexOf(word, position))).line;
+  }
+
+  private wordOf(node: Yaml | undefined): Word {
+    const { line } = this.lines.linePos(node?.range?.[0] ?? 0);
+    return { text: isScalar(node) ? String(node.value) : undefined, line };
+  }
+
+  /** By name, with those that `<<` merges in. */
+  private fieldsOf(node: Yaml | undefined, inLowerCase = true): Map<string, Yaml> {
+    const merged: [string, Yaml][] = [];
+    const own: [string, Yaml][] = [];
+    for (const pair of isMap(node) && ++this.visits <= MAX_VISITS ? node.items : []) {
+      const [name, value] = [String(isScalar(pair.key) ? pair.key.value : ''), this.resolve(pair.value)];
+      if (name !== '<<' && value) own.push([inLowerCase ? name.toLowerCase() : name, value]);
+      else
+        for (const base of isSeq(value) ? value.items.toReversed() : [value])
+          merged.push(...this.fieldsOf(this.resolve(base), inLowerCase));
+    }
+    return new Map([...merged, ...own]);
+  }
+
+  /** An alias inside its own anchor leads nowhere. */
+  private resolve(node: unknown): Yaml | undefined {
+    if (!isAlias(node)) return (node ?? undefined) as Yaml | undefined;
+    const target = remembered(this.anchored, node, () => node.resolve(this.document));
+    return (target?.range?.[1] ?? 0) <= (node.range?.[0] ?? 0) ? target : undefined;
+  }
+}

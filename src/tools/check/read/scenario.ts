@@ -1,0 +1,26 @@
+import { workersOf } from '../../../protocol/fleet';
+import { indexOfWorker } from '../../../protocol/workers';
+import { deploymentOf } from '../../../scenario/lanes';
+import type { Scenario } from '../../../scenario/types';
+import type { Fact, Reading, Sighting } from '../facts';
+
+/** Each lane is a deployment of its own. */
+export function readScenario(file: string, scenario: Scenario): Reading {
+  const stated = <Value>(value: Value): Fact<Value> => ({ value, line: null, source: 'the scenario' });
+  const sightings = scenario.lanes.flatMap((lane) => {
+    const deployment = deploymentOf(scenario, lane);
+    return workersOf(deployment).map(({ id, role, poolPages }): Sighting => {
+      const rejection = deployment[`${role}Workers`]?.[indexOfWorker(id)]?.rejection ?? lane.rejection;
+      const facts = {
+        role: stated(role),
+        poolTokens: stated(poolPages * deployment.pageTokens),
+        contextTokens: stated(deployment.contextTokens),
+        pageTokens: stated(deployment.pageTokens),
+        autoTruncate: stated(lane.defences.autoTruncate),
+        ...(rejection !== 'placeholder' && { patch: stated(rejection) }),
+      };
+      return { engine: 'simulated', source: 'config', line: 1, lane: `lane ${lane.name}`, facts, marks: {} };
+    });
+  });
+  return { file, sightings, shared: {}, hasRouter: false };
+}

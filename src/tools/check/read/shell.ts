@@ -1,0 +1,147 @@
+// Follows a shell script far enough to see what it starts. Nothing is run, and what depends on the outside is unknown.
+import { type Assignment, type Command, forEachChild, parse, type SyntaxNode, type WordPart } from 'unbash';
+import { countLines } from '../../../base/json-objects';
+import type { Facts, Sighting } from '../facts';
+import { isVariable, readArgument, readArguments } from './arguments';
+import { launcherIn, launches, ROUTER, readLaunch, variablesIn, versionOfImage, type Word } from './launch';
+
+type ShellWord = NonNullable<Command['name']>;
+type LineAt = (position: number, text: string) => number;
+
+/** Stands in a value for a part of it that is unknown. */
+export const UNKNOWN = '\u0001';
+/** Between the words that one expansion becomes. */
+const BREAK = '\u0002';
+const MAX_DEPTH = 4;
+const MAX_VALUE_CHARACTERS = 100_000;
+/** These name a program without starting it. */
+const ONLY_MENTIONS = /^(echo|printf|p?grep|pkill|killall|pip3?|uv pip)$/;
+const DECLARES = /^(export|declare|local|readonly|typeset|ENV|ARG)$/;
+const IN_SEQUENCE = ['Script', 'Statement', 'Command', 'Pipeline', 'AndOr'];
+
+export const linesFrom =
+  (source: string, firstLine: number): LineAt =>
+  (position) =>
+    firstLine + countLines(source, 0, position);
+
+export class Shell {
+  readonly sightings: Sighting[] = [];
+  hasRouter = false;
+  /** What its variables say to any engine that it starts from now on. */
+  environment: Facts = {};
+  private readonly variables = new Map<string, string>();
+  /** Launch commands that were put in a variable, and not yet seen to run. */
+  private readonly stored = new Map<string, number>();
+  private depth = 0;
+
+  set(name: string, value: string, line: number, isConditional = false): void {
+    const known = this.variables.get(name);
+    const isUnsettled = isConditional && known !== undefined && known !== value;
+    const text = isUnsettled || value.length > MAX_VALUE_CHARACTERS ? UNKNOWN : value;
+    this.variables.set(name, text);
+    if (launches(value)) this.stored.set(name, line);
+    if (isVariable(name)) Object.assign(this.environment, readArgument(name, text, line));
+  }
+
+  read(source: string, lineAt: LineAt, mayHoldMore = false): void {
+    if (this.depth === MAX_DEPTH) return;
+    this.depth++;
+    const script = parse(source);
+    const isCut = mayHoldMore || Boolean(script.errors?.length) || source.trimEnd().endsWith('\\');
+    const visit = (node: SyntaxNode, isConditional: boolean): void => {
+      if (node.type === 'Command') this.command(node, lineAt, isConditional, isCut);
+      else if (node.type === 'For') this.set(node.name.value, UNKNOWN, lineAt(node.pos, ''));
+      if (node.type === 'HereDocBody') this.read(node.text, linesFrom(node.text, lineAt(node.pos, '')));
+      else forEachChild(node, (child) => visit(child, isConditional || !IN_SEQUENCE.includes(node.type)));
+    };
+    visit(script, false);
+    this.depth--;
+  }
+
+  /** The words of a command that is written as one string, as Compose allows. */
+  split(source: string, lineAt: LineAt): Word[] {
+    const words: Word[] = [];
+    const visit = (node: SyntaxNode): void => {
+      if (node.type === 'Word' || node.type === 'Assignment') words.push(...this.wordsOf(node, lineAt));
+      else forEachChild(node, visit);
+    };
+    visit(parse(source));
+    return words;
+  }
+
+  /** Reads one command. A word may be a script in its own right, as after `bash -c` or `ssh`. */
+  run(given: readonly Word[], mayHoldMore = false): void {
+    const words = given.flatMap(withUnknownsApart);
+    const launcher = launcherIn(words);
+    if (launcher) this.sightings.push(readLaunch(words, launcher, this.environment, mayHoldMore));
+    else if (words.some(({ text = '' }) => ROUTER.test(text))) this.hasRouter = true;
+    if (launcher) return;
+    const outer = this.environment;
+    const around = Object.assign({}, ...words.map(versionOfImage), readArguments(variablesIn(words)).facts);
+    for (const { text = '', line } of given.filter(({ text = '' }) => launches(text))) {
+      this.environment = { ...outer, ...around };
+      this.read(text, linesFrom(text, line), mayHoldMore);
+    }
+    this.environment = outer;
+  }
+
+  /** Whatever ran a stored command may have added to it. */
+  finish(): void {
+    for (const [name, line] of [...this.stored])
+      this.read((this.variables.get(name) ?? '').replaceAll(BREAK, ' '), () => line, true);
+    this.stored.clear();
+  }
+
+  private command(command: Command, lineAt: LineAt, isConditional: boolean, isCut: boolean): void {
+    const name = command.name?.value;
+    const assigned = command.prefix.filter((part) => part.type === 'Assignment');
+    if (name === undefined || DECLARES.test(name)) {
+      for (const part of [...assigned, ...command.args]) {
+        const [, variable, value = ''] = this.valueOf(part).match(/^(\w+)=(.*)$/s) ?? [];
+        if (variable) this.set(variable, value, lineAt(part.pos, part.text), isConditional);
+      }
+      return;
+    }
+    if (ONLY_MENTIONS.test(name)) return;
+    const parts = [...assigned, ...(command.name ? [command.name] : []), ...command.args];
+    this.run(
+      parts.flatMap((part) => this.wordsOf(part, lineAt)),
+      isCut,
+    );
+  }
+
+  private wordsOf(part: ShellWord | Assignment, lineAt: LineAt): Word[] {
+    const line = lineAt(part.pos, part.text);
+    return this.valueOf(part)
+      .split(BREAK)
+      .filter((text) => text !== '')
+      .map((text) => ({ text, line }));
+  }
+
+  private valueOf(part: ShellWord | Assignment, isQuoted = false): string {
+    if (part.type === 'Word') return part.parts?.map((each) => this.expand(each, isQuoted)).join('') ?? part.value;
+    const { name, value, append } = part;
+    const isList = value.type === 'ArrayValue';
+    const text = isList ? value.elements.map((each) => this.valueOf(each)).join(BREAK) : this.valueOf(value, true);
+    return `${name}=${append ? (this.variables.get(name) ?? UNKNOWN) + (isList ? BREAK : '') : ''}${text}`;
+  }
+
+  private expand(part: WordPart, isQuoted: boolean): string {
+    if (part.type === 'DoubleQuoted') return part.parts.map((each) => this.expand(each, true)).join('');
+    if ('value' in part) return part.value;
+    const isPlain = part.type === 'ParameterExpansion' && !part.prefix && /^[@*]?$/.test(part.index?.text ?? '');
+    const keepsValue =
+      isPlain && (!part.operation || /^:?[-=?]$/.test('operator' in part.operation ? part.operation.operator : ''));
+    const name = part.type === 'SimpleExpansion' ? part.text.slice(1) : keepsValue ? part.parameter : '';
+    const value = this.variables.get(name) ?? UNKNOWN;
+    this.stored.delete(name);
+    return isQuoted ? value : value.replace(/\s+/g, BREAK);
+  }
+}
+
+/** `--flag=$X` still shows its flag, and `NAME=$X` its variable. */
+function withUnknownsApart({ text, line }: Word): Word[] {
+  if (!text?.includes(UNKNOWN) || /^\w+=/.test(text) || (launches(text) && !/\s/.test(text))) return [{ text, line }];
+  const flag = text.match(/^(--[\w-]+)=/)?.[1];
+  return [...(flag ? [{ text: flag, line }] : []), { text: undefined, line }];
+}

@@ -1,0 +1,177 @@
+// Works out how many nodes a log describes, and which messages are whose.
+import { inputError } from '../../../base/errors';
+import { count } from '../../../base/format';
+import { type Engine, type Facts, joinFacts, type Sighting, settingsOf, smaller } from '../facts';
+import { MAX_NODES } from '../survey';
+import type { Message } from './messages';
+import { Rejections } from './rejections';
+
+interface StartUp extends Sighting, Pick<Message, 'stream' | 'numbers' | 'time' | 'allocated' | 'blocks'> {
+  /** How far it has got, in the order that it prints them. */
+  stage: 'command' | 'arguments' | 'running';
+  /** It has logged its arguments, or was seen to be launched. */
+  hasBeginning: boolean;
+  rejections: Rejections;
+  /** A context that may be cut off, and what the node had before it. */
+  lastContext?: { line: number; before: Facts['contextTokens'] };
+}
+
+export class StartUps {
+  private readonly all: StartUp[] = [];
+  /** The version that each stream last announced. */
+  private readonly banners = new Map<string, Facts>();
+
+  launch(sighting: Sighting, origin: Pick<Message, 'stream' | 'numbers'>): void {
+    const started = this.start(sighting.engine, { ...origin, line: sighting.line, time: null }, 'command', {});
+    Object.assign(started, sighting, { facts: { ...started.facts, ...sighting.facts } });
+  }
+
+  /** `environment` is what the variables set so far say. */
+  hear(message: Message, environment: Facts): void {
+    const { engine, kind, facts = {}, marks, line } = message;
+    if (kind === 'banner') {
+      this.banners.set(`${engine} ${structuredClone(message.stream)}`, facts);
+      if (engine === 'sglang') return;
+    }
+    const opens = kind === 'arguments' || kind === 'banner';
+    const node = opens ? this.opening(message, environment) : this.running(message, environment);
+    if (kind === 'arguments')
+      Object.assign(node, { stage: 'arguments', marks, facts: { ...firm(node.facts), ...facts } });
+    else {
+      if (message.mayBeCut) node.lastContext = { line, before: node.facts.contextTokens };
+      // What the engine settled on replaces what it was asked for.
+      if (facts.contextTokens && node.facts.contextTokens?.source !== facts.contextTokens.source)
+        delete node.facts.contextTokens;
+      node.facts = joinFacts(node.facts, facts);
+    }
+    node.source =
+      node.hasBeginning || kind === 'summary' || engine === 'vllm' || node.source === 'log' ? 'log' : 'fragment';
+    node.allocated = smaller(node.allocated, message.allocated);
+    node.blocks = smaller(node.blocks, message.blocks);
+    if (message.rejected) node.rejections.add(message, message.rejected);
+  }
+
+  /** `routerStreams` pass on their workers' errors, and are not workers. */
+  finish(lastLine: number, routerStreams: ReadonlySet<string>): Sighting[] {
+    const kept = this.all.filter(
+      (node) => node.hasBeginning || node.facts.poolTokens || !routerStreams.has(node.stream),
+    );
+    for (const node of kept) settleSizes(node, lastLine);
+    const distinct = new Map<string, StartUp>();
+    for (const node of inOrderOfTime(kept)) {
+      // A node that restarted with the same settings is one node. Two commands are two.
+      const place = node.stage === 'command' ? node.line : [node.stream, node.marks.host, node.marks.port];
+      const { limitTokens, ...settings } = settingsOf(node);
+      const key = JSON.stringify([place, node.engine, Object.entries(settings).sort()]);
+      const before = distinct.get(key);
+      if (before)
+        Object.assign(node, {
+          facts: joinFacts(before.facts, node.facts),
+          rejections: before.rejections.with(node.rejections),
+        });
+      distinct.set(key, node);
+    }
+    return [...distinct.values()].map(({ engine, source, line, facts, marks, rejections }) => ({
+      engine,
+      source,
+      line,
+      facts,
+      marks,
+      ...(source !== 'command' && { rejected: rejections.all }),
+    }));
+  }
+
+  /** The command that this start-up came from, or else a new node. */
+  private opening(message: Message, environment: Facts): StartUp {
+    const { engine, stream, facts: { role } = {} } = message;
+    const fits = (node: StartUp): boolean =>
+      node.engine === engine &&
+      (node.stream === stream || node.stream === '') &&
+      node.stage === 'command' &&
+      (!role || (firm(node.facts).role ?? role).value === role.value);
+    const node = this.all.findLast(fits) ?? this.start(engine, message, 'command', environment);
+    Object.assign(node, structuredClone({ stream, numbers: message.numbers, time: message.time }));
+    // It is now the one that later lines belong to.
+    this.all.push(...this.all.splice(this.all.indexOf(node), 1));
+    return node;
+  }
+
+  private running(message: Message, environment: Facts): StartUp {
+    const ofEngine = this.all.filter((node) => node.engine === message.engine);
+    const ofStream = ofEngine.filter((node) => node.stream === message.stream);
+    const ofProcess = ofStream.filter((node) => node.numbers === message.numbers);
+    // A command that was typed has no prefix, though what it prints may have one.
+    const typed = ofEngine.filter((node) => node.stream === '' && node.stage === 'command');
+    const candidates = [ofProcess, ofStream, typed].find((some) => some.length > 0) ?? [];
+    const [previous, latest] = [candidates.at(-2), candidates.at(-1)];
+    // Two nodes began and neither has its pool yet, so the line could be either's.
+    const isAmbiguous =
+      previous?.hasBeginning &&
+      latest?.hasBeginning &&
+      !previous.facts.poolTokens &&
+      !latest.facts.poolTokens &&
+      (previous.stage === 'command') === (latest.stage === 'command') &&
+      previous.facts.role?.value !== latest.facts.role?.value;
+    const node = latest && !isAmbiguous ? latest : this.start(message.engine, message, 'running', environment);
+    if (node.stage === 'command') node.stream = structuredClone(message.stream);
+    node.stage = 'running';
+    return node;
+  }
+
+  private start(
+    engine: Engine | null,
+    { stream, numbers, time, line }: Pick<Message, 'stream' | 'numbers' | 'time' | 'line'>,
+    stage: StartUp['stage'],
+    environment: Facts,
+  ): StartUp {
+    if (this.all.length === MAX_NODES)
+      throw inputError(`It has over ${count(MAX_NODES)} start-ups. Cut it to the latest.`);
+    const node: StartUp = {
+      ...structuredClone({ stream, numbers, time }),
+      engine,
+      line,
+      stage,
+      source: 'command',
+      hasBeginning: stage !== 'running',
+      facts: { ...(engine === 'sglang' && environment), ...this.banners.get(`${engine} ${stream}`) },
+      marks: {},
+      rejections: new Rejections(),
+    };
+    this.all.push(node);
+    return node;
+  }
+}
+
+function firm(facts: Facts): Facts {
+  return Object.fromEntries(Object.entries(facts).filter(([, { inferred }]) => !inferred));
+}
+
+function settleSizes(node: StartUp, lastLine: number): void {
+  const { facts, allocated, blocks, lastContext } = node;
+  if (lastContext?.line === lastLine && lastContext.before?.value !== facts.contextTokens?.value) {
+    facts.minContextTokens = facts.contextTokens;
+    delete facts.contextTokens;
+    if (lastContext.before) facts.contextTokens = lastContext.before;
+  }
+  if (facts.poolTokens) return;
+  if (allocated) facts.poolTokens = allocated;
+  if (!blocks || !facts.concurrency || !facts.contextTokens) return;
+  // The concurrency is pool over context, which gives the size of a block.
+  const blockTokens = Math.round((facts.concurrency.value * facts.contextTokens.value) / blocks.value);
+  if (blockTokens > 0)
+    facts.poolTokens = { ...blocks, value: blocks.value * blockTokens, source: `GPU blocks of ${blockTokens}` };
+}
+
+/** Some collectors export the newest line first. The times then show that a start-up's beginning came before its end. */
+function inOrderOfTime(nodes: readonly StartUp[]): StartUp[] {
+  const joined = new Set<StartUp>();
+  for (const end of nodes.filter(({ hasBeginning }) => !hasBeginning)) {
+    const [beginning, ...others] = nodes.filter((node) => node !== end && node.stream === end.stream);
+    if (!beginning?.time || !end.time || others.length > 0 || beginning.facts.poolTokens || beginning.time >= end.time)
+      continue;
+    beginning.facts = joinFacts(beginning.facts, end.facts);
+    beginning.rejections = beginning.rejections.with(end.rejections);
+    joined.add(end);
+  }
+  return nodes.filter((node) => !joined.has(node));
+}
