@@ -6,8 +6,8 @@ import { cpuBackend } from '../../src/kv/host/store';
 import { runScenario } from '../../src/run/scenario';
 import { BUILT_INS } from '../../src/scenario/built-ins';
 import { planScenario } from '../../src/scenario/plan';
-import { replay } from '../../src/tools/replay/replay';
-import { readTraffic } from '../../src/tools/replay/traffic';
+import { readTraffic } from '../../src/tools/replay/read/traffic';
+import { checkPair, replay } from '../../src/tools/replay/replay';
 import { mustAgree } from './timing.js';
 
 const incident = BUILT_INS.get('incident');
@@ -95,7 +95,8 @@ function replayOf(count, pageTokens) {
   const bytes = new TextEncoder().encode(['time_ms,prompt_tokens,output_tokens', ...rows].join('\n'));
   return async () => {
     const sizes = { contextTokens: 131_072, pageTokens, prefillPoolTokens: 85_120, decodePoolTokens: 1_000_000 };
-    const [buggy, fixed] = (await replay(readTraffic(bytes), sizes)).lanes.map(({ verdicts }) => verdicts);
+    const traffic = await readTraffic([{ name: 'trace', bytes: () => bytes }]);
+    const [buggy, fixed] = (await replay(traffic, checkPair(sizes))).lanes.map(({ verdicts }) => verdicts);
     mustAgree('The harm in one lane and the rejections in the other', buggy.exposed + buggy.garbled, fixed.rejected);
     return count;
   };

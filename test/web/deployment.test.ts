@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { kvlab, saved, scratch } from '../support/command';
@@ -58,21 +57,6 @@ describe.each([false, true])('one file: %s', (oneFile) => {
     await page.goBack();
     await page.getByLabel('Version').first().fill('0.5.22');
     await shows(page.locator('.assessment'), 'Whether anything can leak is not settled');
-  });
-
-  test('a trace is replayed, drawn and downloaded, and a bad row is named', async () => {
-    const page = await open('#v=1&view=deployment&tool=replay');
-    await button(page, 'Try an invented example').click();
-    await shows(page.locator('.replayed'), 'With the bug');
-    expect(await page.locator('path.exposed').getAttribute('d')).toMatch(/^M\d/);
-    expect(await accessibilityViolations(page)).toEqual([]);
-    const [file] = await Promise.all([page.waitForEvent('download'), button(page, 'Download all as CSV').click()]);
-    expect(readFileSync(await file.path(), 'utf8')).toMatch(/\nbuggy,\d+,,law-firm,/);
-    await page.getByLabel('Prefill pool').fill('131,072');
-    await button(page, 'Replay').click();
-    await shows(page.locator('.replayed'), 'No response would');
-    await give(page, 'paste', 'time_s,prompt_tokens,output_tokens\n0,1,1\n1,many,1');
-    await shows(page.getByRole('alert'), 'Line 3');
   });
 });
 

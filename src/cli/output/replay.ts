@@ -1,29 +1,31 @@
 import colours from 'picocolors';
+import { sum } from '../../base/collections';
 import { count, listNames, plural } from '../../base/format';
+import { printable } from '../../base/printable';
+import type { Conclusion } from '../../tools/replay/conclusion';
 import {
-  caveats,
   countByTenant,
   elapsed,
   exposuresOf,
-  headline,
-  isHarmed,
   nameRequest,
   requestAt,
   verdictsSeen,
   victimsOf,
 } from '../../tools/replay/exposures';
+import { sizesAtRisk } from '../../tools/replay/fleet';
+import type { TracedRequest } from '../../tools/replay/read/file';
 import type { Replay } from '../../tools/replay/replay';
-import type { TracedRequest } from '../../tools/replay/traffic';
 import { hanging, shorten, table } from '../terminal';
 
 const MAX_ROWS = 10;
 const MAX_NAME_CHARACTERS = 24;
 const BARS = ' ▁▂▃▄▅▆▇█';
 const TIMELINE_COLUMNS = 60;
+const COLOURS = { harm: colours.red, 'cannot-tell': colours.yellow, clear: colours.green };
 
 /** The output of `kvlab replay --json`. Programs depend on every field here: add, but never change or remove. */
-export function replayJson(replay: Replay) {
-  const { traffic, sizes, lanes } = replay;
+export function replayJson(replay: Replay, { result, doubts }: Conclusion) {
+  const { traffic, fleet, lanes } = replay;
   // Requests are numbered by arrival, so that the same traffic gives the same output however its file is laid out.
   const describe = (index: number) => {
     const { id, tenant, at, promptTokens } = requestAt(replay, index);
@@ -31,24 +33,33 @@ export function replayJson(replay: Replay) {
   };
   return {
     version: 1,
-    deployment: sizes,
+    result,
+    doubts,
+    rowsLeftOut: sum(traffic.files.map(({ rowsLeftOut }) => rowsLeftOut)),
+    deployment: {
+      ...sizesAtRisk(fleet),
+      ...(fleet.scenario && { prefillWorkers: fleet.workers.prefill, decodeWorkers: fleet.workers.decode }),
+    },
     tenants: traffic.tenants,
-    tenantsInvented: traffic.tenantColumn === null,
-    lanes: lanes.map(({ name, verdicts, exposures }) => ({
+    tenantsInvented: traffic.tenantsInvented,
+    lanes: lanes.map(({ name, verdicts, exposures, garbled }) => ({
       name,
       requests: traffic.requests.length,
       verdicts,
       exposures: exposures.map(({ request, read }) => ({ ...describe(request), read: read.map(describe) })),
+      garbled: garbled.map(describe),
     })),
   };
 }
 
-export function formatReplay(replay: Replay, width: number): string {
+export function formatReplay(replay: Replay, conclusion: Conclusion, width: number): string {
+  const { result, headline, doubts, readings, caveats } = conclusion;
+  const wrapped = (line: string): string => hanging('', printable(line), width);
   const { lanes } = replay;
   const counts = verdictsSeen(replay);
   const exposed = exposuresOf(replay).length > 0;
   return [
-    [hanging('', colours.bold((isHarmed(replay) ? colours.red : colours.green)(headline(replay))), width)],
+    [colours.bold(COLOURS[result](wrapped(headline))), ...doubts.map((doubt) => colours.yellow(wrapped(doubt)))],
     table([
       ['', ...lanes.map(({ name }) => colours.bold(name))],
       ...counts.map((verdict) => [verdict, ...lanes.map(({ verdicts }) => count(verdicts[verdict]))]),
@@ -56,7 +67,8 @@ export function formatReplay(replay: Replay, width: number): string {
     ...(exposed
       ? [timeline(replay, Math.min(TIMELINE_COLUMNS, Math.max(20, width - 22))), responses(replay), tenants(replay)]
       : []),
-    caveats(replay).map((line) => colours.dim(hanging('', line, width))),
+    readings.map(wrapped),
+    caveats.map((line) => colours.dim(wrapped(line))),
   ]
     .map((lines) => lines.join('\n'))
     .join('\n\n');
@@ -87,7 +99,7 @@ function responses(replay: Replay): string[] {
     const owners = countByTenant(read.map((index) => requestAt(replay, index))).map(([tenant]) => short(tenant));
     return [
       elapsed(asked.at),
-      short(nameRequest(asked)),
+      short(nameRequest(replay, asked)),
       short(asked.tenant),
       count(asked.promptTokens),
       `${plural(read.length, 'request')} of ${listNames(owners, 3)}`,

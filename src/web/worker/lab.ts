@@ -11,13 +11,14 @@ import { UNKNOWN_FIELD } from '../../scenario/fields';
 import { checkFileSize, readJsonFile } from '../../scenario/json';
 import { checkScenario, planScenario } from '../../scenario/plan';
 import type { ScenarioFile } from '../../scenario/types';
-import type { TrafficOptions } from '../../tools/replay/traffic';
+import type { Choices } from '../../tools/replay/read/choices';
 import type { Progress } from '../../tools/workshop/schema';
 import { backendFor } from './backends';
 import { answer, answerJob, breather, cancelJob } from './jobs';
 import { isLoaded, load, planOnPage } from './models';
 import { recordRun } from './record';
 import type { Answer, ComputeChoice, Recording } from './recording';
+import type { ReplayOrder } from './replay';
 import type { ChatStream } from './trained/chat';
 import type { PickedFiles } from './trained/load';
 
@@ -90,17 +91,13 @@ const lab = {
   digestsOnCpu: async (scenario: unknown) =>
     (await runScenario(planScenario(scenario), cpuBackend)).lanes.map((lane) => lane.digest),
   readDeployment: (file: File) => answer(async () => (await import('./deployment')).readLog(file)),
-  replay: (
-    job: number,
-    file: File,
-    sizes: unknown,
-    options: TrafficOptions,
-    onProgress: (progress: RunProgress) => void,
-  ) =>
+  previewTrace: (file: File, choices: Choices) =>
+    answer(async () => (await import('./replay')).previewFile(file, choices)),
+  replay: (job: number, order: ReplayOrder, onProgress: (progress: RunProgress) => void) =>
     answerJob(job, async (signal) => {
       const breathe = breather(signal, onProgress);
       const report = (fraction: number): Promise<void> => breathe(() => ({ fraction, label: 'Replaying' }));
-      return (await import('./deployment')).replayFile(file, sizes, options, report);
+      return (await import('./replay')).replayFiles(order, report);
     }),
   wholeMatrix: later('wholeMatrix'),
   matrixRow: later('matrixRow'),

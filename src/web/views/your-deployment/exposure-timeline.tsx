@@ -11,8 +11,9 @@ import {
   requestAt,
   victimsOf,
 } from '../../../tools/replay/exposures';
-import type { Exposure, Replay } from '../../../tools/replay/replay';
-import type { TracedRequest } from '../../../tools/replay/traffic';
+import type { Exposure } from '../../../tools/replay/lane';
+import type { TracedRequest } from '../../../tools/replay/read/file';
+import type { Replay } from '../../../tools/replay/replay';
 import { useSize } from '../../shell/hooks/use-size';
 
 const MAX_ROWS = 20;
@@ -54,7 +55,7 @@ export function ExposureTimeline({
           <b class="tick">|</b> A request that was read
         </span>
         <span class="quiet">
-          Chosen: {nameRequest(asked)}, which read {plural(chosen.read.length, 'request')}
+          Chosen: {nameRequest(replay, asked)}, which read {plural(chosen.read.length, 'request')}
         </span>
       </p>
       <div ref={frame}>

@@ -1,78 +1,83 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { count, listNames, plural } from '../../../base/format';
+import { printable } from '../../../base/printable';
 import { isHarm } from '../../../protocol/verdicts';
+import { csvLines } from '../../../tools/replay/csv';
 import {
-  caveats,
   countByTenant,
   elapsed,
-  exposuresCsv,
   exposuresOf,
-  headline,
-  isHarmed,
   nameRequest,
   requestAt,
   verdictsSeen,
 } from '../../../tools/replay/exposures';
-import type { Exposure, Replay } from '../../../tools/replay/replay';
+import { sizesAtRisk } from '../../../tools/replay/fleet';
+import type { Exposure } from '../../../tools/replay/lane';
+import type { Replay } from '../../../tools/replay/replay';
 import { download } from '../../shell/download';
+import type { Replayed } from '../../worker/replay';
 import { ExposureTimeline } from './exposure-timeline';
 
 const MAX_ROWS = 200;
 
-export function ReplayResult({ name, replay }: { name: string; replay: Replay }): JSX.Element {
+const TONES = { harm: 'bad', 'cannot-tell': 'warn', clear: 'good' };
+
+export function ReplayResult({ replay, conclusion }: Replayed): JSX.Element {
+  const { result, headline, doubts, readings, caveats } = conclusion;
   const exposures = exposuresOf(replay);
   const [chosen, choose] = useState(exposures[0]);
-  const [title, notes] = useMemo(() => [headline(replay), caveats(replay)] as const, [replay]);
-  const { contextTokens, prefillPoolTokens, decodePoolTokens } = replay.sizes;
+  const { contextTokens, prefillPoolTokens, decodePoolTokens } = sizesAtRisk(replay.fleet);
+  const paragraphs = (lines: string[], tone: string): JSX.Element[] =>
+    lines.map((line, index) => (
+      <p key={index} class={tone}>
+        {printable(line)}
+      </p>
+    ));
   return (
     <>
       <section class="card replayed" aria-label="Result">
         <div role="status">
-          <h2 class={isHarmed(replay) ? 'bad' : 'good'}>{title}</h2>
+          <h2 class={TONES[result]}>{headline}</h2>
           <small>
-            <bdi>{name}</bdi>, with a context of {count(contextTokens)} and pools of {count(prefillPoolTokens)} and{' '}
-            {count(decodePoolTokens)}
+            With a context of {count(contextTokens)}, and {replay.fleet.scenario && 'at worst '}pools of{' '}
+            {count(prefillPoolTokens)} and {count(decodePoolTokens)}
           </small>
-          {notes.map((note) => (
-            <p key={note} class="quiet">
-              {note}
-            </p>
-          ))}
+          {paragraphs(doubts, 'warn')}
+          {paragraphs(readings, '')}
+          {paragraphs(caveats, 'quiet')}
         </div>
-        <table>
-          <thead>
-            <tr>
-              <th>Verdict</th>
-              {replay.lanes.map((lane) => (
-                <th key={lane.name}>{lane.name}</th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {verdictsSeen(replay).map((verdict) => (
-              <tr key={verdict}>
-                <th scope="row">{verdict}</th>
-                {replay.lanes.map(({ name, verdicts }) => (
-                  <td key={name} class={isHarm(verdict) && verdicts[verdict] > 0 ? 'bad' : ''}>
-                    {count(verdicts[verdict])}
-                  </td>
+        <div class="counts">
+          <table>
+            <thead>
+              <tr>
+                <th>Verdict</th>
+                {replay.lanes.map((lane) => (
+                  <th key={lane.name}>{lane.name}</th>
                 ))}
               </tr>
-            ))}
-          </tbody>
-        </table>
+            </thead>
+            <tbody>
+              {verdictsSeen(replay).map((verdict) => (
+                <tr key={verdict}>
+                  <th scope="row">{verdict}</th>
+                  {replay.lanes.map(({ name, verdicts }) => (
+                    <td key={name} class={isHarm(verdict) && verdicts[verdict] > 0 ? 'bad' : ''}>
+                      {count(verdicts[verdict])}
+                    </td>
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+          {result === 'harm' && <Download replay={replay} />}
+        </div>
       </section>
       {chosen && (
         <>
           <ExposureTimeline replay={replay} chosen={chosen} onChoose={choose} />
           <section class="card exposures" aria-label="Exposed responses">
-            <div class="row tabs">
-              <h2>{exposures.length > MAX_ROWS ? `The first ${MAX_ROWS} exposed responses` : 'Exposed responses'}</h2>
-              <button type="button" onClick={() => download('exposures.csv', exposuresCsv(replay), 'text/csv')}>
-                Download all as CSV
-              </button>
-            </div>
+            <h2>{exposures.length > MAX_ROWS ? `The first ${MAX_ROWS} exposed responses` : 'Exposed responses'}</h2>
             <div class="rows">
               <table>
                 <thead>
@@ -102,6 +107,24 @@ export function ReplayResult({ name, replay }: { name: string; replay: Replay })
   );
 }
 
+function Download({ replay }: { replay: Replay }): JSX.Element {
+  const [withGarbled, setWithGarbled] = useState(exposuresOf(replay).length === 0);
+  const save = (): void => download('exposures.csv', new Blob([...csvLines(replay, withGarbled)]), 'text/csv');
+  return (
+    <div class="row">
+      <button type="button" onClick={save}>
+        Download all as CSV
+      </button>
+      {replay.lanes.some(({ garbled }) => garbled.length > 0) && (
+        <label>
+          <input type="checkbox" checked={withGarbled} onChange={() => setWithGarbled(!withGarbled)} /> With garbled
+          responses
+        </label>
+      )}
+    </div>
+  );
+}
+
 function Row({
   replay,
   exposure,
@@ -119,7 +142,7 @@ function Row({
     <tr class={chosen ? 'chosen' : ''}>
       <th scope="row">
         <button type="button" class="plain" aria-pressed={chosen} onClick={onChoose}>
-          <u>{nameRequest(asked)}</u>
+          <u>{nameRequest(replay, asked)}</u>
         </button>
       </th>
       <td>{elapsed(asked.at)}</td>

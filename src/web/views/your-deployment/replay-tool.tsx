@@ -1,134 +1,91 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
 import { describeProblem, type Problem } from '../../../base/errors';
-import { count } from '../../../base/format';
-import { parseWhole } from '../../../base/numbers';
-import { TIME_UNITS, type TimeUnit, USUAL_PAGE_TOKENS } from '../../../scenario/limits';
-import { type Settings, settingsOf } from '../../../tools/check/facts';
-import type { Node } from '../../../tools/check/node';
-import type { Replay } from '../../../tools/replay/replay';
+import { count, listNames, plural } from '../../../base/format';
+import { printable } from '../../../base/printable';
+import type { ScenarioFile } from '../../../scenario/types';
+import { fleetOf, type ReplayFleet, type Sizes } from '../../../tools/replay/fleet';
+import type { Topic } from '../../../tools/replay/read/choices';
 import { Refusal } from '../../shell/file-button';
 import { useRemembered } from '../../shell/hooks/use-remembered';
-import { type Job, lab, startJob } from '../../worker/client';
+import type { ReplayOrder } from '../../worker/replay';
 import { DropZone } from './drop-zone';
-import { EXAMPLE_SIZES, exampleTrace } from './examples';
+import { TOPIC_LABELS } from './replay-choices';
 import { ReplayResult } from './replay-result';
+import {
+  deploymentIn,
+  NO_SETUP,
+  type Setup,
+  SIZE_LABELS,
+  SIZES,
+  sizesShown,
+  withExample,
+  withFiles,
+  withSizes,
+} from './replay-setup';
+import { ReplayTrace } from './replay-trace';
+import { useReplay } from './use-replay';
 
-const SIZES = {
-  contextTokens: 'Context',
-  prefillPoolTokens: 'Prefill pool',
-  decodePoolTokens: 'Decode pool',
-  pageTokens: 'Page',
-};
-type Size = keyof typeof SIZES;
-const SIZE_NAMES = Object.keys(SIZES) as Size[];
-
-interface Setup {
-  file?: File;
-  typed: Partial<Record<Size, string>>;
-  timeUnit?: TimeUnit;
-}
-
-/** Sizes that the logs gave are filled in until the user types over them. */
-function sizesFrom(nodes: readonly Node[]): Record<Size, string> {
-  const of = (role: Settings['role']) => nodes.map(settingsOf).find((values) => values.role === role) ?? {};
-  const text = (tokens: number | undefined): string => (tokens ? count(tokens) : '');
-  return {
-    contextTokens: text(of('prefill').contextTokens),
-    prefillPoolTokens: text(of('prefill').poolTokens),
-    decodePoolTokens: text(of('decode').poolTokens),
-    pageTokens: text(of('prefill').pageTokens ?? USUAL_PAGE_TOKENS),
-  };
-}
-
-export function ReplayTool({ nodes }: { nodes: readonly Node[] }): JSX.Element {
-  const [setup, changeSetup] = useRemembered<Setup>('replay setup', { typed: {} });
-  const [done, setDone] = useRemembered<{ name: string; replay: Replay } | null>('replay', null);
-  const [problems, setProblems] = useState<Problem[]>([]);
-  const [progress, setProgress] = useState<number | null>(null);
-  const job = useRef<Job<Replay> | null>(null);
-  const cancel = (): void => {
-    job.current?.cancel();
-    job.current = null;
-    setProgress(null);
-  };
-  useEffect(() => cancel, []);
-
-  const textOf = (size: Size, { typed }: Setup): string => typed[size] ?? sizesFrom(nodes)[size];
-  const run = async (next: Setup): Promise<void> => {
-    const { file, timeUnit } = next;
-    cancel();
+/** `fleet` is what `kvlab check --save` would write, if any nodes are known. */
+export function ReplayTool({ fleet: scenario }: { fleet: ScenarioFile | null }): JSX.Element {
+  const fleet = scenario && fleetOf(scenario);
+  const [setup, changeSetup] = useRemembered<Setup>('replay setup', NO_SETUP);
+  const orderOf = (given: Setup): ReplayOrder => ({
+    files: given.files,
+    choices: given.choices,
+    on: deploymentIn(given, fleet),
+  });
+  const { answer, progress, start, cancel } = useReplay(orderOf(setup));
+  const run = (next: Setup): void => {
     changeSetup(() => next);
-    if (!file) return setProblems([{ field: '', message: 'Give it a trace first.' }]);
-    const sizes = Object.fromEntries(
-      SIZE_NAMES.map((size) => [size, parseWhole(textOf(size, next)) ?? (textOf(size, next) || undefined)]),
-    );
-    const started: Job<Replay> = startJob(
-      (id, onProgress) => lab.replay(id, file, sizes, { timeUnit }, onProgress),
-      ({ fraction }) => job.current === started && setProgress(fraction),
-    );
-    job.current = started;
-    setProgress(0);
-    const answer = await started.answer;
-    if (job.current !== started) return;
-    setProgress(null);
-    setProblems('problems' in answer ? answer.problems : []);
-    setDone(() => ('value' in answer ? { name: file.name, replay: answer.value } : null));
+    start(orderOf(next));
   };
+  const problems = answer && 'problems' in answer ? answer.problems : [];
+  const asked = problems.map(({ field }) => field).filter((field) => Object.hasOwn(TOPIC_LABELS, field));
+  const sizes = sizesShown(setup, fleet);
 
   return (
     <>
       <p>
-        Run your traffic through the engine, with the bug and with its fix. It reads Mooncake, Azure and Vidur traces,
-        or a CSV with the columns <code>time</code>, <code>prompt_tokens</code>, <code>output_tokens</code> and{' '}
-        <code>tenant</code>. Nothing leaves this browser.
+        Run your traffic through the engine, with the bug and with its fix. It reads CSV or JSON with a row for each
+        request: LiteLLM’s, Cloudflare AI Gateway’s and SGLang’s exports, OpenTelemetry spans, or your own. Nothing
+        leaves this browser.
       </p>
-      <DropZone label="Paste a trace here, or drop a file anywhere" onFiles={([file]) => run({ ...setup, file })}>
-        <button type="button" onClick={() => run({ file: exampleTrace(), typed: EXAMPLE_SIZES })}>
+      <DropZone
+        label="Paste a trace here, or drop its files anywhere"
+        multiple
+        onFiles={(files) => run(withFiles(setup, files))}
+      >
+        <button type="button" onClick={() => run(withExample(setup))}>
           Try an invented example
         </button>
       </DropZone>
+      {setup.files.length > 0 && <ReplayTrace key={setup.files[0]} setup={setup} asked={asked} onChange={run} />}
       <form
-        class="row setup"
+        class="row setup replay-sizes"
         onSubmit={(event) => {
           event.preventDefault();
-          void run(setup);
+          run(setup);
         }}
       >
-        {SIZE_NAMES.map((size) => (
+        {SIZES.map((size) => (
           <label key={size} class="field">
-            <span>{SIZES[size]}, in tokens</span>
+            <span>{SIZE_LABELS[size]}, in tokens</span>
             <input
               inputMode="numeric"
               autocomplete="off"
               aria-invalid={problems.some(({ field }) => field === size)}
-              value={textOf(size, setup)}
-              onInput={({ currentTarget: { value } }) =>
-                changeSetup((before) => ({ ...before, typed: { ...before.typed, [size]: value } }))
-              }
+              value={sizes[size]}
+              onInput={({ currentTarget: { value } }) => {
+                cancel();
+                changeSetup((before) => withSizes(before, { ...sizesShown(before, fleet), [size]: value }));
+              }}
             />
           </label>
         ))}
-        <label class="field">
-          <span>Time unit</span>
-          <select
-            value={setup.timeUnit ?? ''}
-            onChange={({ currentTarget: { value } }) =>
-              changeSetup((before) => ({ ...before, timeUnit: TIME_UNITS.find((unit) => unit === value) }))
-            }
-          >
-            <option value="">from the file</option>
-            {TIME_UNITS.map((unit) => (
-              <option key={unit}>{unit}</option>
-            ))}
-          </select>
-        </label>
-        <button type="submit" class="primary">
+        <button type="submit" class="primary" disabled={setup.files.length === 0}>
           Replay
         </button>
-        {progress === null ? (
-          <bdi class="quiet">{setup.file?.name}</bdi>
-        ) : (
+        {progress !== null && (
           <>
             <progress aria-label="Replaying" value={progress} />
             <button type="button" onClick={cancel}>
@@ -136,11 +93,42 @@ export function ReplayTool({ nodes }: { nodes: readonly Node[] }): JSX.Element {
             </button>
           </>
         )}
+        <WhoseSizes setup={setup} fleet={fleet} onUseFleet={() => run({ ...setup, typed: undefined })} />
       </form>
-      <Refusal
-        lines={problems.map(({ field, message }) => describeProblem({ field: SIZES[field as Size] ?? field, message }))}
-      />
-      {done && progress === null && <ReplayResult name={done.name} replay={done.replay} />}
+      <Refusal lines={linesOf(problems, asked as Topic[]).map(printable)} />
+      {answer && 'value' in answer && <ReplayResult {...answer.value} />}
     </>
   );
+}
+
+function WhoseSizes(props: { setup: Setup; fleet: ReplayFleet | null; onUseFleet(): void }): JSX.Element | null {
+  const { setup, fleet, onUseFleet } = props;
+  if (setup.example) return <p class="quiet">These sizes are the example’s, and go when it does.</p>;
+  if (!fleet) return null;
+  const { prefill, decode } = fleet.workers;
+  const workers = `${count(prefill.length)} prefill and ${plural(decode.length, 'decode worker')}`;
+  return setup.typed ? (
+    <p class="quiet">
+      One worker a side, of these sizes, with the bug.{' '}
+      <button type="button" class="plain" onClick={onUseFleet}>
+        <u>Use your whole fleet</u>
+      </button>
+    </p>
+  ) : (
+    <p class="quiet">Your whole fleet is replayed: {workers}. These are the sizes most at risk. Type to try others.</p>
+  );
+}
+
+function linesOf(problems: Problem[], asked: Topic[]): string[] {
+  if (asked.length === 0)
+    return problems.map(({ field, message }) =>
+      describeProblem({
+        field: SIZES.includes(field as keyof Sizes) ? SIZE_LABELS[field as keyof Sizes] : field,
+        message,
+      }),
+    );
+  const controls = asked.map(
+    (topic) => `“${TOPIC_LABELS[topic]}”${topic === 'time' ? ' (or “Requests a second”)' : ''}`,
+  );
+  return [problems[0]?.message ?? '', `Set ${listNames(controls)} above.`];
 }

@@ -1,4 +1,8 @@
 import type { JSX } from 'preact';
+import { InputError } from '../../../base/errors';
+import type { ScenarioFile } from '../../../scenario/types';
+import type { Survey } from '../../../tools/check/node';
+import { scenarioOf } from '../../../tools/check/simulate';
 import type { Navigation, Route } from '../../shell/route/route';
 import { CheckTool } from './check-tool';
 import { ReplayTool } from './replay-tool';
@@ -21,8 +25,17 @@ export function YourDeploymentView({ navigation }: { navigation: Navigation }): 
       {tool === 'check' ? (
         <CheckTool known={known} navigation={navigation} />
       ) : (
-        <ReplayTool nodes={known.found.nodes} />
+        <ReplayTool fleet={known.isExample ? null : fleetOf(known.found)} />
       )}
     </main>
   );
+}
+
+function fleetOf(found: Survey): ScenarioFile | null {
+  try {
+    return scenarioOf(found, { withNames: true });
+  } catch (error) {
+    if (error instanceof InputError) return null;
+    throw error;
+  }
 }

@@ -1,4 +1,4 @@
-// Invented inputs, for a visitor who has none to hand. They go through the same readers as anyone's.
+// Invented traffic, for a visitor who has none to hand. It goes through the same reader as anyone's.
 import { seededRandom } from '../../../base/random';
 
 export const EXAMPLE_SIZES = {

@@ -1,0 +1,76 @@
+// Prefill's limit is on the whole prompt. Some exports count its cached tokens in the input column, and some apart.
+import { least } from 'd3';
+import { quote } from '../../../base/format';
+import { type Choices, Question } from './choices';
+import { bare, type Column } from './columns';
+
+const KINDS = [/cache(d|read|hit).*tokens?(count)?$|(tokens|input).*cache(d|read)$|cacheread$/, /cache(write|creat)/];
+const NOT_A_COUNT = /(un|non)cached|cost|price|rate|usd|time|control|audio|image/;
+const LIFETIME = /\d+[mh]/;
+
+/** The tokens read from a cache, and those written to it. A nested column only breaks down an outer one. */
+export function cachedColumns(names: readonly string[]): Column[] {
+  const columns = names.map((name, index) => ({ name, index })).filter(({ name }) => !NOT_A_COUNT.test(bare(name)));
+  return KINDS.flatMap((kind) => {
+    const matches = columns.filter(({ name }) => kind.test(bare(name)));
+    const whole = matches.filter(({ name }) => !LIFETIME.test(name));
+    return least(whole, ({ name }) => name.split('.').length) ?? matches;
+  });
+}
+
+export interface CachedRow {
+  request: { promptTokens: number };
+  cachedTokens: number;
+  /** What the row's total leaves once its prompt and output are taken away. */
+  restTokens: number | undefined;
+}
+
+/** The rows with cached tokens, of those that share these columns. */
+export interface CachedRows {
+  prompt: string;
+  cached: string[];
+  rows: CachedRow[];
+}
+
+/** Adds cached tokens to the prompts that leave them out, and says what it did. */
+export function settleCached(group: CachedRows, choices: Choices): { note: string } | { doubt: string } {
+  const { prompt, rows } = group;
+  const cached = group.cached.join(' and ');
+  if (choices.columns?.prompt !== undefined && !choices.cached) {
+    return provesApart(rows)
+      ? {
+          doubt: `The prompt is from ${prompt} alone, which leaves out ${cached}, so prompts were longer than replayed.`,
+        }
+      : { note: `The prompt is from ${prompt} alone, as chosen: ${cached} was not added.` };
+  }
+  const [counted, why] = choices.cached ? [choices.cached, 'as chosen'] : infer(group);
+  if (counted === 'included') return { note: `${prompt} is taken to include ${cached}, ${why}.` };
+  // A gateway may log each provider's own counts. Where totals differ in kind, each speaks for its row.
+  const byTotals = !choices.cached && rows.some(isInTotal);
+  for (const row of rows)
+    if (!byTotals || row.restTokens !== 0 || exceedsPrompt(row)) row.request.promptTokens += row.cachedTokens;
+  return { note: `${prompt} leaves out cached tokens, ${why}, so ${cached} were added.` };
+}
+
+const isInTotal = ({ cachedTokens, restTokens }: CachedRow): boolean => restTokens === cachedTokens;
+const exceedsPrompt = ({ cachedTokens, request }: CachedRow): boolean => cachedTokens > request.promptTokens;
+const provesApart = (rows: CachedRow[]): boolean => rows.some((row) => isInTotal(row) || exceedsPrompt(row));
+
+function infer({ prompt, cached, rows }: CachedRows): [NonNullable<Choices['cached']>, string] {
+  if (provesApart(rows)) return ['apart', 'as the counts show'];
+  const [promptName, cachedNames] = [bare(prompt), cached.map(bare)];
+  if (promptName.includes('genai')) return ['included', 'as OpenTelemetry defines it'];
+  if (
+    promptName.endsWith('inputtokens') &&
+    cachedNames.every((name) => /cache(read|creation|write)inputtokens$/.test(name))
+  )
+    return ['apart', 'as in Anthropic’s usage'];
+  if (rows.every(({ restTokens }) => restTokens === 0)) return ['included', 'as the totals show'];
+  const isOpenAis = (name: string): boolean =>
+    name.includes('details') || (promptName.includes('prompt') && /cached|cachehit/.test(name));
+  if (cachedNames.some(isOpenAis)) return ['included', 'as in OpenAI’s and SGLang’s usage'];
+  throw new Question(
+    ['cached'],
+    `The column ${quote(prompt)} may or may not include ${cached.map(quote).join(' and ')}.`,
+  );
+}

@@ -1,0 +1,152 @@
+// Which column of a trace holds which field.
+import { remembered } from '../../../base/collections';
+import { type Choices, FIELDS, type Field } from './choices';
+import {
+  ID_NAMES,
+  NOT_A_LENGTH,
+  NOT_A_TENANT,
+  OUTPUT_NAMES,
+  PLAIN_ID_NAMES,
+  PLAIN_TENANT_NAMES,
+  PROMPT_NAMES,
+  REQUEST_COUNT_NAMES,
+  TENANT_NAMES,
+  TIME_NAMES,
+  TOTAL_NAMES,
+  UNIT_WORDS,
+  WORKER_NAMES,
+} from './names';
+
+export interface Column {
+  name: string;
+  index: number;
+}
+
+/** One way to fill a field: a column, or several to add up. */
+export interface Source {
+  name: string;
+  columns: Column[];
+  /** Lower is better. Two of one rank have the same claim. */
+  rank: number;
+}
+
+export interface Layout {
+  names: readonly string[];
+  /** Best first. A row takes the first that it has a value for. */
+  sources: Record<Field, Source[]>;
+  total?: Source;
+  requestCount?: Source;
+}
+
+export type LayoutOf = (names: readonly string[]) => Layout;
+
+/** Rows of JSON can each have keys of their own, without end. */
+const MAX_REMEMBERED_LAYOUTS = 1_000;
+const RANKS_A_LEVEL = 10_000;
+
+export const bare = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
+
+function ranked(names: readonly string[]): Map<string, number> {
+  return new Map(names.map((name, rank): [string, number] => [bare(name), rank]).reverse());
+}
+
+const TIME_ENDINGS = ['', 'utc', ...Object.values(UNIT_WORDS).flat()].flatMap((unit) => [unit, `unix${unit}`]);
+const KNOWN = {
+  time: ranked(TIME_ENDINGS.flatMap((ending) => TIME_NAMES.map((name) => name + ending))),
+  prompt: ranked(PROMPT_NAMES),
+  output: ranked(OUTPUT_NAMES),
+  total: ranked(TOTAL_NAMES),
+  plainTenant: ranked(PLAIN_TENANT_NAMES),
+  tenant: ranked(TENANT_NAMES),
+  plainId: ranked(PLAIN_ID_NAMES),
+  id: ranked(ID_NAMES),
+  worker: ranked(WORKER_NAMES),
+  requestCount: ranked(REQUEST_COUNT_NAMES),
+};
+
+export function layouts(chosen: Choices['columns'] = {}): LayoutOf {
+  const byHeader = new WeakMap<readonly string[], Layout>();
+  const byNames = new Map<string, Layout>();
+  return (names) => {
+    if (byNames.size > MAX_REMEMBERED_LAYOUTS) byNames.clear();
+    // Only the first array of each kind is kept, which for a table is its one header.
+    const layout = byHeader.get(names) ?? remembered(byNames, names.join('\n'), () => layOut(names, chosen));
+    if (layout.names === names) byHeader.set(names, layout);
+    return layout;
+  };
+}
+
+function layOut(names: readonly string[], chosen: Partial<Record<Field, string>>): Layout {
+  const columns = names.map((name, index) => ({ name, index }));
+  const lengths = columns.filter(({ name }) => !NOT_A_LENGTH.test(name));
+  const isPlain = ({ rank }: Source): boolean => rank < RANKS_A_LEVEL;
+  const found: Layout['sources'] = {
+    time: called(KNOWN.time, columns).slice(0, 1),
+    prompt: called(KNOWN.prompt, lengths),
+    output: called(KNOWN.output, lengths),
+    tenant: [...called(KNOWN.plainTenant, columns).filter(isPlain), ...otherTenants(columns)],
+    id: [...called(KNOWN.plainId, columns).filter(isPlain), ...called(KNOWN.id, columns)].slice(0, 1),
+    worker: called(KNOWN.worker, columns).slice(0, 1),
+  };
+  for (const field of FIELDS) {
+    const path = chosen[field];
+    if (path !== undefined) found[field] = atPath(path, columns, field === 'prompt' || field === 'output');
+  }
+  const [[total], [requestCount]] = [called(KNOWN.total, lengths), called(KNOWN.requestCount, columns)];
+  return { names, sources: found, total, requestCount };
+}
+
+function otherTenants(columns: Column[]): Source[] {
+  const named = called(
+    KNOWN.tenant,
+    columns.filter(({ name }) => !NOT_A_TENANT.test(name)),
+  ).sort((a, b) => (a.rank % RANKS_A_LEVEL) - (b.rank % RANKS_A_LEVEL));
+  // LiteLLM logs a hash of the key. Anyone else's column of that name may hold the key itself.
+  const isLiteLlm = columns.some(({ name }) => name === 'call_type');
+  return [...named, ...(isLiteLlm ? columns.filter(({ name }) => name === 'api_key').map((key) => alone(key)) : [])];
+}
+
+function alone(column: Column, rank = 0): Source {
+  return { name: column.name, columns: [column], rank };
+}
+
+/** `a.b.c`, then `b.c`, then `c`. */
+function endingsOf(path: string): string[] {
+  return path.split('.').map((_, depth, parts) => parts.slice(depth).join('.'));
+}
+
+/** Columns whose path ends in a known name: the least nested first, and then in the order of the names. */
+function called(known: Map<string, number>, columns: Column[], simplify = bare): Source[] {
+  return columns
+    .flatMap((column) => {
+      const ranks = endingsOf(column.name).map((ending) => known.get(simplify(ending)));
+      const depth = ranks.findIndex((rank) => rank !== undefined);
+      return depth < 0 ? [] : [alone(column, depth * RANKS_A_LEVEL + (ranks[depth] ?? 0))];
+    })
+    .sort((a, b) => a.rank - b.rank);
+}
+
+const loosely = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+
+export function columnsAt(path: string, columns: Column[]): Source[] {
+  const exact = columns.find(({ name }) => name === path.trim());
+  if (loosely(path) === '') return exact && path !== '' ? [alone(exact)] : [];
+  // `input_tokens` must not find `cache_read.input_tokens`.
+  const fitting = columns.filter(({ name }) => NOT_A_LENGTH.test(path) || !NOT_A_LENGTH.test(name));
+  return exact ? [alone(exact)] : called(new Map([[loosely(path), 0]]), fitting, loosely);
+}
+
+/** The terms of a sum, unless a column has that very name. */
+export function termsOf(path: string, names: readonly string[]): string[] {
+  return names.includes(path) ? [path] : path.split('+');
+}
+
+function atPath(path: string, columns: Column[], mayBeSum: boolean): Source[] {
+  const terms = termsOf(
+    path,
+    columns.map(({ name }) => name),
+  );
+  if (!mayBeSum || terms.length === 1) return columnsAt(path, columns);
+  const added = terms.flatMap((term) => columnsAt(term, columns)[0]?.columns ?? []);
+  return added.length === 0 ? [] : [{ name: path, columns: added, rank: 0 }];
+}

@@ -1,0 +1,57 @@
+// The first rows of a file, for choosing its columns by eye.
+import { cutTo } from '../../../base/format';
+import { type Choices, FIELDS, type Field } from './choices';
+import { layouts } from './columns';
+import { type Row, textOf } from './row';
+import { rowsOf } from './rows';
+import { inFile, type TraceFile } from './traffic';
+
+const ROWS = { looked: 200, shown: 4 };
+const MAX_COLUMNS = 200;
+const CELL_CHARACTERS = 32;
+/** The screen may be shared, and exports can hold keys and prompts. */
+const PRIVATE_NAME =
+  /key|secret|auth|passw|cookie|token|prompt|input|output|message|content|text|body|preview|re(quest|sponse)$/i;
+const PRIVATE_TEXT = /^(sk-|bearer )|.{41}|\n/i;
+
+export interface Preview {
+  name: string;
+  /** A null cell is one that is not shown. */
+  columns: { name: string; cells: (string | null)[]; fields: Field[] }[];
+}
+
+export function previewOf(file: TraceFile, choices: Choices): Promise<Preview> {
+  return inFile(file, choices, (text) => {
+    const layoutOf = layouts(choices.columns);
+    const looked: Row[] = [];
+    const requests: Row[] = [];
+    const onRow = (row: Row): boolean => {
+      if (layoutOf(row.names).sources.prompt.length > 0) requests.push(row);
+      return looked.push(row) < ROWS.looked && requests.length < ROWS.shown;
+    };
+    const ignore = (): void => undefined;
+    rowsOf(text, layoutOf).read({ onRow, onOtherLine: ignore, onStrayRow: ignore, onCutOff: ignore });
+    const rows = (requests.length > 0 ? requests : looked).slice(0, ROWS.shown);
+
+    const fills = (name: string, field: Field): boolean =>
+      rows.some((row) =>
+        layoutOf(row.names)
+          .sources[field].find(({ columns }) => columns.some((column) => textOf(row, column) !== ''))
+          ?.columns.some((column) => column.name === name),
+      );
+    const columns = [...new Set(rows.flatMap(({ names }) => names))].filter(Boolean).map((name) => ({
+      name,
+      cells: rows.map((row) => shown(name, textOf(row, { name, index: row.names.indexOf(name) }))),
+      fields: FIELDS.filter((field) => fills(name, field)),
+    }));
+    // Those in use come first, as an export may have a hundred.
+    const place = ({ fields: [field] }: Preview['columns'][number]): number =>
+      field ? FIELDS.indexOf(field) : FIELDS.length;
+    return { name: file.name, columns: columns.sort((a, b) => place(a) - place(b)).slice(0, MAX_COLUMNS) };
+  });
+}
+
+function shown(name: string, text: string): string | null {
+  const isHarmless = /^[\d\s.,:+TZ-]{0,40}$/.test(text) || !(PRIVATE_NAME.test(name) || PRIVATE_TEXT.test(text));
+  return isHarmless ? cutTo(text, CELL_CHARACTERS) : null;
+}

@@ -1,0 +1,78 @@
+// A row of any export, as named cells. What is nested gets a dotted name.
+import type { Column } from './columns';
+
+export interface Row {
+  line: number;
+  names: readonly string[];
+  /** Fewer than the names if the row of a table ends early. */
+  cells: readonly unknown[];
+}
+
+export interface RowListener {
+  /** Returns false to hear no more. */
+  onRow(row: Row): boolean;
+  /** A title or a comment. */
+  onOtherLine(line: number): void;
+  /** Above the header, where its cells have no names. */
+  onStrayRow(line: number): void;
+  onCutOff(): void;
+}
+
+export type JsonObject = Record<string, unknown>;
+
+const MAX_DEPTH = 6;
+const MAX_COLUMNS = 2_000;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** OpenTelemetry and Jaeger write a span's attributes as a list of keys and values. */
+export function isAttributeList(value: unknown): value is { key: string; value?: unknown }[] {
+  return Array.isArray(value) && isObject(value[0]) && 'value' in value[0] && value.every(hasKey);
+}
+
+const hasKey = (entry: unknown): boolean => isObject(entry) && typeof entry.key === 'string';
+
+export function textOf({ cells }: Row, { index }: Column): string {
+  const value = cells[index] ?? '';
+  return (typeof value === 'object' ? JSON.stringify(value) : String(value)).trim();
+}
+
+/** Gateways keep their metadata as JSON inside a text. */
+export function mayHoldJson(cell: unknown): cell is string {
+  return typeof cell === 'string' && /^(\[\s*)?\{\s*"/.test(cell);
+}
+
+export function flatten(line: number, entries: Iterable<[string, unknown]>): Row {
+  const [names, cells]: [string[], unknown[]] = [[], []];
+  const add = (name: string, value: unknown, depth: number): void => {
+    if (depth > MAX_DEPTH || (depth > 0 && names.length > MAX_COLUMNS)) return;
+    if (isObject(value)) {
+      for (const [key, inner] of Object.entries(value)) add(`${name}.${key}`, inner, depth + 1);
+    } else if (isAttributeList(value)) {
+      for (const entry of value) add(`${name}.${entry.key}`, untyped(entry.value), depth + 1);
+    } else {
+      names.push(name);
+      cells.push(value);
+      const inner = mayHoldJson(value) && parsed(value);
+      if (isObject(inner) || isAttributeList(inner)) add(name, inner, depth);
+    }
+  };
+  for (const [name, value] of entries) add(name, value, 0);
+  return { line, names, cells };
+}
+
+/** OTLP wraps each value in its type, as in `{ "intValue": "900" }`. */
+function untyped(value: unknown): unknown {
+  const inner = isObject(value) ? Object.values(value)[0] : value;
+  return isObject(inner) && 'values' in inner ? inner.values : inner;
+}
+
+export function parsed(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,85 @@
+// Any number of files as one trace.
+import { least } from 'd3';
+import { InputError, inputError } from '../../../base/errors';
+import { seededRandom } from '../../../base/random';
+import type { FileAccount } from './account';
+import { type Choices, INVENTED_TENANTS, Question } from './choices';
+import { readFile, type TimedRequests, type TracedRequest } from './file';
+import { textOfTrace } from './rows';
+
+export const NO_TENANT = '(no tenant)';
+
+/** Read only when its turn comes, so that one file at a time is in memory. */
+export interface TraceFile {
+  name: string;
+  bytes(): Uint8Array | Promise<Uint8Array>;
+}
+
+export interface TrafficTrace {
+  /** In order of arrival. */
+  requests: TracedRequest[];
+  tenants: number;
+  tenantsInvented: boolean;
+  /** The times count from 1970, and not from a start of each file's own. */
+  isDated: boolean;
+  files: FileAccount[];
+}
+
+export async function inFile<T>(file: TraceFile, { encoding }: Choices, read: (text: string) => T): Promise<T> {
+  try {
+    return read(await textIn(file, encoding));
+  } catch (error) {
+    throw error instanceof InputError ? error.under(file.name) : error;
+  }
+}
+
+/** On its own, so that the bytes are let go before the text is read. */
+async function textIn(file: TraceFile, encoding: string | undefined): Promise<string> {
+  return textOfTrace(await file.bytes(), encoding);
+}
+
+export async function readTraffic(sources: readonly TraceFile[], choices: Choices = {}): Promise<TrafficTrace> {
+  let requests: TracedRequest[] = [];
+  const timed: TimedRequests[] = [];
+  const files: FileAccount[] = [];
+  for (const [index, source] of sources.entries()) {
+    const place = { name: source.name, index, isAlone: sources.length === 1, requestsBefore: requests.length };
+    const file = await inFile(source, choices, (text) => readFile(text, place, choices));
+    if (file.requests.length === 0) throw noRequestsIn(file.account);
+    requests = requests.concat(file.requests);
+    timed.push(...file.timed);
+    files.push(file.account);
+  }
+  const { rate } = choices;
+  if (rate) for (const [index, request] of requests.entries()) request.at = Math.round((index * 1000) / rate);
+  else setTimes(timed, files);
+  requests.sort((a, b) => a.at - b.at);
+
+  const tenantsInvented = requests.every(({ tenant }) => tenant === '');
+  if (tenantsInvented) inventTenants(requests, choices);
+  for (const request of requests) request.tenant ||= NO_TENANT;
+  const tenants = new Set(requests.map(({ tenant }) => tenant)).size;
+  return { requests, tenants, tenantsInvented, isDated: timed.some(({ isDated }) => isDated), files };
+}
+
+function noRequestsIn({ name, doubts, notes }: FileAccount): InputError {
+  return inputError(['It has no requests.', ...doubts, ...notes].join(' '), name);
+}
+
+function setTimes(timed: readonly TimedRequests[], files: readonly FileAccount[]): void {
+  const [dated, undated] = [true, false].map((kind) => timed.find(({ isDated }) => isDated === kind)?.requests[0]);
+  if (dated && undated) {
+    const [first, second] = [dated, undated].map(({ file, line }) => `${files[file]?.name}, line ${line}`);
+    throw new Question(['time'], `The times are not on one clock: ${first} has a date, and ${second} has none.`);
+  }
+  const start = least(timed.map(({ microseconds }) => least(microseconds) ?? 0)) ?? 0;
+  for (const { requests, microseconds } of timed)
+    for (const [index, request] of requests.entries())
+      request.at = Math.round(Math.round((microseconds[index] ?? 0) - start) / 1e3);
+}
+
+function inventTenants(requests: readonly TracedRequest[], { tenants = INVENTED_TENANTS, seed = 1 }: Choices): void {
+  const random = seededRandom(seed, 0);
+  const names = Array.from({ length: tenants }, (_, index) => `invented-${index + 1}`);
+  for (const request of requests) request.tenant = names[random(tenants)] as string;
+}
