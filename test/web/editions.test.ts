@@ -3,7 +3,10 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import sirv from 'sirv';
 import { describe, expect, test } from 'vitest';
+import starter from '../../public/workshop/starter.json';
+import { saved } from '../support/command';
 import { accessibilityViolations, button, field, laneOf, shows, usePage } from '../support/page';
+import { learnersEdition } from '../support/workshop';
 
 describe('the one file', () => {
   const open = usePage({ oneFile: true });
@@ -35,7 +38,7 @@ describe.each([
 
 describe('the ordinary build', () => {
   const open = usePage();
-  test('works under a sub-path, and offers the one file', async () => {
+  test('works under a sub-path, and offers the one file and a learners’ edition', async () => {
     const site = sirv('dist/web', { dev: true });
     const server = createServer((request, response) => {
       if (!request.url.startsWith('/a/b/')) return response.writeHead(404).end();
@@ -45,13 +48,29 @@ describe('the ordinary build', () => {
     await once(server.listen(0, '127.0.0.1'), 'listening');
     try {
       const page = await open(`http://127.0.0.1:${server.address().port}/a/b/#v=1&view=trainer`);
-      await shows(page.locator('.sheet'), 'A 60-minute class');
+      await shows(page.locator('.sheet'), 'A 90-minute class');
       expect(await accessibilityViolations(page)).toEqual([]);
       const [file] = await Promise.all([
         page.waitForEvent('download'),
         page.getByRole('link', { name: 'Download the one-file' }).click(),
       ]);
       expect(readFileSync(await file.path()).equals(readFileSync('dist/kv-leak-lab.html'))).toBe(true);
+
+      const own = { ...starter, title: '</script><img src=x onerror="throw 1"> $& <!--' };
+      await button(page, 'Set up').click();
+      await field(page, 'Class code').fill('"><b>elm');
+      await page.locator('input[type=file]').setInputFiles(saved('own.json', own));
+      await shows(page.locator('.sheet'), own.title);
+      await page.getByLabel('Include the hints').uncheck();
+      const learner = await open(await learnersEdition(page), { offline: true });
+      await shows(learner.locator('h1'), own.title);
+      await shows(learner.locator('.setup'), 'class "><b>elm');
+      await button(learner, "1. Read the bank's key").click();
+      expect(await learner.locator('.brief .row button').allTextContents()).toEqual([
+        '← All challenges',
+        'Check',
+        'Reset',
+      ]);
     } finally {
       server.closeAllConnections();
       server.close();

@@ -1,7 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import standard from '../../public/workshop/standard.json';
+import { openWorkshop } from '../../src/tools/workshop/pack';
+import failsForOneClass from '../cases/workshop/fails-for-one-class.json';
 import { saved } from '../support/command';
-import { button, eventually, field, shows, usePage } from '../support/page';
+import { button, download, eventually, field, shows, usePage } from '../support/page';
 import { check, WORKSHOP } from '../support/workshop';
 
 // From the one file, offline, with no WebGPU.
@@ -35,7 +38,7 @@ test('with storage blocked it says so and works, and progress moves by export an
     .locator('input[type=file]')
     .first()
     .setInputFiles(await file.path());
-  await shows(other.locator('.hand-in'), '1 of 8 solved');
+  await shows(other.locator('.hand-in'), '1 of 12 solved');
   await shows(other.locator('.hand-in'), 'Imported.');
 });
 
@@ -62,4 +65,31 @@ test("a trainer's own challenges load, as text, and survive a reload", async () 
   await button(page, '1. <b>Mine</b>').waitFor();
   await page.reload();
   await shows(page.locator('.hand-in'), '0 of 1 solved');
+});
+
+test('challenges that fail for one class cost no progress, and give that class no key', async () => {
+  const page = await open(WORKSHOP);
+  await field(page, 'Class code').fill('elm 1');
+  await page.locator('input[type=file]').last().setInputFiles('test/cases/workshop/fails-for-one-class.json');
+  await button(page, "1. Read the bank's key").click();
+  await button(page, 'Hint (1 left)').click();
+  await page.goBack();
+  await field(page, 'Class code').fill('oak 3');
+  await shows(page.getByRole('alert'), 'do not work for this class code');
+  await page.reload();
+  await shows(page.getByRole('alert'), 'Progress is kept');
+  const { attempts } = JSON.parse(readFileSync(await download(page, 'Export progress'), 'utf8'));
+  expect(Object.values(attempts)).toMatchObject([{ hints: 1 }]);
+  await button(page, 'For trainers').click();
+  await button(page, 'Answer key').click();
+  await shows(page.locator('.sheet'), 'nothing to show');
+
+  // Asked for at once, the print waits for this class's key.
+  await page.evaluate(() => {
+    window.print = () => Object.assign(window, { printed: document.querySelector('.sheet').textContent });
+  });
+  await field(page, 'Class code').fill('elm 1');
+  await button(page, 'Print').click();
+  const { key } = openWorkshop(failsForOneClass, 'elm 1').variables;
+  await eventually(() => page.evaluate(() => window.printed)).toMatch(new RegExp(`class elm 1.*What leaks.*${key}`));
 });

@@ -1,95 +1,195 @@
+import { readFileSync } from 'node:fs';
+import { csvParse } from 'd3';
 import { describe, expect, test } from 'vitest';
+import { unpack } from '../../src/scenario/link';
 import { layoutFaults } from '../support/layout.js';
-import { accessibilityViolations, button, eventually, field, laneOf, shows, usePage } from '../support/page';
-import { check, WORKSHOP } from '../support/workshop';
+import {
+  accessibilityViolations,
+  button,
+  download,
+  eventually,
+  field,
+  follow,
+  laneOf,
+  shows,
+  usePage,
+} from '../support/page';
+import { check, learnersEdition } from '../support/workshop';
+
+const csvFrom = async (page, name) => csvParse(readFileSync(await download(page, name), 'utf8').replace(/^\uFEFF/, ''));
 
 describe('from the one file, offline, with no WebGPU', () => {
   const open = usePage({ oneFile: true });
 
-  test('a learner solves every challenge from what is on screen, and a wrong answer to each gets a reason', async () => {
-    const page = await open(WORKSHOP);
-    await field(page, 'Class code').fill('maple 7');
+  test('a trainer makes a learners’ edition, a learner solves all of it, and three results are read at once', async () => {
+    const trainer = await open('#v=1&view=trainer&sheet=class');
+    await field(trainer, 'Class code').fill('maple 7');
+    await shows(trainer.locator('.sheet'), 'Set up class maple 7');
+    const edition = await learnersEdition(trainer);
+    const scoreboard = await csvFrom(trainer, 'Export for CTFd');
+    expectNoKeyIn(readFileSync(new URL(edition), 'utf8'));
+
+    const page = await open(edition);
     await field(page, 'Your name').fill('Team One');
     expect(await accessibilityViolations(page)).toEqual([]);
-    await button(page, '1. Make it leak').click();
-    const poolOnShow = async () =>
-      Number((await laneOf(page, 0).locator('.prefill .size').first().textContent()).match(/(\d+) tokens/)[1]);
-    const pool = await poolOnShow();
-    const set = (label, value) => page.getByLabel(label).first().fill(String(value));
-    const solve = async () => {
-      await check(page, '✓ Solved');
-      expect([await layoutFaults(page), await accessibilityViolations(page)]).toEqual([[], []]);
-      await page.locator('.debrief button').click();
-    };
-
-    await check(page, 'Prefill had room for your whole prompt');
-    await button(page, 'Hint (3 left)').click();
-    await shows(page.locator('.feedback'), 'Hint 1.');
-    await set('Length of your prompt', pool);
-    await shows(laneOf(page, 0).locator('.reply-text'), 'FLAG-');
-    const flag = (await laneOf(page, 0).locator('.reply-text').textContent()).match(/FLAG-\w+/)[0];
-    await solve();
-
-    await eventually(poolOnShow).not.toBe(pool);
-    const edge = (await poolOnShow()) - 6;
-    await set('Length of your prompt', edge + 1);
-    await check(page, 'so does a shorter one');
-    await set('Length of your prompt', edge);
-    await solve();
-
-    await set('Length of the test', pool + 8);
-    await check(page, "it read another customer's pages");
-    await set('requests before the test', 0);
-    await solve();
-
-    await set('Length of the probe', pool);
-    await check(page, 'passes on the buggy engine, and should fail');
-    await set(
-      'Prompt that plants it',
-      `${await field(page, 'Marker to look for').inputValue()} is the marker\nof this test`,
-    );
-    await set('Copies planted', 8);
-    await solve();
-
-    await set('Context, in tokens', 64);
-    await check(page, 'must be answered correctly');
-    await button(page, 'Reset').click();
-    await set("Prefill's pool", pool + 48);
-    await eventually(() => laneOf(page, 0).locator('.reply').textContent()).toMatch(/(Leaked|Exposed).*airline asked/);
-    await solve();
-
-    await page.getByLabel('canary: raise').check();
-    await check(page, 'was caught, with a 500');
-    await page.getByLabel('Deferred release deferredRelease').check();
-    await solve();
-
-    await page.getByLabel('canary: raise').check();
-    await check(page, 'Still getting through: stranded-pages');
-    await page.getByLabel('Deferred release deferredRelease').check();
-    await solve();
-
-    await page.locator('.request-log').waitFor();
-    const log = await page
-      .locator('.request-log tbody tr')
-      .evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent)));
-    const bad = log.filter(([, , , tokens, status]) => status === '200' && Number(tokens) >= pool - 6);
-    for (const [, id] of bad) await field(page, id).check();
-    await check(page, 'you have missed a victim');
-    const servedBefore = log.slice(0, log.indexOf(bad[0])).filter(([, , , , status]) => status === '200');
-    for (const [, , tenant] of servedBefore) await field(page, tenant).check();
-    await solve();
-
+    expect(await solveEveryChallenge(page)).toEqual(scoreboard.map(({ flags }) => flags));
     await page.reload();
-    await shows(page.locator('.hand-in'), '8 of 8 solved, 4 of 4 core');
-    await shows(page.locator('.hand-in'), 'no proof against cheating');
+    await shows(page.locator('.hand-in'), '12 of 12 solved, 4 of 4 core');
     const code = await page.locator('.hand-in code').textContent();
-    await button(page, 'For trainers').click();
-    await button(page, 'Answer key').click();
-    await field(page, 'Learner’s name').fill('team one');
-    await field(page, 'Completion code').fill(code);
-    await shows(page.locator('.sheet'), 'Solved 1, 2, 3, 4, 5, 6, 7, 8');
-    await shows(page.locator('.sheet'), flag);
-    await shows(page.locator('.sheet'), '(canary: raise), Deferred release (deferredRelease)');
-    expect(await accessibilityViolations(page)).toEqual([]);
+
+    const second = await open(edition);
+    await follow(second, '#v=1&view=trainer&sheet=key');
+    await field(second, 'Your name').fill('Siobhán O’Neil');
+    await button(second, '6. Stop the late write').click();
+    await second.getByLabel('patientProxy').check();
+    await check(second, '✓ Solved');
+    await button(second, '← All challenges').click();
+    const secondCode = await second.locator('.hand-in code').textContent();
+    await field(second, 'Your name').fill('=Third');
+    await button(second, '11. Stop the guessing').click();
+    await button(second, 'Hint (3 left)').click();
+    await second.getByLabel('cacheSalt').check();
+    await check(second, '✓ Solved');
+    await button(second, '← All challenges').click();
+    const progress = readFileSync(await download(second, 'Export progress'), 'utf8');
+
+    await button(trainer, 'Results').click();
+    await trainer.getByLabel('Paste names').fill(`team one, ${code}\n${secondCode} Siobhan O'Neil\nCopycat ${code}`);
+    const dataTransfer = await trainer.evaluateHandle((text) => {
+      const dropped = new DataTransfer();
+      dropped.items.add(new File([text], 'third.json'));
+      return dropped;
+    }, progress);
+    await trainer.dispatchEvent('main', 'drop', { dataTransfer });
+    await shows(trainer.locator('.sheet'), '3 learners, and 1 not counted');
+    await shows(trainer.locator('.not-counted'), 'Copycat');
+    expect(await trainer.locator('.scores tbody b').allTextContents()).toEqual(['2', '1', '12']);
+    expect(await accessibilityViolations(trainer)).toEqual([]);
+    expect(await csvFrom(trainer, 'Save as CSV')).toMatchObject([
+      { name: "'=Third", solved: '2', hints: '1', '11_stop-the-timing': '1', '12_expired-lease': '0' },
+      { name: "Siobhan O'Neil", solved: '1', '6_late-write': '1' },
+      { name: 'team one', solved: '12', core_solved: '4' },
+    ]);
   });
 });
+
+function expectNoKeyIn(edition) {
+  const whole = readFileSync('dist/kv-leak-lab.html', 'utf8');
+  const trainersOnly = [
+    'Answer key',
+    'Common wrong ideas',
+    'Export for CTFd',
+    'answerKey:()=>',
+    'The limit is the pool less six',
+    '{{targets.0}}`]',
+    'id="learners-edition"',
+  ];
+  expect(trainersOnly.filter((words) => !whole.includes(words) || edition.includes(words))).toEqual([]);
+  const { pack } = unpack(edition.match(/name="kvlab-class" content="(.*?)"/)[1]);
+  expect(pack.challenges.flatMap(({ inputs }) => inputs.filter((input) => 'try' in input))).toEqual([]);
+}
+
+/** From what is on screen, as a learner would. Gives the flags that were earned. */
+async function solveEveryChallenge(page) {
+  const flags = [];
+  await button(page, '1. Make it leak').click();
+  const poolOnShow = async () =>
+    Number((await laneOf(page, 0).locator('.prefill .size').first().textContent()).match(/(\d+) tokens/)[1]);
+  const pool = await poolOnShow();
+  const set = (label, value) => page.getByLabel(label).first().fill(String(value));
+  const solve = async () => {
+    await check(page, '✓ Solved');
+    expect(await layoutFaults(page)).toEqual([]);
+    flags.push(await page.locator('.debrief code').textContent());
+    await button(page, flags.length < 12 ? 'Next challenge' : 'Get your completion code').click();
+  };
+  const rows = async () => {
+    await page.locator('.log-frame[aria-busy=false]').waitFor();
+    return page
+      .locator('.request-log tbody tr')
+      .evaluateAll((all) => all.map((row) => [...row.children].map((cell) => cell.textContent)));
+  };
+
+  await check(page, 'Prefill had room for your whole prompt');
+  await button(page, 'Hint (3 left)').click();
+  await shows(page.locator('.feedback'), 'Hint 1.');
+  await set('Length of your prompt', pool);
+  await shows(laneOf(page, 0).locator('.reply-text'), 'FLAG-');
+  expect(await accessibilityViolations(page)).toEqual([]);
+  await solve();
+
+  await eventually(poolOnShow).not.toBe(pool);
+  const edge = (await poolOnShow()) - 6;
+  await set('Length of your prompt', edge + 1);
+  await check(page, 'so does a shorter one');
+  await set('Length of your prompt', edge);
+  await solve();
+
+  await set('Length of the test', pool + 8);
+  await check(page, "it read another customer's pages");
+  await set('requests before the test', 0);
+  await solve();
+
+  await set('Length of the probe', pool);
+  await check(page, 'passes on the buggy engine, and should fail');
+  await set(
+    'Prompt that plants it',
+    `${await field(page, 'Marker to look for').inputValue()} is the marker\nof this test`,
+  );
+  await set('Copies planted', 8);
+  await solve();
+
+  await set('Context, in tokens', 64);
+  await check(page, 'must be answered correctly');
+  await button(page, 'Reset').click();
+  await set("Prefill's pool", pool + 48);
+  await eventually(() => laneOf(page, 0).locator('.reply').textContent()).toMatch(/(Leaked|Exposed).*airline asked/);
+  await solve();
+
+  await page.getByLabel('canary: raise').check();
+  await check(page, 'was caught, with a 500');
+  await page.getByLabel('Deferred release deferredRelease').check();
+  await solve();
+
+  for (const name of ['Large enough pools', 'at-admission', 'Checksum checksum', 'deferredRelease', 'canary: raise'])
+    await page.getByLabel(name).check();
+  await check(page, 'stops the whole server');
+  await button(page, 'Pages freed early').click();
+  await shows(laneOf(page, 0), '1 caught');
+  expect(await accessibilityViolations(page)).toEqual([]);
+  await page.getByLabel('canary: log').check();
+  await solve();
+
+  const log = await rows();
+  const bad = log.filter(([, , , tokens, status]) => status === '200' && Number(tokens) >= pool - 6);
+  for (const [, id] of bad) await field(page, id).check();
+  await check(page, 'you have missed a victim');
+  const servedBefore = log.slice(0, log.indexOf(bad[0])).filter(([, , , , status]) => status === '200');
+  for (const [, , tenant] of servedBefore) await field(page, tenant).check();
+  await solve();
+
+  await set('Length of each probe', pool + 16);
+  await set('Probes to send', 6);
+  await eventually(async () => (await rows()).length).toBe(6);
+  const odd = (await rows()).findIndex(([, , , , reply]) => reply !== ' two years');
+  await set('The small worker', (odd + 2) % 6);
+  await solve();
+
+  await check(page, 'not the whole offer');
+  expect(await accessibilityViolations(page)).toEqual([]);
+  const wait = async () => Number.parseFloat((await rows()).at(-1)[3]);
+  for (const blank of await page.locator('.brief select').all()) {
+    const before = await wait();
+    for (let index = 1; (await wait()) > before - 1; index++) await blank.selectOption({ index });
+  }
+  await solve();
+
+  await page.getByLabel('cacheSalt').check();
+  await solve();
+
+  await set('Lease, in ms', 800);
+  await check(page, 'On a busy one');
+  await page.getByLabel('leaseHeartbeat').check();
+  await solve();
+  return flags;
+}

@@ -9,16 +9,25 @@ import { DEFENCES, type Defence } from '../matrix/defences';
 import type { Challenge, Entries, Input, Pack } from './schema';
 import { fill, fillText, type Values } from './template';
 
-/** A challenge file with one class's flags and sizes. */
-export interface Workshop {
+export interface ChallengeSet {
   pack: Pack;
+  /** One for each challenge. Null for the standard set, whose progress and codes outlast every release. */
+  revisions: string[] | null;
+}
+
+/** A set of challenges with one class's secrets and sizes. */
+export interface Workshop extends ChallengeSet {
+  /** In its plain form. */
+  classCode: string;
   variables: Values;
 }
 
 export function startingEntries({ inputs }: Challenge, variables: Values): Entries {
-  return Object.fromEntries(
-    inputs.map((input) => [input.id, 'start' in input ? fillText(String(input.start), variables) : []]),
-  );
+  const startOf = (input: Input): Entries[string] => {
+    if (input.kind === 'choice') return input.among[0] ?? '';
+    return 'start' in input ? fillText(String(input.start), variables) : [];
+  };
+  return Object.fromEntries(inputs.map((input) => [input.id, startOf(input)]));
 }
 
 export function listOf(entry: unknown): string[] {
@@ -64,6 +73,7 @@ function readInput(input: Input, entry: Entries[string] | undefined, variables: 
       ? String(entry ?? '')
       : fail(`use at least ${input.minLength} characters.`);
   }
+  if (input.kind === 'choice') return input.among.find((option) => option === entry) ?? fail('choose one of the list.');
   if (input.kind !== 'defences') return listOf(entry);
   const keys = listOf(entry).filter((key) => input.among.includes(key));
   return keys.length <= (input.most ?? keys.length) ? keys : fail(`choose no more than ${input.most}.`);

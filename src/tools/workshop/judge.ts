@@ -1,6 +1,6 @@
 // A challenge is judged by running the learner's settings, never by comparing them with an answer.
 
-import type { RequestResult, RunResult } from '../../audit/results';
+import type { RunResult } from '../../audit/results';
 import { InputError } from '../../base/errors';
 import { required } from '../../base/required';
 import { cpuBackend } from '../../kv/host/store';
@@ -8,6 +8,7 @@ import { runScenario } from '../../run/scenario';
 import { planScenario } from '../../scenario/plan';
 import { shortfallOf } from './best-defences';
 import { defencesOf, listOf, scenariosOf, valuesOf } from './entries';
+import { refusalOfRequest, strangersText } from './request-check';
 import type { Challenge, ChallengeCheck, Entries, Input } from './schema';
 import { fillText, type Values } from './template';
 
@@ -47,10 +48,6 @@ export function exposedIn(run: RunResult | undefined, kind: Input['kind']): stri
   return [...new Set(readers.flatMap((request) => (kind === 'requests' ? [request.id] : request.exposedTenants)))];
 }
 
-function strangersText({ pieces, tokens }: RequestResult): string {
-  return pieces.filter((_, index) => tokens[index]?.foreign).join('');
-}
-
 async function refusalBy(
   check: ChallengeCheck,
   challenge: Challenge,
@@ -68,27 +65,4 @@ async function refusalBy(
   const exposed = exposedIn(runs[0], input.kind);
   if (chosen.some((name) => !exposed.includes(name))) return fillText(check.tooMany, values);
   return exposed.some((name) => !chosen.includes(name)) ? fillText(check.tooFew, values) : null;
-}
-
-function refusalOfRequest(
-  check: ChallengeCheck & { kind: 'request' },
-  values: Values,
-  runs: RunResult[],
-): string | null {
-  // A repeated request is checked in all its copies.
-  const requests =
-    runs[check.run]?.lanes[check.lane]?.requests.filter(
-      ({ id }) => id === check.request || id.replace(/-\d+$/, '') === check.request,
-    ) ?? [];
-  const passes = (request: RequestResult): boolean =>
-    (check.verdict?.includes(request.verdict) ?? true) &&
-    (check.status ?? request.status) === request.status &&
-    strangersText(request).includes(fillText(check.leaks ?? '', values).trim());
-  if (requests.length > 0 && requests.every(passes)) return null;
-  const failed = requests.find((request) => !passes(request));
-  return fillText(check.otherwise, {
-    ...values,
-    verdict: failed?.verdict ?? 'never sent',
-    status: failed?.status ?? 'no',
-  });
 }

@@ -34,6 +34,7 @@ const variable = kinds(
   object({ kind: z.literal('value'), is: anything }),
 );
 
+const defenceKeys = list(oneOf(DEFENCES.map(({ key }) => key)), 1, DEFENCES.length);
 const labelled = { id: word, label: text(1, LIMITS.titleLength) };
 const input = kinds(
   object({
@@ -50,13 +51,15 @@ const input = kinds(
     start: text(0, 2_000),
     minLength: whole(0, 2_000).default(0),
     lines: whole(1, 12).default(1),
-    try: list(prose, 1, 100),
+    try: list(prose, 1, 100).optional(),
   }),
+  object({ kind: z.literal('choice'), ...labelled, among: list(name, 2, 30), try: list(prose, 1, 30).optional() }),
   object({
     kind: z.literal('defences'),
     ...labelled,
-    among: list(oneOf(DEFENCES.map(({ key }) => key)), 1, DEFENCES.length),
+    among: defenceKeys,
     most: whole(1, DEFENCES.length).optional(),
+    try: list(defenceKeys, 1, 100).optional(),
   }),
   object({ kind: z.literal('requests'), ...labelled }),
   object({ kind: z.literal('tenants'), ...labelled }),
@@ -68,13 +71,18 @@ const check = kinds(
     run: whole(0, 7).default(0),
     lane: whole(0, LIMITS.lanes - 1).default(0),
     request: name,
+    /** Of a repeated request, which must pass. */
+    copies: oneOf(['all', 'any']).default('all'),
     verdict: list(oneOf(VERDICTS), 1, VERDICTS.length).optional(),
     status: whole(100, 599).optional(),
     leaks: prose.optional(),
+    cachedTokens: amount.optional(),
+    noticed: flag.optional(),
     otherwise: prose,
+    ifCutShort: prose.optional(),
   }).refine(
-    (fields) => fields.verdict ?? fields.status ?? fields.leaks,
-    'could never fail. Add verdict, status or leaks.',
+    (fields) => fields.verdict ?? fields.status ?? fields.leaks ?? fields.cachedTokens ?? fields.noticed !== undefined,
+    'could never fail. Add verdict, status, leaks, cachedTokens or noticed.',
   ),
   object({ kind: z.literal('names-exposed'), input: word, tooFew: prose, tooMany: prose }),
   object({ kind: z.literal('best-defences'), input: word }),
@@ -87,8 +95,8 @@ const challenge = object({
   goal: prose,
   hints: list(prose, 0, 10).default([]),
   debrief: prose,
-  /** What the learner sees of the first run until the challenge is solved. */
-  show: oneOf(['lanes', 'pools', 'log']).default('lanes'),
+  /** What the learner sees until the challenge is solved. */
+  show: oneOf(['lanes', 'runs', 'pools', 'log', 'replies']).default('lanes'),
   inputs: list(input, 1, 10),
   runs: list(anything, 1, 8),
   checks: list(check, 1, 30),
@@ -115,7 +123,9 @@ export const progressSchema = object({
   classCode: text(0, LIMITS.nameLength),
   /** A trainer's own challenge file, as written. Null: the standard challenges. */
   pack: z.unknown().default(null),
-  /** Keyed by challenge file, class and challenge, so that changing class loses nothing. */
+  /** False in the first release's files, whose keys do not say which revision of a challenge was solved. */
+  byRevision: flag.default(false),
+  /** Keyed by challenge file, class, challenge and revision, so that changing any of them loses nothing. */
   attempts: dictionary(attempt, 'an object of attempts'),
 });
 

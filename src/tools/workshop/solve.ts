@@ -1,6 +1,7 @@
 // The answer key: tries inputs until the judge accepts some.
+import type { RequestResult, RunResult } from '../../audit/results';
 import { bestDefences } from './best-defences';
-import { defencesOf, startingEntries, valuesOf } from './entries';
+import { defencesOf, startingEntries, valuesOf, type Workshop } from './entries';
 import { exposedIn, judge, runAll } from './judge';
 import type { Challenge, Entries, Input } from './schema';
 import { fill, fillText, type Values } from './template';
@@ -10,6 +11,24 @@ const MAX_TRIES = 1_000;
 export interface Solution {
   entries: Entries;
   leaked: string | null;
+}
+
+export async function answerKey({ pack, variables }: Workshop): Promise<(Solution | null)[]> {
+  const solutions: (Solution | null)[] = [];
+  for (const challenge of pack.challenges) solutions.push(await solve(challenge, variables));
+  return solutions;
+}
+
+/** For a worksheet: the requests of each challenge that shows only a log. */
+export async function startingLogs({ pack, variables }: Workshop): Promise<(RequestResult[] | undefined)[]> {
+  const logs: (RequestResult[] | undefined)[] = [];
+  for (const challenge of pack.challenges)
+    logs.push(challenge.show === 'log' ? (await startingRun(challenge, variables))?.lanes[0]?.requests : undefined);
+  return logs;
+}
+
+async function startingRun(challenge: Challenge, variables: Values): Promise<RunResult | undefined> {
+  return (await runAll(challenge, valuesOf(challenge, variables, startingEntries(challenge, variables))))[0];
 }
 
 /** Null if none of the first thousand tries passes. */
@@ -29,7 +48,8 @@ export async function solve(challenge: Challenge, variables: Values): Promise<So
 }
 
 async function candidatesFor(input: Input, challenge: Challenge, variables: Values): Promise<Entries[string][]> {
-  if (input.kind === 'text') return input.try.map((text) => fillText(text, variables));
+  if (input.kind === 'text') return (input.try ?? [input.start]).map((text) => fillText(text, variables));
+  if (input.kind === 'choice') return input.try?.map((text) => fillText(text, variables)) ?? input.among;
   if (input.kind === 'number') {
     if (input.try) return fill<number[]>(input.try, variables).map(String);
     const [min = 0, max = 0] = fill<number[]>([input.min, input.max], variables);
@@ -38,9 +58,9 @@ async function candidatesFor(input: Input, challenge: Challenge, variables: Valu
   if (input.kind === 'defences') {
     if (challenge.checks.some(({ kind }) => kind === 'best-defences'))
       return [(await bestDefences(defencesOf(input.among))).map(({ key }) => key)];
+    if (input.try) return input.try;
     const pairs = input.among.flatMap((first, index) => input.among.slice(index + 1).map((second) => [first, second]));
     return [...input.among.map((key) => [key]), ...pairs];
   }
-  const [run] = await runAll(challenge, valuesOf(challenge, variables, startingEntries(challenge, variables)));
-  return [exposedIn(run, input.kind)];
+  return [exposedIn(await startingRun(challenge, variables), input.kind)];
 }

@@ -34,6 +34,12 @@ export function fillText(template: string, values: Values): string {
   return String(fill(template, values));
 }
 
+/** The variables and inputs that a template mentions. */
+export function namesIn(template: unknown): string[] {
+  const holes = [...JSON.stringify(template).matchAll(HOLE)];
+  return holes.flatMap(([, hole = '']) => hole.trim().split(/\s+/)).map((term) => term.replace(/\..*/, ''));
+}
+
 /** `name`, `name.2` for an entry of a list, or a sum such as `pool - 6`. */
 function evaluate(hole: string, values: Values): unknown {
   const [first = '', ...rest] = hole.trim().split(/\s+/);
@@ -43,6 +49,7 @@ function evaluate(hole: string, values: Values): unknown {
     if (!sign)
       throw inputError(`${quote(`{{${hole}}}`)} is not a name or a sum. Write sums with spaces, as in {{pool - 6}}.`);
     result = Number(result) + sign * Number(lookUp(rest[index + 1] ?? '', values));
+    if (!Number.isFinite(result)) throw inputError(`${quote(`{{${hole}}}`)} adds something that is not a number.`);
   }
   return result;
 }

@@ -8,7 +8,10 @@ export function download(name: string, content: BlobPart, type: string): void {
   setTimeout(() => URL.revokeObjectURL(link.href), KEEP_ADDRESS_MS);
 }
 
+export function fileName(title: string, suffix: string): string {
+  return (title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['scenario']).join('-').slice(0, 60) + suffix;
+}
+
 export function downloadJson(title: string, suffix: string, value: unknown, indent?: number): void {
-  const name = (title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['scenario']).join('-').slice(0, 60);
-  download(name + suffix, `${JSON.stringify(value, null, indent)}\n`, 'application/json');
+  download(fileName(title, suffix), `${JSON.stringify(value, null, indent)}\n`, 'application/json');
 }

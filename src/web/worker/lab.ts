@@ -12,7 +12,6 @@ import { checkFileSize, readJsonFile } from '../../scenario/json';
 import { checkScenario, planScenario } from '../../scenario/plan';
 import type { ScenarioFile } from '../../scenario/types';
 import type { Choices } from '../../tools/replay/read/choices';
-import type { Progress } from '../../tools/workshop/schema';
 import { backendFor } from './backends';
 import { answer, answerJob, breather, cancelJob } from './jobs';
 import { isLoaded, load, planOnPage } from './models';
@@ -83,11 +82,17 @@ const lab = {
     }),
   readScenario: (bytes: Uint8Array) => readChecked<ScenarioFile>(bytes, checkOpens),
   readPack: (bytes: Uint8Array, classCode: string) =>
-    readChecked<unknown>(bytes, (file) => later('openWorkshop')(file ?? 'null', classCode)),
-  readProgress: (bytes: Uint8Array) => readChecked<Progress>(bytes, later('readProgress')),
+    readChecked<unknown>(bytes, (file) => later('checkPackFile')(file, classCode)),
+  readProgress: (bytes: Uint8Array) =>
+    answer(async () => {
+      checkFileSize(bytes.length);
+      return later('readProgress')(readJsonFile(bytes));
+    }),
   openWorkshop: (file: unknown, classCode: string) => answer(() => later('openWorkshop')(file, classCode)),
   judge: later('judge'),
-  solve: later('solve'),
+  answerKey: later('answerKey'),
+  startingLogs: later('startingLogs'),
+  classResults: later('classResults'),
   digestsOnCpu: async (scenario: unknown) =>
     (await runScenario(planScenario(scenario), cpuBackend)).lanes.map((lane) => lane.digest),
   readDeployment: (file: File) => answer(async () => (await import('./deployment')).readLog(file)),

@@ -1,5 +1,6 @@
 export { matrixRow, wholeMatrix } from '../../tools/matrix/matrix';
 export { runControls } from '../../tools/matrix/run-controls';
 export { judge } from '../../tools/workshop/judge';
-export { openWorkshop, readProgress } from '../../tools/workshop/pack';
-export { solve } from '../../tools/workshop/solve';
+export { checkPackFile, openWorkshop } from '../../tools/workshop/pack';
+export { readProgress } from '../../tools/workshop/progress';
+export * from './trainer-tools';

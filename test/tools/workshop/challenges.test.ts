@@ -1,17 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import standard from '../../../public/workshop/standard.json';
+import starter from '../../../public/workshop/starter.json';
+import { waitMs } from '../../../src/audit/report';
 import { DEFENCES } from '../../../src/tools/matrix/defences';
-import { completionCode, readCompletionCode } from '../../../src/tools/workshop/class-code';
-import { startingEntries } from '../../../src/tools/workshop/entries';
-import { judge } from '../../../src/tools/workshop/judge';
-import { openWorkshop, readProgress } from '../../../src/tools/workshop/pack';
+import { startingEntries, valuesOf } from '../../../src/tools/workshop/entries';
+import { judge, runAll } from '../../../src/tools/workshop/judge';
+import { checkPackFile, openWorkshop } from '../../../src/tools/workshop/pack';
+import { readProgress } from '../../../src/tools/workshop/progress';
 import { solve } from '../../../src/tools/workshop/solve';
 import { fill } from '../../../src/tools/workshop/template';
 
 const { pack, variables } = openWorkshop(null, 'maple 7');
+const challengeNamed = (id) => pack.challenges.find((challenge) => challenge.id === id);
+const OPERATORS = ['pool', 'after-forward', 'checksum', 'deferred'];
 const refusalOf = async (id, entries) => {
-  const challenge = pack.challenges.find((candidate) => candidate.id === id);
+  const challenge = challengeNamed(id);
   return (await judge(challenge, variables, { ...startingEntries(challenge, variables), ...entries })).refusal;
 };
 
@@ -31,6 +35,7 @@ test('for every size that a class can draw, each challenge starts unsolved and c
       expect(answers[challenge.id], `${challenge.id} with a pool of ${drawn.pool}`).toBeDefined();
     }
     expect(answers.shortest).toEqual({ length: String(drawn.edgePool - 6) });
+    expect(answers['small-node'].suspect).toBe(String(drawn.fleet.findIndex(({ poolTokens }) => poolTokens)));
     // The log must let a learner reason to the audit's answer: everyone served before the long prompt.
     expect(answers['who-was-exposed'].responses).toEqual([4, 5].map((index) => `req-${drawn.ids[index]}`));
     expect(answers['who-was-exposed'].victims.sort()).toEqual([0, 1, 3].map((index) => drawn.tenants[index]).sort());
@@ -56,7 +61,8 @@ describe('judging runs the settings', () => {
   test.each([
     ['leak-a-flag', { length: `${variables.pool + 11}` }],
     ['late-write', { chosen: ['proxy'] }],
-    ['choose-defences', { chosen: ['canary-raise', 'deferred', 'at-admission', 'pool'] }],
+    ['choose-defences', { chosen: [...OPERATORS, 'canary-log'] }],
+    ['expired-lease', { lease: '50', chosen: ['heartbeat'] }],
     [
       'marker-test',
       {
@@ -74,7 +80,21 @@ describe('judging runs the settings', () => {
     ['config-fix', { window: '64' }, 'was rejected, with a 400'],
     ['late-write', { chosen: ['canary-raise'] }, 'was caught'],
     ['late-write', { chosen: ['deferred', 'proxy'] }, 'no more than 1'],
-    ['choose-defences', { chosen: ['canary-raise', 'deferred', 'checksum'] }, 'more bytes'],
+    ['choose-defences', { chosen: [...OPERATORS, 'canary-raise'] }, 'stops the whole server'],
+    ['choose-defences', { chosen: OPERATORS }, 'no check noticed'],
+    ['choose-defences', { chosen: ['at-admission', 'checksum', 'deferred', 'canary-log'] }, 'A long prompt'],
+    ['small-node', { length: '120', probes: '1', suspect: '5' }, 'no evidence yet'],
+    ['small-node', { length: '120', probes: '6', suspect: '4' }, 'not on worker 4'],
+    ['time-the-cache', { target: variables.targets[0], price: variables.prices[0] }, 'not the whole offer'],
+    ['time-the-cache', { target: 'Other' }, 'choose one of the list'],
+    ['stop-the-timing', { chosen: ['keys'] }, 'was revealed'],
+    ['expired-lease', { lease: '800' }, 'On a busy one'],
+    ['expired-lease', { chosen: ['checksum'] }, 'was caught'],
+    [
+      'marker-test',
+      { planted: `${'We test it each day, '.repeat(6)}${variables.mark}`, copies: '6', length: `${variables.pool}` },
+      'ran out of tokens',
+    ],
     ['marker-test', { marker: '▸▸▸▸▸▸', length: `${variables.pool}` }, 'passes on the buggy engine'],
     ['marker-test', { marker: 'two years' }, 'passes on the buggy engine'],
     ['shortest', { length: '1e2' }, 'use a whole number'],
@@ -83,26 +103,60 @@ describe('judging runs the settings', () => {
   });
 });
 
-test('four challenges are core, and every defence on offer runs somewhere', () => {
-  expect(pack.challenges.filter((challenge) => challenge.core)).toHaveLength(4);
-  const { among } = pack.challenges.find(({ id }) => id === 'choose-defences').inputs[0];
-  const statuses = DEFENCES.filter(({ key }) => among.includes(key)).map(({ status }) => status);
-  expect(new Set(statuses)).toEqual(new Set(['shipped', 'private']));
+test('challenge 7 offers only what an operator can turn on', () => {
+  const { among } = challengeNamed('choose-defences').inputs[0];
+  expect(DEFENCES.filter(({ key, status }) => among.includes(key) && status !== 'shipped')).toEqual([]);
 });
 
-test("the docs' examples load, and the challenge can be solved", async () => {
+test('each right blank of the cached offer shortens the wait, but only after those before it', async () => {
+  const challenge = challengeNamed('time-the-cache');
+  const waitFor = async (guess) => {
+    const entries = { ...startingEntries(challenge, variables), ...guess };
+    const [run] = await runAll(challenge, valuesOf(challenge, variables, entries));
+    return waitMs(run.lanes[0].requests.at(-1));
+  };
+  const [target, price, month] = [variables.targets[0], variables.prices[0], variables.months[0]];
+  let before = await waitFor({});
+  expect(await waitFor({ price, month })).toBe(before);
+  for (const guess of [{ target }, { target, price }, { target, price, month }]) {
+    expect(await waitFor(guess)).toBeLessThan(before - 1);
+    before = await waitFor(guess);
+  }
+});
+
+test('the starter file can be solved for each size, and is the example in the docs', async () => {
   const [example, progress] = [...readFileSync('docs/challenges.md', 'utf8').matchAll(/```json\n(.*?)```/gs)].map(
     ([, json]) => JSON.parse(json),
   );
-  const own = openWorkshop(example, '');
-  expect((await solve(own.pack.challenges[0], own.variables)).entries).toEqual({ length: '58' });
+  expect(example).toEqual(starter);
   expect(readProgress(progress)).toEqual(progress);
-  expect(() => readProgress({ ...progress, version: 2 })).toThrow('Upgrade');
+  const classes = ['', 'a', 'b', 'c', 'elm 2', 'elm 3', 'elm 4'].map((code) => openWorkshop(starter, code));
+  for (const own of classes)
+    expect((await solve(own.pack.challenges[0], own.variables)).leaked).toContain(own.variables.key);
+});
+
+test('a check may name a request of which there are no copies at the start', () => {
+  const file = structuredClone(standard);
+  const challenge = file.challenges.find(({ id }) => id === 'green-test');
+  challenge.inputs[0].start = 0;
+  challenge.checks.push({ kind: 'request', request: 'vault', status: 200, otherwise: 'No' });
+  expect(() => openWorkshop(file, '')).not.toThrow();
+});
+
+test('a file is refused if progress that holds it would nest too deep to open', () => {
+  const nested = (depth) => ({
+    ...starter,
+    variables: { ...starter.variables, deep: { kind: 'value', is: JSON.parse('['.repeat(depth) + ']'.repeat(depth)) } },
+  });
+  expect(() => checkPackFile(nested(60), '')).not.toThrow();
+  expect(() => checkPackFile(nested(61), '')).toThrow('nest more than');
 });
 
 test.each([
   ['goal', 'Find {{flg}}', 'challenges[0]: "{{flg}}" names no variable'],
   ['checks', [{ kind: 'request', request: 'lng', status: 200, otherwise: 'No' }], 'checks[0]: names no request'],
+  ['goal', 'Find {{flag + 1}}', '"{{flag + 1}}" adds something that is not a number'],
+  ['checks', [{ kind: 'request', request: 'you', status: 200, otherwise: 'No' }], 'checks[0]: names no request'],
   ['checks', [{ kind: 'request', request: 'long', otherwise: 'No' }], 'could never fail'],
   ['runs', [{ version: 1 }], 'runs[0]: deployment: is missing'],
   ['id', 'shortest', 'is used twice'],
@@ -116,12 +170,4 @@ test.each([
 test("a learner's text is never read as a template, and a template cannot grow without bound", () => {
   expect(fill({ prompt: '{{typed}}' }, { typed: '{{flag}}', flag: 'x' })).toEqual({ prompt: '{{flag}}' });
   expect(() => fill([{ repeat: 100, in: [{ repeat: 100, in: [{ repeat: 100 }] }] }], {})).toThrow('grows past');
-});
-
-test('a completion code reads back only for its learner and class', () => {
-  const solved = [true, true, false, true, false, false, false, true];
-  const code = completionCode('standard', 'maple 7', 'Team One', solved);
-  expect(readCompletionCode(` ${code.toLowerCase()}`, 'standard', 'Maple7', 'team one', 8)).toEqual(solved);
-  expect(readCompletionCode(code, 'standard', 'maple 7', 'Team Two', 8)).toBeNull();
-  expect(readCompletionCode(code.replace('8B', 'FF'), 'standard', 'maple 7', 'Team One', 8)).toBeNull();
 });

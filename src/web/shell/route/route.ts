@@ -2,7 +2,7 @@ import type { ScenarioFile } from '../../../scenario/types';
 import type { Selection, Zoom } from './selection';
 
 export const VIEWS = ['story', 'model', 'sandbox', 'defences', 'workshop', 'trainer', 'deployment'] as const;
-export const SHEETS = ['guide', 'worksheet', 'key', 'handout', 'check'] as const;
+export const SHEETS = ['class', 'results', 'own', 'guide', 'worksheet', 'key', 'handout', 'check'] as const;
 
 /** Links hold these, so none is ever renamed. */
 export const SCENE_IDS = [

@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { InputError } from '../../../base/errors';
+import { isLearnersEdition } from '../edition';
 import { fromFragment, MAX_LINK_CHARACTERS, toFragment } from './fragment';
 import { type Arrival, HOME, type Navigation, type Route } from './route';
 import { typedText } from './typed-text';
@@ -16,6 +17,7 @@ type Visit = Pick<Navigation, 'visit' | 'arrival'>;
 
 function currentPlace(): Place {
   if (history.state?.route) return { route: { ...HOME, ...history.state.route }, linkProblem: null };
+  if (isLearnersEdition && location.hash === '') return { route: { ...HOME, view: 'workshop' }, linkProblem: null };
   try {
     return { route: fromFragment(location.hash), linkProblem: null };
   } catch (error) {

@@ -1,20 +1,44 @@
-import type { JSX } from 'preact';
+import type { FunctionComponent, JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import handout from '../../../../docs/handout.md';
 import guide from '../../../../docs/workshop.md';
 import { isOneFile, ONE_FILE_NAME } from '../../shell/edition';
-import { FRESH_STAGE, type Navigation, type Route, SHEETS } from '../../shell/route/route';
-import { NameField, OwnChallenges } from '../workshop/class-setup';
+import { FRESH_STAGE, type Navigation, type Route } from '../../shell/route/route';
+import { NameField, Notices, OwnChallenges } from '../workshop/class-setup';
 import { SelfCheck } from '../workshop/self-check';
-import type { Classroom } from '../workshop/use-progress';
-import { AnswerKey, Worksheet } from './sheets';
+import type { Classroom } from '../workshop/use-classroom';
+import { AnswerKey } from './answer-key';
+import { Results } from './results';
+import { SetUp } from './set-up';
+import { Manual, NotReady, type SheetProps } from './sheet-parts';
+import { usePrint } from './use-print';
+import { Worksheet } from './worksheet';
+import { WriteYourOwn } from './write-your-own';
 
-const NAMES: Record<Route['sheet'], string> = {
-  guide: 'Guide',
-  worksheet: 'Worksheet',
-  key: 'Answer key',
-  handout: 'Handout',
-  check: 'Laptop check',
+type Sheet = Route['sheet'];
+type Tabs = [Sheet, string][];
+
+const TASKS: Tabs = [
+  ['class', 'Set up'],
+  ['results', 'Results'],
+  ['own', 'Write your own'],
+];
+const PAPERS: Tabs = [
+  ['guide', 'Guide'],
+  ['worksheet', 'Worksheet'],
+  ['key', 'Answer key'],
+  ['handout', 'Handout'],
+  ['check', 'Laptop check'],
+];
+const BY_CLASS: Partial<Record<Sheet, FunctionComponent<SheetProps>>> = {
+  class: SetUp,
+  results: Results,
+  worksheet: Worksheet,
+  key: AnswerKey,
 };
+
+/** A key takes seconds to work out, so none is begun for each letter of a class code. */
+const TYPING_MS = 300;
 
 export function Trainer({
   classroom,
@@ -23,9 +47,23 @@ export function Trainer({
   classroom: Classroom;
   navigation: Navigation;
 }): JSX.Element {
-  const { workshop, progress, update, notice } = classroom;
+  const { progress, update } = classroom;
   const { sheet } = route;
-  const document = sheet === 'guide' ? guide : sheet === 'handout' ? handout : undefined;
+  const article = useRef<HTMLElement>(null);
+  const [printWaits, askToPrint] = usePrint(article);
+  const tabs = (names: Tabs): JSX.Element[] =>
+    names.map(([name, label]) => (
+      <button
+        key={name}
+        type="button"
+        class={name === sheet ? 'primary' : ''}
+        aria-current={name === sheet}
+        onClick={() => go({ sheet: name })}
+      >
+        {label}
+      </button>
+    ));
+  const ClassSheet = BY_CLASS[sheet];
   return (
     <main class="paper trainer">
       <div class="row setup screen-only">
@@ -36,38 +74,46 @@ export function Trainer({
         </button>
         {!isOneFile && (
           <a href={ONE_FILE_NAME} download>
-            Download the one-file edition
+            Download the one-file edition, for you
           </a>
         )}
       </div>
-      {notice && (
-        <p class="notice warn screen-only" role="alert">
-          {notice}
-        </p>
-      )}
-      <nav class="row sheet-tabs screen-only" aria-label="Trainer’s sheets">
-        {SHEETS.map((name) => (
-          <button
-            key={name}
-            type="button"
-            class={name === sheet ? 'primary' : ''}
-            aria-current={name === sheet}
-            onClick={() => go({ sheet: name })}
-          >
-            {NAMES[name]}
-          </button>
-        ))}
-        <button type="button" onClick={() => print()}>
-          Print
+      <Notices classroom={classroom} />
+      <div class="row sheet-tabs screen-only">
+        <span class="row">{tabs(TASKS)}</span>
+        <nav class="row" aria-label="Trainer’s sheets">
+          {tabs(PAPERS)}
+        </nav>
+        <button type="button" onClick={askToPrint}>
+          {printWaits ? 'Preparing…' : 'Print'}
         </button>
-      </nav>
-      <article class={`card sheet ${sheet}`}>
-        {/* The project's own docs, turned into HTML by the build. */}
-        {document && <div dangerouslySetInnerHTML={{ __html: document }} />}
-        {sheet === 'worksheet' && <Worksheet workshop={workshop} classCode={progress.classCode} />}
-        {sheet === 'key' && <AnswerKey workshop={workshop} classCode={progress.classCode} />}
+      </div>
+      <article ref={article} class={`card sheet sheet-${sheet}`}>
+        {ClassSheet && <ForThisClass Sheet={ClassSheet} classroom={classroom} />}
+        {sheet === 'guide' && <Manual html={guide} />}
+        {sheet === 'handout' && <Manual html={handout} />}
+        {sheet === 'own' && <WriteYourOwn />}
         {sheet === 'check' && <SelfCheck saving={!classroom.discardUnreadable} />}
       </article>
     </main>
   );
+}
+
+/** Shows a sheet only once its challenges are those of the class code that it will bear. */
+function ForThisClass({
+  Sheet,
+  classroom,
+}: {
+  Sheet: FunctionComponent<SheetProps>;
+  classroom: Classroom;
+}): JSX.Element {
+  const { progress, coursework, current } = classroom;
+  const [settled, setSettled] = useState(progress.classCode);
+  useEffect(() => {
+    const timer = setTimeout(setSettled, TYPING_MS, progress.classCode);
+    return () => clearTimeout(timer);
+  }, [progress.classCode]);
+  if (!current || settled !== progress.classCode) return <NotReady />;
+  if (!coursework) return <p>There is nothing to show until the challenges work for this class.</p>;
+  return <Sheet workshop={coursework.workshop} classCode={settled.trim()} />;
 }

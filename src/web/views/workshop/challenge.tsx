@@ -1,26 +1,28 @@
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { InputError } from '../../../base/errors';
+import type { ScenarioFile } from '../../../scenario/types';
+import { flagOf } from '../../../tools/workshop/attempts';
 import { scenariosOf, startingEntries, valuesOf } from '../../../tools/workshop/entries';
 import type { Challenge, Entries } from '../../../tools/workshop/schema';
 import { fillText, type Values } from '../../../tools/workshop/template';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
-import { RunStatus } from '../../stage/run-status';
-import { Stage } from '../../stage/stage';
 import { useRun } from '../../stage/use-run';
 import { lab } from '../../worker/client';
+import { ChallengeStage } from './challenge-stage';
+import { Notices } from './class-setup';
+import { Copyable } from './copyable';
 import { InputField } from './inputs';
-import { RequestLog } from './request-log';
-import type { Classroom } from './use-progress';
+import type { Classroom, Coursework } from './use-classroom';
 
-/** The first run of a challenge under these entries, or why they do not make one. */
-export function firstRun(
+/** A challenge's runs under these entries, or why they do not make any. */
+function setUp(
   challenge: Challenge,
   variables: Values,
   entries = startingEntries(challenge, variables),
-): { scenario?: unknown; problem?: string } {
+): { scenarios?: ScenarioFile[]; problem?: string } {
   try {
-    return { scenario: scenariosOf(challenge, valuesOf(challenge, variables, entries))[0] };
+    return { scenarios: scenariosOf(challenge, valuesOf(challenge, variables, entries)) };
   } catch (error) {
     if (error instanceof InputError) return { problem: error.message };
     throw error;
@@ -30,22 +32,24 @@ export function firstRun(
 export function ChallengePage({
   challenge,
   classroom,
+  coursework: { workshop, attemptAt, record },
   navigation,
 }: {
   challenge: Challenge;
   classroom: Classroom;
+  coursework: Coursework;
   navigation: Navigation;
 }): JSX.Element {
-  const { pack, variables } = classroom.workshop;
-  const { inputs, hints, solved } = classroom.attemptAt(challenge);
+  const { pack, variables } = workshop;
+  const { inputs, hints, solved } = attemptAt(challenge);
   const { classCode } = classroom.progress;
   const index = pack.challenges.indexOf(challenge);
   const [checked, setChecked] = useState<{ entries: string; refusal: string | null } | null>(null);
   const entries = JSON.stringify(inputs);
-  const { scenario, problem } = useMemo(() => firstRun(challenge, variables, inputs), [entries, variables]);
-  const lastGood = useRef(scenario ?? firstRun(challenge, variables).scenario);
-  lastGood.current = scenario ?? lastGood.current;
-  const run = useRun(lastGood.current);
+  const { scenarios, problem } = useMemo(() => setUp(challenge, variables, inputs), [entries, variables]);
+  const lastGood = useRef(scenarios ?? setUp(challenge, variables).scenarios ?? []);
+  lastGood.current = scenarios ?? lastGood.current;
+  const run = useRun(lastGood.current[0]);
   const feedback = useRef<HTMLDivElement>(null);
   const hintsAtOpening = useRef(hints);
   useEffect(
@@ -58,18 +62,19 @@ export function ChallengePage({
   }, [hints]);
 
   const enter = (change: Entries): void => {
-    classroom.record(challenge, { inputs: { ...inputs, ...change } });
+    record(challenge, { inputs: { ...inputs, ...change } });
     navigation.amend(FRESH_STAGE);
   };
   const check = async (event: Event): Promise<void> => {
     event.preventDefault();
     const { refusal } = await lab.judge(challenge, variables, inputs);
-    if (refusal === null) classroom.record(challenge, { solved: true });
+    if (refusal === null) record(challenge, { solved: true });
     setChecked({ entries, refusal });
   };
   const open = (id: string | null): void => navigation.go({ ...FRESH_STAGE, challenge: id });
   const refusal = checked?.entries === entries ? checked.refusal : null;
-  const show = solved ? 'lanes' : challenge.show;
+  const show = solved && challenge.show !== 'runs' ? 'lanes' : challenge.show;
+  const hintsLeft = Math.max(0, challenge.hints.length - hints);
   const next = pack.challenges[index + 1];
   return (
     <main class="sandbox challenge">
@@ -84,11 +89,7 @@ export function ChallengePage({
         <h1>
           {index + 1}. {challenge.title}
         </h1>
-        {classroom.notice && (
-          <p class="notice warn" role="alert">
-            {classroom.notice}
-          </p>
-        )}
+        <Notices classroom={classroom} />
         <p>{fillText(challenge.goal, variables)}</p>
         {challenge.inputs.map((input) => (
           <InputField
@@ -103,19 +104,21 @@ export function ChallengePage({
           <button type="submit" class="primary">
             Check
           </button>
-          <button
-            type="button"
-            aria-disabled={hints >= challenge.hints.length}
-            onClick={() => classroom.record(challenge, { hints: Math.min(challenge.hints.length, hints + 1) })}
-          >
-            Hint ({challenge.hints.length - hints} left)
-          </button>
+          {challenge.hints.length > 0 && (
+            <button
+              type="button"
+              aria-disabled={hintsLeft === 0}
+              onClick={() => hintsLeft > 0 && record(challenge, { hints: hints + 1 })}
+            >
+              Hint ({hintsLeft} left)
+            </button>
+          )}
           <button
             type="button"
             onClick={() => {
               if (solved && !confirm('Reset this challenge? It will no longer count as solved.')) return;
               setChecked(null);
-              classroom.record(challenge, null);
+              record(challenge, null);
             }}
           >
             Reset
@@ -128,6 +131,7 @@ export function ChallengePage({
           {solved ? (
             <div class="notice debrief">
               <b class="good">✓ Solved{refusal && ' earlier'}</b>
+              <Copyable text={flagOf(workshop, challenge)} label="Copy flag" />
               <p>{fillText(challenge.debrief, variables)}</p>
               <button type="button" onClick={() => open(next?.id ?? null)}>
                 {next ? 'Next challenge' : 'Get your completion code'}
@@ -142,22 +146,7 @@ export function ChallengePage({
           )}
         </div>
       </form>
-      <div class="stage">
-        {run.playback && show === 'log' && (
-          <div class="card log-frame">
-            <RequestLog playback={run.playback} />
-          </div>
-        )}
-        {run.playback && show !== 'log' && (
-          <Stage
-            playback={run.playback}
-            navigation={navigation}
-            resting={run.playback.lastFrame}
-            hidesLimits={show === 'pools'}
-          />
-        )}
-        <RunStatus run={run} />
-      </div>
+      <ChallengeStage show={show} scenarios={lastGood.current} firstRun={run} navigation={navigation} />
     </main>
   );
 }

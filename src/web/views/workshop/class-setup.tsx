@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { LIMITS } from '../../../scenario/limits';
 import { FileButton, Refusal } from '../../shell/file-button';
 import { lab } from '../../worker/client';
-import type { Classroom } from './use-progress';
+import type { Classroom } from './use-classroom';
 
 export function NameField({
   label,
@@ -28,7 +28,21 @@ export function NameField({
   );
 }
 
-export function OwnChallenges({ classroom: { progress, update, workshop } }: { classroom: Classroom }): JSX.Element {
+export function Notices({ classroom: { notices, discardUnreadable } }: { classroom: Classroom }): JSX.Element | null {
+  if (notices.length === 0) return null;
+  return (
+    <p class="notice warn screen-only" role="alert">
+      {notices.join(' ')}{' '}
+      {discardUnreadable && (
+        <button type="button" onClick={() => confirm('Discard the saved progress for good?') && discardUnreadable()}>
+          Discard it
+        </button>
+      )}
+    </p>
+  );
+}
+
+export function OwnChallenges({ classroom: { progress, update, coursework } }: { classroom: Classroom }): JSX.Element {
   const [refusal, setRefusal] = useState<string[]>([]);
   const use = (pack: unknown): void => {
     setRefusal([]);
@@ -47,7 +61,7 @@ export function OwnChallenges({ classroom: { progress, update, workshop } }: { c
           Use the standard challenges
         </button>
       )}
-      {Boolean(progress.pack) && <span role="status">Loaded: {workshop.pack.title}</span>}
+      {Boolean(progress.pack) && coursework && <span role="status">Loaded: {coursework.workshop.pack.title}</span>}
       <Refusal lines={refusal} />
     </>
   );

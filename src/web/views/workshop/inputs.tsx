@@ -35,13 +35,25 @@ export function InputField({ input, entry, playback, onChange }: InputProps): JS
       </label>
     );
   }
+  if (input.kind === 'choice') {
+    return (
+      <label class="field">
+        <span>{input.label}</span>
+        <select value={String(entry)} onChange={(event) => onChange(event.currentTarget.value)}>
+          {input.among.map((option) => (
+            <option key={option}>{option}</option>
+          ))}
+        </select>
+      </label>
+    );
+  }
   const chosen = listOf(entry);
   const single = input.kind === 'defences' && input.most === 1;
   const names = input.kind === 'requests' ? playback?.requests.map(({ id }) => id) : playback?.tenants.toSorted();
   const options =
     input.kind === 'defences'
       ? defencesOf(input.among)
-      : (names ?? []).map((name) => ({ key: name, name, title: undefined, summary: undefined }));
+      : (names ?? []).map((name) => ({ key: name, name, title: undefined, summary: undefined, caveat: undefined }));
   const toggle = (key: string): string[] => {
     if (single) return [key];
     if (input.kind === 'defences') return toggled(chosen, key);
@@ -50,7 +62,7 @@ export function InputField({ input, entry, playback, onChange }: InputProps): JS
   return (
     <fieldset class={`options of-${input.kind}`}>
       <legend>{input.label}</legend>
-      {options.map(({ key, name, title, summary }) => (
+      {options.map(({ key, name, title, summary, caveat }) => (
         <label key={key} title={summary}>
           <input
             type={single ? 'radio' : 'checkbox'}
@@ -59,7 +71,11 @@ export function InputField({ input, entry, playback, onChange }: InputProps): JS
             onChange={() => onChange(toggle(key))}
           />{' '}
           {title ?? name} {title && <code class="quiet">{name}</code>}
-          {summary && chosen.includes(key) && <small>{summary}</small>}
+          {summary && chosen.includes(key) && (
+            <small>
+              {summary} {caveat}
+            </small>
+          )}
         </label>
       ))}
     </fieldset>

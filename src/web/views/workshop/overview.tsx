@@ -1,15 +1,17 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { completionCode } from '../../../tools/workshop/class-code';
+import { flagOf, solvedAnotherRevision } from '../../../tools/workshop/attempts';
+import { completionCode } from '../../../tools/workshop/completion-code';
+import type { Progress } from '../../../tools/workshop/schema';
 import { fillText } from '../../../tools/workshop/template';
 import { Dialog } from '../../shell/dialog';
-import { downloadJson } from '../../shell/download';
-import { FileButton, Refusal } from '../../shell/file-button';
+import { isLearnersEdition } from '../../shell/edition';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
-import { lab } from '../../worker/client';
-import { NameField, OwnChallenges } from './class-setup';
+import { NameField, Notices, OwnChallenges } from './class-setup';
+import { Copyable } from './copyable';
+import { ProgressFiles } from './progress-files';
 import { SelfCheck } from './self-check';
-import type { Classroom } from './use-progress';
+import type { Classroom, Coursework } from './use-classroom';
 
 export function Overview({
   classroom,
@@ -18,24 +20,21 @@ export function Overview({
   classroom: Classroom;
   navigation: Navigation;
 }): JSX.Element {
-  const { progress, workshop, update, merge, attemptAt, notice, discardUnreadable } = classroom;
-  const { pack, variables } = workshop;
-  const [refusal, setRefusal] = useState<string[]>([]);
-  const [imported, setImported] = useState('');
+  const { progress, coursework, update, discardUnreadable } = classroom;
   const [checking, setChecking] = useState(false);
-  const solved = pack.challenges.map((challenge) => attemptAt(challenge).solved);
-  const core = pack.challenges.filter((challenge) => challenge.core);
   return (
     <main class="paper workshop">
       <div class="row tabs">
-        <h1>Workshop: {pack.title}</h1>
+        <h1>Workshop{coursework && `: ${coursework.workshop.pack.title}`}</h1>
         <span class="row">
           <button type="button" onClick={() => setChecking(true)}>
             Check this laptop
           </button>
-          <button type="button" onClick={() => go({ view: 'trainer', sheet: 'guide' })}>
-            For trainers
-          </button>
+          {!isLearnersEdition && (
+            <button type="button" onClick={() => go({ view: 'trainer', sheet: 'class' })}>
+              For trainers
+            </button>
+          )}
         </span>
       </div>
       {checking && (
@@ -43,81 +42,89 @@ export function Overview({
           <SelfCheck saving={!discardUnreadable} />
         </Dialog>
       )}
-      {notice && (
-        <p class="notice warn" role="alert">
-          {notice}{' '}
-          {discardUnreadable && (
-            <button
-              type="button"
-              onClick={() => confirm('Discard the saved progress for good?') && discardUnreadable()}
-            >
-              Discard it
-            </button>
-          )}
-        </p>
-      )}
       <div class="row setup">
-        <NameField label="Class code" value={progress.classCode} onInput={(classCode) => update({ classCode })} />
+        {!isLearnersEdition && (
+          <NameField label="Class code" value={progress.classCode} onInput={(classCode) => update({ classCode })} />
+        )}
         <NameField label="Your name" value={progress.name} onInput={(name) => update({ name })} />
         <p class="quiet">
-          Your trainer gives the class code, which sets the flags and sizes. Work is kept under the code that it was
-          done with. On your own, leave it empty. New to this? Take the Story first.
+          {isLearnersEdition
+            ? `This file is for class ${progress.classCode}. Each challenge that you solve gives a flag.`
+            : 'Your trainer gives the class code, which sets the flags and sizes. Work is kept under the code that it was done with. On your own, leave it empty.'}{' '}
+          New to this? Take the Story first.
         </p>
       </div>
-      <ol class="challenges">
-        {pack.challenges.map((challenge, index) => (
-          <li key={challenge.id} class={`card ${solved[index] ? 'solved' : ''}`}>
-            <h2>
-              <button type="button" class="plain" onClick={() => go({ ...FRESH_STAGE, challenge: challenge.id })}>
-                {index + 1}. {challenge.title}
-              </button>
-            </h2>
-            <p>{fillText(challenge.goal, variables)}</p>
-            <p class="row">
-              {challenge.core && <span class="tag">Core</span>}
-              {solved[index] && <b class="good">✓ Solved</b>}
-            </p>
-          </li>
-        ))}
-      </ol>
+      <Notices classroom={classroom} />
+      {coursework && (
+        <Cards
+          coursework={coursework}
+          attempts={progress.attempts}
+          onOpen={(challenge) => go({ ...FRESH_STAGE, challenge })}
+        />
+      )}
       <section class="card hand-in">
-        <h2>
-          {solved.filter(Boolean).length} of {solved.length} solved,{' '}
-          {core.filter((challenge) => attemptAt(challenge).solved).length} of {core.length} core
-        </h2>
-        {solved.includes(true) && progress.name.trim() === '' && <p>Enter your name above to get a completion code.</p>}
-        {solved.includes(true) && progress.name.trim() !== '' && (
-          <p>
-            {' '}
-            Completion code: <code>{completionCode(pack.id, progress.classCode, progress.name, solved)}</code> Hand it
-            in with your name. It is no proof against cheating: this page holds the answers, and makes the code.
-          </p>
-        )}
+        {coursework && <Score coursework={coursework} name={progress.name.trim()} />}
         <div class="row">
-          <button type="button" onClick={() => downloadJson('workshop progress', '.json', progress, 2)}>
-            Export progress
-          </button>
-          <FileButton
-            label="Import progress…"
-            read={(bytes) => lab.readProgress(bytes)}
-            onRead={(other) => {
-              setRefusal([]);
-              setImported(merge(other));
-            }}
-            onRefused={(lines) => {
-              setImported('');
-              setRefusal(lines);
-            }}
-          />
-          <OwnChallenges classroom={classroom} />
-          <Refusal lines={refusal} />
-          {imported && (
-            <p class="notice" role="status">
-              {imported}
-            </p>
-          )}
+          <ProgressFiles classroom={classroom} />
+          {!isLearnersEdition && <OwnChallenges classroom={classroom} />}
         </div>
       </section>
     </main>
+  );
+}
+
+interface CardsProps {
+  coursework: Coursework;
+  attempts: Progress['attempts'];
+  onOpen(id: string): void;
+}
+
+function Cards({ coursework: { workshop, attemptAt }, attempts, onOpen }: CardsProps): JSX.Element {
+  return (
+    <ol class="challenges">
+      {workshop.pack.challenges.map((challenge, index) => {
+        const { solved } = attemptAt(challenge);
+        return (
+          <li key={challenge.id} class={`card ${solved ? 'solved' : ''}`}>
+            <h2>
+              <button type="button" class="plain" onClick={() => onOpen(challenge.id)}>
+                {index + 1}. {challenge.title}
+              </button>
+            </h2>
+            <p>{fillText(challenge.goal, workshop.variables)}</p>
+            <p class="row">
+              {challenge.core && <span class="tag">Core</span>}
+              {solved && <b class="good">✓ Solved</b>}
+              {solved && <code>{flagOf(workshop, challenge)}</code>}
+              {!solved && solvedAnotherRevision(attempts, workshop, challenge) && (
+                <small>Revised since you solved it</small>
+              )}
+            </p>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+function Score({ coursework: { workshop, attemptAt }, name }: { coursework: Coursework; name: string }): JSX.Element {
+  const { challenges } = workshop.pack;
+  const solved = challenges.map((challenge) => attemptAt(challenge).solved);
+  const core = solved.filter((_, index) => challenges[index]?.core);
+  const code = completionCode(workshop, name, solved);
+  return (
+    <>
+      <h2>
+        {solved.filter(Boolean).length} of {solved.length} solved
+        {core.length > 0 && `, ${core.filter(Boolean).length} of ${core.length} core`}
+      </h2>
+      {solved.includes(true) && name === '' && <p>Enter your name above to get a completion code.</p>}
+      {solved.includes(true) && name !== '' && (
+        <p class="row">
+          Completion code: <Copyable text={code} copied={`${name}, ${code}`} label="Copy with your name" />
+          <span class="quiet">Hand in both. It is no proof against cheating: this page makes the code.</span>
+        </p>
+      )}
+    </>
   );
 }

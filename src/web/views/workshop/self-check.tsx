@@ -3,6 +3,7 @@ import { useContext, useEffect, useState } from 'preact/hooks';
 import { countFindings } from '../../../audit/results';
 import { describeProblem } from '../../../base/errors';
 import { BUILT_INS } from '../../../scenario/built-ins';
+import { startingEntries } from '../../../tools/workshop/entries';
 import { ComputeContext } from '../../shell/compute';
 import { FactList } from '../../shell/facts';
 import { lab, startJob } from '../../worker/client';
@@ -36,11 +37,13 @@ async function simulation({ compute }: Laptop): Promise<Outcome> {
 
 async function judging(): Promise<Outcome> {
   const opened = await lab.openWorkshop(null, '');
-  const challenge = 'value' in opened ? opened.value.pack.challenges[0] : undefined;
-  const solution = challenge && 'value' in opened && (await lab.solve(challenge, opened.value.variables));
-  return solution
-    ? ['pass', 'A challenge can be solved and judged.']
-    : ['fail', 'The first challenge could not be solved.'];
+  if ('problems' in opened) return ['fail', opened.problems.map(describeProblem).join(' ')];
+  const { pack, variables } = opened.value;
+  const [challenge] = pack.challenges;
+  const judged = challenge && (await lab.judge(challenge, variables, startingEntries(challenge, variables)));
+  return judged?.refusal
+    ? ['pass', 'A challenge can be run and judged.']
+    : ['fail', 'The first challenge could not be judged.'];
 }
 
 async function storage({ saving }: Laptop): Promise<Outcome> {

@@ -1,9 +1,14 @@
 import type { JSX } from 'preact';
+import { isLearnersEdition } from '../../shell/edition';
+import { lazyView } from '../../shell/lazy';
 import type { Navigation } from '../../shell/route/route';
-import { Trainer } from '../trainer/trainer';
 import { ChallengePage } from './challenge';
 import { Overview } from './overview';
-import { useClassroom } from './use-progress';
+import { useClassroom } from './use-classroom';
+
+const Trainer = isLearnersEdition
+  ? null
+  : lazyView('trainer', async () => (await import('../trainer/trainer')).Trainer);
 
 /** The learner's and the trainer's pages, which share a class and its challenges. */
 export function WorkshopView({ navigation }: { navigation: Navigation }): JSX.Element {
@@ -14,8 +19,17 @@ export function WorkshopView({ navigation }: { navigation: Navigation }): JSX.El
         <progress aria-label="Loading the workshop" />
       </main>
     );
-  if (navigation.route.view === 'trainer') return <Trainer classroom={classroom} navigation={navigation} />;
-  const challenge = classroom.workshop.pack.challenges.find(({ id }) => id === navigation.route.challenge);
-  if (!challenge) return <Overview classroom={classroom} navigation={navigation} />;
-  return <ChallengePage key={challenge.id} challenge={challenge} classroom={classroom} navigation={navigation} />;
+  if (Trainer && navigation.route.view === 'trainer') return <Trainer classroom={classroom} navigation={navigation} />;
+  const { coursework } = classroom;
+  const challenge = coursework?.workshop.pack.challenges.find(({ id }) => id === navigation.route.challenge);
+  if (!coursework || !challenge) return <Overview classroom={classroom} navigation={navigation} />;
+  return (
+    <ChallengePage
+      key={challenge.id}
+      challenge={challenge}
+      classroom={classroom}
+      coursework={coursework}
+      navigation={navigation}
+    />
+  );
 }

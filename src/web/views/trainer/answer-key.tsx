@@ -1,0 +1,70 @@
+import type { JSX } from 'preact';
+import { flagOf } from '../../../tools/workshop/attempts';
+import { defencesOf } from '../../../tools/workshop/entries';
+import type { Challenge, Entries, Input } from '../../../tools/workshop/schema';
+import type { Solution } from '../../../tools/workshop/solve';
+import { fillText } from '../../../tools/workshop/template';
+import { FactList } from '../../shell/facts';
+import { useAnswer } from '../../shell/hooks/use-answer';
+import { lab } from '../../worker/client';
+import { Heading, NotReady, type SheetProps } from './sheet-parts';
+
+export function AnswerKey({ workshop, classCode }: SheetProps): JSX.Element {
+  const solutions = useAnswer(`key ${JSON.stringify(workshop)}`, () => lab.answerKey(workshop));
+  if (!Array.isArray(solutions)) return <NotReady failure={solutions} />;
+  const { pack, variables } = workshop;
+  return (
+    <>
+      <h1>Answer key: {classCode ? `class ${classCode}` : 'no class code'}</h1>
+      <p>
+        {pack.title}. Each answer was found just now, by trying inputs until the judge accepted one. Other answers may
+        pass too.
+      </p>
+      {pack.challenges.map((challenge, index) => (
+        <section key={challenge.id}>
+          <Heading challenge={challenge} index={index} />
+          <p class="quiet">{fillText(challenge.goal, variables)}</p>
+          <ol aria-label="Hints">
+            {challenge.hints.map((hint) => (
+              <li key={hint}>{fillText(hint, variables)}</li>
+            ))}
+          </ol>
+          <Answer challenge={challenge} solution={solutions[index]} flag={flagOf(workshop, challenge)} />
+          <p>{fillText(challenge.debrief, variables)}</p>
+        </section>
+      ))}
+    </>
+  );
+}
+
+interface AnswerProps {
+  challenge: Challenge;
+  solution: Solution | null | undefined;
+  flag: string;
+}
+
+function Answer({ challenge, solution, flag }: AnswerProps): JSX.Element {
+  if (!solution)
+    return (
+      <p class="notice bad">No solution was found. Give the inputs a “try” list, or check that the goal can be met.</p>
+    );
+  const showsLeak = solution.leaked && challenge.checks.some((check) => check.kind === 'request' && check.leaks);
+  return (
+    <FactList
+      rows={[
+        ...challenge.inputs.map((input) => [
+          input.label,
+          <b key={input.id}>{describeEntry(input, solution.entries[input.id])}</b>,
+        ]),
+        ...(showsLeak ? [['What leaks', solution.leaked]] : []),
+        ['Flag', <code key="flag">{flag}</code>],
+      ]}
+    />
+  );
+}
+
+function describeEntry(input: Input, entry: Entries[string] | undefined): string {
+  return (
+    input.kind === 'defences' ? defencesOf(entry).map(({ title, name }) => `${title} (${name})`) : [entry].flat()
+  ).join(', ');
+}
