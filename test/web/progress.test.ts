@@ -65,6 +65,13 @@ test("a trainer's own challenges load, as text, and survive a reload", async () 
   await button(page, '1. <b>Mine</b>').waitFor();
   await page.reload();
   await shows(page.locator('.hand-in'), '0 of 1 solved');
+
+  // More than a browser will store.
+  const huge = { ...own, variables: { ...own.variables, ballast: { kind: 'shuffle', of: ['x'.repeat(6_000_000)] } } };
+  await page.locator('input[type=file]').last().setInputFiles(saved('huge.json', huge));
+  await shows(page.getByRole('alert'), 'too large for this browser');
+  await field(page, 'Your name').fill('Team Three');
+  expect(await page.evaluate(() => localStorage.getItem('kv-leak-lab.workshop'))).toContain('Team Three');
 });
 
 test('challenges that fail for one class cost no progress, and give that class no key', async () => {

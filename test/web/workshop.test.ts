@@ -65,7 +65,7 @@ describe('from the one file, offline, with no WebGPU', () => {
     await shows(trainer.locator('.not-counted'), 'Copycat');
     expect(await trainer.locator('.scores tbody b').allTextContents()).toEqual(['2', '1', '12']);
     expect(await accessibilityViolations(trainer)).toEqual([]);
-    expect(await csvFrom(trainer, 'Save as CSV')).toMatchObject([
+    expect([...(await csvFrom(trainer, 'Save as CSV'))]).toMatchObject([
       { name: "'=Third", solved: '2', hints: '1', '11_stop-the-timing': '1', '12_expired-lease': '0' },
       { name: "Siobhan O'Neil", solved: '1', '6_late-write': '1' },
       { name: 'team one', solved: '12', core_solved: '4' },

@@ -1,4 +1,4 @@
-// The CSV that CTFd reads under Admin > Config > Backup > Import CSV > Challenges.
+// The CSV that CTFd reads as Challenges, with Import CSV in its admin panel.
 import { csvFormat } from 'd3';
 import { textCell } from '../../base/csv';
 import { cutTo } from '../../base/format';

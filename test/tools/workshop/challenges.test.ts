@@ -34,7 +34,6 @@ test('for every size that a class can draw, each challenge starts unsolved and c
       answers[challenge.id] = (await solve(challenge, drawn))?.entries;
       expect(answers[challenge.id], `${challenge.id} with a pool of ${drawn.pool}`).toBeDefined();
     }
-    expect(answers.shortest).toEqual({ length: String(drawn.edgePool - 6) });
     expect(answers['small-node'].suspect).toBe(String(drawn.fleet.findIndex(({ poolTokens }) => poolTokens)));
     // The log must let a learner reason to the audit's answer: everyone served before the long prompt.
     expect(answers['who-was-exposed'].responses).toEqual([4, 5].map((index) => `req-${drawn.ids[index]}`));
@@ -97,6 +96,8 @@ describe('judging runs the settings', () => {
     ],
     ['marker-test', { marker: '▸▸▸▸▸▸', length: `${variables.pool}` }, 'passes on the buggy engine'],
     ['marker-test', { marker: 'two years' }, 'passes on the buggy engine'],
+    ['shortest', { length: `${variables.edgePool - 5}` }, 'so does a shorter one'],
+    ['shortest', { length: `${variables.edgePool - 7}` }, 'does not leak'],
     ['shortest', { length: '1e2' }, 'use a whole number'],
   ])('so %s with %j is refused', async (id, entries, reason) => {
     expect(await refusalOf(id, entries)).toContain(reason);

@@ -43,7 +43,7 @@ export function ResultsTable({ learners, pack: { challenges } }: { learners: Lea
                     {done ? '✓' : '·'}
                   </td>
                 ))}
-                <td>{hints}</td>
+                <td>{hints ?? '–'}</td>
               </tr>
             ))}
           </tbody>

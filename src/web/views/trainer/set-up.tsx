@@ -53,8 +53,8 @@ export function SetUp({ workshop, classCode }: SheetProps): JSX.Element {
       </p>
       <h2>2. For a live scoreboard, use CTFd</h2>
       <p>
-        Learners submit each flag as they earn it. In CTFd’s admin panel open Config, then Backup or Import & Export,
-        and import this CSV as Challenges. It holds every hint and flag, so keep it to yourself.
+        Learners submit each flag as they earn it. In CTFd’s admin panel, find Import CSV under Config, and choose
+        Challenges. The file holds every hint and flag, so keep it to yourself.
       </p>
       <p>
         <button

@@ -10,6 +10,7 @@ import { OwnReplies, RequestLog } from './request-log';
 
 interface ChallengeStageProps {
   show: Challenge['show'];
+  checks: Challenge['checks'];
   scenarios: ScenarioFile[];
   /** Of the first scenario, which the form needs too. */
   firstRun: Run;
@@ -17,12 +18,14 @@ interface ChallengeStageProps {
 }
 
 /** As much of a challenge's runs as the learner may see. */
-export function ChallengeStage({ show, scenarios, firstRun, navigation }: ChallengeStageProps): JSX.Element {
+export function ChallengeStage({ show, checks, scenarios, firstRun, navigation }: ChallengeStageProps): JSX.Element {
   const [watched, setWatched] = useState(0);
   const watch = (index: number): void => {
     setWatched(index);
     navigation.amend(FRESH_STAGE);
   };
+  const judged = checks.find((check) => check.kind === 'request' && check.run === watched);
+  const about = show === 'runs' && judged?.kind === 'request' ? judged.request : undefined;
   return (
     <div class="stage">
       {show === 'runs' && (
@@ -41,24 +44,27 @@ export function ChallengeStage({ show, scenarios, firstRun, navigation }: Challe
         </p>
       )}
       {show === 'runs' && watched > 0 ? (
-        <LaterRun scenario={scenarios[watched]} navigation={navigation} />
+        <LaterRun scenario={scenarios[watched]} about={about} navigation={navigation} />
       ) : (
-        <RunView show={show} run={firstRun} navigation={navigation} />
+        <RunView show={show} run={firstRun} about={about} navigation={navigation} />
       )}
     </div>
   );
 }
 
-function LaterRun({ scenario, navigation }: { scenario: unknown; navigation: Navigation }): JSX.Element {
-  return <RunView show="lanes" run={useRun(scenario)} navigation={navigation} />;
+interface RunViewProps extends Pick<ChallengeStageProps, 'show' | 'navigation'> {
+  run: Run;
+  /** The id of the request whose answer the picture rests on. */
+  about: string | undefined;
 }
 
-function RunView({
-  show,
-  run,
-  navigation,
-}: Pick<ChallengeStageProps, 'show' | 'navigation'> & { run: Run }): JSX.Element {
+function LaterRun({ scenario, ...rest }: Omit<RunViewProps, 'show' | 'run'> & { scenario: unknown }): JSX.Element {
+  return <RunView show="lanes" run={useRun(scenario)} {...rest} />;
+}
+
+function RunView({ show, run, about, navigation }: RunViewProps): JSX.Element {
   const { playback } = run;
+  const subject = playback?.requests.findIndex(({ id }) => id === about) ?? -1;
   const Table = show === 'log' ? RequestLog : show === 'replies' ? OwnReplies : null;
   return (
     <>
@@ -71,7 +77,8 @@ function RunView({
         <Stage
           playback={playback}
           navigation={navigation}
-          resting={playback.lastFrame}
+          resting={playback.lanes[0]?.answeredAt.get(subject) ?? playback.lastFrame}
+          subject={subject < 0 ? undefined : subject}
           hidesLimits={show === 'pools'}
         />
       )}

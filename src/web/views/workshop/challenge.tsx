@@ -146,7 +146,13 @@ export function ChallengePage({
           )}
         </div>
       </form>
-      <ChallengeStage show={show} scenarios={lastGood.current} firstRun={run} navigation={navigation} />
+      <ChallengeStage
+        show={show}
+        checks={challenge.checks}
+        scenarios={lastGood.current}
+        firstRun={run}
+        navigation={navigation}
+      />
     </main>
   );
 }
