@@ -8,16 +8,24 @@ import { assemblyScript } from './wasm/plugin.js';
 
 const LICENCES = 'third-party-licences.md';
 
+const declarations: Plugin = {
+  name: 'declarations',
+  generateBundle() {
+    this.emitFile({ type: 'asset', fileName: 'api.d.ts', source: readFileSync('src/node/contract.ts') });
+  },
+};
+
 /** Every dependency but Dawn is bundled, so the installed package needs nothing else. */
-const commandLine: UserConfig = {
+const forNode: UserConfig = {
   publicDir: false,
-  plugins: [assemblyScript()],
+  plugins: [assemblyScript(), declarations],
   ssr: { noExternal: true, external: ['webgpu'] },
   build: {
     target: 'node20',
     outDir: 'dist/cli',
     license: { fileName: LICENCES },
-    rolldownOptions: { input: 'src/cli/kvlab.ts', output: { codeSplitting: false } },
+    emitAssets: true,
+    rolldownOptions: { input: ['src/cli/kvlab.ts', 'src/api.ts'], output: { chunkFileNames: '[name]-[hash].js' } },
   },
 };
 
@@ -132,7 +140,7 @@ function page(mode: string, building: boolean): UserConfig {
 }
 
 export default defineConfig(({ command, mode, isSsrBuild }) => ({
-  ...(isSsrBuild ? commandLine : page(mode, command === 'build')),
+  ...(isSsrBuild ? forNode : page(mode, command === 'build')),
   // Its default entry is UMD, which cannot be bundled.
   resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
 }));

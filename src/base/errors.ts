@@ -6,6 +6,8 @@ export interface Problem {
 
 /** Bad input, as opposed to a bug. Its message is complete and needs no stack trace. */
 export class InputError extends Error {
+  override readonly name = 'InputError';
+
   constructor(readonly problems: Problem[]) {
     super(problems.map(describeProblem).join('\n'));
   }

@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { describeProblem, InputError } from '../base/errors';
 import { printable } from '../base/printable';
+import { reasonFor } from '../node/files';
 import { checkCommand } from './commands/check';
 import { exploreCommand } from './commands/explore';
 import { matrixCommand } from './commands/matrix';
@@ -14,7 +15,6 @@ import { runCommand } from './commands/run';
 import { scenariosCommand } from './commands/scenarios';
 import { serveCommand } from './commands/serve';
 import { EXIT } from './exit';
-import { reasonFor } from './files';
 import { serveReplayThread } from './replay-threads';
 
 const program = new Command('kvlab')

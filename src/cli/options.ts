@@ -1,7 +1,8 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import * as z from 'zod';
 import { count } from '../base/format';
 import { parseWhole } from '../base/numbers';
+import { MODEL_NAME, USUAL_MODEL } from '../protocol/models';
 
 /** Parses a flag's value. */
 export function wholeNumber(min: number, max: number): (text: string) => number {
@@ -24,3 +25,15 @@ export function jsonObject(text: string): Record<string, unknown> {
     throw new InvalidArgumentError('Use one JSON object, such as \'{"reasoning_effort": "low"}\'.');
   }
 }
+
+export const modelOption = (): Option =>
+  new Option(
+    '--model <id>',
+    'in place of the scenario’s: copy, or a Llama-architecture model on Hugging Face',
+  ).argParser((id) => {
+    if (MODEL_NAME.test(id)) return id;
+    throw new InvalidArgumentError(`Use "copy", or an id such as ${USUAL_MODEL.id}. For a folder, use --weights.`);
+  });
+
+export const weightsOption = (): Option =>
+  new Option('--weights <folder>', 'take a trained model’s files from here, and fetch nothing');

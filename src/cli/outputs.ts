@@ -4,7 +4,7 @@ import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, extname, resolve } from 'node:path';
 import { inputError } from '../base/errors';
 import { decodeText } from '../base/text';
-import { blobAt, reasonFor } from './files';
+import { blobAt, reasonFor } from '../node/files';
 
 /** How the file that each flag writes begins. */
 const BEGINNINGS = {

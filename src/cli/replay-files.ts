@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { InputError, inputError } from '../base/errors';
 import { decodeText } from '../base/text';
+import { blobAt, readInput, reasonFor } from '../node/files';
 import { checkFileSize } from '../scenario/json';
 import { LIMITS } from '../scenario/limits';
 import type { Choices } from '../tools/replay/read/choices';
 import { previewOf } from '../tools/replay/read/preview';
 import type { TraceFile } from '../tools/replay/read/traffic';
-import { blobAt, readInput, reasonFor } from './files';
 
 export function traceAt(path: string): TraceFile {
   return { name: path, bytes: () => bytesAt(path) };

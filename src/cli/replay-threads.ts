@@ -31,7 +31,7 @@ export async function replayOnTwoThreads(
   let answered = 0;
   const onThread = (name: LaneName) =>
     new Promise<ReplayedLane>((resolve, reject) => {
-      // The built command is one file, so this starts kvlab.ts, which calls `serveReplayThread`.
+      // This is built into the command’s own file, so this starts kvlab.ts, which calls `serveReplayThread`.
       const thread = new Worker(new URL(import.meta.url), { workerData: { name, load, fleet } satisfies LaneJob });
       thread.on('error', reject).on('message', (message: ReplayedLane | number) => {
         if (typeof message !== 'number') return resolve(message);

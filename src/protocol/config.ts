@@ -104,7 +104,7 @@ export interface EngineConfig extends Deployment {
 export type BackendName = 'webgpu' | 'cpu' | 'symbolic';
 
 /** Pools round down to whole pages. */
-export function poolPages(sizes: PoolSizes, role: Role): number {
+function poolPages(sizes: PoolSizes, role: Role): number {
   return Math.floor(sizes[`${role}PoolTokens`] / sizes.pageTokens);
 }
 

@@ -1,6 +1,6 @@
-import { cachedFiles } from '../../src/cli/models/cache';
 import { cpuBackend } from '../../src/kv/host/store';
 import { openTransformer } from '../../src/models/transformer/model';
+import { cachedFiles } from '../../src/node/models/cache';
 import { BUILT_INS } from '../../src/scenario/built-ins';
 import { checkScenario, planWith } from '../../src/scenario/plan';
 import { toStored } from '../../src/web/views/model/stored-recording';

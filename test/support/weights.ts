@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { getHFHubCachePath, getRepoFolderName } from '@huggingface/hub';
 import { InputError } from '../../src/base/errors';
-import { cachedFiles } from '../../src/cli/models/cache';
 import { PINNED } from '../../src/models/hub/listing';
+import { cachedFiles } from '../../src/node/models/cache';
 
 /** The folder that holds its files, or why they cannot be had. */
 export async function fetchWeights() {

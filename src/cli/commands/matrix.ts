@@ -1,8 +1,8 @@
 import { Command } from 'commander';
+import { withProgress } from '../../node/progress';
 import { wholeMatrix } from '../../tools/matrix/matrix';
 import { runControls } from '../../tools/matrix/run-controls';
 import { formatMatrix, matrixJson } from '../output/matrix';
-import { withProgress } from '../progress';
 import { printableJson, terminalWidth } from '../terminal';
 
 export const matrixCommand = new Command('matrix')

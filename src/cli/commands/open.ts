@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import open from 'open';
 import sirv from 'sirv';
 import { inputError } from '../../base/errors';
-import { createLocalServer, listen, MAX_PORT } from '../listen';
+import { createLocalServer, listen, MAX_PORT } from '../../node/listen';
 import { wholeNumber } from '../options';
 
 /** A fixed port keeps the address, and with it saved links, the same from day to day. */

@@ -1,6 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { Command } from 'commander';
 import { inputError } from '../../base/errors';
+import { chunksOf, withFileName } from '../../node/files';
+import { withProgress } from '../../node/progress';
 import { LIMITS } from '../../scenario/limits';
 import { settingsOf } from '../../tools/check/facts';
 import { readFile } from '../../tools/check/read/file';
@@ -13,11 +15,9 @@ import { LONGEST_TIMEOUT_SECONDS, probe } from '../../tools/probe/probe';
 import { isSized, type WorkerSettings } from '../../tools/probe/sizes';
 import { CONFIRM_FLAG, checkTarget } from '../../tools/probe/target';
 import { EXIT } from '../exit';
-import { chunksOf, withFileName } from '../files';
 import { jsonObject, wholeNumber } from '../options';
 import { formatProbe, probeJson, probeJunit } from '../output/probe';
 import { guardOutputs, writeOutput } from '../outputs';
-import { withProgress } from '../progress';
 import { printableJson, terminalWidth } from '../terminal';
 
 interface ProbeFlags {

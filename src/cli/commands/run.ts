@@ -3,22 +3,24 @@ import { Command, Option } from 'commander';
 import { wasCutShort } from '../../audit/report';
 import { countFindings, isFinding, type RequestResult, type RunResult } from '../../audit/results';
 import { inputError } from '../../base/errors';
+import { BACKEND_CHOICES, type BackendChoice, runnerFor } from '../../node/backends';
+import type { ModelOptions } from '../../node/contract';
+import { loadPlan } from '../../node/models/open';
+import { withProgress } from '../../node/progress';
+import { runLanes } from '../../node/run';
+import { runJson } from '../../node/run-json';
 import { describeError } from '../../text/errors';
 import { describeBackend } from '../../text/lanes';
 import { describeCut, describeExpectation, explainVerdict } from '../../text/verdicts';
 import { MOST_TRIALS, runTrials } from '../../tools/trials/trials';
-import { BACKEND_CHOICES, type BackendChoice, runnerFor } from '../backends';
 import { EXIT } from '../exit';
 import { formatJunit, type TestSuite } from '../junit';
-import { loadPlan, type ModelOptions, modelOption, weightsOption } from '../models/open';
-import { wholeNumber } from '../options';
+import { modelOption, weightsOption, wholeNumber } from '../options';
 import { replyLines } from '../output/quotes';
 import { formatReport } from '../output/report';
-import { runJson } from '../output/run-json';
 import { formatRun } from '../output/run-text';
 import { countTrialFindings, formatTrials, trialsJson } from '../output/trials';
 import { guardOutputs, writeOutput } from '../outputs';
-import { withProgress } from '../progress';
 import { printableJson, shellQuoted, terminalWidth } from '../terminal';
 
 interface RunOptions extends ModelOptions {
@@ -50,10 +52,7 @@ export const runCommand = new Command('run')
     const { junit, report, trials } = options;
     if (trials !== undefined) return tally(scenario, trials, options);
     await guardOutputs([scenario], options);
-    const [plan, run] = await withProgress('Running', async (progress) => {
-      const plan = await loadPlan(scenario, options, progress);
-      return [plan, await runnerFor(options.backend)(plan, progress)] as const;
-    });
+    const { plan, run } = await withProgress('Running', (progress) => runLanes(scenario, options, progress));
     console.log(options.json ? printableJson(runJson(run)) : formatRun(run, terminalWidth()));
     if (junit !== undefined) await writeOutput(junit, formatJunit(run.title, suitesOf(run)));
     if (report !== undefined) {

@@ -2,12 +2,12 @@ import colours from 'picocolors';
 import { sum } from '../../base/collections';
 import { count, plural } from '../../base/format';
 import { printable } from '../../base/printable';
+import { quotesJson } from '../../node/run-json';
 import { describeRunner } from '../../text/lanes';
 import { QUOTE_CAVEAT } from '../../text/verdicts';
 import type { LaneTally, Tally } from '../../tools/trials/trials';
 import { hanging, shorten, table, wrap } from '../terminal';
 import { replyLines } from './quotes';
-import { quotesJson } from './run-json';
 
 const EXAMPLES = 3;
 const EXAMPLE_CHARACTERS = 200;

@@ -1,4 +1,4 @@
-// The output of `kvlab check --json`. Programs depend on every field here: add, but never change or remove.
+// The output of `kvlab check --json`, which `node/contract.ts` declares.
 import type { Assessment, Remedy } from './assessment';
 import { type Settings, settingsOf } from './facts';
 import { actionsOf } from './groups';

@@ -57,7 +57,7 @@ export function parseVersion(text: string): string | undefined {
 }
 
 /** One release; two for a pre-release, which may or may not have its changes; all if the version is unknown. */
-export function releasesOf(version: string | undefined): Release[] {
+function releasesOf(version: string | undefined): Release[] {
   const base = explain(version)?.base_version;
   if (!version || !base) return RELEASES;
   const [low, high] = [version, base].map((each) => RELEASES.findLastIndex(({ from }) => compare(from, each) <= 0));

@@ -54,6 +54,7 @@ export class LiveLane {
   private arrivals = 0;
   private readonly totals = new Map<WorkerId, Totals>();
   private running = false;
+  private stopped = false;
 
   constructor(
     readonly config: EngineConfig,
@@ -102,6 +103,12 @@ export class LiveLane {
     return { ending, leave: () => this.post({ kind: 'disconnect', request }) };
   }
 
+  /** Leaves no timer to keep the process alive. Requests under way never end. */
+  stop(): void {
+    this.stopped = true;
+    this.pacer.wake();
+  }
+
   get engine(): Engine {
     return this.driver.engine;
   }
@@ -136,7 +143,7 @@ export class LiveLane {
 
   private async run(): Promise<void> {
     this.running = true;
-    for (let next = this.next(); next; next = this.next()) {
+    for (let next = this.next(); next && !this.stopped; next = this.next()) {
       if (!(await this.pacer.reach(next.dueMs))) continue;
       const { step } = next;
       if (step === this.inbox[0]) this.inbox.shift();

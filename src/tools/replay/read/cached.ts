@@ -18,7 +18,7 @@ export function cachedColumns(names: readonly string[]): Column[] {
   });
 }
 
-export interface CachedRow {
+interface CachedRow {
   request: { promptTokens: number };
   cachedTokens: number;
   /** What the row's total leaves once its prompt and output are taken away. */

@@ -7,6 +7,7 @@ import { checkFileSize, readJsonFile } from '../scenario/json';
 import { LIMITS } from '../scenario/limits';
 import { checkScenario } from '../scenario/plan';
 import type { Scenario } from '../scenario/types';
+import type { Scenario as Given } from './contract';
 
 const REASONS: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -14,6 +15,7 @@ const REASONS: Record<string, string> = {
   EACCES: 'permission denied',
   ENOTDIR: 'part of the path is not a folder',
   ENOSPC: 'the disk is full',
+  ENAMETOOLONG: 'it is too long to be a path',
   EEXIST: 'part of the path is not a folder',
 };
 
@@ -42,17 +44,18 @@ export async function readInput(path: string, limitBytes: number = LIMITS.fileBy
   return Buffer.concat(chunks);
 }
 
-/** Puts the file's name in front of each problem that `read` finds. */
-export async function withFileName<T>(path: string, read: () => Promise<T>): Promise<T> {
+/** Puts the file's name in front of each problem that `read` finds. A scenario in memory has none. */
+export async function withFileName<T>(path: Given, read: () => Promise<T>): Promise<T> {
   try {
     return await read();
   } catch (error) {
-    throw error instanceof InputError ? error.under(path) : error;
+    throw error instanceof InputError && typeof path === 'string' ? error.under(path) : error;
   }
 }
 
 /** A built-in's name wins over a file of that name; write `./leak` for the file. */
-export async function loadScenario(nameOrFile: string): Promise<Scenario> {
+export async function loadScenario(nameOrFile: Given): Promise<Scenario> {
+  if (typeof nameOrFile !== 'string') return checkScenario(nameOrFile);
   const builtIn = BUILT_INS.get(nameOrFile);
   if (builtIn) return checkScenario(builtIn);
   if (/^\w[\w-]*$/.test(nameOrFile) && !(await stat(nameOrFile).catch(() => null))) {

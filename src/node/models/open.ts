@@ -3,15 +3,15 @@
 import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InvalidArgumentError, Option } from 'commander';
 import { inputError } from '../../base/errors';
 import { copyModel } from '../../models/copy/model';
 import { folderFor } from '../../models/hub/folder';
 import type { Model } from '../../models/model';
 import { openTransformer } from '../../models/transformer/model';
-import { COPY_MODEL, isTrained, MODEL_NAME, USUAL_MODEL } from '../../protocol/models';
+import { COPY_MODEL, isTrained, USUAL_MODEL } from '../../protocol/models';
 import { checkPools, type Runnable } from '../../run/scenario';
 import { planWith } from '../../scenario/plan';
+import type { RunOptions, Scenario } from '../contract';
 import { blobAt, loadScenario, reasonFor, withFileName } from '../files';
 import { announce, type ReportProgress } from '../progress';
 import { cachedFiles } from './cache';
@@ -20,28 +20,9 @@ const WRITTEN_FOR_COPY =
   'This scenario names no trained model, so its sizes, stop strings and expectations may not suit one: ' +
   'a chat template lengthens every prompt. `kvlab scenarios real-leak` prints one to start from.';
 
-export interface ModelOptions {
-  model?: string;
-  weights?: string;
-  /** `symbolic` keeps no keys or values, so its pools may be of any size. */
-  backend?: string;
-}
-
-export const modelOption = (): Option =>
-  new Option(
-    '--model <id>',
-    'in place of the scenario’s: copy, or a Llama-architecture model on Hugging Face',
-  ).argParser((id) => {
-    if (MODEL_NAME.test(id)) return id;
-    throw new InvalidArgumentError(`Use "copy", or an id such as ${USUAL_MODEL.id}. For a folder, use --weights.`);
-  });
-
-export const weightsOption = (): Option =>
-  new Option('--weights <folder>', 'take a trained model’s files from here, and fetch nothing');
-
 export async function loadPlan(
-  nameOrFile: string,
-  options: ModelOptions,
+  nameOrFile: Scenario,
+  options: RunOptions,
   progress: ReportProgress,
 ): Promise<Required<Runnable>> {
   const written = await loadScenario(nameOrFile);
@@ -50,6 +31,7 @@ export async function loadPlan(
   const model = await openModel(id, options.weights, progress);
   const scenario = id === written.model ? written : { ...written, model: id };
   const plan = await withFileName(nameOrFile, async () => {
+    // The symbolic back end keeps no keys or values, so its pools may be of any size.
     if (options.backend !== 'symbolic') checkPools(scenario, model);
     return planWith(scenario, model.tokenizer);
   });

@@ -1,0 +1,81 @@
+// What `import … from 'kv-leak-lab'` gives. A caller may have no compiler, so its arguments are checked here.
+import * as z from 'zod';
+import { InputError, inputError } from './base/errors';
+import { BACKEND_CHOICES } from './node/backends';
+import { checkFiles } from './node/check';
+import type * as contract from './node/contract';
+import { exploreLane, SEARCH_RANGES } from './node/explore';
+import { MAX_PORT } from './node/listen';
+import { runLanes } from './node/run';
+import { runJson } from './node/run-json';
+import { MAX_SPEED, serveLanes } from './node/serve';
+import { MODEL_NAME } from './protocol/models';
+import { checkAgainst, expecting, flag, list, object, oneOf, text, whole } from './scenario/fields';
+import { LIMITS } from './scenario/limits';
+import { BACKENDS, MAX_TOKENS, NODE_ROLES, PATCHES } from './tools/check/facts';
+import { checkJson } from './tools/check/json';
+import { parseVersion } from './tools/check/releases';
+
+const MAX_PATH_CHARACTERS = 4_096;
+const MAX_FILES = 100_000;
+
+const quietly = (): void => undefined;
+const weights = text(1, MAX_PATH_CHARACTERS);
+const model = text(1, MAX_PATH_CHARACTERS).regex(MODEL_NAME, expecting('"copy", or an id on Hugging Face'));
+const tokens = whole(LIMITS.minPoolTokens, MAX_TOKENS);
+const version = text(1, LIMITS.nameLength)
+  .transform(parseVersion)
+  .pipe(z.string({ error: 'must be written like 0.5.18.' }));
+const perFile = <Value extends z.ZodType>(value: Value) =>
+  z.preprocess((given) => [given].flat(), list(value.nullish(), 1, MAX_FILES));
+
+const OPTIONS = {
+  run: object({ backend: oneOf(BACKEND_CHOICES), model, weights }).partial(),
+  explore: object({
+    lane: text(1, LIMITS.nameLength),
+    holdsMayExpire: flag,
+    replyTokens: whole(...SEARCH_RANGES.replyTokens),
+    maxStates: whole(...SEARCH_RANGES.maxStates),
+    weights,
+  }).partial(),
+  check: object({
+    role: perFile(oneOf(NODE_ROLES)),
+    pool: perFile(tokens),
+    context: perFile(tokens),
+    decodePool: tokens,
+    engineVersion: perFile(version),
+    patched: perFile(oneOf(PATCHES)),
+    transferBackend: perFile(oneOf(BACKENDS)),
+    deferredRelease: perFile(flag),
+    autoTruncate: perFile(flag),
+  }).partial(),
+  serve: object({ port: whole(0, MAX_PORT), speed: whole(1, MAX_SPEED), model, weights }).partial(),
+};
+
+export const run: typeof contract.run = (scenario, options = {}) =>
+  namingOptions(async () => runJson((await runLanes(scenario, checkAgainst(OPTIONS.run, options), quietly)).run));
+
+export const explore: typeof contract.explore = (scenario, options = {}) =>
+  namingOptions(async () => (await exploreLane(scenario, checkAgainst(OPTIONS.explore, options), quietly)).report);
+
+export const check: typeof contract.check = (files, options = {}) =>
+  namingOptions(async () => {
+    const all = [files].flat();
+    if (all.length === 0) throw inputError('Give it at least one file.');
+    return checkJson(await checkFiles(all, checkAgainst(OPTIONS.check, options), quietly));
+  });
+
+export const serve: typeof contract.serve = (scenario = 'leak', options = {}) =>
+  namingOptions(async () => (await serveLanes(scenario, checkAgainst(OPTIONS.serve, options), quietly)).served);
+
+/** The functions that the command shares name its flags: `--engine-version` is `engineVersion` here. */
+async function namingOptions<Result>(work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const asOption = (field: string): string =>
+      field.startsWith('--') ? field.slice(2).replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase()) : field;
+    throw new InputError(error.problems.map(({ field, message }) => ({ field: asOption(field), message })));
+  }
+}

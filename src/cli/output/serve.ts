@@ -1,0 +1,57 @@
+import colours from 'picocolors';
+import { didHarm } from '../../audit/report';
+import { listNames, plural } from '../../base/format';
+import { printable } from '../../base/printable';
+import type { Served } from '../../node/contract';
+import type { EngineConfig } from '../../protocol/config';
+import { configOf, type Runnable } from '../../run/scenario';
+import type { PlannedRequest } from '../../scenario/types';
+import { describeLane } from '../../text/lanes';
+import { describeCut, describeRoute } from '../../text/verdicts';
+import type { Completion } from '../../tools/serve/live-lane';
+import { table } from '../terminal';
+import { curlLine } from './curl';
+
+export function introduction(
+  { scenario, model, requests }: Required<Runnable>,
+  { lanes }: Served,
+  shown: PlannedRequest[],
+): string {
+  const rows = scenario.lanes.map((lane, index) => [
+    printable(lane.name),
+    lanes[index]?.url ?? '',
+    describeLane(configOf(scenario, lane)),
+  ]);
+  const warmed = requests.length - shown.length;
+  const [first, second] = rows;
+  const comment = (text: string): string => colours.dim(`# ${text}`);
+  const timed = shown.some(({ at, faults }) => at !== undefined || faults.some(({ kind }) => kind === 'disconnect'));
+  return [
+    `${colours.bold(printable(scenario.title))}, simulated${model.trained ? ` with ${printable(model.name)}` : ''}. A bearer key, if any, names the tenant. Ctrl+C stops it.`,
+    ...table(rows.map((row) => ['', ...row])),
+    ...(warmed > 0 ? [`Each lane has already served the scenario’s first ${plural(warmed, 'request')}.`] : []),
+    ...[first, second].flatMap((row) =>
+      row && shown.length > 0
+        ? [
+            '',
+            comment(`The scenario’s requests, to lane ${row[0]}:`),
+            ...shown.map((request) => curlLine(request, model.tokenizer, row[1] ?? '')),
+          ]
+        : [],
+    ),
+    ...(timed ? [comment('This scenario depends on timing, which these lines do not keep. kvlab run does.')] : []),
+    '',
+  ].join('\n');
+}
+
+export function logLine(lane: string, config: EngineConfig, tenant: string, ending: Completion): string {
+  const { report, exposedTenants, quotedTenants, revealedTenants } = ending;
+  const { status, verdict, promptTokens } = report;
+  const read = exposedTenants.length > 0 ? `, read pages of ${listNames(exposedTenants)}` : '';
+  const quoted = quotedTenants.length > 0 ? `, and quoted ${listNames(quotedTenants)}` : '';
+  const revealed = revealedTenants.length > 0 ? `, reused the prefix of ${listNames(revealedTenants)}` : '';
+  const route = describeRoute(report, config);
+  const cut = describeCut(report);
+  const outcome = (didHarm(report) ? colours.red : colours.green)(`${status} ${verdict}`);
+  return `${printable(lane)}: ${tenant}, ${plural(promptTokens, 'token')}: ${outcome}${read}${quoted}${revealed}${route ? ` (${route})` : ''}${cut ? `. ${cut}` : ''}`;
+}

@@ -1,0 +1,74 @@
+import { inputError } from '../base/errors';
+import { count, plural } from '../base/format';
+import { ofRole } from '../protocol/fleet';
+import type { Role } from '../protocol/workers';
+import { configOf } from '../run/scenario';
+import { nameStep } from '../run/schedule';
+import { suggest } from '../scenario/fields';
+import type { Lane, Plan } from '../scenario/types';
+import { narrate } from '../text/narration';
+import { DEFAULT_SEARCH, type Exploration, explore, refuseTraffic, type SearchOptions } from '../tools/explore/search';
+import type { ExploreOptions, ExploreReport, Scenario } from './contract';
+import { loadPlan } from './models/open';
+import type { ReportProgress } from './progress';
+
+export const SEARCH_RANGES = { replyTokens: [2, 64], maxStates: [1, 4_000_000] } as const;
+
+export async function exploreLane(scenario: Scenario, options: ExploreOptions, progress: ReportProgress) {
+  const plan = await loadPlan(scenario, { weights: options.weights, backend: 'symbolic' }, progress);
+  refuseTraffic(plan.scenario);
+  const lane = chooseLane(plan, options.lane);
+  const search: SearchOptions = {
+    maxStates: options.maxStates ?? DEFAULT_SEARCH.maxStates,
+    replyTokens: options.replyTokens ?? DEFAULT_SEARCH.replyTokens,
+    holdsMayExpire: options.holdsMayExpire ?? DEFAULT_SEARCH.holdsMayExpire,
+    onProgress: (states) => progress(() => `${plural(states, 'state')}, of at most ${count(search.maxStates)}`),
+  };
+  const exploration = await explore(configOf(plan.scenario, lane), plan.requests, search);
+  return { plan, lane, found: exploration.counterexample, report: reportOf(plan, lane, exploration, search) };
+}
+
+function chooseLane({ scenario: { lanes } }: Plan, name = lanes[0]?.name ?? ''): Lane {
+  const lane = lanes.find((candidate) => candidate.name === name);
+  if (!lane)
+    throw inputError(
+      `names no lane. ${suggest(
+        name,
+        lanes.map((candidate) => candidate.name),
+      )}`,
+      '--lane',
+    );
+  return lane;
+}
+
+function reportOf(
+  plan: Plan,
+  lane: Lane,
+  { counterexample, ...exploration }: Exploration,
+  options: SearchOptions,
+): ExploreReport {
+  const config = configOf(plan.scenario, lane);
+  const pagesOf = (role: Role): number[] => ofRole(config, role).map(({ poolPages }) => poolPages);
+  return {
+    version: 1,
+    lane: lane.name,
+    ...exploration,
+    bounds: {
+      requests: plan.requests.length,
+      prefillPages: Math.max(...pagesOf('prefill')),
+      decodePages: Math.max(...pagesOf('decode')),
+      prefillWorkers: pagesOf('prefill').length,
+      decodeWorkers: pagesOf('decode').length,
+      replyTokens: options.replyTokens,
+      maxStates: options.maxStates,
+    },
+    counterexample: counterexample && {
+      kind: counterexample.kind,
+      message: counterexample.message,
+      steps: counterexample.steps.map(({ step, events }) => ({
+        name: nameStep(step, plan.requests),
+        what: narrate(plan.requests, events, true),
+      })),
+    },
+  };
+}
