@@ -25,23 +25,33 @@ test('check reports each node, exits 1 on a risk, and saves a scenario that leak
 
 test('check exits 3 until flags supply what is missing', async () => {
   const files = [saved('a.log', summaryLine(8192, 4096)), saved('b.log', summaryLine(9000, 4096))];
-  const roles = ['--role', 'prefill', '--role', 'decode', '--engine-version', '0.5.18'];
-  const codes = [];
-  for (const flags of [
+  const roles = ['--role', 'prefill', '--role', 'decode', '--transfer-backend', 'mooncake'];
+  const versions = (...each) => each.flatMap((version) => ['--engine-version', version]);
+  const runs = [
     [],
-    roles,
-    [...roles, '--patched', 'at-admission', '--deferred-release', 'on'],
+    [...roles, ...versions('0.5.18', '0.5.22')],
+    [...roles, ...versions('0.5.22', 'none')],
+    [...roles, ...versions('0.5.22')],
+    [...roles, ...versions('0.5.22'), '--deferred-release', 'off'],
     [...roles, '--role', 'decode'],
-  ]) {
-    codes.push((await kvlab(['check', ...files, ...flags])).code);
-  }
-  expect(codes).toEqual([3, 1, 0, 2]);
+  ].map((flags) => kvlab(['check', ...files, ...flags]));
+  expect((await Promise.all(runs)).map(({ code }) => code)).toEqual([3, 1, 3, 0, 1, 2]);
+});
+
+test('check --save never replaces a log, as when the shell gives it the first of *.log', async () => {
+  const [first, second] = [saved('first.log', startUp('prefill', 2048)), saved('second.log', startUp('decode', 8192))];
+  expect(await kvlab(['check', '--save', first, second])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('looks like an input'),
+  });
+  expect(readFileSync(first, 'utf8')).toBe(startUp('prefill', 2048));
 });
 
 test('check is the capacity gate for a scenario', async () => {
   const roomy = builtIn('leak');
   roomy.deployment.prefillPoolTokens = 192;
-  expect([(await kvlab(['check', 'leak'])).code, (await kvlab(['check', saved('roomy.json', roomy)])).code]).toEqual([
-    1, 0,
-  ]);
+  expect([
+    (await kvlab(['check', 'one-small-node'])).code,
+    (await kvlab(['check', saved('roomy.json', roomy)])).code,
+  ]).toEqual([1, 0]);
 });

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { scratch } from '../support/command';
+import { kvlab, saved, scratch } from '../support/command';
 
 async function twoFreePorts() {
   for (;;) {
@@ -28,6 +28,21 @@ test('the CI job in the docs runs as written', async () => {
   const { stdout } = await promisify(execFile)('bash', ['-ec', script], { cwd: scratch, env });
   expect(stdout).toMatch(/Fail\. [\s\S]*Pass\. /);
   expect(readdirSync(join(scratch, 'reports'))).toEqual(['leak.html', 'probe.xml', 'run.xml']);
+});
+
+test('the gate in the docs passes sound manifests, and names the same cases when it fails', async () => {
+  const [, flags] = readFileSync('docs/check.md', 'utf8').match(/- run: npx kvlab check \S+ (.*)/);
+  const gate = async (version) => {
+    const service = (role) =>
+      `  ${role}:\n    image: lmsysorg/sglang:v${version}\n    command: python3 -m sglang.launch_server --model-path /m --context-length 131072 --disaggregation-mode ${role}\n`;
+    const manifest = saved('compose.yaml', `services:\n${service('prefill')}${service('decode')}`);
+    const { code } = await kvlab(['check', manifest, ...flags.replaceAll('reports/', 'gate/').split(' ')]);
+    const xml = readFileSync(join(scratch, 'gate/check.xml'), 'utf8');
+    return { code, failed: xml.includes('<failure'), cases: xml.match(/<testcase [^>]*/g) };
+  };
+  const sound = await gate('0.5.22');
+  expect(sound).toMatchObject({ code: 0, failed: false, cases: { length: 10 } });
+  expect(await gate('0.5.18')).toEqual({ code: 1, failed: true, cases: sound.cases });
 });
 
 test('every link in the docs leads to a file, and to a heading if it names one', () => {

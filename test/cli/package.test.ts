@@ -1,6 +1,6 @@
-import { execSync } from 'node:child_process';
-import { cpSync } from 'node:fs';
-import { join } from 'node:path';
+import { execSync, spawnSync } from 'node:child_process';
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import manifest from '../../package.json';
 import { kvlab, saved, scratch, servePage } from '../support/command';
@@ -11,7 +11,7 @@ beforeAll(() => {
   // Packs a copy without its scripts, as a rebuild would pull dist/ from under the other tests.
   cpSync('dist', join(scratch, 'source/dist'), { recursive: true });
   saved('source/package.json', { ...manifest, scripts: {} });
-  saved('package.json', {});
+  saved('package.json', { type: 'module' });
   execSync('npm pack ./source --silent', { cwd: scratch });
   execSync(`npm install ./kv-leak-lab-${manifest.version}.tgz --offline --no-audit --silent`, { cwd: scratch });
 });
@@ -37,4 +37,34 @@ test('kvlab open serves the page, its script and the schema', async () => {
   } finally {
     stop();
   }
+});
+
+const node = (...args) =>
+  spawnSync(process.execPath, args, { cwd: scratch, encoding: 'utf8', env: { NO_COLOR: '1' }, timeout: 60_000 });
+
+test('the example in the docs compiles and passes, and a wrong option does not compile', () => {
+  symlinkSync(resolve('node_modules/vitest'), join(scratch, 'node_modules/vitest'));
+  const [, example] = readFileSync('docs/api.md', 'utf8').match(/```ts\n(.*?)```/s);
+  saved('kv-leak.test.ts', example);
+  saved('wrong.ts', "import { run } from 'kv-leak-lab';\nawait run('leak', { backend: 'cuda' });");
+  saved('tsconfig.json', {
+    compilerOptions: { strict: true, module: 'nodenext', skipLibCheck: true },
+    include: ['*.ts'],
+  });
+  expect(node(resolve('node_modules/typescript/bin/tsc'), '--noEmit').stdout).toMatch(/^wrong\.ts.*"cuda".*\n$/);
+  expect(node('node_modules/vitest/vitest.mjs', 'run')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('4 passed'),
+  });
+});
+
+test('a program ends by itself once it has closed its lanes, even with a reply under way', () => {
+  const program = `
+    const api = await import('kv-leak-lab');
+    const { lanes, close } = await api.serve('everyday');
+    const body = JSON.stringify({ prompt: 'a b a', max_tokens: 8000, ignore_eos: true, stream: true });
+    await fetch(lanes[0].url + '/v1/completions', { method: 'POST', body });
+    await Promise.all([close(), close()]);
+    console.log(Object.keys(api).join(), await fetch(lanes[1].url).catch(() => 'closed'));`;
+  expect(node(saved('program.js', program))).toMatchObject({ status: 0, stdout: 'check,explore,run,serve closed\n' });
 });

@@ -60,9 +60,39 @@ describe.each([false, true])('one file: %s', (oneFile) => {
   });
 });
 
-describe('run --report', () => {
+describe('from files', () => {
   const open = usePage({ oneFile: true });
-  test('is one printed page even at its fullest, with users’ text as text', async () => {
+
+  test('real logs replace the example, the pool at risk is replayed, and a node can be removed', async () => {
+    const page = await open('#v=1&view=deployment');
+    await button(page, 'Try an invented example').click();
+    await shows(page.locator('.nodes'), 'example');
+    const logs = { 'large.log': ['prefill', 8192], 'small.log': ['prefill', 2048], 'decode.log': ['decode', 8192] };
+    await page
+      .locator('input[type=file]')
+      .setInputFiles(Object.entries(logs).map(([name, sizes]) => saved(name, startUp(...sizes))));
+    await shows(page.locator('.assessment'), '2,042 to 4,089');
+    expect(await page.locator('.nodes').textContent()).not.toContain('example');
+    await button(page, 'Who would have been hit? →').click();
+    expect(await page.getByLabel('Prefill pool').inputValue()).toBe('2,048');
+    await button(page, 'Are we exposed? →').click();
+    await button(page, 'Remove small.log').click();
+    await shows(page.locator('.assessment'), 'Cannot tell');
+  });
+
+  test('check --report has the verdict, the fleet and its run, with no key, and names as text', async () => {
+    const files = [saved('<img>.log', startUp('prefill', 2048))];
+    for (const index of [1, 2, 3]) files.push(saved(`decode-${index}.log`, startUp('decode', 8192)));
+    await kvlab(['check', ...files, '--engine-version', '0.5.18', '--report', 'check.html']);
+    const page = await open(`file://${join(scratch, 'check.html')}`);
+    expect(await page.locator('body').textContent()).toMatch(
+      /At risk.*--context-length 2048.*3 x decode.*<img>\.log.*exposed/is,
+    );
+    expect(await page.content()).not.toContain(SECRET);
+    expect(await page.locator('script, img').count()).toBe(0);
+  });
+
+  test('run --report is one printed page even at its fullest, with users’ text as text', async () => {
     const scenario = builtIn('leak');
     scenario.title = '<script>alert(1)</script>';
     scenario.description = 'A long description. '.repeat(100);
