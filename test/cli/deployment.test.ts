@@ -18,7 +18,7 @@ test('check reports each node, exits 1 on a risk, and saves a scenario that leak
     version: null,
   });
   const text = (await kvlab(['check', ...files])).stdout;
-  expect(text).toMatch(/2,048 tokens +line 2[\s\S]*2,042 to 4,089/);
+  expect(text).toMatch(/^At risk.*2,042 to 4,089.*2,048 tokens +line 2/s);
   expect(stdout + text + readFileSync(join(scratch, 'mine.json'), 'utf8')).not.toContain(SECRET);
   expect((await kvlab(['run', 'mine.json', '--backend', 'cpu'])).stdout).toContain('yours/long: leaked');
 });

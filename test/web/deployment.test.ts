@@ -86,7 +86,7 @@ describe('from files', () => {
     await kvlab(['check', ...files, '--engine-version', '0.5.18', '--report', 'check.html']);
     const page = await open(`file://${join(scratch, 'check.html')}`);
     expect(await page.locator('body').textContent()).toMatch(
-      /At risk.*--context-length 2048.*3 x decode.*<img>\.log.*exposed/is,
+      /At risk.*3 x decode.*<img>\.log.*--context-length 2048.*exposed/is,
     );
     expect(await page.content()).not.toContain(SECRET);
     expect(await page.locator('script, img').count()).toBe(0);

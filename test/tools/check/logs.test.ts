@@ -87,7 +87,7 @@ test('when a pool is too small, no cutting, reordering or prefixing of the logs 
         expect(await resultOf(...given)).not.toBe('ok');
       },
     ),
-    { seed: SEED, numRuns: Number(process.env.RUNS ?? 1500) },
+    { seed: SEED, numRuns: 1_500 },
   );
 });
 
