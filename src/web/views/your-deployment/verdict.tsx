@@ -125,7 +125,7 @@ function Range({
   return (
     <div class="range" aria-hidden="true">
       <div>
-        <span class="band served" style={{ flex: from }} />
+        <span class="band fits" style={{ flex: from }} />
         <span class="band leaks" style={{ flex: to - from + 1, minWidth: '3px' }} />
         <span class="band refused" style={{ flex: contextTokens - to }} />
       </div>
