@@ -52,30 +52,42 @@ const OPTIONS = {
   serve: object({ port: whole(0, MAX_PORT), speed: whole(1, MAX_SPEED), model, weights }).partial(),
 };
 
-export const run: typeof contract.run = (scenario, options = {}) =>
-  namingOptions(async () => runJson((await runLanes(scenario, checkAgainst(OPTIONS.run, options), quietly)).run));
+export const run: typeof contract.run = (scenario, options) =>
+  namingOptions(async () => runJson((await runLanes(given(scenario), optionsOf(OPTIONS.run, options), quietly)).run));
 
-export const explore: typeof contract.explore = (scenario, options = {}) =>
-  namingOptions(async () => (await exploreLane(scenario, checkAgainst(OPTIONS.explore, options), quietly)).report);
+export const explore: typeof contract.explore = (scenario, options) =>
+  namingOptions(async () => (await exploreLane(given(scenario), optionsOf(OPTIONS.explore, options), quietly)).report);
 
-export const check: typeof contract.check = (files, options = {}) =>
+export const check: typeof contract.check = (files, options) =>
   namingOptions(async () => {
-    const all = [files].flat();
-    if (all.length === 0) throw inputError('Give it at least one file.');
-    return checkJson(await checkFiles(all, checkAgainst(OPTIONS.check, options), quietly));
+    const all = [files ?? []].flat();
+    if (all.length === 0) throw inputError('must have at least one file.', 'files');
+    return checkJson(await checkFiles(all, optionsOf(OPTIONS.check, options), quietly));
   });
 
-export const serve: typeof contract.serve = (scenario = 'leak', options = {}) =>
-  namingOptions(async () => (await serveLanes(scenario, checkAgainst(OPTIONS.serve, options), quietly)).served);
+export const serve: typeof contract.serve = (scenario = 'leak', options) =>
+  namingOptions(async () => (await serveLanes(given(scenario), optionsOf(OPTIONS.serve, options), quietly)).served);
 
-/** The functions that the command shares name its flags: `--engine-version` is `engineVersion` here. */
+function given(scenario: contract.Scenario): contract.Scenario {
+  const isData = ['version', 'lanes', 'deployment'].some((field) => field in Object(scenario));
+  if (typeof scenario === 'string' ? !/^\s*(\{|-?$)/.test(scenario) : isData) return scenario;
+  throw inputError('must be a built-in’s name, a path, or a parsed scenario. Options come after it.', 'scenario');
+}
+
+function optionsOf<Options>(schema: z.ZodType<Options>, options: unknown): Options {
+  return checkAgainst(object({ options: schema }), { options: options ?? {} }).options;
+}
+
+/** The functions that the command shares name its flags: `--engine-version` is `options.engineVersion` here. */
 async function namingOptions<Result>(work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const asOption = (field: string): string =>
-      field.startsWith('--') ? field.slice(2).replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase()) : field;
+      field.startsWith('--')
+        ? `options.${field.slice(2).replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase())}`
+        : field;
     throw new InputError(error.problems.map(({ field, message }) => ({ field: asOption(field), message })));
   }
 }

@@ -67,7 +67,7 @@ export function runnerFor(choice: BackendChoice): Runner {
       return await runScenario(plan, await open(), observe);
     } catch (error) {
       if (!(error instanceof GpuUnavailableError)) throw error;
-      throw inputError(`${error.message}. Use --backend cpu.`, '--backend webgpu');
+      throw inputError(`${error.message}. Use the cpu back end.`, '--backend');
     }
   };
 }

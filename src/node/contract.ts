@@ -2,7 +2,13 @@
 // Programs depend on everything here: add, but never change or remove.
 
 /** A built-in's name, the path of a scenario file, or such a file's contents. */
-export type Scenario = string | { version: number; lanes: readonly object[]; [field: string]: unknown };
+export type Scenario = string | ScenarioData | (ScenarioData & Record<string, unknown>);
+
+/** Its fields are checked when it is used, and scenario.schema.json describes them. */
+export interface ScenarioData {
+  version: number;
+  lanes: readonly object[];
+}
 
 export interface ModelOptions {
   /** In place of the scenario's: `copy`, or the id of a Llama-architecture model on Hugging Face. */

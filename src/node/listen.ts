@@ -48,7 +48,7 @@ export async function listen(server: Server, port: number): Promise<string> {
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     const reason = code === 'EADDRINUSE' ? 'it is in use' : message;
-    throw inputError(`Cannot listen on port ${port}: ${reason}. Choose another with --port.`);
+    throw inputError(`Cannot listen on port ${port}: ${reason}. Choose another port.`);
   }
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }

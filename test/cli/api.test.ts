@@ -31,14 +31,16 @@ test('check takes one file without a list, and a scenario as data', async () => 
 test.each([
   [() => run('leek'), 'Did you mean "leak"?'],
   [() => run({ ...builtIn('leak'), lanes: [] }), /^lanes: /],
-  [() => run('leak', { backnd: 'cpu' }), /^backnd: .*"backend"/],
-  [() => explore('leak', { lane: 'fixd' }), /^lane: names no lane/],
+  [() => run('leak', { backnd: 'cpu' }), /^options.backnd: .*"backend"/],
+  [() => explore('leak', { lane: 'fixd' }), /^options.lane: names no lane/],
+  [() => run(JSON.stringify({ title: SECRET })), /^scenario: /],
+  [() => serve({ port: 0 }), /^scenario: .*Options come after/],
   [() => check([]), 'at least one file'],
-  [() => check(['leak'], { engineVersion: 'latest' }), /^engineVersion.*like 0\.5\.18/],
-  [() => check(['leak'], { engineVersion: ['0.5.1', '0.5.2'] }), /^engineVersion: is given 2 times for 1 file/],
+  [() => check(['leak'], { engineVersion: 'latest' }), /^options.engineVersion.*like 0\.5\.18/],
+  [() => check(['leak'], { engineVersion: ['0.5.1', '0.5.2'] }), /^options.engineVersion: is given 2 times for 1 file/],
   [() => check([startUp('prefill', 2048)]), '{ name, text }'],
   [() => check([{ name: 'a.log', text: Buffer.from(SECRET) }]), /^text: /],
-  [() => serve('leak', { port: 65_535 }), /^port: leaves no room/],
+  [() => serve('leak', { port: 65_535 }), /^options.port: leaves no room/],
 ])('bad input rejects, and names its cause: %# %s', async (call, cause) => {
   const error = await call().catch((thrown) => thrown);
   expect([error.name, error.message.includes(SECRET)]).toEqual(['InputError', false]);

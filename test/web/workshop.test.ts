@@ -45,6 +45,8 @@ describe('from the one file, offline, with no WebGPU', () => {
     await check(second, '✓ Solved');
     await button(second, '← All challenges').click();
     const secondCode = await second.locator('.hand-in code').textContent();
+    second.once('dialog', (dialog) => dialog.accept());
+    await button(second, 'New learner…').click();
     await field(second, 'Your name').fill('=Third');
     await button(second, '11. Stop the guessing').click();
     await button(second, 'Hint (3 left)').click();
@@ -63,10 +65,10 @@ describe('from the one file, offline, with no WebGPU', () => {
     await trainer.dispatchEvent('main', 'drop', { dataTransfer });
     await shows(trainer.locator('.sheet'), '3 learners, and 1 not counted');
     await shows(trainer.locator('.not-counted'), 'Copycat');
-    expect(await trainer.locator('.scores tbody b').allTextContents()).toEqual(['2', '1', '12']);
+    expect(await trainer.locator('.scores tbody b').allTextContents()).toEqual(['1', '1', '12']);
     expect(await accessibilityViolations(trainer)).toEqual([]);
     expect([...(await csvFrom(trainer, 'Save as CSV'))]).toMatchObject([
-      { name: "'=Third", solved: '2', hints: '1', '11_stop-the-timing': '1', '12_expired-lease': '0' },
+      { name: "'=Third", solved: '1', hints: '1', '11_stop-the-timing': '1', '6_late-write': '0' },
       { name: "Siobhan O'Neil", solved: '1', '6_late-write': '1' },
       { name: 'team one', solved: '12', core_solved: '4' },
     ]);
@@ -151,10 +153,9 @@ async function solveEveryChallenge(page) {
   await page.getByLabel('Deferred release deferredRelease').check();
   await solve();
 
-  for (const name of ['Large enough pools', 'at-admission', 'Checksum checksum', 'deferredRelease', 'canary: raise'])
-    await page.getByLabel(name).check();
+  for (const name of ['Large enough pools', 'at-admission', 'Checksum', 'deferredRelease', 'canary: raise'])
+    await page.getByRole('checkbox', { name }).check();
   await check(page, 'stops the whole server');
-  await button(page, 'Pages freed early').click();
   await shows(laneOf(page, 0), '1 caught');
   expect(await accessibilityViolations(page)).toEqual([]);
   await page.getByLabel('canary: log').check();

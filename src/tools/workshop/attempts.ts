@@ -7,8 +7,10 @@ type Attempts = Progress['attempts'];
 
 export const STANDARD_ID = 'standard';
 
-function revisionSuffix({ pack, revisions }: ChallengeSet, { id }: Challenge): string {
-  return revisions ? `@${revisions[pack.challenges.findIndex((challenge) => challenge.id === id)]}` : '';
+function revisionSuffix({ pack, revisions, standardIds }: ChallengeSet, { id }: Challenge): string {
+  return revisions && !standardIds.includes(id)
+    ? `@${revisions[pack.challenges.findIndex((challenge) => challenge.id === id)]}`
+    : '';
 }
 
 function keyOfAnyRevision({ pack, classCode }: Workshop, { id }: Challenge): string {
@@ -27,7 +29,7 @@ export function flagOf(workshop: Workshop, challenge: Challenge): string {
 export function solvedAnotherRevision(attempts: Attempts, workshop: Workshop, challenge: Challenge): boolean {
   const start = `${keyOfAnyRevision(workshop, challenge)}@`;
   return Object.entries(attempts).some(
-    ([key, { solved }]) => solved && key.startsWith(start) && key !== attemptKey(workshop, challenge),
+    ([key, { solved }]) => solved && `${key}@`.startsWith(start) && key !== attemptKey(workshop, challenge),
   );
 }
 
@@ -54,4 +56,8 @@ export function claimedBy(set: ChallengeSet, attempts: Attempts): Attempts {
 export function mergeAttempts(own: Attempts, other: Attempts): Attempts {
   const solvedOnlyHere = Object.entries(own).filter(([key, { solved }]) => solved && !other[key]?.solved);
   return { ...own, ...other, ...Object.fromEntries(solvedOnlyHere) };
+}
+
+export function withoutClass(attempts: Attempts, { pack, classCode }: Workshop): Attempts {
+  return Object.fromEntries(Object.entries(attempts).filter(([key]) => !key.startsWith(`${pack.id}/${classCode}/`)));
 }

@@ -2,9 +2,9 @@
 import { hashOf, plainForm } from './class-code';
 import type { ChallengeSet, Workshop } from './entries';
 
-/** A bit for each challenge, a check, and for a trainer's own challenges the mark of their revisions. */
+/** A bit for each challenge, a check, and for a trainer's own challenges the mark of their revisions. An O is a 0. */
 const CODE =
-  /(?<![\p{L}\p{N}])KV[ \p{Pd}_]*([\da-f]{1,8})[ \p{Pd}_]*([\da-f]{6})(?:[ \p{Pd}_]*R([\da-f]{4}))?(?![\p{L}\p{N}])/giu;
+  /(?<![\p{L}\p{N}])KV[ \p{Pd}_]*([\da-fo]{1,8})[ \p{Pd}_]*([\da-fo]{6})(?:[ \p{Pd}_]*R([\da-fo]{4}))?(?![\p{L}\p{N}])/giu;
 const APOSTROPHES = ["'", '’', '‘', 'ʼ', '`'];
 const ANY_APOSTROPHE = new RegExp(`[${APOSTROPHES.join('')}´]`, 'g');
 
@@ -38,7 +38,7 @@ export function completionCode(workshop: Workshop, name: string, solved: readonl
 
 export function codesIn(line: string): Code[] {
   return Array.from(line.matchAll(CODE), ([text, ...parts]) => {
-    const [mask = '', check = '', mark = ''] = parts.map((part) => part?.toLowerCase());
+    const [mask = '', check = '', mark = ''] = parts.map((part) => part?.toLowerCase().replaceAll('o', '0'));
     return { text, mask, check, mark };
   });
 }

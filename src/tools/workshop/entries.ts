@@ -13,6 +13,8 @@ export interface ChallengeSet {
   pack: Pack;
   /** One for each challenge. Null for the standard set, whose progress and codes outlast every release. */
   revisions: string[] | null;
+  /** The ids of the challenges that are still the standard set's own, and so share its progress and flags. */
+  standardIds: string[];
 }
 
 /** A set of challenges with one class's secrets and sizes. */

@@ -17,6 +17,8 @@ export interface Judgement {
   refusal: string | null;
   /** The stranger's text that came back in the first run, if any did. */
   leaked: string | null;
+  /** The index of the run that the refusal is about. */
+  run?: number;
 }
 
 export async function judge(challenge: Challenge, variables: Values, entries: Entries): Promise<Judgement> {
@@ -26,7 +28,7 @@ export async function judge(challenge: Challenge, variables: Values, entries: En
     const leaked = runs[0]?.lanes[0]?.requests.map(strangersText).find(Boolean) ?? null;
     for (const check of challenge.checks) {
       const refusal = await refusalBy(check, challenge, values, runs);
-      if (refusal !== null) return { refusal, leaked };
+      if (refusal !== null) return { refusal, leaked, run: check.kind === 'request' ? check.run : 0 };
     }
     return { refusal: null, leaked };
   } catch (error) {

@@ -16,7 +16,8 @@ const CODE_CHARACTERS = 6;
 export function openWorkshop(file: unknown, classCode: string): Workshop {
   checkVersion(file, WORKSHOP_VERSION);
   if (hasField(file, 'attempts')) throw inputError('This is a progress file. Open it with Import progress.');
-  const { pack, revisions } = readChallengeSet(file);
+  const set = readChallengeSet(file);
+  const { pack } = set;
   const variables = drawVariables(pack, classCode);
   for (const [index, challenge] of pack.challenges.entries()) {
     const field = `challenges[${index}]`;
@@ -24,7 +25,7 @@ export function openWorkshop(file: unknown, classCode: string): Workshop {
       throw inputError(`${quote(challenge.id)} is used twice. Rename one.`, `${field}.id`);
     underField(field, () => rehearse(challenge, variables));
   }
-  return { pack, revisions, classCode: plainForm(classCode), variables };
+  return { ...set, classCode: plainForm(classCode), variables };
 }
 
 /** A file that is being loaded. Progress will hold it one level deeper, and must still open. */

@@ -22,11 +22,13 @@ const WORDING = [
 /** Null gives the standard set. A copy of it counts as standard only while it judges as the original does. */
 export function readChallengeSet(file: unknown): ChallengeSet {
   const original = checkAgainst(packSchema, standard);
-  if (file === null) return { pack: original, revisions: null };
-  const pack = checkAgainst(packSchema, file);
-  const revisions = revisionsOf(pack);
-  const isStandard = pack.id === original.id && String(revisions) === String(revisionsOf(original));
-  return { pack, revisions: isStandard ? null : revisions };
+  const pack = file === null ? original : checkAgainst(packSchema, file);
+  const [revisions, originals] = [revisionsOf(pack), pack.id === original.id ? revisionsOf(original) : []];
+  return {
+    pack,
+    revisions: String(revisions) === String(originals) ? null : revisions,
+    standardIds: pack.challenges.filter((_, index) => originals.includes(revisions[index] ?? '')).map(({ id }) => id),
+  };
 }
 
 function revisionsOf({ challenges, variables }: Pack): string[] {

@@ -13,7 +13,7 @@ import { fill } from '../../../src/tools/workshop/template';
 
 const { pack, variables } = openWorkshop(null, 'maple 7');
 const challengeNamed = (id) => pack.challenges.find((challenge) => challenge.id === id);
-const OPERATORS = ['pool', 'after-forward', 'checksum', 'deferred'];
+const OPERATORS = ['pool', 'at-admission', 'checksum', 'deferred'];
 const refusalOf = async (id, entries) => {
   const challenge = challengeNamed(id);
   return (await judge(challenge, variables, { ...startingEntries(challenge, variables), ...entries })).refusal;

@@ -57,6 +57,15 @@ test('a copy of the standard set is the standard set until it judges differently
   expect(new Set([null, larger(168), larger(176)].map(firstKey)).size).toBe(3);
 });
 
+test('the challenges that an edit of the standard set leaves alone keep their flags, and so their progress', () => {
+  const flagsOf = (file) => {
+    const workshop = openWorkshop(file, 'maple 7');
+    return workshop.pack.challenges.map((challenge) => flagOf(workshop, challenge));
+  };
+  const trimmed = flagsOf(edited(standard, (first, file) => harder(first) && file.challenges.splice(2, 1)));
+  expect(trimmed.map((flag) => flagsOf(null).indexOf(flag))).toEqual([-1, 1, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
+});
+
 test('every challenge of every class has a flag of its own', () => {
   const flags = ['maple 7', 'Maple-7', 'maple 8'].flatMap((code) => {
     const workshop = openWorkshop(null, code);

@@ -8,6 +8,13 @@ import { classResults } from '../../../src/tools/workshop/results/table';
 
 const maple = openWorkshop(null, 'maple 7');
 const shortened = openWorkshop({ ...standard, challenges: standard.challenges.slice(0, 3) }, 'maple 7');
+const revised = openWorkshop(
+  {
+    ...standard,
+    challenges: standard.challenges.map((each) => ({ ...each, checks: [...each.checks, each.checks[0]] })),
+  },
+  'maple 7',
+);
 const codeOf = (name, workshop = maple) => completionCode(workshop, name, [true, false, true]);
 const progressOf = (name, workshop = maple) =>
   JSON.stringify(
@@ -34,6 +41,8 @@ test.each([
   ['Ada', (code) => `Hi, this is Ada. My code is ${code}.`],
   ['Lovell, Ada', (code) => `"Lovell, Ada",${code}`],
   ['Ada (table 3)', (code) => `7,Ada (table 3),${code}`],
+  ['Ada Lovell', (code) => `First name,Last name,Code\nAda,Lovell,${code}`],
+  ['Ada Lovell', (code) => `"Lovell";"Ada";${code.replaceAll('0', 'O')}`],
   ['李明', (code) => `李明，${code}`],
 ])('the code of %s is found however it is handed in: %#', (name, lineOf) => {
   const { learners, unread } = read(lineOf(codeOf(name)));
@@ -59,7 +68,7 @@ test.each([
   ['a flag', 'Ada kvlab{0123}', 'one challenge’s flag'],
   ['a name alone', 'Ada', 'No completion code'],
   ['progress of another class', progressOf('Ada', openWorkshop(null, 'oak 3')), 'class code "oak3"'],
-  ['progress on an edited set', progressOf('Ada', shortened), 'other challenges'],
+  ['progress on an edited set', progressOf('Ada', revised), 'other challenges'],
   ['a challenge file', JSON.stringify(standard), 'This is a challenge file'],
   ['broken JSON', '{"format": ', 'ends early'],
 ])('%s is not counted, and says where and why', (_what, text, reason) => {
@@ -81,6 +90,11 @@ test.each([
 test('a code of the standard set is not taken in silence for an edited copy', () => {
   const { learners } = read(`Ada ${codeOf('Ada')}\nBob ${codeOf('Bob', shortened)}`, shortened);
   expect(learners.map(({ notes }) => notes.join())).toEqual([expect.stringContaining('standard set'), '']);
+});
+
+test('with another file loaded, a code of the standard set is not blamed on its name', () => {
+  const { unread } = read(`Ada ${codeOf('Ada')}`, openWorkshop({ ...standard, id: 'mine' }, 'maple 7'));
+  expect(unread[0].reason).toContain('is for the standard challenges');
 });
 
 test('hand-ins under one name are joined, those with no name are not, and the CSV starts no formula', () => {

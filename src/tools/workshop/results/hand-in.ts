@@ -39,7 +39,14 @@ function namesIn(line: string): string[] {
       return [start, Math.max(0, start - 1)].flatMap((from) => [line.slice(from, end), line.slice(from, end + 1)]);
     }),
   );
-  const names = [...runs, line.replace(/,$/, ''), line].filter((name) => name.length <= 2 * LIMITS.nameLength);
+  // A form may ask for the first and the last name apart, in either order.
+  const joined = runs.flatMap((run) => {
+    const cells = run.split(/"?[,;\t]\s*"?/);
+    return cells.length === 2 ? [cells.join(' '), cells.toReversed().join(' ')] : [];
+  });
+  const names = [...runs, ...joined, line.replace(/,$/, ''), line].filter(
+    (name) => name.length <= 2 * LIMITS.nameLength,
+  );
   return [...new Set(names.map((name) => name.trim()))].filter(Boolean);
 }
 
@@ -50,6 +57,9 @@ export function handInOfCode(workshop: Workshop, code: Code, lines: string[]): H
     throw inputError(
       `${code.text} is for other challenges, or another revision of these. Load the file that they used.`,
     );
+  const standard = { ...workshop, pack: { ...workshop.pack, id: STANDARD_ID } };
+  if (!name && lines.some((line) => nameFor(standard, code, line)))
+    throw inputError(`${code.text} is for the standard challenges, and another file is loaded. Go back to those.`);
   if (!name) {
     throw inputError(
       /\p{L}/u.test(lines.join('').replace(code.text, ''))
@@ -77,7 +87,7 @@ export function handInOfProgress(workshop: Workshop, file: unknown): HandIn {
     const whose = name ? `The work of ${quote(name)}` : 'This work';
     if (plainForm(progress.classCode) !== workshop.classCode)
       throw inputError(
-        `${whose} was done with ${progress.classCode ? `the class code ${quote(progress.classCode)}` : 'no class code'}. Set the class code to match.`,
+        `${whose} was done with ${progress.classCode ? `the class code ${quote(progress.classCode)}` : 'no class code'}, so it does not count for this class.`,
       );
     if (Object.keys(kept).length > 0)
       throw inputError(`${whose} is for other challenges, or another revision of these. Load the file that they used.`);

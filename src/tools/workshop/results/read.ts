@@ -10,6 +10,7 @@ import { type HandIn, handInOfCode, handInOfProgress, nameFor } from './hand-in'
 
 const MAX_LINES = 2_000;
 const QUOTED_CHARACTERS = 120;
+const HEADER = /^(?=.*\bname\b)(?=.*\bcode\b)\D*[,;\t]\D*$/i;
 
 export interface Source {
   name: string;
@@ -90,7 +91,8 @@ function readText(workshop: Workshop, source: string, whole: string, reading: Re
     const heads = namesNext(index);
     if (text.startsWith('{')) take(() => handInOfProgress(workshop, parseJson(text)));
     else if (codes.length > 0) for (const code of codes) take(() => handInOfCode(workshop, code, [text, above]));
-    else if (!heads) reading.unread.push({ place, text: cutTo(text, QUOTED_CHARACTERS), reason: whyNoCode(text) });
+    else if (!heads && !(index === 0 && HEADER.test(text)))
+      reading.unread.push({ place, text: cutTo(text, QUOTED_CHARACTERS), reason: whyNoCode(text) });
     above = heads ? text : '';
   }
 }

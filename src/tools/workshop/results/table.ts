@@ -21,7 +21,7 @@ export function classResults(workshop: Workshop, sources: readonly Source[]): Cl
   // Files with no name are not one learner's.
   const learners = groups(handIns, ({ name }, index) => plainName(name) || index)
     .map(([, own]) => joined(own, workshop))
-    .sort((a, b) => a.name.localeCompare(b.name, 'en'));
+    .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
   return { learners, unread, csv: resultsCsv(workshop, learners) };
 }
 

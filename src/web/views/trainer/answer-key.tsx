@@ -9,8 +9,12 @@ import { useAnswer } from '../../shell/hooks/use-answer';
 import { lab } from '../../worker/client';
 import { Heading, NotReady, type SheetProps } from './sheet-parts';
 
+export function useSolutions({ workshop }: Pick<SheetProps, 'workshop'>): (Solution | null)[] | Error | undefined {
+  return useAnswer(`key ${JSON.stringify(workshop)}`, () => lab.answerKey(workshop));
+}
+
 export function AnswerKey({ workshop, classCode }: SheetProps): JSX.Element {
-  const solutions = useAnswer(`key ${JSON.stringify(workshop)}`, () => lab.answerKey(workshop));
+  const solutions = useSolutions({ workshop });
   if (!Array.isArray(solutions)) return <NotReady failure={solutions} />;
   const { pack, variables } = workshop;
   return (

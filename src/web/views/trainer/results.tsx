@@ -60,7 +60,7 @@ function Inbox({ handIns: { pasted, files, refusals, paste, add, clear } }: { ha
       <label class="field">
         <span>Paste names and codes, a learner to a line, or drop progress files and lists anywhere on this page</span>
         <textarea
-          rows={5}
+          rows={8}
           spellcheck={false}
           placeholder="Ada Lovell, KV-2B-04C7E1"
           value={pasted}

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { plural } from '../../../base/format';
+import { listNames, plural } from '../../../base/format';
 import { ctfdCsv } from '../../../tools/workshop/ctfd';
 import { withoutKey } from '../../../tools/workshop/without-key';
 import { download, fileName } from '../../shell/download';
 import { useRemembered } from '../../shell/hooks/use-remembered';
+import { useSolutions } from './answer-key';
 import { learnersEdition } from './learners-edition';
 import type { SheetProps } from './sheet-parts';
 
@@ -34,6 +35,7 @@ export function SetUp({ workshop, classCode }: SheetProps): JSX.Element {
       ) : (
         <p class="notice warn">Enter a class code above, such as maple 7. It sets the flags, secrets and sizes.</p>
       )}
+      {hasClass && workshop.revisions && <Unsolved workshop={workshop} />}
       <h2>1. Hand out the learners’ edition</h2>
       <p>
         One file that works offline, with the class code and the challenges built in. It has no answer key and none of
@@ -54,7 +56,8 @@ export function SetUp({ workshop, classCode }: SheetProps): JSX.Element {
       <h2>2. For a live scoreboard, use CTFd</h2>
       <p>
         Learners submit each flag as they earn it. In CTFd’s admin panel, find Import CSV under Config, and choose
-        Challenges. The file holds every hint and flag, so keep it to yourself.
+        Challenges. The file holds every hint and flag, so keep it to yourself. CTFd only adds, so delete the old
+        challenges before you import again.
       </p>
       <p>
         <button
@@ -80,5 +83,19 @@ export function SetUp({ workshop, classCode }: SheetProps): JSX.Element {
       </ul>
       <p>So use the workshop to teach, and not to examine.</p>
     </>
+  );
+}
+
+/** A trainer's own file may hold a challenge that nobody can solve. */
+function Unsolved({ workshop }: Pick<SheetProps, 'workshop'>): JSX.Element | null {
+  const solutions = useSolutions({ workshop });
+  if (!solutions) return <p class="quiet">Checking that each challenge can be solved…</p>;
+  if (solutions instanceof Error) return <p class="notice warn">The challenges were not tried: {solutions.message}</p>;
+  const unsolved = solutions.flatMap((solution, index) => (solution ? [] : String(index + 1)));
+  return unsolved.length === 0 ? null : (
+    <p class="notice bad">
+      No solution was found for challenge {listNames(unsolved, unsolved.length)}. See the answer key before you hand it
+      out.
+    </p>
   );
 }

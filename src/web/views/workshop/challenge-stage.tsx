@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import type { ScenarioFile } from '../../../scenario/types';
 import type { Challenge } from '../../../tools/workshop/schema';
-import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
+import type { Navigation } from '../../shell/route/route';
 import { RunStatus } from '../../stage/run-status';
 import { Stage } from '../../stage/stage';
 import { type Run, useRun } from '../../stage/use-run';
@@ -14,16 +13,14 @@ interface ChallengeStageProps {
   scenarios: ScenarioFile[];
   /** Of the first scenario, which the form needs too. */
   firstRun: Run;
+  watched: number;
+  watch(run: number): void;
   navigation: Navigation;
 }
 
 /** As much of a challenge's runs as the learner may see. */
-export function ChallengeStage({ show, checks, scenarios, firstRun, navigation }: ChallengeStageProps): JSX.Element {
-  const [watched, setWatched] = useState(0);
-  const watch = (index: number): void => {
-    setWatched(index);
-    navigation.amend(FRESH_STAGE);
-  };
+export function ChallengeStage(props: ChallengeStageProps): JSX.Element {
+  const { show, checks, scenarios, firstRun, watched, watch, navigation } = props;
   const judged = checks.find((check) => check.kind === 'request' && check.run === watched);
   const about = show === 'runs' && judged?.kind === 'request' ? judged.request : undefined;
   return (

@@ -61,13 +61,19 @@ export function ChallengePage({
     hintsAtOpening.current = hints;
   }, [hints]);
 
+  const [watched, setWatched] = useState(0);
+  const watch = (index: number): void => {
+    setWatched(index);
+    navigation.amend(FRESH_STAGE);
+  };
   const enter = (change: Entries): void => {
     record(challenge, { inputs: { ...inputs, ...change } });
     navigation.amend(FRESH_STAGE);
   };
   const check = async (event: Event): Promise<void> => {
     event.preventDefault();
-    const { refusal } = await lab.judge(challenge, variables, inputs);
+    const { refusal, run: failed } = await lab.judge(challenge, variables, inputs);
+    if (challenge.show === 'runs' && failed !== undefined) watch(failed);
     if (refusal === null) record(challenge, { solved: true });
     setChecked({ entries, refusal });
   };
@@ -104,7 +110,7 @@ export function ChallengePage({
           <button type="submit" class="primary">
             Check
           </button>
-          {challenge.hints.length > 0 && (
+          {challenge.hints.length > 0 && !solved && (
             <button
               type="button"
               aria-disabled={hintsLeft === 0}
@@ -151,6 +157,8 @@ export function ChallengePage({
         checks={challenge.checks}
         scenarios={lastGood.current}
         firstRun={run}
+        watched={watched}
+        watch={watch}
         navigation={navigation}
       />
     </main>

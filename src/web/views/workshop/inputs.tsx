@@ -69,8 +69,10 @@ export function InputField({ input, entry, playback, onChange }: InputProps): JS
             name={input.id}
             checked={chosen.includes(key)}
             onChange={() => onChange(toggle(key))}
-          />{' '}
-          {title ?? name} {title && <code class="quiet">{name}</code>}
+          />
+          <span>
+            {title ?? name} {title && isSetting(name, title) && <code class="quiet">{name}</code>}
+          </span>
           {summary && chosen.includes(key) && (
             <small>
               {summary} {caveat}
@@ -80,4 +82,9 @@ export function InputField({ input, entry, playback, onChange }: InputProps): JS
       ))}
     </fieldset>
   );
+}
+
+/** Whether a defence's name is something to type in a scenario, and more than its title again. */
+function isSetting(name: string, title: string): boolean {
+  return /^\S+(: \S+)?$/.test(name) && name !== title.toLowerCase();
 }

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { quote } from '../../../base/format';
 import { LIMITS } from '../../../scenario/limits';
-import { mergeAttempts } from '../../../tools/workshop/attempts';
+import { mergeAttempts, withoutClass } from '../../../tools/workshop/attempts';
 import { plainForm } from '../../../tools/workshop/class-code';
 import type { Progress } from '../../../tools/workshop/schema';
 import { downloadJson } from '../../shell/download';
@@ -33,6 +33,9 @@ export function ProgressFiles({ classroom }: { classroom: Classroom }): JSX.Elem
           setRefusal(lines);
         }}
       />
+      <button type="button" onClick={() => startAgain(classroom)}>
+        New learner…
+      </button>
       <Refusal lines={refusal} />
       {imported && (
         <p class="notice" role="status">
@@ -41,6 +44,12 @@ export function ProgressFiles({ classroom }: { classroom: Classroom }): JSX.Elem
       )}
     </>
   );
+}
+
+function startAgain({ progress, coursework, update }: Classroom): void {
+  const warning = 'Clear the name, and all work in this class? To keep it, cancel and export it first.';
+  if (coursework && confirm(warning))
+    update({ name: '', attempts: withoutClass(progress.attempts, coursework.workshop) });
 }
 
 function exportProgress({ progress, coursework }: Classroom): void {
