@@ -193,6 +193,11 @@ export const scenarioSchema = object({
   scaledFrom: scaledFrom
     .optional()
     .describe('The real sizes, where kvlab check --save had to shrink them. Only kvlab replay --fleet reads them.'),
+  prefillPoolGuessed: flag
+    .optional()
+    .describe(
+      'kvlab check --save did not know the pool of a prefill worker with the bug, so kvlab replay --fleet gives no all-clear.',
+    ),
   traffic: traffic.optional().describe('Generated requests, traffic-1 and up, that come before the listed ones.'),
   requests: list(request, 0, LIMITS.requests),
   lanes: list(lane, 1, LIMITS.lanes),

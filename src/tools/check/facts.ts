@@ -46,6 +46,8 @@ export interface Settings extends Record<keyof typeof UNASSESSED, boolean> {
   transferBackend: (typeof BACKENDS)[number];
   /** vLLM hands KV pages to another process. */
   connector: boolean;
+  /** vLLM's command takes more flags from a variable or a file. */
+  flagsHidden: boolean;
   autoTruncate: boolean;
   prefixCache: boolean;
   deferredRelease: boolean;

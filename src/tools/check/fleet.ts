@@ -5,7 +5,18 @@ import type { Rejection } from '../../protocol/config';
 import { LIMITS } from '../../scenario/limits';
 import { contextFor } from './judge/capacity';
 import { stemOf } from './matching';
-import { fellowsOf, fileLabel, handsOver, type Node, rejectionOf, roleOf, roomOf, type Survey } from './node';
+import {
+  capacityOf,
+  fellowsOf,
+  fileLabel,
+  handsOver,
+  type Node,
+  rejectionOf,
+  roleOf,
+  roomOf,
+  type Survey,
+  withDerivedSizes,
+} from './node';
 
 export interface Worker {
   node?: Node;
@@ -15,7 +26,14 @@ export interface Worker {
 }
 
 export function fleetOf(survey: Survey, withNames = false) {
-  const { nodes, decodePoolTokens } = survey;
+  const { decodePoolTokens } = survey;
+  // A log that has lost its start-up still shows its pool, by what it rejects.
+  const nodes = survey.nodes.map((node) => {
+    const value = node.facts.limitTokens && !roomOf(node) && contextFor(node, survey);
+    return value
+      ? { ...node, facts: withDerivedSizes(node.facts, { contextTokens: { value, line: null, source: '' } }) }
+      : node;
+  });
   const engineOf = (node: Node): Rejection => rejectionOf(node) ?? 'placeholder';
   const takesPart = (node: Node): boolean => handsOver(node) || node.engine === 'simulated';
   const canLeak = (node: Node): number =>
@@ -25,7 +43,9 @@ export function fleetOf(survey: Survey, withNames = false) {
     .sort((a, b) => canLeak(b) - canLeak(a) || (roomOf(a) ?? 0) - (roomOf(b) ?? 0));
   const contextTokens = worst && contextFor(worst, survey);
   if (!worst || !contextTokens)
-    throw inputError('A simulation needs an SGLang prefill node whose pool and context are known.');
+    throw inputError(
+      'A simulation needs an SGLang prefill node whose pool and context are known. Add its log, or say what they are.',
+    );
 
   const all = fellowsOf(worst, nodes).filter(takesPart);
   const [prefillNodes, decodeNodes] = [
@@ -73,7 +93,13 @@ export function fleetOf(survey: Survey, withNames = false) {
       'that a decode pool of unknown size is as large as the largest',
     isCut && `that the ${count(LIMITS.workers)} smallest workers of a role stand for all`,
   ].filter((assumption) => assumption !== false);
-  return { worst, contextTokens, prefills, decodes, assumed };
+  const guessesPool = prefillNodes.some(
+    (node) =>
+      engineOf(node) === 'placeholder' &&
+      !node.facts.limitTokens &&
+      (!capacityOf(node) || node.facts.poolTokens?.inferred),
+  );
+  return { worst, contextTokens, prefills, decodes, assumed, guessesPool };
 }
 
 function nameFor({ files: [file] }: Node): string {

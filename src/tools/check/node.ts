@@ -28,6 +28,7 @@ export interface Node {
   sightings: Sighting[];
   /** Settings where the user said one thing and the file another. */
   disputed?: (keyof Settings)[];
+  told?: Partial<Settings>;
 }
 
 /** All that the files of one command show. */
@@ -72,6 +73,7 @@ export function supply(node: Node, told: Partial<Settings>): Node {
     engine,
     facts: withDerivedSizes({ ...facts, ...read }),
     disputed: [...(node.disputed ?? []), ...disputed],
+    told: { ...node.told, ...Object.fromEntries(given) },
   };
 }
 
@@ -141,12 +143,19 @@ export function peersOf(node: Node, nodes: readonly Node[]): Node[] {
 /** The nodes that answer the same requests, itself included. A whole server of another model does not. */
 export function fellowsOf(node: Node, nodes: readonly Node[]): Node[] {
   const modelOf = ({ sightings }: Node) => sightings.find(({ marks }) => marks.model)?.marks.model;
+  // The two roles may mount one model at two paths, so a path sets nodes apart only if it has both.
+  const [prefills, decodes] = ['prefill', 'decode'].map(
+    (role) => new Set(nodes.filter((each) => roleOf(each) === role).map(modelOf)),
+  );
+  const hasBothRoles = (each: Node): boolean =>
+    Boolean(modelOf(each) && prefills?.has(modelOf(each)) && decodes?.has(modelOf(each)));
   return nodes.filter((other) => {
     if (other.engine !== node.engine) return false;
     if (node.engine === 'simulated')
       return other.files[0] === node.files[0] && other.sightings[0]?.lane === node.sightings[0]?.lane;
     return (
-      (handsOver(node) && handsOver(other)) || (modelOf(node) ?? modelOf(other)) === (modelOf(other) ?? modelOf(node))
+      (handsOver(node) && handsOver(other) && !(hasBothRoles(node) && hasBothRoles(other))) ||
+      (modelOf(node) ?? modelOf(other)) === (modelOf(other) ?? modelOf(node))
     );
   });
 }

@@ -29,7 +29,7 @@ export function scenarioOf(
   survey: Survey,
   { withNames, mostDecodeTokens = LIMITS.fleetTokens / 2 }: SimulationOptions = {},
 ): ScenarioFile {
-  const { worst, contextTokens, prefills, decodes, assumed } = fleetOf(survey, withNames);
+  const { worst, contextTokens, prefills, decodes, assumed, guessesPool } = fleetOf(survey, withNames);
   const pools = {
     prefill: prefills.map(({ poolTokens }) => poolTokens),
     decode: decodes.map(({ poolTokens }) => poolTokens),
@@ -106,6 +106,7 @@ export function scenarioOf(
     ...(shrink > 1 && {
       scaledFrom: { contextTokens, prefillPoolTokens: pools.prefill, decodePoolTokens: pools.decode },
     }),
+    ...(guessesPool && { prefillPoolGuessed: true }),
     traffic: {
       count: Math.min(
         LIMITS.requests - 1,

@@ -10,6 +10,8 @@ import type { Replay } from './replay';
 import { routesOf } from './routes';
 
 const LONG_WAIT_MS = 60_000;
+const GUESSED_POOL =
+  'The pool of a prefill worker with the bug is unknown, and may be smaller than replayed. Check the fleet again with its log.';
 
 export interface Conclusion {
   result: 'harm' | 'cannot-tell' | 'clear';
@@ -27,6 +29,7 @@ export function conclude(replay: Replay): Conclusion {
   const doubts = [
     ...files.flatMap(({ name, doubts }) => doubts.map((doubt) => `${name}: ${doubt}`)),
     ...(harmed ? [] : luckyRouting(replay)),
+    ...(replay.fleet.scenario?.guessesPool ? [GUESSED_POOL] : []),
   ];
   const readings = files.map((file) =>
     [`${file.name}: ${plural(file.requests, 'request')}, with ${describeColumns(file)}.`, ...file.notes].join(' '),

@@ -26,7 +26,10 @@ export interface ReplayFleet {
   pageTokens: number;
   workers: Record<Role, ReplayWorker[]>;
   /** What else its scenario says. Sizes that were typed have none. */
-  scenario?: Pick<Deployment, 'routing' | 'rules' | 'reservedDecodeTokens'> & { hasDefences: boolean };
+  scenario?: Pick<Deployment, 'routing' | 'rules' | 'reservedDecodeTokens'> & {
+    hasDefences: boolean;
+    guessesPool: boolean;
+  };
 }
 
 const MAX_POOL_PAGES = 2 ** 22;
@@ -58,11 +61,12 @@ export function fleetOf(scenario: ScenarioFile, changes: Partial<Sizes> = {}): R
   const hasDefences = Object.entries(lane.defences ?? {}).some(
     ([defence, value]) => value !== NO_DEFENCES[defence as keyof typeof NO_DEFENCES],
   );
+  const guessesPool = Boolean(scenario.prefillPoolGuessed && !changes.prefillPoolTokens);
   return {
     contextTokens: changes.contextTokens ?? scenario.scaledFrom?.contextTokens ?? deployment.contextTokens,
     pageTokens: changes.pageTokens ?? deployment.pageTokens,
     workers: { prefill: workersOf('prefill'), decode: workersOf('decode') },
-    scenario: { routing, rules, reservedDecodeTokens, hasDefences },
+    scenario: { routing, rules, reservedDecodeTokens, hasDefences, guessesPool },
   };
 }
 

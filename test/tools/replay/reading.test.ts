@@ -203,8 +203,8 @@ describe('exports', () => {
 
   test('a LiteLLM key with no team stands for its user, or else for itself', async () => {
     const [row] = JSON.parse(caseFile('litellm-spend.json'));
-    const data = [row, { ...row, team_id: '', user: 'ann' }, { ...row, team_id: null }];
-    expect(await column('tenant', JSON.stringify({ data, total: 3 }))).toEqual(['acme', 'ann', 'hash0']);
+    const data = [row, { ...row, team_id: '', user: 'ann' }, { ...row, api_key: 'a1'.repeat(32), team_id: null }];
+    expect(await column('tenant', JSON.stringify({ data, total: 3 }))).toEqual(['acme', 'ann', 'a1'.repeat(32)]);
   });
 
   test('rows inside an envelope keep their own lines', async () =>

@@ -25,7 +25,7 @@ export function* unread({ files: [file], sightings }: Node, { routers }: Survey)
   }
   const isContainer = sightings.some(({ source }) => source === 'command');
   const what = isContainer
-    ? 'This container may run an engine, but its command does not show one.'
+    ? 'This may start or change an engine, but shows no command that does. If it is a chart or an overlay, render it first.'
     : 'Nothing in it reads as an SGLang or vLLM node.';
   const text = 'Give each worker’s log from the start of the process, its /server_info, or its manifest.';
   yield { id: 'unread', level: 'unknown', message: what, remedies: [{ kind: 'find out', text }] };

@@ -50,7 +50,7 @@ export function* lateWrite(node: Node, survey: Survey): Iterable<Found> {
     if (deferredRelease !== undefined) return;
     const message = deferredReleaseHidden
       ? `The variable for deferred release is set to something that the file does not show. If it is off, ${HARM}.`
-      : 'Deferred release is taken to be on, as it is by default. Logs and /server_info do not show its variable, and a manifest does.';
+      : 'Deferred release is taken to be on, as it is by default. No file here sets its variable. Logs and /server_info never show it, and a manifest may take it from another file.';
     yield found(deferredReleaseHidden ? 'unknown' : 'note', message, {
       needs: ['deferredRelease'],
       remedies: deferredReleaseHidden ? [HOLD_ON] : [],

@@ -1,12 +1,18 @@
 // The incident's bug: prefill runs a request that it rejected, and decode reads pages that were never sent.
 import { count, listNames, plural } from '../../../base/format';
 import { limitFor } from '../../../protocol/config';
-import type { Found } from '../assessment';
+import type { Found, Remedy } from '../assessment';
 import { settingsOf } from '../facts';
 import { capacityOf, limitOf, type Node, peersOf, rejectionOf, roleOf, roomOf, type Survey } from '../node';
 import { LEAK_ENDS } from '../releases';
 import { hangsFromOf } from './capacity';
 import { ASK_EACH_WORKER, lowerContext, upgrade } from './remedies';
+
+const SAY_LOGS_VERSION: Remedy = {
+  kind: 'find out',
+  text: 'The version is from another file. Check the log without that file, and give the version that wrote it.',
+  flag: '--engine-version VERSION',
+};
 
 function isFixed(node: Node): boolean | undefined {
   const rejection = rejectionOf(node) ?? (node.engine === 'simulated' ? 'placeholder' : undefined);
@@ -73,12 +79,20 @@ export function* lengthLeak(node: Node, survey: Survey): Iterable<Found> {
   };
 }
 
+/** Teams upgrade first and look back later, so today's manifest or packages say nothing of an old log. */
+function wasFixedWhenLogged({ facts, told, rejected, sightings }: Node): boolean {
+  if (told?.version ?? told?.patch) return true;
+  const seedsOf = (source: string) => sightings.flatMap((each) => (each.source === source && each.marks.seed) || []);
+  const isSameProcess = seedsOf('log').some((seed) => seedsOf('info').includes(seed));
+  return isSameProcess || (rejected ?? []).every(({ file }) => file === facts.version?.file);
+}
+
 export function* rejectedRequests(node: Node): Iterable<Found> {
   const { length } = node.rejected ?? [];
-  if (length === 0 || roleOf(node) === 'decode' || isFixed(node)) return;
+  if (length === 0 || roleOf(node) === 'decode' || (isFixed(node) && wasFixedWhenLogged(node))) return;
   const conditions = [
     !roleOf(node) && 'is a prefill node',
-    isFixed(node) === undefined && `ran SGLang before v${LEAK_ENDS}`,
+    isFixed(node) !== false && `ran SGLang before v${LEAK_ENDS}${isFixed(node) ? ' at the time' : ''}`,
   ].filter((condition) => condition !== false);
   const each = length === 1 ? 'it' : 'each';
   yield {
@@ -90,6 +104,7 @@ export function* rejectedRequests(node: Node): Iterable<Found> {
         kind: 'look back',
         text: 'Look up the rejected requests in your gateway’s log, by id or time. Treat any that got a 200 as a possible disclosure.',
       },
+      ...(isFixed(node) ? [SAY_LOGS_VERSION] : []),
     ],
   };
 }

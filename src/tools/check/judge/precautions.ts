@@ -94,8 +94,24 @@ export function* noHandoff(): Iterable<Found> {
 }
 
 export function* vllmHandoff(node: Node): Iterable<Found> {
-  const { connector, role = 'unified' } = settingsOf(node);
-  if (!connector && role === 'unified') {
+  const { connector, role, flagsHidden } = settingsOf(node);
+  if (!connector && !role && flagsHidden && node.sightings.every(({ source }) => source === 'command')) {
+    yield {
+      id: 'vllm-handoff',
+      level: 'unknown',
+      message: 'Its command takes flags from a variable or a file, and those may add a KV connector.',
+      remedies: [
+        {
+          kind: 'find out',
+          text: 'Add its log or its file of options, or say that it has none.',
+          flag: '--role unified',
+        },
+      ],
+      needs: ['role'],
+    };
+    return;
+  }
+  if (!connector && (role ?? 'unified') === 'unified') {
     const message =
       'The placeholder bug is SGLang’s, and these files show no KV connector, so only capacity was checked.';
     yield { id: 'no-leak-path', level: 'note', message };

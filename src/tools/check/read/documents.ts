@@ -17,10 +17,12 @@ type Fields = Map<string, JsonNode>;
 /** A document that has one of these must be whole. */
 export const KNOWN_FIELD =
   /"(max_total_num_tokens|max_req_input_len|disaggregation_mode|max_model_len|prefillPoolTokens|router_manager|workers_count|worker_type|owned_by)"\s*:/;
-const MESSAGE_FIELD = /^@?(log|message|msg|textPayload|line|body|content)$/i;
+const MESSAGE_FIELD = /^@?(log|message|msg|textPayload|line|body|content|_raw)$/i;
+/** Whatever its field is called. */
+const ENGINE_LINE = /^\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[^\]]*\] /;
 const STREAM_FIELD =
-  /^(pod|pod_name|container|container_name|container_id|host|hostname|_HOSTNAME|logStreamName|_SYSTEMD_UNIT)$/;
-const WRAPPER_FIELD = /^(kubernetes|resource|labels|jsonPayload|fields|attributes|_source)$/;
+  /^(pod|pod_name|k8s\.pod\.name|container|container_name|container_id|host|hostname|_HOSTNAME|logStreamName|_SYSTEMD_UNIT)$/;
+const WRAPPER_FIELD = /^(kubernetes|resource|labels|jsonPayload|fields|attributes|_source|result)$/;
 
 /** The parser is a forgiving one, as Python writes Infinity and NaN into its JSON. */
 export function readDocument(text: string, firstLine: number): Document {
@@ -81,7 +83,8 @@ function loggedIn(record: Fields, lineAt: (offset: number) => number): { text: s
   const flatten = (object: Fields): [string, JsonNode][] =>
     [...object].flatMap(([name, node]) => (WRAPPER_FIELD.test(name) ? flatten(fieldsOf(node)) : [[name, node]]));
   const texts = flatten(record).filter(([, node]) => node.type === 'string');
-  const [, message] = texts.find(([name]) => MESSAGE_FIELD.test(name)) ?? [];
+  const [, message] =
+    texts.find(([name]) => MESSAGE_FIELD.test(name)) ?? texts.find(([, { value }]) => ENGINE_LINE.test(value)) ?? [];
   if (!message) return [];
   const names = texts
     .filter(([name]) => STREAM_FIELD.test(name))

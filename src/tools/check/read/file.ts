@@ -11,6 +11,7 @@ import { LogReader } from './log';
 import { readManifests } from './manifests';
 import { readScenario } from './scenario';
 import { linesFrom, Shell } from './shell';
+import { readUnplacedHold } from './unplaced';
 
 const MAX_SCRIPT_CHARACTERS = 2 ** 18;
 
@@ -33,7 +34,8 @@ export async function readFile(
   const contents = decodeText(whole);
   if (bytes <= LIMITS.fileBytes && contents.trim() === '') throw inputError('The file is empty.');
   const text = contents.replace(contents.includes('\n') ? /\r\n/g : /\r/g, '\n');
-  if (!readManifests(text, found) && !readScript(file, text, found)) log.read(text, true);
+  if (readManifests(text, found) || readScript(file, text, found)) readUnplacedHold(text, found);
+  else log.read(text, true);
   return log.isScenario && held.length > 0
     ? readScenario(file, checkScenario(readJsonFile(whole)))
     : readingOf(file, found);

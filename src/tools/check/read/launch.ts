@@ -53,9 +53,9 @@ export function readLaunch(
   const [before, own] = [words.slice(0, start), words.slice(start)];
   const line = (before.at(-1) ?? own[0])?.line ?? 1;
   const flags: Argument[] = [];
-  let isWhole = !mayHoldMore;
+  let isWhole = true;
   for (const [index, { text, line }] of own.entries()) {
-    const [, written, attached] = text?.match(/^--([\w-]+)(?:=(.*))?$/s) ?? [];
+    const [, written, attached] = text?.match(/^--([\w-]+)(?:\.[\w.-]+)?(?:=(.*))?$/s) ?? [];
     // What a variable holds may be further flags, unless it is plainly the value of one.
     if (text === undefined && !takesValue(own[index - 1])) isWhole = false;
     if (written === 'config' || /^(…|\.\.\.)|(…|\.\.\.)$/.test(text ?? '')) isWhole = false;
@@ -80,7 +80,8 @@ export function readLaunch(
     line,
     marks,
     facts: {
-      ...(engine === 'sglang' && isWhole && hasModel && defaults(named, line)),
+      ...(engine === 'sglang' && isWhole && !mayHoldMore && hasModel && defaults(named, line)),
+      ...(engine === 'vllm' && !isWhole && { flagsHidden: { value: true, line, source: 'its command' } }),
       ...environment,
       ...Object.assign({}, ...before.map(versionOfImage)),
       ...facts,

@@ -16,12 +16,16 @@ import { type Argument, isVariable, optionNamed, readArguments } from './argumen
 import type { Found } from './found';
 import { launches, readLaunch, versionOfImage, type Word } from './launch';
 import { Shell, UNKNOWN } from './shell';
+import { withoutComments } from './unplaced';
 
 const YAML_KEY =
   /^[\s-]*(apiVersion|services|containers|command|args|image|model([-_]path)?|disaggregation[-_]mode|context[-_]length):/m;
 const JSON_KEY = /"(apiVersion|containers|Entrypoint)"\s*:/;
 /** Templates, and records of what was applied, repeat a container without being one. */
 const SKIPPED = /^(x-|metadata$|status$|initcontainers$|\w+probe$|healthcheck$|lifecycle$)/;
+/** In an object that showed no node: a chart's values, an overlay or an operator's resource may still make or change one. */
+const SIGN_OF_AN_ENGINE =
+  /lmsysorg\/sglang|vllm-openai|disaggregation[-_]?mode|kv[-_]transfer[-_]config|^kind: *\w*(InferenceService|DynamoGraph)|^\s*chart:.*(sglang|vllm|llm-d|dynamo)/im;
 /** Anchors can make a small file stand for a vast one. */
 const MAX_VISITS = 200_000;
 
@@ -40,7 +44,7 @@ export function readManifests(text: string, found: Found): boolean {
   const documents = parseAllDocuments(text, { lineCounter: lines, uniqueKeys: false });
   if (documents.some(({ errors }) => errors.length > 0)) return false;
   const readers = documents.map((document) => new Manifest(document, text, lines, found));
-  for (const reader of readers) reader.walk(reader.document.contents, { variables: [] });
+  for (const reader of readers) reader.read();
   if (readers.some(({ visits }) => visits > MAX_VISITS)) found.sightings.push(unknownNode(null, 1));
   // A container of no engine that we know may still run one, behind a script.
   found.isUnderstood = /\bapiVersion\b/.test(text) && readers.every(({ containers }) => containers === 0);
@@ -57,13 +61,25 @@ class Manifest {
   private readonly anchored = new Map<unknown, Yaml | undefined>();
 
   constructor(
-    readonly document: Document,
+    private readonly document: Document,
     private readonly text: string,
     private readonly lines: LineCounter,
     private readonly found: Found,
   ) {}
 
-  walk(given: unknown, outer: Around): void {
+  read(): void {
+    const { document, found } = this;
+    const [known, hadRouter] = [found.sightings.length, found.hasRouter];
+    found.hasRouter = false;
+    this.walk(document.contents, { variables: [] });
+    const source = withoutComments(this.text.slice(document.range?.[0], document.range?.[1]));
+    const isSilent = found.sightings.length === known && !found.hasRouter && !/^kind: *Service\s*$/m.test(source);
+    if (isSilent && SIGN_OF_AN_ENGINE.test(source))
+      found.sightings.push(unknownNode(null, this.wordOf(document.contents ?? undefined).line));
+    found.hasRouter ||= hadRouter;
+  }
+
+  private walk(given: unknown, outer: Around): void {
     const node = this.resolve(given);
     if (++this.visits > MAX_VISITS) return;
     if (isSeq(node)) for (const item of node.items) this.walk(item, outer);
@@ -101,8 +117,9 @@ class Manifest {
       const words = ['entrypoint', 'command', 'cmd', 'args'].flatMap((name) => this.wordsOf(shell, fields.get(name)));
       shell.run(words);
       if (shell.sightings.length > 0 || shell.hasRouter || around.isFrontEnd) return;
-      const engine = (['sglang', 'vllm'] as const).find((name) => image.text?.includes(name)) ?? null;
       const source = this.text.slice(node.range?.[0], node.range?.[1]);
+      const named = (['sglang', 'vllm'] as const).find((name) => image.text?.includes(name));
+      const engine = named ?? (source.includes('--kv-transfer-config') ? 'vllm' : null);
       // Its image or its script starts the engine, and may add to these flags.
       if (engine)
         shell.sightings.push({ ...readLaunch(words, { engine, start: 0 }, shell.environment, true), line: image.line });

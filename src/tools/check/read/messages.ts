@@ -7,7 +7,7 @@ interface Said {
   facts?: Facts;
   marks?: Marks;
   /** A start-up's first line, or SGLang's summary, which is trusted over the rest. */
-  kind?: 'banner' | 'arguments' | 'summary' | 'router';
+  kind?: 'banner' | 'arguments' | 'loading' | 'summary' | 'router';
   /** One rank's own copy of the pool. */
   allocated?: Facts['poolTokens'];
   /** vLLM's older versions count blocks, and do not log their size. */
@@ -95,11 +95,8 @@ const MESSAGES: [Engine, RegExp, Read][] = [
     (_, line) => ({ facts: { canary: { value: 'active', line, source: 'install_canary' } } }),
   ],
   // These say only that a node is there, which is enough to ask about it.
-  [
-    'sglang',
-    /Memory pool end|Load weight (?:begin|end)|(?:Prefill|Decode) batch[.,]|server_args=(?:S\w*)?$/,
-    () => ({}),
-  ],
+  ['sglang', /Load weight begin/, () => ({ kind: 'loading' })],
+  ['sglang', /Memory pool end|Load weight end|(?:Prefill|Decode) batch[.,]|server_args=(?:S\w*)?$/, () => ({})],
   ['sglang', /\bsglang(?:==|:? +|\t)(\d\S*)\s*$/, installed],
   ['sglang', /\bSGLang [Vv]ersion:? (\S+)\s*$/, installed],
   ['sglang', /\b(?:smg|sglang_router\w*|sgl_model_gateway)::|Starting router on /, () => ({ kind: 'router' })],

@@ -32,6 +32,8 @@ export class Shell {
   private readonly variables = new Map<string, string>();
   /** Launch commands that were put in a variable, and not yet seen to run. */
   private readonly stored = new Map<string, number>();
+  /** Variables that were set only in a branch, so that a default may still apply. */
+  private readonly maybeUnset = new Set<string>();
   private depth = 0;
 
   set(name: string, value: string, line: number, isConditional = false): void {
@@ -39,6 +41,8 @@ export class Shell {
     const isUnsettled = isConditional && known !== undefined && known !== value;
     const text = isUnsettled || value.length > MAX_VALUE_CHARACTERS ? UNKNOWN : value;
     this.variables.set(name, text);
+    if (!isConditional) this.maybeUnset.delete(name);
+    else if (known === undefined) this.maybeUnset.add(name);
     if (launches(value)) this.stored.set(name, line);
     if (isVariable(name)) Object.assign(this.environment, readArgument(name, text, line));
   }
@@ -102,12 +106,24 @@ export class Shell {
       }
       return;
     }
+    if (/\bpip3? +install\b/.test([name, ...command.args.map(({ text }) => text)].join(' ')))
+      this.install(command, lineAt);
     if (ONLY_MENTIONS.test(name)) return;
     const parts = [...assigned, ...(command.name ? [command.name] : []), ...command.args];
     this.run(
       parts.flatMap((part) => this.wordsOf(part, lineAt)),
       isCut,
     );
+  }
+
+  /** What is installed replaces what the image had. */
+  private install({ args }: Command, lineAt: LineAt): void {
+    for (const { text = '', line } of args.flatMap((part) => this.wordsOf(part, lineAt))) {
+      const [isEngine, version] = text.match(/^sglang(?:\[.*\])?(?:==(.*)|[<>~@ ].*)?$/) ?? [];
+      if (!isEngine) continue;
+      delete this.environment.version;
+      Object.assign(this.environment, readArgument('version', version, line, 'pip install'));
+    }
   }
 
   private wordsOf(part: ShellWord | Assignment, lineAt: LineAt): Word[] {
@@ -133,7 +149,8 @@ export class Shell {
     const keepsValue =
       isPlain && (!part.operation || /^:?[-=?]$/.test('operator' in part.operation ? part.operation.operator : ''));
     const name = part.type === 'SimpleExpansion' ? part.text.slice(1) : keepsValue ? part.parameter : '';
-    const value = this.variables.get(name) ?? UNKNOWN;
+    const mayDefault = isPlain && part.operation && this.maybeUnset.has(name);
+    const value = mayDefault ? UNKNOWN : (this.variables.get(name) ?? UNKNOWN);
     this.stored.delete(name);
     return isQuoted ? value : value.replace(/\s+/g, BREAK);
   }

@@ -12,6 +12,8 @@ interface StartUp extends Sighting, Pick<Message, 'stream' | 'numbers' | 'time' 
   /** It has logged its arguments, or was seen to be launched. */
   hasBeginning: boolean;
   rejections: Rejections;
+  /** The rank and the numbers on its first summary. */
+  summarised?: Pick<Message, 'rank' | 'numbers'>;
   /** A context that may be cut off, and what the node had before it. */
   lastContext?: { line: number; before: Facts['contextTokens'] };
 }
@@ -48,6 +50,7 @@ export class StartUps {
       node.hasBeginning || kind === 'summary' || engine === 'vllm' || node.source === 'log' ? 'log' : 'fragment';
     node.allocated = smaller(node.allocated, message.allocated);
     node.blocks = smaller(node.blocks, message.blocks);
+    if (kind === 'summary') node.summarised ??= structuredClone({ rank: message.rank, numbers: message.numbers });
     if (message.rejected) node.rejections.add(message, message.rejected);
   }
 
@@ -64,6 +67,8 @@ export class StartUps {
       const { limitTokens, ...settings } = settingsOf(node);
       const key = JSON.stringify([place, node.engine, Object.entries(settings).sort()]);
       const before = distinct.get(key);
+      // The latest process cannot answer for what an earlier one rejected.
+      if (before?.rejections.all.length) delete node.marks.seed;
       if (before)
         Object.assign(node, {
           facts: joinFacts(before.facts, node.facts),
@@ -112,7 +117,10 @@ export class StartUps {
       !latest.facts.poolTokens &&
       (previous.stage === 'command') === (latest.stage === 'command') &&
       previous.facts.role?.value !== latest.facts.role?.value;
-    const node = latest && !isAmbiguous ? latest : this.start(message.engine, message, 'running', environment);
+    const node =
+      latest && !isAmbiguous && !isAnothers(message, latest)
+        ? latest
+        : this.start(message.engine, message, 'running', environment);
     if (node.stage === 'command') node.stream = structuredClone(message.stream);
     node.stage = 'running';
     return node;
@@ -140,6 +148,15 @@ export class StartUps {
     this.all.push(node);
     return node;
   }
+}
+
+/** Whether a message is from a node that has lost its beginning, and not from this whole one. */
+function isAnothers({ kind, rank, numbers }: Message, { hasBeginning, summarised, ...node }: StartUp): boolean {
+  if (!hasBeginning || !summarised) return false;
+  // A number that lasted through a start-up is a task's, and not a line's or a rank's.
+  const isNumbered = /^\d{1,4}$/.test(node.numbers) && summarised.numbers === node.numbers;
+  const isOtherTask = isNumbered && /^\d{1,4}$/.test(numbers) && numbers !== node.numbers;
+  return isOtherTask || (kind === 'loading' && rank === summarised.rank);
 }
 
 function firm(facts: Facts): Facts {

@@ -13,6 +13,8 @@ export interface FileAccount {
   /** The unit of its times, and why, in words. */
   times: string;
   notes: string[];
+  /** How many rows the API said there are on all of its pages. */
+  rowsOnAllPages?: number;
   /** While there is one, finding no harm is no all-clear. */
   doubts: string[];
 }
@@ -23,10 +25,16 @@ const REMARKS = {
   emptyPrompt: ['prompt', 'of 0 tokens, which gateways log for a failed call, replayed as 1'],
   noOutput: ['row', 'with no output length, replayed with one token'],
   noPrompt: ['row', 'with no prompt length left out, and any could be over the limit'],
+  unmeasured: ['prompt', 'of 0 tokens, so not measured, and any could be over the limit'],
+  overTotal: [
+    'row',
+    'with a total above its prompt and output, which may mean cached tokens unless the prompt’s column is chosen',
+  ],
   strayRow: ['row', 'above the header left out, and any could be over the limit'],
 } as const;
 type Remark = keyof typeof REMARKS;
 const LEFT_OUT: readonly Remark[] = ['noPrompt', 'strayRow'];
+const DOUBTS: readonly Remark[] = [...LEFT_OUT, 'unmeasured', 'overTotal'];
 const LINES_NAMED = 3;
 
 /** Counts the lines that need a remark, and keeps the first few. */
@@ -43,9 +51,8 @@ export class Remarks {
     for (const [remark, { times, lines }] of this.made) {
       const [noun, fate] = REMARKS[remark];
       const where = `line${lines.size > 1 ? 's' : ''} ${[...lines].map(count).join(', ')}${times > LINES_NAMED ? ', …' : ''}`;
-      const isLeftOut = LEFT_OUT.includes(remark);
-      summary[isLeftOut ? 'doubts' : 'notes'].push(`${plural(times, noun)} ${fate} (${where}).`);
-      if (isLeftOut) summary.rowsLeftOut += times;
+      summary[DOUBTS.includes(remark) ? 'doubts' : 'notes'].push(`${plural(times, noun)} ${fate} (${where}).`);
+      if (LEFT_OUT.includes(remark)) summary.rowsLeftOut += times;
     }
     return summary;
   }

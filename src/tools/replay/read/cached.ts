@@ -4,7 +4,10 @@ import { quote } from '../../../base/format';
 import { type Choices, Question } from './choices';
 import { bare, type Column } from './columns';
 
-const KINDS = [/cache(d|read|hit).*tokens?(count)?$|(tokens|input).*cache(d|read)$|cacheread$/, /cache(write|creat)/];
+const KINDS = [
+  /cache(d|read|hit).*(tokens?(count)?|input|prompt)$|(tokens|input).*cache(d|read)$|cacheread$|cachetokens$|^cached$/,
+  /cache(write|creat)/,
+];
 const NOT_A_COUNT = /(un|non)cached|cost|price|rate|usd|time|control|audio|image/;
 const LIFETIME = /\d+[mh]/;
 
@@ -67,7 +70,7 @@ function infer({ prompt, cached, rows }: CachedRows): [NonNullable<Choices['cach
     return ['apart', 'as in Anthropic’s usage'];
   if (rows.every(({ restTokens }) => restTokens === 0)) return ['included', 'as the totals show'];
   const isOpenAis = (name: string): boolean =>
-    name.includes('details') || (promptName.includes('prompt') && /cached|cachehit/.test(name));
+    /tokens?details/.test(name) || (promptName.includes('prompt') && /(?<!input)(cached|cachehit)/.test(name));
   if (cachedNames.some(isOpenAis)) return ['included', 'as in OpenAI’s and SGLang’s usage'];
   throw new Question(
     ['cached'],

@@ -5,11 +5,12 @@ import { count, quote } from '../../../base/format';
 import { type FileAccount, Remarks } from './account';
 import { type CachedRows, cachedColumns, settleCached } from './cached';
 import { atLine, badLine, type Choices, FIELDS, type Field, Question } from './choices';
-import { bare, type Column, type Layout, layouts, type Source } from './columns';
+import { type Column, type Layout, layouts, type Source } from './columns';
 import { NOBODY } from './names';
 import { parseTokens } from './numbers';
 import { missingColumns, refuseUnknownPaths } from './refusals';
 import { type Row, textOf } from './row';
+import { isCount, isOtherSpan, refuseMisshapen, saysServed, withoutSecret } from './row-signs';
 import { rowsOf } from './rows';
 import { readTimes, type TimeColumn } from './times';
 
@@ -57,6 +58,9 @@ export function readFile(text: string, place: Place, choices: Choices) {
     },
     onOtherLine: (line) => reading.remarks.add('otherLine', line),
     onStrayRow: (line) => reading.remarks.add('strayRow', line),
+    onPage(rows) {
+      reading.rowsOnAllPages = rows;
+    },
     onCutOff: () => reading.doubts.push('Its list is never closed, so the file may have been cut off.'),
   });
   return reading.finish();
@@ -66,6 +70,7 @@ export function readFile(text: string, place: Place, choices: Choices) {
 class FileReading {
   readonly remarks = new Remarks();
   readonly doubts: string[] = [];
+  rowsOnAllPages: number | undefined;
   private readonly requests: TracedRequest[] = [];
   private readonly names = new Set<string>();
   private readonly offered = new Set<Field>();
@@ -75,6 +80,8 @@ class FileReading {
   private readonly times = new Map<string, TimeColumn & { requests: TracedRequest[] }>();
   /** One copy of each tenant's and worker's name. */
   private readonly shared = new Map<string, string>();
+  /** Requests with a prompt of 0 that were answered all the same. */
+  private readonly served = new Set<TracedRequest>();
   private firstUntimedLine: number | undefined;
 
   constructor(
@@ -107,6 +114,7 @@ class FileReading {
       maxTokens: output?.tokens ?? 0,
     };
     this.requests.push(request);
+    if (prompt.tokens === 0 && (request.maxTokens > 0 || saysServed(row))) this.served.add(request);
     this.noteCached(row, layout, request, prompt.source, cached);
     this.noteTime(row, layout, request);
   }
@@ -115,8 +123,12 @@ class FileReading {
     const { choices, requests, place } = this;
     this.refuseIncomplete();
     const settled = [...this.cached.values()].map((rows) => settleCached(rows, choices));
+    if (choices.cached === 'apart' && settled.length === 0)
+      this.doubts.push('No cached tokens were found to add. Choose the prompt’s columns, as a sum.');
+    const isAllEmpty = requests.every(({ promptTokens }) => promptTokens === 0);
     for (const request of requests) {
-      if (request.promptTokens === 0) this.remarks.add('emptyPrompt', request.line);
+      if (request.promptTokens === 0)
+        this.remarks.add(this.served.has(request) || isAllEmpty ? 'unmeasured' : 'emptyPrompt', request.line);
       // An empty prompt still has its start token, and every request samples once.
       request.promptTokens ||= 1;
       request.maxTokens ||= 1;
@@ -130,6 +142,7 @@ class FileReading {
       name: place.name,
       requests: requests.length,
       rowsLeftOut,
+      rowsOnAllPages: this.rowsOnAllPages,
       columns: Object.fromEntries([...this.used].map(([field, names]) => [field, [...names]])),
       times: choices.rate ? `${choices.rate} a second` : [...new Set(timed.map(({ reading }) => reading))].join('; '),
       notes: [...settled.flatMap((each) => ('note' in each ? each.note : [])), ...notes],
@@ -187,19 +200,20 @@ class FileReading {
     const filled = sources[field].filter((source) => textAt(source) !== '');
     const source = filled.find((each) => !NOBODY.has(textAt(each))) ?? filled[0];
     if (source) this.use(field, source);
-    return source ? textAt(source) : '';
+    const text = source ? textAt(source) : '';
+    return source?.name === 'api_key' ? withoutSecret(text) : text;
   }
 
   private noteCached(row: Row, { total }: Layout, request: TracedRequest, prompt: Source, all: Column[]): void {
-    if (all.length === 0) return;
-    // A column may be called `cache_write`, and hold a yes or a no.
     const columns = all.filter(
-      (column) => /^\d/.test(textOf(row, column)) && !prompt.columns.some(({ index }) => index === column.index),
+      (column) => isCount(textOf(row, column), column) && !prompt.columns.some(({ index }) => index === column.index),
     );
     const cachedTokens = this.tokensIn(row, columns, 'count of cached tokens');
-    if (!cachedTokens) return;
     const totalTokens = total && Number(textOf(row, total.columns[0] as Column));
     const restTokens = totalTokens ? totalTokens - request.promptTokens - request.maxTokens : undefined;
+    if (!cachedTokens && (restTokens ?? 0) > 0 && request.maxTokens > 0 && this.choices.columns?.prompt === undefined)
+      this.remarks.add('overTotal', row.line);
+    if (!cachedTokens) return;
     const key = [prompt, ...all].map(({ name }) => name).join('\n');
     const group = remembered(this.cached, key, (): CachedRows => ({ prompt: prompt.name, cached: [], rows: [] }));
     for (const { name } of columns) if (!group.cached.includes(name)) group.cached.push(name);
@@ -219,26 +233,4 @@ class FileReading {
     column.cells.push({ line: row.line, text: textOf(row, source.columns[0] as Column) });
     column.requests.push(request);
   }
-}
-
-function refuseMisshapen(row: Row, { sources, requestCount }: Layout): void {
-  const { line, cells, names } = row;
-  const isCut = ({ index }: Column): boolean => index >= cells.length;
-  const { time, prompt, output, tenant } = sources;
-  if (cells.length < names.length && [time, prompt, output, tenant].some(([best]) => best?.columns.some(isCut)))
-    throw badLine(line, `it has only ${cells.length} of the header’s ${names.length} cells.`);
-  const requests = requestCount ? Number(textOf(row, requestCount.columns[0] as Column)) : 0;
-  if (requests > 1)
-    throw badLine(line, `it adds up ${count(requests)} requests, which hides their lengths. Export one row for each.`);
-}
-
-/** A trace of spans also has those of HTTP calls, databases and tools. */
-function isOtherSpan(row: Row): boolean {
-  const filled = row.names.map((name, index) => ({ name, index })).filter((column) => textOf(row, column) !== '');
-  const operation = filled.find(({ name }) => name.endsWith('gen_ai.operation.name'));
-  if (operation) return /tool|agent|workflow/.test(textOf(row, operation));
-  return (
-    filled.some(({ name }) => bare(name).endsWith('spanid')) &&
-    !filled.some(({ name }) => /gen_ai|llm|model/i.test(name))
-  );
 }

@@ -6,6 +6,7 @@ import { LIST_NAMES } from './names';
 import { flatten, isAttributeList, isObject, type JsonObject, parsed, type Row, type RowListener } from './row';
 
 const MAX_DEPTH = 8;
+const ROWS_IN_ALL = /(^|\.)total(_?count|_?items)?$/i;
 
 type List = [key: string, items: unknown[]];
 
@@ -37,6 +38,11 @@ export function readJsonRows(text: string, layoutOf: LayoutOf, listener: RowList
     const resource = object.resource ?? inherited;
     const row = flatten(line, Object.entries(resource === undefined ? object : { ...object, resource }));
     const lists = new Set(listsOfRows(object, row, isLone).map(([key]) => key));
+    const total =
+      lists.size > 0 &&
+      row.names.some((name) => /page/i.test(name)) &&
+      row.cells[row.names.findIndex((name) => ROWS_IN_ALL.test(name))];
+    if (typeof total === 'number') listener.onPage?.(total);
     return { row: lists.size === 0 ? row : undefined, lists, resource };
   };
 

@@ -10,13 +10,13 @@ export const TIME_NAMES = words(`
 
 export const PROMPT_NAMES = words(`
   input_length ContextTokens num_prefill_tokens prompt_tokens input_tokens request_tokens
-  tokens_in tokens_prompt input_len prompt_len prompt_length num_prompt_tokens num_input_tokens
+  tokens_in native_tokens_prompt tokens_prompt input_len prompt_len prompt_length num_prompt_tokens num_input_tokens
   prompt_token_count input_token_count token_count.prompt
   usage.prompt_tokens usage.input_tokens gen_ai.usage.input_tokens gen_ai.usage.prompt_tokens llm.token_count.prompt`);
 
 export const OUTPUT_NAMES = words(`
   output_length GeneratedTokens num_decode_tokens completion_tokens output_tokens response_tokens
-  tokens_out tokens_completion output_len completion_len completion_length num_generation_tokens num_output_tokens
+  tokens_out native_tokens_completion tokens_completion output_len completion_len completion_length num_generation_tokens num_output_tokens
   candidates_token_count output_token_count token_count.completion
   usage.completion_tokens usage.output_tokens gen_ai.usage.output_tokens gen_ai.usage.completion_tokens
   llm.token_count.completion`);
@@ -34,7 +34,7 @@ export const PLAIN_TENANT_NAMES = words(`
 export const TENANT_NAMES = words(`
   tenant tenant_id tenant_name customer customer_id customer_name account account_id org org_id
   team_id user_api_key_team_id team team_name organization organization_id user_api_key_org_id workspace_id
-  user user_id user_api_key_user_id end_user end_user_id user_api_key_hash`);
+  user user_id user_api_key_user_id end_user end_user_id external_user request_user_id user_api_key_hash`);
 
 /** What gateways write where nobody was named. */
 export const NOBODY = new Set(['default_user_id', 'None', 'null']);

@@ -15,6 +15,8 @@ export interface RowListener {
   onOtherLine(line: number): void;
   /** Above the header, where its cells have no names. */
   onStrayRow(line: number): void;
+  /** These rows are a page of so many. */
+  onPage?(rows: number): void;
   onCutOff(): void;
 }
 

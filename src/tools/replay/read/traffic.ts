@@ -1,6 +1,8 @@
 // Any number of files as one trace.
 import { least } from 'd3';
+import { sum } from '../../../base/collections';
 import { InputError, inputError } from '../../../base/errors';
+import { count } from '../../../base/format';
 import { seededRandom } from '../../../base/random';
 import type { FileAccount } from './account';
 import { type Choices, INVENTED_TENANTS, Question } from './choices';
@@ -50,6 +52,7 @@ export async function readTraffic(sources: readonly TraceFile[], choices: Choice
     timed.push(...file.timed);
     files.push(file.account);
   }
+  doubtMissingPages(files);
   const { rate } = choices;
   if (rate) for (const [index, request] of requests.entries()) request.at = Math.round((index * 1000) / rate);
   else setTimes(timed, files);
@@ -60,6 +63,14 @@ export async function readTraffic(sources: readonly TraceFile[], choices: Choice
   for (const request of requests) request.tenant ||= NO_TENANT;
   const tenants = new Set(requests.map(({ tenant }) => tenant)).size;
   return { requests, tenants, tenantsInvented, isDated: timed.some(({ isDated }) => isDated), files };
+}
+
+function doubtMissingPages(files: readonly FileAccount[]): void {
+  const given = sum(files.map(({ requests, rowsLeftOut }) => requests + rowsLeftOut));
+  const page = files.find(({ rowsOnAllPages = 0 }) => rowsOnAllPages > given);
+  page?.doubts.push(
+    `It is a page of ${count(page.rowsOnAllPages ?? 0)} rows, and ${count(given)} were given. Add the other pages.`,
+  );
 }
 
 function noRequestsIn({ name, doubts, notes }: FileAccount): InputError {

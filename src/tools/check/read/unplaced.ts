@@ -1,0 +1,27 @@
+// A script or a manifest has more ways to set a variable than any reader follows. Missing the hold's could be a false pass.
+import { countLines } from '../../../base/json-objects';
+import { HOLD_VARIABLE, joinFacts } from '../facts';
+import { readArgument } from './arguments';
+import type { Found } from './found';
+
+const MENTION = new RegExp(`(?<!unset )\\b${HOLD_VARIABLE}\\b["']?[\\s,]*(?:(?:=|:|"?value"?:) *["']?(\\w*))?`, 'g');
+
+/** Keeps the lines where they are. Slurm's directives only look like comments. */
+export function withoutComments(text: string): string {
+  return text.replace(/(?<!\S)#(?!SBATCH).*/g, '');
+}
+
+/** What no node was seen to get may reach any. */
+export function readUnplacedHold(text: string, found: Found): void {
+  const placed = [found.shared, ...found.sightings.map(({ facts }) => facts)];
+  if (placed.some(({ deferredRelease }) => deferredRelease?.value === false)) return;
+  const isPlaced = placed.some((facts) => facts.deferredRelease ?? facts.deferredReleaseHidden);
+  const source = withoutComments(text);
+  for (const { 1: value, index } of source.matchAll(MENTION)) {
+    const { deferredRelease } = readArgument(HOLD_VARIABLE, value, 0);
+    if (deferredRelease ? deferredRelease.value : isPlaced) continue;
+    const facts = readArgument(HOLD_VARIABLE, value, 1 + countLines(source, 0, index));
+    found.shared = joinFacts(found.shared, facts);
+    if (deferredRelease) return;
+  }
+}
