@@ -8,6 +8,19 @@ import { assemblyScript } from './wasm/plugin.js';
 
 const LICENCES = 'third-party-licences.md';
 
+/** GPT-2's vocabulary comes as an array literal. As one string it gzips a tenth smaller, and parses sooner. */
+const vocabularyAsText: Plugin = {
+  name: 'vocabulary-as-text',
+  transform: {
+    filter: { id: /bpeRanks.r50k_base\.js$/ },
+    handler() {
+      const words = ranks.map((piece) => (typeof piece === 'string' && !piece.includes('\n') ? piece : ''));
+      const others = Object.fromEntries([...ranks.entries()].filter(([rank]) => !words[rank]));
+      return `export default Object.assign(${JSON.stringify(words.join('\n'))}.split('\\n'), ${JSON.stringify(others)});`;
+    },
+  },
+};
+
 const declarations: Plugin = {
   name: 'declarations',
   generateBundle() {
@@ -18,7 +31,7 @@ const declarations: Plugin = {
 /** Every dependency but Dawn is bundled, so the installed package needs nothing else. */
 const forNode: UserConfig = {
   publicDir: false,
-  plugins: [assemblyScript(), declarations],
+  plugins: [assemblyScript(), vocabularyAsText, declarations],
   ssr: { noExternal: true, external: ['webgpu'] },
   build: {
     target: 'node20',
@@ -39,19 +52,6 @@ const docsAsHtml: Plugin = {
       return scenario ? `<a href="#v=1&view=sandbox&scenario=${scenario}">${text}</a>` : text;
     };
     return `export default ${JSON.stringify(new Marked({ renderer: { link } }).parse(markdown))};`;
-  },
-};
-
-/** GPT-2's vocabulary comes as an array literal. As one string it gzips a tenth smaller, and parses sooner. */
-const vocabularyAsText: Plugin = {
-  name: 'vocabulary-as-text',
-  transform: {
-    filter: { id: /bpeRanks.r50k_base\.js$/ },
-    handler() {
-      const words = ranks.map((piece) => (typeof piece === 'string' && !piece.includes('\n') ? piece : ''));
-      const others = Object.fromEntries([...ranks.entries()].filter(([rank]) => !words[rank]));
-      return `export default Object.assign(${JSON.stringify(words.join('\n'))}.split('\\n'), ${JSON.stringify(others)});`;
-    },
   },
 };
 

@@ -12,7 +12,23 @@ const USUAL_PLACES = [
   ),
 ];
 
-export const QUIET_FLAGS = ['--disable-background-networking', '--disable-component-update', '--disable-quic'];
+/** This list replaces Playwright's own. */
+const FEATURES_OFF = [
+  // Even headless, each window draws its address bar's pop-ups, which costs as much as loading our page.
+  ['WebUIOmniboxPopup', 'WebUIOmniboxAimPopup'],
+  // These call out, or look round the network.
+  ['AimEnabled', 'MediaRouter', 'NetworkTimeServiceQuerying', 'OptimizationHints', 'PreconnectToSearch'],
+  // Playwright cannot follow a page with these on.
+  ['AvoidUnnecessaryBeforeUnloadCheckSync', 'DestroyProfileOnBrowserClose', 'HttpsUpgrades', 'PaintHolding'],
+  ['AvoidCorsURLLoaderRestartOnRedirect', 'SuppressFullscreenFromUnfocusedView', 'ThirdPartyStoragePartitioning'],
+].flat();
+
+export const QUIET_FLAGS = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-quic',
+  `--disable-features=${FEATURES_OFF}`,
+];
 /** Lets a machine with no GPU run WGSL on SwiftShader. */
 export const WEBGPU_FLAGS = [...QUIET_FLAGS, '--enable-unsafe-webgpu'];
 
