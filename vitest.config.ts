@@ -1,29 +1,28 @@
 import { availableParallelism } from 'node:os';
 import { playwright } from '@vitest/browser-playwright';
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestUserConfig, type UserWorkspaceConfig } from 'vitest/config';
 import { findBrowser, WEBGPU_FLAGS } from './test/support/browser.js';
 import { assemblyScript } from './wasm/plugin.js';
 
 const GPU_TESTS = 'test/**/*.gpu.test.ts';
 const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
+const MOCKING_TESTS = 'test/tools/explore/properties.test.ts';
+
+const inNode = (test: TestUserConfig): UserWorkspaceConfig => ({
+  publicDir: false,
+  plugins: [assemblyScript()],
+  // Output is coloured on a terminal, and wherever `CI` is set. Tests must read the same text everywhere.
+  test: { env: { NO_COLOR: '1' }, setupFiles: 'test/support/each-file.ts', ...timeouts, ...test },
+});
 
 export default defineConfig({
   test: {
     // The default leaves a core idle, which on two cores is half the machine.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
-      {
-        publicDir: false,
-        plugins: [assemblyScript()],
-        // Output is coloured on a terminal, and wherever `CI` is set. Tests must read the same text everywhere.
-        test: {
-          name: 'node',
-          include: ['test/**/*.test.ts'],
-          exclude: [GPU_TESTS],
-          env: { NO_COLOR: '1' },
-          ...timeouts,
-        },
-      },
+      // Loading the engine anew for each file would add a minute.
+      inNode({ name: 'node', include: ['test/**/*.test.ts'], exclude: [GPU_TESTS, MOCKING_TESTS], isolate: false }),
+      inNode({ name: 'mocks', include: [MOCKING_TESTS] }),
       {
         // Found by a scan at start-up, so that the browser does not reload in the middle of a test.
         optimizeDeps: { entries: [GPU_TESTS] },

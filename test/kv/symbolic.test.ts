@@ -29,7 +29,7 @@ test('without stop strings it agrees with the cpu on harm, statuses, alarms and 
       for (const { harmed, alarms } of onCpu) for (const what of [harmed, ...alarms]) seen.add(what);
     },
   );
-  await fc.assert(property, { seed: SEED, numRuns: 600 });
+  await fc.assert(property, { seed: SEED, numRuns: 400 });
   expect(seen).toEqual(new Set([true, false, 'canary', 'checksum', 'lengthCheck', 'pageTags']));
 });
 

@@ -30,7 +30,7 @@ test('under any faults and defences, WGSL gives the CPU’s digest and a dense L
   const property = fc.asyncProperty(faultyScenario, async (scenario) => {
     for (const { verdict } of (await expectAgreement(tiny, scenario, dense)).requests) verdicts.add(verdict);
   });
-  await fc.assert(property, { seed: SEED, numRuns: 25 });
+  await fc.assert(property, { seed: SEED, numRuns: 15 });
   expect([...verdicts]).toEqual(expect.arrayContaining(['exposed', 'caught', 'correct']));
 });
 

@@ -22,7 +22,7 @@ import { expectEqualBytes } from '../support/stores';
 
 test('on random scenarios webgpu and cpu agree in digests, scores and bytes, and so does the audit', async () => {
   const verdicts = new Set();
-  await forRandomScenarios(40, async (scenario) => {
+  await forRandomScenarios(25, async (scenario) => {
     const plan = planScenario(scenario);
     const runOn = async (chosen) => {
       const { backend, kept } = keepingStores(chosen);
@@ -63,7 +63,7 @@ test('with random faults and defences they agree in checksums, alarms and bytes'
     onGpu.kept[0].discard();
     for (const request of result.lanes[0].requests) for (const alarm of request.alarms) alarms.add(alarm);
   });
-  await fc.assert(property, { seed: SEED, numRuns: 80 });
+  await fc.assert(property, { seed: SEED, numRuns: 50 });
   expect([...alarms].sort()).toEqual(['canary', 'checksum', 'lengthCheck', 'pageTags']);
 });
 

@@ -3,12 +3,17 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { afterAll } from 'vitest';
 
 export const BUILT = resolve('dist/cli/kvlab.js');
 
-export const scratch = mkdtempSync(join(tmpdir(), 'kvlab-'));
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+export let scratch;
+
+/** Returns what removes it. */
+export function newScratch() {
+  const folder = mkdtempSync(join(tmpdir(), 'kvlab-'));
+  scratch = folder;
+  return () => rmSync(folder, { recursive: true, force: true });
+}
 
 export function saved(name, contents) {
   writeFileSync(join(scratch, name), typeof contents === 'string' ? contents : JSON.stringify(contents));

@@ -1,9 +1,11 @@
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { readCompletion } from '../../../src/tools/probe/completion';
 import { REQUEST_BUDGET } from '../../../src/tools/probe/http';
 import { probe } from '../../../src/tools/probe/probe';
 import answers from '../../cases/sglang-answers.json';
-import { standIn } from './stand-in';
+import { closeStandIns, standIn } from './stand-in';
+
+afterAll(closeStandIns);
 
 /** Told the sizes as flags give them, unless `options` says otherwise. */
 async function probeOf(settings, options = {}) {

@@ -4,7 +4,9 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { checkTarget } from '../../../src/tools/probe/target';
 import { kvlab, saved, scratch, serveLanes } from '../../support/command';
 import { builtIn } from '../../support/scenarios';
-import { standIn } from './stand-in';
+import { closeStandIns, standIn } from './stand-in';
+
+afterAll(closeStandIns);
 
 const KEYS = { KVLAB_KEY_A: 'key-of-a', KVLAB_KEY_B: 'key-of-b' };
 async function probe(url, ...flags) {

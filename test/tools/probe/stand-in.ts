@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll } from 'vitest';
 
 const STRANGERS_TEXT = 'private words of a stranger';
 
@@ -25,9 +24,9 @@ const USUAL = {
 };
 
 const servers = [];
-afterAll(() => {
-  for (const server of servers) server.close().closeAllConnections();
-});
+export function closeStandIns() {
+  for (const server of servers.splice(0)) server.close().closeAllConnections();
+}
 
 export async function standIn(changes = {}) {
   const settings = { ...USUAL, ...changes };

@@ -110,7 +110,7 @@ export function ChallengePage({
           <button type="submit" class="primary">
             Check
           </button>
-          {challenge.hints.length > 0 && !solved && (
+          {challenge.hints.length > 0 && (
             <button
               type="button"
               aria-disabled={hintsLeft === 0}
@@ -134,7 +134,7 @@ export function ChallengePage({
           {(problem ?? refusal) && (
             <p class="notice bad">{refusal ? `${solved ? 'Not this one' : 'Not yet'}. ${refusal}` : problem}</p>
           )}
-          {solved ? (
+          {solved && (
             <div class="notice debrief">
               <b class="good">✓ Solved{refusal && ' earlier'}</b>
               <Copyable text={flagOf(workshop, challenge)} label="Copy flag" />
@@ -143,13 +143,12 @@ export function ChallengePage({
                 {next ? 'Next challenge' : 'Get your completion code'}
               </button>
             </div>
-          ) : (
-            challenge.hints.slice(0, hints).map((hint, at) => (
-              <p key={hint} class="hint">
-                <b>Hint {at + 1}.</b> {fillText(hint, variables)}
-              </p>
-            ))
           )}
+          {challenge.hints.slice(0, hints).map((hint, at) => (
+            <p key={hint} class="hint">
+              <b>Hint {at + 1}.</b> {fillText(hint, variables)}
+            </p>
+          ))}
         </div>
       </form>
       <ChallengeStage
