@@ -24,7 +24,7 @@ test('under any faults and defences, each token is what a dense Llama gives over
       for (const alarm of request.alarms) alarms.add(alarm);
     }
   });
-  await fc.assert(property, { seed: SEED, numRuns: 50 });
+  await fc.assert(property, { seed: SEED, numRuns: 100 });
   expect([...verdicts]).toEqual(expect.arrayContaining(['exposed', 'garbled', 'caught', 'aborted', 'correct']));
   expect([...alarms].sort()).toEqual(['canary', 'checksum', 'lengthCheck', 'pageTags']);
 });

@@ -6,7 +6,7 @@ import { join, resolve } from 'node:path';
 
 export const BUILT = resolve('dist/cli/kvlab.js');
 
-export let scratch;
+export let scratch = '';
 
 /** Returns what removes it. */
 export function newScratch() {
