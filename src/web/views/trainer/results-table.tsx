@@ -7,6 +7,7 @@ export function ResultsTable({ learners, pack: { challenges } }: { learners: Lea
   const core = challenges.filter((challenge) => challenge.core).length;
   return (
     <>
+      <small class="scroll-cue">Scroll sideways for every challenge →</small>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
       <section class="score-frame" tabIndex={0} aria-label="Who solved what">
         <table class="scores">

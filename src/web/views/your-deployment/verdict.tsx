@@ -60,7 +60,7 @@ function Findings({ groups, nodes }: { groups: FindingGroup[]; nodes: Node[] }):
               <bdi>{where}</bdi>
             </small>
             <p>
-              {message}
+              {message}{' '}
               {scenarios.map((name) => (
                 <a key={name} href={`#v=1&view=sandbox&scenario=${name}`}>
                   {scenarios.length > 1 ? name : 'See it happen'}
