@@ -104,12 +104,8 @@ export interface EngineConfig extends Deployment {
 export type BackendName = 'webgpu' | 'cpu' | 'symbolic';
 
 /** Pools round down to whole pages. */
-function poolPages(sizes: PoolSizes, role: Role): number {
-  return Math.floor(sizes[`${role}PoolTokens`] / sizes.pageTokens);
-}
-
 export function poolTokens(deployment: PoolSizes, role: Role): number {
-  return poolPages(deployment, role) * deployment.pageTokens;
+  return Math.floor(deployment[`${role}PoolTokens`] / deployment.pageTokens) * deployment.pageTokens;
 }
 
 /** SGLang keeps one token back from a request's whole length, and five more from its prompt. */

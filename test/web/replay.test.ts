@@ -4,15 +4,8 @@ import { fleetOf } from '../../src/tools/replay/fleet';
 import { deploymentIn, NO_SETUP, sizesShown, withSizes } from '../../src/web/views/your-deployment/replay-setup';
 import { layoutFaults } from '../support/layout.js';
 import { SECRET } from '../support/logs';
-import { accessibilityViolations, button, download, shows, usePage } from '../support/page';
+import { accessibilityViolations, button, download, drop, shows, usePage } from '../support/page';
 import { mixedFleet } from '../support/traces';
-
-const drop = (page, files) =>
-  page.evaluate((files) => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
-    dispatchEvent(new DragEvent('drop', { dataTransfer }));
-  }, files);
 
 test('the whole fleet is replayed, and typing starts from the pool at risk', () => {
   const fleet = fleetOf(mixedFleet());

@@ -7,6 +7,7 @@ import {
   accessibilityViolations,
   button,
   download,
+  drop,
   eventually,
   field,
   follow,
@@ -57,12 +58,7 @@ describe('from the one file, offline, with no WebGPU', () => {
 
     await button(trainer, 'Results').click();
     await trainer.getByLabel('Paste names').fill(`team one, ${code}\n${secondCode} Siobhan O'Neil\nCopycat ${code}`);
-    const dataTransfer = await trainer.evaluateHandle((text) => {
-      const dropped = new DataTransfer();
-      dropped.items.add(new File([text], 'third.json'));
-      return dropped;
-    }, progress);
-    await trainer.dispatchEvent('main', 'drop', { dataTransfer });
+    await drop(trainer, { 'third.json': progress });
     await shows(trainer.locator('.sheet'), '3 learners, and 1 not counted');
     await shows(trainer.locator('.not-counted'), 'Copycat');
     expect(await trainer.locator('.scores tbody b').allTextContents()).toEqual(['1', '1', '12']);

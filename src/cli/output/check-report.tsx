@@ -5,9 +5,9 @@ import { didHarm } from '../../audit/report';
 import type { RunResult } from '../../audit/results';
 import { count, listNames, plural } from '../../base/format';
 import { printable } from '../../base/printable';
-import type { Assessment, Finding } from '../../tools/check/assessment';
-import { actionsOf, groupFindings, groupNodes, type NodeGroup, suspectNodes } from '../../tools/check/groups';
-import { fileLabel, nameOf } from '../../tools/check/node';
+import { type Assessment, type Finding, suspectNodes } from '../../tools/check/assessment';
+import { actionsOf, groupFindings, groupNodes, type NodeGroup } from '../../tools/check/groups';
+import { nameOf, namesOf } from '../../tools/check/node';
 import { describeEngine, factRows, notAssessed, RESULT_HEADLINES, summarise } from '../../tools/check/wording';
 import { renderSheet } from './sheet';
 
@@ -142,7 +142,7 @@ function Findings({
 function Evidence({ group: { title, nodes } }: { group: NodeGroup }): JSX.Element {
   const [first] = nodes;
   const rows = factRows(first);
-  const files = nodes.flatMap((node) => [nameOf(node), ...node.files.slice(1).map(fileLabel)]);
+  const files = nodes.flatMap(namesOf);
   return (
     <div class="evidence">
       <h3>{title}</h3>

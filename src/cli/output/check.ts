@@ -1,17 +1,10 @@
 import colours from 'picocolors';
 import { count, listNames } from '../../base/format';
 import { printable } from '../../base/printable';
-import type { Assessment } from '../../tools/check/assessment';
+import { type Assessment, suspectNodes } from '../../tools/check/assessment';
 import type { Settings } from '../../tools/check/facts';
-import {
-  type Action,
-  actionsOf,
-  groupFindings,
-  groupNodes,
-  type NodeGroup,
-  suspectNodes,
-} from '../../tools/check/groups';
-import { fileLabel, type Node, nameOf } from '../../tools/check/node';
+import { type Action, actionsOf, groupFindings, groupNodes, type NodeGroup } from '../../tools/check/groups';
+import { type Node, nameOf, namesOf } from '../../tools/check/node';
 import {
   describeEngine,
   factRows,
@@ -110,7 +103,7 @@ function formatGroup({ title, nodes }: NodeGroup, width: number): string {
     value ?? colours.yellow('unknown'),
     colours.dim(printable(source)),
   ]);
-  const names = nodes.length > 1 ? nodes.map(nameOf) : [nameOf(first), ...first.files.slice(1).map(fileLabel)];
+  const names = nodes.length > 1 ? nodes.map(nameOf) : namesOf(first);
   const from = `${describeEngine(first)}, from ${printable(listNames([...new Set(names)], 8))}${nodes.length > 1 ? '. Lines are the first one’s.' : ''}`;
   return [hanging(`${colours.bold(title)}: `, from, width), ...table(rows)].join('\n');
 }

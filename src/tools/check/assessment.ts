@@ -1,3 +1,4 @@
+import { required } from '../../base/required';
 import type { Settings } from './facts';
 import type { Node, Survey } from './node';
 
@@ -69,3 +70,8 @@ export interface Assessment extends Survey {
 export type Found = Pick<Finding, 'id' | 'level' | 'message'> & Partial<Finding>;
 
 export type Rule = (node: Node, survey: Survey) => Iterable<Found>;
+
+/** The nodes whose rejected requests may have been given others' text. */
+export function suspectNodes({ findings, nodes }: Assessment): Node[] {
+  return findings.filter(({ id }) => id === 'rejected-requests').map(({ node }) => required(nodes[node], 'node'));
+}

@@ -61,8 +61,3 @@ export function actionsOf({ findings }: Assessment): Action[] {
         REMEDY_KINDS.indexOf(a.kind) - REMEDY_KINDS.indexOf(b.kind),
     );
 }
-
-/** The nodes whose rejected requests may have been given others' text. */
-export function suspectNodes({ findings, nodes }: Assessment): Node[] {
-  return findings.filter(({ id }) => id === 'rejected-requests').map(({ node }) => required(nodes[node], 'node'));
-}

@@ -50,6 +50,11 @@ export function nameOf({ files: [file], part }: Node): string {
   return part === null ? fileLabel(file) : `${fileLabel(file)} (${part})`;
 }
 
+/** Its name, and then its other files. */
+export function namesOf(node: Node): string[] {
+  return [nameOf(node), ...node.files.slice(1).map(fileLabel)];
+}
+
 export const roleOf = (node: Node): Settings['role'] | undefined => node.facts.role?.value;
 
 /** An SGLang node that is, or may be, one side of a handoff. */

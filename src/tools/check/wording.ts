@@ -1,6 +1,6 @@
 // How the terminal, the report and the page all put an assessment into words.
 import { capitalise, count, listNames, plural } from '../../base/format';
-import type { Assessment, Finding } from './assessment';
+import { type Assessment, type Finding, suspectNodes } from './assessment';
 import { type Engine, type Fact, type Settings, UNASSESSED } from './facts';
 import { fileLabel, handsOver, type Node, rejectionOf, roleOf } from './node';
 
@@ -107,7 +107,8 @@ export const RESULT_HEADLINES: Record<Assessment['result'], string> = {
 
 export const LEVEL_NAMES: Record<Finding['level'], string> = { risk: 'Risk', unknown: 'Unknown', note: 'Note' };
 
-export function summarise({ result, findings, nodes }: Assessment): string {
+export function summarise(assessment: Assessment): string {
+  const { result, findings, nodes } = assessment;
   if (result === 'unknown') return 'Something that decides it is missing or unclear. Unknown is not safe.';
   if (nodes.every((node) => node.engine === 'simulated'))
     return result === 'ok' ? 'Every pool holds the context.' : 'A pool is smaller than the context.';
@@ -115,9 +116,7 @@ export function summarise({ result, findings, nodes }: Assessment): string {
     const isNarrowed = findings.some(({ scenarios }) => scenarios.includes('false-drain'));
     return `${isNarrowed ? 'One narrow late write stays open in this release: see the notes. ' : ''}This reads settings for known failures. It does not test what the deployment does.`;
   }
-  const past = findings
-    .filter(({ id }) => id === 'rejected-requests')
-    .flatMap(({ node }) => nodes[node]?.rejected ?? []);
+  const past = suspectNodes(assessment).flatMap(({ rejected }) => rejected ?? []);
   if (findings.some(({ id, level }) => level === 'risk' && id !== 'capacity'))
     return `One tenant’s text may reach another${past.length > 0 ? `, and the logs name ${plural(past.length, 'request')} where it may have` : ''}.`;
   const unsettled = findings.some(({ level }) => level === 'unknown');

@@ -1,5 +1,4 @@
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { sha256Hex } from '../../base/hash';
 
 /** Read from a slide and typed by thirty people, so letter case, spaces and dashes do not count. */
 export function plainForm(text: string): string {
@@ -10,7 +9,7 @@ export function plainForm(text: string): string {
 }
 
 export function hashOf(parts: unknown[]): string {
-  return bytesToHex(sha256(utf8ToBytes(JSON.stringify(parts))));
+  return sha256Hex(JSON.stringify(parts));
 }
 
 export function seedOf(classCode: string, variable: string): number {

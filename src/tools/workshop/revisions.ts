@@ -22,7 +22,8 @@ const WORDING = [
 /** Null gives the standard set. A copy of it counts as standard only while it judges as the original does. */
 export function readChallengeSet(file: unknown): ChallengeSet {
   const original = checkAgainst(packSchema, standard);
-  const pack = file === null ? original : checkAgainst(packSchema, file);
+  if (file === null) return { pack: original, revisions: null, standardIds: original.challenges.map(({ id }) => id) };
+  const pack = checkAgainst(packSchema, file);
   const [revisions, originals] = [revisionsOf(pack), pack.id === original.id ? revisionsOf(original) : []];
   return {
     pack,

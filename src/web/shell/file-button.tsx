@@ -12,17 +12,24 @@ interface FileButtonProps<T> {
 }
 
 export function FileButton<T>({ label, read, onRead, onRefused }: FileButtonProps<T>): JSX.Element {
-  const picker = useRef<HTMLInputElement>(null);
-  const open = async (input: HTMLInputElement): Promise<void> => {
-    const file = input.files?.[0];
+  const open = async ([file]: File[]): Promise<void> => {
     if (!file) return;
-    // One byte past the limit is enough for the worker to refuse it.
-    const answer = await read(new Uint8Array(await file.slice(0, LIMITS.fileBytes + 1).arrayBuffer()));
-    // Lets the same file be chosen again once it is mended.
-    input.value = '';
+    const answer = await read(await bytesToLimit(file));
     if ('value' in answer) onRead(answer.value);
     else onRefused([`${file.name} was not opened.`, ...answer.problems.map(describeProblem)]);
   };
+  return <FilePicker label={label} accept=".json,application/json" onFiles={open} />;
+}
+
+interface FilePickerProps {
+  label: string;
+  accept?: string;
+  multiple?: boolean;
+  onFiles(files: File[]): void;
+}
+
+export function FilePicker({ label, accept, multiple, onFiles }: FilePickerProps): JSX.Element {
+  const picker = useRef<HTMLInputElement>(null);
   return (
     <>
       <button type="button" onClick={() => picker.current?.click()}>
@@ -31,12 +38,22 @@ export function FileButton<T>({ label, read, onRead, onRefused }: FileButtonProp
       <input
         ref={picker}
         type="file"
-        accept=".json,application/json"
+        accept={accept}
+        multiple={multiple}
         hidden
-        onChange={(event) => open(event.currentTarget)}
+        onChange={({ currentTarget: input }) => {
+          if (input.files?.length) onFiles([...input.files]);
+          // Lets the same file be chosen again once it is mended.
+          input.value = '';
+        }}
       />
     </>
   );
+}
+
+/** One byte past the limit is enough for the worker to refuse it. */
+export async function bytesToLimit(file: File): Promise<Uint8Array> {
+  return new Uint8Array(await file.slice(0, LIMITS.fileBytes + 1).arrayBuffer());
 }
 
 export function Refusal({ lines }: { lines: string[] }): JSX.Element | null {

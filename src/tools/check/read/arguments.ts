@@ -1,6 +1,5 @@
 // The engines' settings by name, however they are written. Only the names listed here are ever read.
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { sha256Hex } from '../../../base/hash';
 import { parseWhole } from '../../../base/numbers';
 import { type Facts, HOLD_VARIABLE, type Marks, parseTokens, type Settings } from '../facts';
 import { parseVersion } from '../releases';
@@ -109,7 +108,7 @@ export function readArguments(all: Iterable<Argument>): { facts: Facts; marks: M
   const [facts, marks]: [Facts, Marks] = [{}, {}];
   for (const { name, text, line, source = name } of all) {
     const mark = MARKS.get(name);
-    if (mark && text && isSet(text)) marks[mark] = bytesToHex(sha256(utf8ToBytes(text)));
+    if (mark && text && isSet(text)) marks[mark] = sha256Hex(text);
     const [setting, parse] = OPTIONS.get(name) ?? VARIABLES.get(name) ?? REPORTS.get(name) ?? [];
     if (!setting || !parse) continue;
     const value = text === undefined ? undefined : parse(text.trim());

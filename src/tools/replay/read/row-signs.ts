@@ -1,7 +1,7 @@
 // What a row's other cells say about it.
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+
 import { count } from '../../../base/format';
+import { sha256Hex } from '../../../base/hash';
 import { badLine } from './choices';
 import { bare, type Column, type Layout } from './columns';
 import { type Row, textOf } from './row';
@@ -20,7 +20,7 @@ export function isCount(text: string, { name }: Column): boolean {
 
 /** LiteLLM logs a hash of the key, unless it was set up not to. */
 export function withoutSecret(key: string): string {
-  return /^[\da-f]{64}$/.test(key) ? key : `key-${bytesToHex(sha256(utf8ToBytes(key))).slice(0, 12)}`;
+  return /^[\da-f]{64}$/.test(key) ? key : `key-${sha256Hex(key).slice(0, 12)}`;
 }
 
 export function refuseMisshapen(row: Row, { sources, requestCount }: Layout): void {

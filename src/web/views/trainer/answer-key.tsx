@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { flagOf } from '../../../tools/workshop/attempts';
-import { defencesOf } from '../../../tools/workshop/entries';
+import { defencesOf, type Workshop } from '../../../tools/workshop/entries';
 import type { Challenge, Entries, Input } from '../../../tools/workshop/schema';
 import type { Solution } from '../../../tools/workshop/solve';
 import { fillText } from '../../../tools/workshop/template';
@@ -9,12 +9,12 @@ import { useAnswer } from '../../shell/hooks/use-answer';
 import { lab } from '../../worker/client';
 import { Heading, NotReady, type SheetProps } from './sheet-parts';
 
-export function useSolutions({ workshop }: Pick<SheetProps, 'workshop'>): (Solution | null)[] | Error | undefined {
+export function useSolutions(workshop: Workshop): (Solution | null)[] | Error | undefined {
   return useAnswer(`key ${JSON.stringify(workshop)}`, () => lab.answerKey(workshop));
 }
 
 export function AnswerKey({ workshop, classCode }: SheetProps): JSX.Element {
-  const solutions = useSolutions({ workshop });
+  const solutions = useSolutions(workshop);
   if (!Array.isArray(solutions)) return <NotReady failure={solutions} />;
   const { pack, variables } = workshop;
   return (

@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import { plural } from '../../../base/format';
 import type { Unread } from '../../../tools/workshop/results/read';
 import { download, fileName } from '../../shell/download';
-import { Refusal } from '../../shell/file-button';
+import { FilePicker, Refusal } from '../../shell/file-button';
 import { ResultsTable } from './results-table';
 import { NotReady, type SheetProps } from './sheet-parts';
 import { type HandIns, useHandIns } from './use-hand-ins';
@@ -43,7 +43,6 @@ export function Results({ workshop, classCode }: SheetProps): JSX.Element {
 }
 
 function Inbox({ handIns: { pasted, files, refusals, paste, add, clear } }: { handIns: HandIns }): JSX.Element {
-  const picker = useRef<HTMLInputElement>(null);
   // Anywhere on the page, or a drop that missed the box would open the file in place of the results.
   useEffect(() => {
     const onDrag = (event: DragEvent): void => {
@@ -68,9 +67,7 @@ function Inbox({ handIns: { pasted, files, refusals, paste, add, clear } }: { ha
         />
       </label>
       <p class="row">
-        <button type="button" onClick={() => picker.current?.click()}>
-          Add files…
-        </button>
+        <FilePicker label="Add files…" multiple onFiles={add} />
         <button type="button" disabled={pasted === '' && files.length + refusals.length === 0} onClick={clear}>
           Clear
         </button>
@@ -78,16 +75,6 @@ function Inbox({ handIns: { pasted, files, refusals, paste, add, clear } }: { ha
           {files.length > 0 && `${plural(files.length, 'file')} added. `}A reload forgets these, so save the CSV.
         </small>
       </p>
-      <input
-        ref={picker}
-        type="file"
-        multiple
-        hidden
-        onChange={async ({ currentTarget: input }) => {
-          await add([...(input.files ?? [])]);
-          input.value = '';
-        }}
-      />
     </div>
   );
 }

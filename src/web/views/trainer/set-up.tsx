@@ -88,7 +88,7 @@ export function SetUp({ workshop, classCode }: SheetProps): JSX.Element {
 
 /** A trainer's own file may hold a challenge that nobody can solve. */
 function Unsolved({ workshop }: Pick<SheetProps, 'workshop'>): JSX.Element | null {
-  const solutions = useSolutions({ workshop });
+  const solutions = useSolutions(workshop);
   if (!solutions) return <p class="quiet">Checking that each challenge can be solved…</p>;
   if (solutions instanceof Error) return <p class="notice warn">The challenges were not tried: {solutions.message}</p>;
   const unsolved = solutions.flatMap((solution, index) => (solution ? [] : String(index + 1)));

@@ -1,8 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
-import { LIMITS } from '../../../scenario/limits';
 import type { Workshop } from '../../../tools/workshop/entries';
 import type { Source } from '../../../tools/workshop/results/read';
 import type { ClassResults } from '../../../tools/workshop/results/table';
+import { bytesToLimit } from '../../shell/file-button';
 import { useRemembered } from '../../shell/hooks/use-remembered';
 import { lab } from '../../worker/client';
 
@@ -54,8 +54,7 @@ export function useHandIns(workshop: Workshop): HandIns {
 
 async function sourceOf(file: File): Promise<Source | string> {
   try {
-    // One byte past the limit is enough for the reader to refuse it.
-    return { name: file.name, bytes: new Uint8Array(await file.slice(0, LIMITS.fileBytes + 1).arrayBuffer()) };
+    return { name: file.name, bytes: await bytesToLimit(file) };
   } catch {
     return `${file.name} could not be opened. If it is a folder, drop the files that are in it.`;
   }

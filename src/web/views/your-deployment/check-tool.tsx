@@ -62,7 +62,7 @@ export function CheckTool({ known, navigation }: { known: KnownNodes; navigation
         Give it each node’s SGLang or vLLM log, <code>/server_info</code> or <code>/metrics</code>, or your manifests.
         Files are read in this browser. Only what is shown here is kept, and only until you reload.
       </p>
-      <DropZone label="Paste a log here, or drop files anywhere" multiple onFiles={read}>
+      <DropZone label="Paste a log here, or drop files anywhere" onFiles={read}>
         {found.nodes.length === 0 ? (
           <button type="button" onClick={() => read(exampleLogs(), true)}>
             Try an invented example

@@ -1,17 +1,16 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { FilePicker } from '../../shell/file-button';
 
 interface DropZoneProps {
   label: string;
-  multiple?: boolean;
   onFiles(files: File[]): void;
   /** More buttons. */
   children: ComponentChildren;
 }
 
 /** A paste is read at once and never shown, as it may hold keys and the screen may be shared. */
-export function DropZone({ label, multiple, onFiles, children }: DropZoneProps): JSX.Element {
-  const picker = useRef<HTMLInputElement>(null);
+export function DropZone({ label, onFiles, children }: DropZoneProps): JSX.Element {
   const pastes = useRef(0);
   const [typed, setTyped] = useState('');
   const [over, setOver] = useState(false);
@@ -69,21 +68,9 @@ export function DropZone({ label, multiple, onFiles, children }: DropZoneProps):
             Read it
           </button>
         )}
-        <button type="button" onClick={() => picker.current?.click()}>
-          {multiple ? 'Choose files…' : 'Choose a file…'}
-        </button>
+        <FilePicker label="Choose files…" multiple onFiles={onFiles} />
         {children}
       </div>
-      <input
-        ref={picker}
-        type="file"
-        multiple={multiple}
-        hidden
-        onChange={({ currentTarget }) => {
-          take(currentTarget.files);
-          currentTarget.value = '';
-        }}
-      />
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useId, useState } from 'preact/hooks';
 import { BACKENDS, NODE_ROLES, PATCHES, parseTokens, type Settings, settingsOf } from '../../../tools/check/facts';
-import { fileLabel, type Node, nameOf } from '../../../tools/check/node';
+import { type Node, nameOf, namesOf } from '../../../tools/check/node';
 import { parseVersion } from '../../../tools/check/releases';
 import { describeEngine, type FactRow, factRows, wordFor } from '../../../tools/check/wording';
 
@@ -25,7 +25,7 @@ interface CardProps {
   /** The first, before the user added anything. */
   read: Node;
   onTell(settings: Partial<Settings>): void;
-  onRemove(nodes: Node[]): void;
+  onRemove(node: Node): void;
 }
 
 export function NodeCard({ title, nodes, read, onTell, onRemove }: CardProps): JSX.Element {
@@ -42,8 +42,8 @@ export function NodeCard({ title, nodes, read, onTell, onRemove }: CardProps): J
       <ul>
         {nodes.map((each) => (
           <li key={nameOf(each)}>
-            <bdi>{[nameOf(each), ...each.files.slice(1).map(fileLabel)].join(', ')}</bdi>
-            <button type="button" aria-label={`Remove ${nameOf(each)}`} onClick={() => onRemove([each])}>
+            <bdi>{namesOf(each).join(', ')}</bdi>
+            <button type="button" aria-label={`Remove ${nameOf(each)}`} onClick={() => onRemove(each)}>
               Remove
             </button>
           </li>

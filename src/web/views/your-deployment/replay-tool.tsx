@@ -52,7 +52,6 @@ export function ReplayTool({ fleet: scenario }: { fleet: ScenarioFile | null }):
       </p>
       <DropZone
         label="Paste a trace here, or drop its files anywhere"
-        multiple
         onFiles={(files) => run(withFiles(setup, files))}
       >
         <button type="button" onClick={() => run(withExample(setup))}>

@@ -1,9 +1,10 @@
 // The files of a trace, their first rows, and how to read them.
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { printable } from '../../../base/printable';
 import type { Choices } from '../../../tools/replay/read/choices';
 import type { Preview } from '../../../tools/replay/read/preview';
+import { FilePicker } from '../../shell/file-button';
 import { lab, startJob } from '../../worker/client';
 import { ReplayChoices } from './replay-choices';
 import { type Setup, withMoreFiles, withoutFile } from './replay-setup';
@@ -16,7 +17,6 @@ interface Props {
 
 export function ReplayTrace({ setup, asked, onChange }: Props): JSX.Element {
   const { files, choices, example } = setup;
-  const picker = useRef<HTMLInputElement>(null);
   const [picked, pick] = useState<File>();
   const shown = picked && files.includes(picked) ? picked : files[0];
   const preview = usePreview(shown, choices);
@@ -41,20 +41,8 @@ export function ReplayTrace({ setup, asked, onChange }: Props): JSX.Element {
           </span>
         ))}
         {!example && (
-          <button type="button" onClick={() => picker.current?.click()}>
-            Add to this trace…
-          </button>
+          <FilePicker label="Add to this trace…" multiple onFiles={(more) => onChange(withMoreFiles(setup, more))} />
         )}
-        <input
-          ref={picker}
-          type="file"
-          multiple
-          hidden
-          onChange={({ currentTarget }) => {
-            onChange(withMoreFiles(setup, [...(currentTarget.files ?? [])]));
-            currentTarget.value = '';
-          }}
-        />
       </div>
       <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary>First rows, and how to read them</summary>

@@ -1,3 +1,4 @@
+import { useMemo } from 'preact/hooks';
 import type { Reading, Settings, Sighting } from '../../../tools/check/facts';
 import { type Node, type Survey, supply } from '../../../tools/check/node';
 import { survey } from '../../../tools/check/survey';
@@ -12,7 +13,7 @@ export interface KnownNodes {
   /** The invented example never stays beside real files. */
   add(readings: Reading[], isExample: boolean): void;
   tell(nodes: readonly Node[], settings: Partial<Settings>): void;
-  remove(nodes: readonly Node[]): void;
+  remove(node: Node): void;
   clear(): void;
 }
 
@@ -28,11 +29,10 @@ const NOTHING: State = { readings: [], told: new Map(), isExample: false };
 /** Holds the settings that were read, and never the text that they came from. */
 export function useNodes(): KnownNodes {
   const [{ readings, told, isExample }, change] = useRemembered('nodes', NOTHING);
-  const read = survey(readings);
+  const read = useMemo(() => survey(readings), [readings]);
   const nodes = read.nodes.map((node) =>
     supply(node, Object.assign({}, ...node.sightings.map((each) => told.get(each)))),
   );
-  const sightingsOf = (some: readonly Node[]): Sighting[] => some.flatMap(({ sightings }) => sightings);
   return {
     found: { ...read, nodes },
     isExample,
@@ -47,15 +47,16 @@ export function useNodes(): KnownNodes {
       }),
     tell: (some, settings) =>
       change((before) => {
-        const changed = sightingsOf(some).map((each) => [each, { ...before.told.get(each), ...settings }] as const);
+        const changed = some
+          .flatMap(({ sightings }) => sightings)
+          .map((each) => [each, { ...before.told.get(each), ...settings }] as const);
         return { ...before, told: new Map([...before.told, ...changed]) };
       }),
-    remove: (some) =>
+    remove: (node) =>
       change((before) => {
-        const [gone, files] = [new Set(sightingsOf(some)), some.flatMap((node) => node.files)];
         const left = before.readings.flatMap((reading) => {
-          const sightings = reading.sightings.filter((each) => !gone.has(each));
-          const isSpent = sightings.length === 0 && (reading.sightings.length > 0 || files.includes(reading.file));
+          const sightings = reading.sightings.filter((each) => !node.sightings.includes(each));
+          const isSpent = sightings.length === 0 && (reading.sightings.length > 0 || node.files.includes(reading.file));
           return isSpent ? [] : { ...reading, sightings };
         });
         return { ...before, readings: left };

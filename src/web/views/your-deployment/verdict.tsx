@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { count, plural } from '../../../base/format';
-import type { Assessment, Finding } from '../../../tools/check/assessment';
-import { type Action, actionsOf, type FindingGroup, groupFindings, suspectNodes } from '../../../tools/check/groups';
+import { type Assessment, type Finding, suspectNodes } from '../../../tools/check/assessment';
+import { type Action, actionsOf, type FindingGroup, groupFindings } from '../../../tools/check/groups';
 import { type Node, nameOf, roleOf } from '../../../tools/check/node';
 import { LEVEL_NAMES, notAssessed, RESULT_HEADLINES, summarise } from '../../../tools/check/wording';
 
