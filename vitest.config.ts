@@ -5,14 +5,18 @@ import { findBrowser, WEBGPU_FLAGS } from './test/support/browser.js';
 import { assemblyScript } from './wasm/plugin.js';
 
 const GPU_TESTS = 'test/**/*.gpu.test.ts';
-const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
+const inEveryProject: TestUserConfig = {
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  tags: [{ name: 'slow', description: 'Real weights, true scale or a long walk. Run by `npm run test:slow`.' }],
+};
 const MOCKING_TESTS = 'test/tools/explore/properties.test.ts';
 
 const inNode = (test: TestUserConfig): UserWorkspaceConfig => ({
   publicDir: false,
   plugins: [assemblyScript()],
   // Output is coloured on a terminal, and wherever `CI` is set. Tests must read the same text everywhere.
-  test: { env: { NO_COLOR: '1' }, setupFiles: 'test/support/each-file.ts', ...timeouts, ...test },
+  test: { env: { NO_COLOR: '1' }, setupFiles: 'test/support/each-file.ts', ...inEveryProject, ...test },
 });
 
 export default defineConfig({
@@ -31,7 +35,7 @@ export default defineConfig({
         test: {
           name: 'gpu',
           include: [GPU_TESTS],
-          ...timeouts,
+          ...inEveryProject,
           browser: {
             enabled: true,
             headless: true,

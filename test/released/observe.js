@@ -1,4 +1,4 @@
-// What counts as "the same" as the release. The fixtures were recorded from its build with these functions.
+// What counts as "the same" as a release. The fixtures were recorded from each release's build with these functions.
 
 /** Digests are promised only within one release, and costs are estimates that may be corrected. */
 export function outcomesOf({ version, lanes }) {
@@ -18,11 +18,15 @@ const LANDMARKS = [
   'label:has(input[type=checkbox]:checked)',
 ];
 
-/** The place that a link led to, as the words on show. */
+/** The place that a link led to, as the words on show and the scale of each map that is zoomed in. */
 export function landmarksOf(page) {
   return page.evaluate((selectors) => {
     const wordsOf = (selector) =>
       [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility()).map((node) => node.textContent);
-    return Object.fromEntries(selectors.map((selector) => [selector, wordsOf(selector)]).filter(([, all]) => all[0]));
+    const zoomed = [...document.querySelectorAll('.pool-map:not([data-zoom="1.0"])')].map(
+      (map) => `${map.querySelector('canvas').ariaLabel.match(/the (\S+) pool/)[1]} ×${map.dataset.zoom}`,
+    );
+    const all = [...selectors.map((selector) => [selector, wordsOf(selector)]), ['zoomed', zoomed]];
+    return Object.fromEntries(all.filter(([, words]) => words[0]));
   }, LANDMARKS);
 }
