@@ -107,11 +107,7 @@ class Endpoint {
     if (prompt) return prompt;
     response.setHeader('x-kvlab-verdict', 'rejected');
     const failure = { status: 400, error: { code: 'over-context', tokens, limitTokens }, errorFrom: null } as const;
-    throw engineError(
-      failure,
-      config,
-      `The prompt is over ${count(tokens)} tokens; the context holds ${count(limitTokens)}.`,
-    );
+    throw engineError(failure, `The prompt is over ${count(tokens)} tokens; the context holds ${count(limitTokens)}.`);
   }
 
   private async answer(api: Api, json: unknown, request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -149,7 +145,7 @@ class Endpoint {
       response.setHeader('x-kvlab-verdict', verdict);
       for (const role of ROLES) response.setHeader(workerHeader(role), indexOfWorker(pair[role]));
     }
-    if (error) throw engineError({ ...ending.report, error }, config);
+    if (error) throw engineError({ ...ending.report, error });
     if (!stream) return sendJson(response, 200, bodies.whole(ending));
     for (const chunk of bodies.lastChunks(ending)) sendEvent(response, chunk);
     response.end('data: [DONE]\n\n');

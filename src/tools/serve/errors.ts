@@ -1,6 +1,5 @@
 import type { RequestReport } from '../../audit/report';
 import { InputError } from '../../base/errors';
-import type { EngineConfig } from '../../protocol/config';
 import type { RequestError } from '../../protocol/messages';
 import { describeError } from '../../text/errors';
 
@@ -27,22 +26,14 @@ export class ApiError extends Error {
 
 type Failure = Pick<RequestReport, 'status' | 'errorFrom'> & { error: RequestError };
 
-/**
- * A header names the side that refused, as SGLang's routers do. Under its rules so does the body.
- * Under the simple ones the body keeps the codes that programs already match on.
- */
-export function engineError(
-  { status, error, errorFrom }: Failure,
-  { rules }: EngineConfig,
-  message = describeError(error),
-): ApiError {
-  const tooLong = error.code === 'over-context' || error.code === 'over-limit';
-  const ownCode = tooLong ? 'context_length_exceeded' : error.code.replace('-', '_');
+/** The code names the side that refused, in the body and in a header, as SGLang's routers do. */
+export function engineError({ status, error, errorFrom }: Failure, message = describeError(error)): ApiError {
   // Both workers refuse a prompt that is over the context, and the router was seen to pass on decode's answer.
   const side = error.code === 'over-context' ? 'decode' : errorFrom;
-  const routersCode = side && `${side}_${status === 400 ? 'bad_request' : 'internal_error'}`;
-  const failure = new ApiError(status ?? 500, (rules === 'sglang' && routersCode) || ownCode, message);
-  if (routersCode) failure.headers['x-smg-error-code'] = routersCode;
+  // No worker answered: the request was cancelled.
+  if (!side) return new ApiError(status ?? 500, error.code, message);
+  const failure = new ApiError(status ?? 500, `${side}_${status === 400 ? 'bad_request' : 'internal_error'}`, message);
+  failure.headers['x-smg-error-code'] = failure.code;
   return failure;
 }
 

@@ -28,7 +28,7 @@ test('the curl lines that it prints show the leak, and then the fix', () => {
     choices: [{ text: expect.stringContaining('sk-demo-Q7f2xLm9') }],
     usage: { prompt_tokens: 136 },
   });
-  expect(replies[5].error.code).toBe('context_length_exceeded');
+  expect(replies[5].error.code).toBe('prefill_bad_request');
 });
 
 test('the official client gets completions, whole and streamed, with usage', async () => {
@@ -66,7 +66,7 @@ test('a rejection is a 400 in OpenAI’s shape, streamed or not', async () => {
     await expect(client('fixed').completions.create({ ...LONG, stream })).rejects.toMatchObject({
       status: 400,
       type: 'invalid_request_error',
-      code: 'context_length_exceeded',
+      code: 'prefill_bad_request',
     });
   }
   const { headers } = await client('fixed')
