@@ -127,7 +127,6 @@ export interface CheckOptions {
 
 /** `null` is unknown. */
 export interface CheckedNode {
-  file: string;
   files: string[];
   part: string | null;
   replicas: number;
@@ -145,7 +144,6 @@ export interface CheckedNode {
     checksum: 'off' | 'requested' | null;
     canary: 'off' | 'requested' | 'active' | null;
   };
-  lines: Record<string, number>;
   evidence: { setting: string; file: string; line: number }[];
   rejectedRequests:
     | { time: string | null; id: string | null; promptTokens: number; file?: string; line: number }[]

@@ -10,7 +10,7 @@ test('check reports each node, exits 1 on a risk, and saves a scenario that leak
   const { code, stdout } = await kvlab(['check', ...files, '--json', '--save', 'mine.json']);
   expect(code).toBe(1);
   expect(JSON.parse(stdout).nodes[0]).toMatchObject({
-    file: files[0],
+    files: [files[0]],
     engine: 'sglang',
     role: 'prefill',
     poolTokens: 2048,

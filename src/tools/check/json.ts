@@ -33,12 +33,10 @@ function nodeJson(node: Node) {
   const values = settingsOf(node);
   const known = <Name extends keyof Settings>(...names: Name[]) =>
     Object.fromEntries(names.map((name) => [name, values[name] ?? null])) as { [Each in Name]: Settings[Each] | null };
-  const [file] = node.files;
-  const read = Object.entries(node.facts).flatMap(([setting, { file, line }]) =>
+  const evidence = Object.entries(node.facts).flatMap(([setting, { file, line }]) =>
     file !== undefined && line ? { setting, file, line } : [],
   );
   return {
-    file,
     files: [...node.files],
     part: node.part,
     replicas: node.replicas,
@@ -46,8 +44,7 @@ function nodeJson(node: Node) {
     ...known('role', 'poolTokens', 'contextTokens', 'version', 'pageTokens', 'transferBackend'),
     rejection: rejectionOf(node) ?? null,
     defences: known('autoTruncate', 'deferredRelease', 'checksum', 'canary'),
-    lines: Object.fromEntries(read.filter((fact) => fact.file === file).map(({ setting, line }) => [setting, line])),
-    evidence: read,
+    evidence,
     rejectedRequests: node.rejected,
   };
 }
