@@ -9,15 +9,15 @@ const COLUMNS = [
   'lane',
   ...['response', 'read'].flatMap((role) => REQUEST_COLUMNS.map((column) => `${role}_${column}`)),
   'tenants_invented',
+  'response_verdict',
+  'response_file',
+  'read_file',
 ];
-/** Only where rows need them to be told apart: with garbled responses, or several files. */
-const MORE_COLUMNS = ['response_verdict', 'response_file', 'read_file'];
 
 /** A line for each exposed response and request that it read. A garbled response read none, so it has one line. */
 export function* csvLines(replay: Replay, withGarbled = false): Iterable<string> {
   const { files, tenantsInvented } = replay.traffic;
-  const width = COLUMNS.length + (withGarbled || files.length > 1 ? MORE_COLUMNS.length : 0);
-  const format = (cells: string[]): string => `${csvFormatRow(cells.slice(0, width))}\n`;
+  const format = (cells: string[]): string => `${csvFormatRow(cells)}\n`;
   const cellsOf = (index: number | undefined): string[] => {
     if (index === undefined) return REQUEST_COLUMNS.map(() => '');
     const { line, id, tenant, at, promptTokens } = requestAt(replay, index);
@@ -36,7 +36,7 @@ export function* csvLines(replay: Replay, withGarbled = false): Iterable<string>
       fileOf(read),
     ]);
 
-  yield format([...COLUMNS, ...MORE_COLUMNS]);
+  yield format(COLUMNS);
   for (const { name, exposures, garbled } of replay.lanes) {
     for (const { request, read } of exposures) yield read.map((victim) => lineOf(name, request, victim)).join('');
     for (const request of withGarbled ? garbled : []) yield lineOf(name, request);

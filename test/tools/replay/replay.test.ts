@@ -40,13 +40,15 @@ describe('replaying', () => {
     expect(conclude(alone).headline).toContain('pages were never sent');
   });
 
-  test('the CSV has garbled responses, and files, only when asked for or needed', async () => {
+  test('the CSV has garbled responses only when asked for, and always the same columns', async () => {
     const header = 'time_s,tenant,prompt_tokens,output_tokens';
     const [first, second] = ['0,law,140,8\n1,clinic,60,8', '2,law,140,8'];
     const one = await onPair([header, first, second].join('\n'), SIZES);
-    expect(csvOf(one).columns.at(-1)).toBe('tenants_invented');
-    expect([...csvOf(one)]).toMatchObject([{ response_line: '4', read_line: '3' }]);
+    expect([...csvOf(one)]).toMatchObject([
+      { response_verdict: 'exposed', response_file: 'a', response_line: '4', read_line: '3' },
+    ]);
     const two = await onPair([`${header}\n${first}`, `${header}\n${second}`], SIZES);
+    expect(csvOf(two, true).columns).toEqual(csvOf(one).columns);
     expect([...csvOf(two, true)]).toMatchObject([
       { response_verdict: 'exposed', response_file: 'b', response_line: '2', read_file: 'a', read_line: '3' },
       { response_verdict: 'garbled', response_file: 'a', response_line: '2', read_file: '', read_line: '' },
