@@ -91,7 +91,7 @@ function storeTile(output: usize, first: v128, last: v128): void {
   v128.store(output, last, 16);
 }
 
-function projectAs<Weight>(
+function matmulAs<Weight>(
   matrix: usize,
   blocks: usize,
   input: usize,
@@ -121,7 +121,7 @@ function projectAs<Weight>(
 }
 
 /** Multiplies each token's input by a matrix. Input and output need room for a multiple of four tokens. */
-export function project(
+export function matmul(
   matrix: usize,
   weightBytes: usize,
   blocks: usize,
@@ -130,8 +130,8 @@ export function project(
   output: usize,
   tokens: usize,
 ): void {
-  if (weightBytes === 2) projectAs<u16>(matrix, blocks, input, inputBytes, output, tokens);
-  else projectAs<f32>(matrix, blocks, input, inputBytes, output, tokens);
+  if (weightBytes === 2) matmulAs<u16>(matrix, blocks, input, inputBytes, output, tokens);
+  else matmulAs<f32>(matrix, blocks, input, inputBytes, output, tokens);
 }
 
 function total(four: v128): f32 {
@@ -155,8 +155,7 @@ export function addScaled(target: usize, source: usize, bytes: usize, scale: f32
   }
 }
 
-/** RMS normalisation. */
-export function normalise(input: usize, gains: usize, bytes: usize, epsilon: f32, output: usize): void {
+export function rmsnorm(input: usize, gains: usize, bytes: usize, epsilon: f32, output: usize): void {
   const scale = f32x4.splat(1 / sqrt<f32>(dot(input, input, bytes) / f32(bytes / 4) + epsilon));
   for (let at: usize = 0; at < bytes; at += VECTOR_BYTES) {
     v128.store(output + at, f32x4.mul(v128.load(gains + at), f32x4.mul(v128.load(input + at), scale)));
@@ -183,12 +182,12 @@ function exponential(unbounded: v128): v128 {
   return i32x4.add(series, i32x4.shl(i32x4.trunc_sat_f32x4_s(twos), 23));
 }
 
-/** SwiGLU. The input is the gates, then as many values. */
-export function gate(input: usize, bytes: usize, output: usize): void {
+/** The input is the gates, then as many values. */
+export function swiglu(input: usize, bytes: usize, output: usize): void {
   for (let at: usize = 0; at < bytes; at += VECTOR_BYTES) {
     const gates = v128.load(input + at);
-    const opened = f32x4.div(gates, f32x4.add(f32x4.splat(1), exponential(f32x4.neg(gates))));
-    v128.store(output + at, f32x4.mul(opened, v128.load(input + bytes + at)));
+    const silu = f32x4.div(gates, f32x4.add(f32x4.splat(1), exponential(f32x4.neg(gates))));
+    v128.store(output + at, f32x4.mul(silu, v128.load(input + bytes + at)));
   }
 }
 
@@ -196,7 +195,7 @@ export function gate(input: usize, bytes: usize, output: usize): void {
  * One head of one token attends over `length` positions, each found through the page table.
  * `keys` and `values` are this head's in slot 0. It leaves each position's weight in `weights`.
  */
-export function attend(
+export function attention(
   query: usize,
   headBytes: usize,
   keys: usize,

@@ -62,7 +62,7 @@ export async function measureAttention(gpu, tokens, rounds) {
 /** A device that compiles the product's own kernels with the page table taken out. */
 function withoutLookUps(device) {
   const createShaderModule = ({ label, code }) => {
-    if (label === 'score' && !code.includes(LOOK_UP))
+    if (label === 'attention-scores' && !code.includes(LOOK_UP))
       throw new Error('page_at has changed, and the benchmark must follow');
     return device.createShaderModule({ label, code: code.replace(LOOK_UP, 'return position / PAGE_TOKENS;') });
   };

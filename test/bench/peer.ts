@@ -35,14 +35,14 @@ export function peerOf(weights, device) {
   const { hidden, heads, kvHeads, headSize, epsilon, frequencies } = weights.shape;
   const params = paramsOf(weights, device);
   const linear = (x, matrix) => np.dot(x, matrix.transpose());
-  const normalise = (x, gains) => x.ref.div(np.sqrt(np.square(x).mean(-1, { keepdims: true }).add(epsilon))).mul(gains);
+  const rmsnorm = (x, gains) => x.ref.div(np.sqrt(np.square(x).mean(-1, { keepdims: true }).add(epsilon))).mul(gains);
   const rotate = (x, rotation) => {
     const [[a, b], [cosine, sine]] = [np.split(x, 2, -1), np.split(rotation, 2, -1)];
     return np.concatenate([a.ref.mul(cosine.ref).sub(b.ref.mul(sine.ref)), b.mul(cosine).add(a.mul(sine))], -1);
   };
   const layerOn = (layer, x, rotation, past) => {
     const [tokens] = x.shape;
-    const input = normalise(x.ref, layer.attentionGains);
+    const input = rmsnorm(x.ref, layer.attentionGains);
     const query = rotate(linear(input.ref, layer.query).reshape([tokens, heads, headSize]), rotation.ref);
     const own = [
       rotate(linear(input.ref, layer.key).reshape([tokens, kvHeads, headSize]), rotation),
@@ -51,14 +51,14 @@ export function peerOf(weights, device) {
     const cache = past ? own.map((each, index) => np.concatenate([past[index], each])) : own;
     const mixed = nn.dotProductAttention(query, cache[0].ref, cache[1].ref, { isCausal: !past });
     const residual = x.add(linear(mixed.reshape([tokens, heads * headSize]), layer.out));
-    const inner = normalise(residual.ref, layer.mlpGains);
+    const inner = rmsnorm(residual.ref, layer.mlpGains);
     return [
       residual.add(linear(nn.silu(linear(inner.ref, layer.gate)).mul(linear(inner, layer.up)), layer.down)),
       cache,
     ];
   };
   const [prefillLayer, decodeLayer] = [jit((layer, x, rotation) => layerOn(layer, x, rotation)), jit(layerOn)];
-  const pick = jit((x, gains, head) => np.argmax(linear(normalise(x.slice([-1]), gains), head), -1));
+  const argmax = jit((x, gains, head) => np.argmax(linear(rmsnorm(x.slice([-1]), gains), head), -1));
   const stack = (rows, shape) => np.array(Float32Array.from(rows.flatMap((row) => [...row])), { shape, device });
 
   /** Gives the next token, and each layer's keys and values so far. */
@@ -78,7 +78,7 @@ export function peerOf(weights, device) {
       return cache;
     });
     rotation.dispose();
-    const [token] = await pick(x, params.finalGains.ref, params.head.ref).data();
+    const [token] = await argmax(x, params.finalGains.ref, params.head.ref).data();
     return { token, caches, dispose: () => tree.dispose(caches) };
   }
   return { forward, dispose: () => tree.dispose(params) };

@@ -26,8 +26,8 @@ export function forwardOnCpu(store: CpuStore, pool: WorkerId, { sequences, outpu
     pageTokens,
     eachRun: (table, position, count, visit) => store.eachRun(pool, table, position, count, pageTokens, visit),
   };
-  for (const sequence of sequences) write(view, sequence);
-  return output === 'none' ? [] : sequences.map((sequence) => attend(view, sequence, output === 'explained'));
+  for (const sequence of sequences) writeKv(view, sequence);
+  return output === 'none' ? [] : sequences.map((sequence) => attention(view, sequence, output === 'explained'));
 }
 
 /** The value rows of the positions just before this one, newest first. That is its key, and its query. */
@@ -40,8 +40,8 @@ function rowsBefore({ values, pageTokens }: Planes, table: PageTable, position: 
   return rows;
 }
 
-/** The twin of write.wgsl. */
-function write(view: Planes, { table, position, tokens }: Sequence): void {
+/** The twin of write-kv.wgsl. */
+function writeKv(view: Planes, { table, position, tokens }: Sequence): void {
   const { keys, values, pageTokens } = view;
   // The span's values, after the four before it. Each row of the keys is these again, from further back.
   const rows = new Int32Array((KEY_ROWS + tokens.length) * ROW_WORDS);
@@ -79,8 +79,8 @@ interface Search {
   winningScore: number;
 }
 
-/** The twin of score.wgsl and pick.wgsl. */
-function attend(
+/** The twin of attention-scores.wgsl and argmax.wgsl. */
+function attention(
   view: Planes,
   { table, position, tokens, cursor = NO_CURSOR }: Sequence,
   explained: boolean,

@@ -1,7 +1,7 @@
+import argmaxSource from '../../../shaders/copy/argmax.wgsl?raw';
+import attentionScoresSource from '../../../shaders/copy/attention-scores.wgsl?raw';
 import codes from '../../../shaders/copy/codes.wgsl?raw';
-import pickSource from '../../../shaders/copy/pick.wgsl?raw';
-import scoreSource from '../../../shaders/copy/score.wgsl?raw';
-import writeSource from '../../../shaders/copy/write.wgsl?raw';
+import writeKvSource from '../../../shaders/copy/write-kv.wgsl?raw';
 import { independentGroups } from '../../kv/webgpu/jobs';
 import { declareConstants, defineKernel, GROUP_SIZE, groupsFor, groupsToStride } from '../../kv/webgpu/kernels';
 import type { Dispatch } from '../../kv/webgpu/queue';
@@ -25,7 +25,7 @@ import {
 const TEAM_SIZE = 8;
 /** Slots that one thread scores: enough to repay loading the query, and no more than a word has bits. */
 const MOST_TURNS = 32;
-/** A rank's low bits, as score.wgsl packs it. */
+/** A rank's low bits, as attention-scores.wgsl packs it. */
 const OFFSET_BITS = 13;
 const OFFSET_MASK = 2 ** OFFSET_BITS - 1;
 
@@ -35,12 +35,13 @@ const PRELUDE =
   declareConstants({ KEY_ROWS, START_TOKEN, SCRAMBLE, UNSCRAMBLE, TEAM_SIZE, OFFSET_MASK }) +
   codes;
 const PLANES = [KEY_PLANE, VALUE_PLANE];
-const writeKernel = defineKernel<'PAGE_TOKENS'>('write', PRELUDE + writeSource, ['write', 'write']);
-const scoreKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS' | 'TURNS'>('score', PRELUDE + scoreSource, [
-  'read',
-  'read',
-]);
-const pickKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS'>('pick', PRELUDE + pickSource, ['read']);
+const writeKvKernel = defineKernel<'PAGE_TOKENS'>('write-kv', PRELUDE + writeKvSource, ['write', 'write']);
+const attentionScoresKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS' | 'TURNS'>(
+  'attention-scores',
+  PRELUDE + attentionScoresSource,
+  ['read', 'read'],
+);
+const argmaxKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS'>('argmax', PRELUDE + argmaxSource, ['read']);
 
 type Sized = Sequence & { length: number };
 
@@ -50,15 +51,15 @@ export async function forwardOnGpu(
   { sequences, output }: ForwardBatch,
 ): Promise<Prediction[]> {
   const sized = sequences.map((sequence) => ({ ...sequence, length: sequence.position + sequence.tokens.length }));
-  write(
+  writeKv(
     store,
     pool,
     sized.filter(({ tokens }) => tokens.length > 0),
   );
-  return output === 'none' ? [] : attendOnGpu(store, pool, sized, output === 'explained');
+  return output === 'none' ? [] : attentionOnGpu(store, pool, sized, output === 'explained');
 }
 
-function write(store: GpuStore, pool: WorkerId, sequences: readonly Sized[]): void {
+function writeKv(store: GpuStore, pool: WorkerId, sequences: readonly Sized[]): void {
   const { pageTokens } = store.layout;
   const pagesOf = ({ table, position, length }: Sized): PageRange[] =>
     table.pagesUnder(Math.max(0, position - KEY_ROWS), length, pageTokens);
@@ -71,7 +72,7 @@ function write(store: GpuStore, pool: WorkerId, sequences: readonly Sized[]): vo
       tokens,
     ]);
     const kernel = store.bind(
-      writeKernel({ PAGE_TOKENS: pageTokens }),
+      writeKvKernel({ PAGE_TOKENS: pageTokens }),
       PLANES.map((name) => [pool, name]),
     );
     store.queue.run(job, [{ kernel, groups: groupsToStride(group.map(({ tokens }) => tokens.length)) }]);
@@ -79,7 +80,7 @@ function write(store: GpuStore, pool: WorkerId, sequences: readonly Sized[]): vo
 }
 
 /** To explain a token, each page gets a bucket of its own. Otherwise a whole workgroup shares one. */
-async function attendOnGpu(
+async function attentionOnGpu(
   store: GpuStore,
   pool: WorkerId,
   sequences: readonly Sized[],
@@ -105,13 +106,13 @@ async function attendOnGpu(
   const dispatches: Dispatch[] = [
     {
       kernel: store.bind(
-        scoreKernel({ ...sizes, TURNS: turns }),
+        attentionScoresKernel({ ...sizes, TURNS: turns }),
         PLANES.map((name) => [pool, name]),
       ),
       groups: groupsFor(threads),
     },
     {
-      kernel: store.bind(pickKernel(sizes), [[pool, VALUE_PLANE]]),
+      kernel: store.bind(argmaxKernel(sizes), [[pool, VALUE_PLANE]]),
       groups: groupsFor(places.map(({ buckets }) => buckets)),
     },
   ];

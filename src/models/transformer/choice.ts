@@ -9,7 +9,7 @@ import type { Continuation } from './passes';
 const KEPT_POSITIONS = 32;
 
 /** The first of the highest. */
-export function bestOf(scores: ArrayLike<number>): number {
+export function argmax(scores: ArrayLike<number>): number {
   let best = 0;
   for (let index = 1; index < scores.length; index++) {
     if ((scores[index] as number) > (scores[best] as number)) best = index;

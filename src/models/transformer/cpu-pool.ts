@@ -11,7 +11,7 @@ export class CpuPool {
   readonly bytes: Uint8Array;
   private readonly kernels: Kernels;
   private readonly query: Float32Array;
-  private readonly mixed: Float32Array;
+  private readonly output: Float32Array;
   private readonly weights: Float32Array;
   private readonly table: Uint32Array;
   private tableOnHand: PassToken['table'] | undefined;
@@ -22,14 +22,14 @@ export class CpuPool {
   ) {
     const placer = new Placer();
     const numbers = shape.heads * shape.headSize;
-    const [pool, query, mixed, weights, table] = [bytes / 4, numbers, numbers, MOST_POOL_TOKENS, MOST_POOL_TOKENS].map(
+    const [pool, query, output, weights, table] = [bytes / 4, numbers, numbers, MOST_POOL_TOKENS, MOST_POOL_TOKENS].map(
       (words) => placer.take(4 * words),
     );
     const memory = createMemory(placer.end, 'a pool');
     this.kernels = kernelsOn(memory);
     this.bytes = new Uint8Array(memory.buffer, pool, bytes);
     this.query = new Float32Array(memory.buffer, query, numbers);
-    this.mixed = new Float32Array(memory.buffer, mixed, numbers);
+    this.output = new Float32Array(memory.buffer, output, numbers);
     this.weights = new Float32Array(memory.buffer, weights, MOST_POOL_TOKENS);
     this.table = new Uint32Array(memory.buffer, table, MOST_POOL_TOKENS);
   }
@@ -41,7 +41,7 @@ export class CpuPool {
   }
 
   /** Every head of a token attends up to its own position. The result is good until the next call. */
-  attend(
+  attention(
     plane: number,
     { table, position }: PassToken,
     pageTokens: number,
@@ -49,14 +49,14 @@ export class CpuPool {
     credit: Float32Array | undefined,
   ): Float32Array {
     const { heads, kvHeads, headSize } = this.shape;
-    const { query, mixed, weights } = this;
+    const { query, output, weights } = this;
     const [headBytes, slotBytes] = [4 * headSize, 4 * slotNumbers(this.shape)];
     if (table !== this.tableOnHand) this.table.set(fromRanges(table.slice()));
     this.tableOnHand = table;
     query.set(queries);
     for (let head = 0; head < heads; head++) {
       const keys = plane + Math.floor((head * kvHeads) / heads) * headBytes;
-      this.kernels.attend(
+      this.kernels.attention(
         query.byteOffset + head * headBytes,
         headBytes,
         keys,
@@ -66,11 +66,11 @@ export class CpuPool {
         pageTokens,
         position + 1,
         weights.byteOffset,
-        mixed.byteOffset + head * headBytes,
+        output.byteOffset + head * headBytes,
       );
       if (credit) addSquares(credit, weights);
     }
-    return mixed;
+    return output;
   }
 }
 

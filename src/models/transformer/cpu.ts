@@ -63,25 +63,25 @@ export class CpuTransformer {
     const credits = pass.map(({ predicts, position }) => (predicts ? new Float32Array(position + 1) : undefined));
     const everyRow = [...pass.keys()];
     weights.layers.forEach((layer, index) => {
-      this.normalise(everyRow, layer.attentionGains);
-      const projected = this.project(layer.attentionIn, pass.length);
+      this.rmsnorm(everyRow, layer.attentionGains);
+      const qkv = this.matmul(layer.attentionIn, pass.length);
       const plane = memory.planes[index] as number;
-      this.attend(pass, projected, rotations, memory, plane, isCredited(shape, index) ? credits : []);
+      this.attention(pass, qkv, rotations, memory, plane, isCredited(shape, index) ? credits : []);
       this.addToResidual(layer.attentionOut, pass.length);
       this.feedForward(layer, everyRow);
     });
     const predicting = everyRow.filter((row) => credits[row]);
-    this.normalise(predicting, weights.finalGains);
-    return this.project(weights.head, predicting.length).map((logits, index) => ({
+    this.rmsnorm(predicting, weights.finalGains);
+    return this.matmul(weights.head, predicting.length).map((logits, index) => ({
       logits: logits.subarray(0, shape.vocabulary),
       credit: credits[predicting[index] as number] as Float32Array,
     }));
   }
 
   /** Every token's slot is written before any token attends, as on the GPU. */
-  private attend(
+  private attention(
     pass: readonly PassToken[],
-    projected: readonly Float32Array[],
+    qkv: readonly Float32Array[],
     rotations: readonly Float32Array[],
     { pool, pageTokens }: PagedMemory,
     plane: number,
@@ -90,44 +90,46 @@ export class CpuTransformer {
     const { heads, kvHeads, headSize } = this.shape;
     const queryNumbers = heads * headSize;
     pass.forEach((token, row) => {
-      const numbers = projected[row] as Float32Array;
-      rotate(numbers, heads + kvHeads, rotations[row] as Float32Array);
+      const numbers = qkv[row] as Float32Array;
+      applyRope(numbers, heads + kvHeads, rotations[row] as Float32Array);
       const keysAndValues = numbers.subarray(queryNumbers, queryNumbers + slotNumbers(this.shape));
       if (token.writes) pool.write(plane, token, pageTokens, keysAndValues);
     });
     pass.forEach((token, row) => {
-      const queries = (projected[row] as Float32Array).subarray(0, queryNumbers);
-      this.row(this.scratch.input, row, queryNumbers).set(pool.attend(plane, token, pageTokens, queries, credits[row]));
+      const queries = (qkv[row] as Float32Array).subarray(0, queryNumbers);
+      this.row(this.scratch.input, row, queryNumbers).set(
+        pool.attention(plane, token, pageTokens, queries, credits[row]),
+      );
     });
   }
 
   private feedForward(layer: Layer, rows: readonly number[]): void {
     const bytes = 4 * this.shape.inner;
-    this.normalise(rows, layer.mlpGains);
-    this.project(layer.mlpIn, rows.length).forEach(({ byteOffset }, row) => {
-      this.kernels.gate(byteOffset, bytes, this.scratch.input + row * bytes);
+    this.rmsnorm(rows, layer.mlpGains);
+    this.matmul(layer.mlpIn, rows.length).forEach(({ byteOffset }, row) => {
+      this.kernels.swiglu(byteOffset, bytes, this.scratch.input + row * bytes);
     });
     this.addToResidual(layer.mlpOut, rows.length);
   }
 
   /** These rows of the residual become the next matrix's input. */
-  private normalise(rows: readonly number[], gains: number): void {
+  private rmsnorm(rows: readonly number[], gains: number): void {
     const [{ residual, input }, bytes] = [this.scratch, 4 * this.shape.hidden];
     rows.forEach((row, index) => {
-      this.kernels.normalise(residual + row * bytes, gains, bytes, this.shape.epsilon, input + index * bytes);
+      this.kernels.rmsnorm(residual + row * bytes, gains, bytes, this.shape.epsilon, input + index * bytes);
     });
   }
 
   private addToResidual(matrix: Matrix, rows: number): void {
     const bytes = 4 * this.shape.hidden;
-    this.project(matrix, rows).forEach(({ byteOffset }, row) => {
+    this.matmul(matrix, rows).forEach(({ byteOffset }, row) => {
       this.kernels.addScaled(this.scratch.residual + row * bytes, byteOffset, bytes, 1);
     });
   }
 
-  private project({ at, weightBytes, blocks, inputs }: Matrix, rows: number): Float32Array[] {
+  private matmul({ at, weightBytes, blocks, inputs }: Matrix, rows: number): Float32Array[] {
     const { input, output } = this.scratch;
-    this.kernels.project(at, weightBytes, blocks, input, 4 * inputs, output, rows);
+    this.kernels.matmul(at, weightBytes, blocks, input, 4 * inputs, output, rows);
     return Array.from({ length: rows }, (_, row) => this.row(output, row, blocks * BLOCK_OUTPUTS));
   }
 
@@ -137,7 +139,7 @@ export class CpuTransformer {
 }
 
 /** In each of the first heads, turns the pairs made of a number and the one half a head further on. */
-function rotate(numbers: Float32Array, heads: number, rotation: Float32Array): void {
+function applyRope(numbers: Float32Array, heads: number, rotation: Float32Array): void {
   const half = rotation.length / 2;
   for (let head = 0; head < heads; head++) {
     for (let pair = 0, at = 2 * half * head; pair < half; pair++, at++) {

@@ -1,4 +1,4 @@
-import projectSource from '../../../shaders/transformer/project.wgsl?raw';
+import matmulSource from '../../../shaders/transformer/matmul.wgsl?raw';
 import { remembered } from '../../base/collections';
 import { declareConstants, defineKernel, GROUP_SIZE } from '../../kv/webgpu/kernels';
 import type { Dispatch } from '../../kv/webgpu/queue';
@@ -15,9 +15,9 @@ const SHORTEST_SLICE = 64;
 const PIECE_BYTES = 2 ** 27;
 const TOKENS_AT_ONCE = [1, 2, 4, 8];
 
-const projectKernel = defineKernel<
+const matmulKernel = defineKernel<
   'INPUTS' | 'WEIGHT_BYTES' | 'SLICES' | 'OUTPUTS' | 'SLICE_FOURS' | 'FIRST_BLOCK' | 'BLOCKS' | 'TOKENS'
->('project', declareConstants({ PASS_TOKENS }) + projectSource, ['read', 'read', 'write']);
+>('matmul', declareConstants({ PASS_TOKENS }) + matmulSource, ['read', 'read', 'write']);
 
 /** How a matrix's result lies in the buffer of parts: for each row, so many slices of so many numbers. */
 export function partsOf({ blocks, inputs }: Matrix): { SLICES: number; OUTPUTS: number } {
@@ -42,13 +42,13 @@ export class GpuMatrix {
   }
 
   /** From the first rows of the input to the parts. */
-  project(rows: number): Dispatch[] {
+  matmul(rows: number): Dispatch[] {
     const { buffers, matrix } = this;
     const parts = partsOf(matrix);
     const tokens = TOKENS_AT_ONCE.find((most) => most >= rows) ?? Math.max(...TOKENS_AT_ONCE);
     return remembered(this.dispatches, rows, () =>
       this.pieces.map(({ first, blocks, buffer }) => {
-        const kernel = projectKernel({
+        const kernel = matmulKernel({
           INPUTS: matrix.inputs,
           WEIGHT_BYTES: matrix.weightBytes,
           ...parts,

@@ -11,7 +11,7 @@ import { GpuStore } from '../../kv/webgpu/store';
 import type { WorkerId } from '../../protocol/workers';
 import type { ForwardBatch, Model, Prediction } from '../model';
 import type { Tokenizer } from '../tokenizer';
-import { bestOf, predictionOf } from './choice';
+import { argmax, predictionOf } from './choice';
 import { CpuTransformer, scratchBytes } from './cpu';
 import { CpuPool } from './cpu-pool';
 import type { ModelFiles } from './files';
@@ -104,7 +104,7 @@ export class Transformer implements Model {
     const memory = { pool, pageTokens: store.layout.pageTokens, planes: planes.map((plane) => plane.byteOffset) };
     return (pass) => {
       for (const table of new Set(pass.map((token) => token.table))) checkPages(store.layout, worker, table.slice());
-      return cpu.run(pass, memory).map(({ logits, credit }) => ({ token: bestOf(logits), credit }));
+      return cpu.run(pass, memory).map(({ logits, credit }) => ({ token: argmax(logits), credit }));
     };
   }
 }

@@ -1,5 +1,5 @@
 import { PageTable } from '../../protocol/page-table';
-import { bestOf } from './choice';
+import { argmax } from './choice';
 import type { CpuTransformer } from './cpu';
 import { CpuPool } from './cpu-pool';
 import { MOST_POOL_TOKENS, passesOf } from './passes';
@@ -25,7 +25,7 @@ export function isDenseAnswer(
   for (const pass of passesOf({ sequences, output: 'none' }, memory.pageTokens)) {
     for (const token of pass) token.predicts = token.position >= prompt.length - 1;
     for (const { logits } of cpu.run(pass, memory)) {
-      const lead = (logits[bestOf(logits)] as number) - (logits[reply[checked++] as number] as number);
+      const lead = (logits[argmax(logits)] as number) - (logits[reply[checked++] as number] as number);
       if (!(lead <= TIE)) return false;
     }
   }

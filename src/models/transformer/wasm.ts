@@ -7,7 +7,7 @@ const CACHE_LINE_BYTES = 64;
 
 /** wasm/transformer.ts documents each. */
 export interface Kernels {
-  project(
+  matmul(
     matrix: number,
     weightBytes: number,
     blocks: number,
@@ -17,9 +17,9 @@ export interface Kernels {
     tokens: number,
   ): void;
   addScaled(target: number, source: number, bytes: number, scale: number): void;
-  normalise(input: number, gains: number, bytes: number, epsilon: number, output: number): void;
-  gate(input: number, bytes: number, output: number): void;
-  attend(
+  rmsnorm(input: number, gains: number, bytes: number, epsilon: number, output: number): void;
+  swiglu(input: number, bytes: number, output: number): void;
+  attention(
     query: number,
     headBytes: number,
     keys: number,

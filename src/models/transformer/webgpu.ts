@@ -7,7 +7,7 @@ import { GROUP_SIZE } from '../../kv/webgpu/kernels';
 import type { Dispatch, GpuQueue } from '../../kv/webgpu/queue';
 import type { GpuStore } from '../../kv/webgpu/store';
 import type { WorkerId } from '../../protocol/workers';
-import { bestOf } from './choice';
+import { argmax } from './choice';
 import { GpuBuffers } from './gpu-buffers';
 import { KERNELS } from './gpu-kernels';
 import { GpuMatrix, partsOf } from './gpu-matrix';
@@ -61,9 +61,9 @@ export class GpuTransformer {
     const words = await this.queue.query(job, dispatches, resultWords);
     const numbers = new Float32Array(words.buffer, words.byteOffset, words.length);
     return credits.map(([start, end], index) => {
-      const picks = 2 * STRETCHES * index;
-      const stretch = bestOf(numbers.subarray(picks, picks + STRETCHES));
-      return { token: words[picks + STRETCHES + stretch] as number, credit: numbers.subarray(start, end) };
+      const candidates = 2 * STRETCHES * index;
+      const stretch = argmax(numbers.subarray(candidates, candidates + STRETCHES));
+      return { token: words[candidates + STRETCHES + stretch] as number, credit: numbers.subarray(start, end) };
     });
   }
 
@@ -72,7 +72,7 @@ export class GpuTransformer {
     this.buffers.destroy();
   }
 
-  /** pass.wgsl reads this. The results are each predicting row's picks, and then each one's credit. */
+  /** pass.wgsl reads this. The results are each predicting row's candidates, and then each one's credit. */
   private jobFor(pass: readonly PassToken[], store: GpuStore, pool: WorkerId) {
     const { shape, weights } = this;
     const uses = pass.map(({ table, position }) => ({ table, length: position + 1 }));
@@ -98,29 +98,34 @@ export class GpuTransformer {
     const { parts, input } = this.buffers;
     const { rows, predicting } = sizes;
     const body = layers.flatMap((layer, index) => [
-      this.normalise(layers[index - 1]?.mlpOut, layer.attentionGains, rows),
-      ...this.project(layer.attentionIn, rows),
-      ...this.attend(index, sizes, store, pool),
-      ...this.project(layer.attentionOut, rows),
-      this.normalise(layer.attentionOut, layer.mlpGains, rows),
-      ...this.project(layer.mlpIn, rows),
+      this.rmsnorm(layers[index - 1]?.mlpOut, layer.attentionGains, rows),
+      ...this.matmul(layer.attentionIn, rows),
+      ...this.attention(index, sizes, store, pool),
+      ...this.matmul(layer.attentionOut, rows),
+      this.rmsnorm(layer.attentionOut, layer.mlpGains, rows),
+      ...this.matmul(layer.mlpIn, rows),
       {
-        kernel: this.buffers.bind(KERNELS.gate({ ...partsOf(layer.mlpIn), INNER: this.shape.inner }), [parts, input]),
+        kernel: this.buffers.bind(KERNELS.swiglu({ ...partsOf(layer.mlpIn), INNER: this.shape.inner }), [parts, input]),
         groups: across(this.shape.inner, rows),
       },
-      ...this.project(layer.mlpOut, rows),
+      ...this.matmul(layer.mlpOut, rows),
     ]);
     if (predicting === 0) return body;
-    const pick = KERNELS.pick({ ...partsOf(head), VOCABULARY: this.shape.vocabulary, STRETCHES });
+    const argmaxKernel = KERNELS.argmax({ ...partsOf(head), VOCABULARY: this.shape.vocabulary, STRETCHES });
     return [
       ...body,
-      this.normalise(layers.at(-1)?.mlpOut, finalGains, predicting, true),
-      ...this.project(head, predicting),
-      { kernel: this.buffers.bind(pick, [parts]), groups: across(STRETCHES, predicting) },
+      this.rmsnorm(layers.at(-1)?.mlpOut, finalGains, predicting, true),
+      ...this.matmul(head, predicting),
+      { kernel: this.buffers.bind(argmaxKernel, [parts]), groups: across(STRETCHES, predicting) },
     ];
   }
 
-  private attend(layer: number, { rows, predicting, longest }: PassSizes, store: GpuStore, pool: WorkerId): Dispatch[] {
+  private attention(
+    layer: number,
+    { rows, predicting, longest }: PassSizes,
+    store: GpuStore,
+    pool: WorkerId,
+  ): Dispatch[] {
     const { heads: HEADS, kvHeads: KV_HEADS, headSize: HEAD_SIZE } = this.shape;
     const { parts, queries, scores, input } = this.buffers;
     const sizes = { HEADS, KV_HEADS, HEAD_SIZE, PAGE_TOKENS: store.layout.pageTokens };
@@ -128,23 +133,23 @@ export class GpuTransformer {
       kernel: store.bind(kernel, [[pool, layerPlane(layer)]], buffers),
       groups,
     });
-    const write = KERNELS.write({ ...partsOf((this.weights.layers[layer] as Layer).attentionIn), ...sizes });
+    const write = KERNELS.ropeWriteKv({ ...partsOf((this.weights.layers[layer] as Layer).attentionIn), ...sizes });
     const dispatches = [
       paged(write, [parts, queries], across((HEADS / 2 + KV_HEADS) * HEAD_SIZE, rows)),
-      paged(KERNELS.score(sizes), [queries, scores], across(longest, rows * HEADS)),
-      { kernel: this.buffers.bind(KERNELS.soften({ HEADS }), [scores]), groups: across(HEADS, rows) },
-      paged(KERNELS.mix(sizes), [scores, input], across((HEADS * HEAD_SIZE) / 4, rows)),
+      paged(KERNELS.attentionScores(sizes), [queries, scores], across(longest, rows * HEADS)),
+      { kernel: this.buffers.bind(KERNELS.attentionSoftmax({ HEADS }), [scores]), groups: across(HEADS, rows) },
+      paged(KERNELS.attentionValues(sizes), [scores, input], across((HEADS * HEAD_SIZE) / 4, rows)),
     ];
     if (predicting === 0 || !isCredited(this.shape, layer)) return dispatches;
-    const credit = this.buffers.bind(KERNELS.credit({ HEADS }), [scores]);
+    const credit = this.buffers.bind(KERNELS.attentionCredit({ HEADS }), [scores]);
     return [...dispatches, { kernel: credit, groups: across(longest, predicting) }];
   }
 
   /** `added` is the matrix whose result goes into the residual first. Before the first layer there is none. */
-  private normalise(added: Matrix | undefined, gainsAt: number, rows: number, predicting = false): Dispatch {
+  private rmsnorm(added: Matrix | undefined, gainsAt: number, rows: number, predicting = false): Dispatch {
     const { buffers, shape } = this;
     const gains = remembered(this.gains, gainsAt, () => buffers.upload(gainsAt, 4 * shape.hidden));
-    const kernel = KERNELS.normalise({
+    const kernel = KERNELS.rmsnorm({
       ...(added ? partsOf(added) : { SLICES: 0, OUTPUTS: 0 }),
       HIDDEN: shape.hidden,
       EPSILON: shape.epsilon,
@@ -153,8 +158,8 @@ export class GpuTransformer {
     return { kernel: buffers.bind(kernel, [gains, buffers.parts, buffers.residual, buffers.input]), groups: [1, rows] };
   }
 
-  private project(matrix: Matrix, rows: number): Dispatch[] {
-    return remembered(this.matrices, matrix, () => new GpuMatrix(this.buffers, matrix)).project(rows);
+  private matmul(matrix: Matrix, rows: number): Dispatch[] {
+    return remembered(this.matrices, matrix, () => new GpuMatrix(this.buffers, matrix)).matmul(rows);
   }
 }
 

@@ -1,6 +1,6 @@
 // Attention, part two: the value of each bucket's best slot, which is that bucket's offer for the next token.
 // One thread a bucket, one row of workgroups a request. The host takes the offer with the best rank.
-// job: as in score.wgsl. A request's tokens go in the results after its ranks.
+// job: as in attention-scores.wgsl. A request's tokens go in the results after its ranks.
 
 @group(1) @binding(1) var<storage, read> values: array<Row>;
 
