@@ -6,7 +6,7 @@ import { LIMITS } from '../scenario/limits';
 import type { Assessment } from '../tools/check/assessment';
 import type { Reading, Settings } from '../tools/check/facts';
 import { assess } from '../tools/check/judge/assess';
-import { roleOf, type Survey, supply } from '../tools/check/node';
+import { roleOf, type Survey, withOverrides } from '../tools/check/node';
 import { readFile } from '../tools/check/read/file';
 import { readScenario } from '../tools/check/read/scenario';
 import { survey } from '../tools/check/survey';
@@ -15,7 +15,7 @@ import { chunksOf, loadScenario, withFileName } from './files';
 import type { ReportProgress } from './progress';
 
 /** Each has one value for all files, or one for each. */
-export type Told = Pick<CheckOptions, 'decodePool'> & {
+export type Overrides = Pick<CheckOptions, 'decodePool'> & {
   [Name in Exclude<keyof CheckOptions, 'decodePool'>]?: (Exclude<CheckOptions[Name], readonly unknown[]> | null)[];
 };
 
@@ -23,16 +23,16 @@ const fileInMemory = object({ name: text(1, 4_096), text: text(0, LIMITS.logByte
 
 export async function checkFiles(
   files: readonly CheckFile[],
-  told: Told,
+  overrides: Overrides,
   progress: ReportProgress,
 ): Promise<Assessment> {
-  const settings = files.map((_, index) => settingsFor(told, index, files.length));
+  const settings = files.map((_, index) => settingsFor(overrides, index, files.length));
   const readings: Reading[] = [];
   for (const file of files) {
     progress(() => `file ${count(readings.length + 1)} of ${count(files.length)}`);
     readings.push(await read(file));
   }
-  return assess(withDecodePool(survey(readings, settings), told.decodePool));
+  return assess(withDecodePool(survey(readings, settings), overrides.decodePool));
 }
 
 async function read(file: CheckFile): Promise<Reading> {
@@ -49,12 +49,12 @@ async function read(file: CheckFile): Promise<Reading> {
 
 function withDecodePool(found: Survey, poolTokens: number | undefined): Survey {
   const nodes = found.nodes.map((node) =>
-    poolTokens && roleOf(node) === 'decode' ? supply(node, { poolTokens }) : node,
+    poolTokens && roleOf(node) === 'decode' ? withOverrides(node, { poolTokens }) : node,
   );
   return { ...found, nodes, decodePoolTokens: poolTokens };
 }
 
-function settingsFor(told: Told, file: number, files: number): Partial<Settings> {
+function settingsFor(overrides: Overrides, file: number, files: number): Partial<Settings> {
   const forFile = <Value>(flag: string, values: (Value | null)[] = []): Value | undefined => {
     if (values.length <= 1 || values.length === files) return values[values.length > 1 ? file : 0] ?? undefined;
     throw inputError(
@@ -63,13 +63,13 @@ function settingsFor(told: Told, file: number, files: number): Partial<Settings>
     );
   };
   return {
-    role: forFile('--role', told.role),
-    poolTokens: forFile('--pool', told.pool),
-    contextTokens: forFile('--context', told.context),
-    version: forFile('--engine-version', told.engineVersion),
-    patch: forFile('--patched', told.patched),
-    transferBackend: forFile('--transfer-backend', told.transferBackend),
-    deferredRelease: forFile('--deferred-release', told.deferredRelease),
-    autoTruncate: forFile('--auto-truncate', told.autoTruncate),
+    role: forFile('--role', overrides.role),
+    poolTokens: forFile('--pool', overrides.pool),
+    contextTokens: forFile('--context', overrides.context),
+    version: forFile('--engine-version', overrides.engineVersion),
+    patch: forFile('--patched', overrides.patched),
+    transferBackend: forFile('--transfer-backend', overrides.transferBackend),
+    deferredRelease: forFile('--deferred-release', overrides.deferredRelease),
+    autoTruncate: forFile('--auto-truncate', overrides.autoTruncate),
   };
 }

@@ -1,7 +1,7 @@
 // Small invented logs, in the engines' formats.
 import { settingsOf } from '../../src/tools/check/facts';
 import { assess } from '../../src/tools/check/judge/assess';
-import { supply } from '../../src/tools/check/node';
+import { withOverrides } from '../../src/tools/check/node';
 import { readFile } from '../../src/tools/check/read/file';
 import { survey } from '../../src/tools/check/survey';
 
@@ -28,7 +28,10 @@ export async function surveyOf(...files) {
   return survey(await Promise.all(named.map(([name, text]) => readFile(name, [Buffer.from(text)]))));
 }
 export const read = async (...files) => (await surveyOf(...files)).nodes.map(settingsOf);
-export const told = (found, settings) => ({ ...found, nodes: found.nodes.map((node) => supply(node, settings)) });
+export const overridden = (found, settings) => ({
+  ...found,
+  nodes: found.nodes.map((node) => withOverrides(node, settings)),
+});
 export const found = (surveyed, level) =>
   assess(surveyed)
     .findings.filter((finding) => finding.level === level)

@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import type { RunResult } from '../../audit/results';
 import { InputError } from '../../base/errors';
 import { runnerFor } from '../../node/backends';
-import { checkFiles, type Told } from '../../node/check';
+import { checkFiles, type Overrides } from '../../node/check';
 import { withProgress } from '../../node/progress';
 import { LIMITS } from '../../scenario/limits';
 import { planScenario } from '../../scenario/plan';
@@ -20,7 +20,7 @@ import { formatCheckReport } from '../output/check-report';
 import { guardOutputs, writeOutput } from '../outputs';
 import { printableJson, shellQuoted, terminalWidth } from '../terminal';
 
-interface CheckOptions extends Told {
+interface CheckOptions extends Overrides {
   json?: boolean;
   save?: string;
   report?: string;
@@ -70,8 +70,8 @@ export const checkCommand = new Command('check')
   });
 
 async function readsAsInput(beginning: Uint8Array): Promise<boolean> {
-  const { sightings = [] } = await readFile('', [beginning]).catch(() => ({}) as Partial<Reading>);
-  return sightings.some(({ engine }) => engine === 'sglang' || engine === 'vllm');
+  const { observations = [] } = await readFile('', [beginning]).catch(() => ({}) as Partial<Reading>);
+  return observations.some(({ engine }) => engine === 'sglang' || engine === 'vllm');
 }
 
 /** On the back end that holds no tokens, so that real sizes take seconds. */

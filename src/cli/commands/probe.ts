@@ -7,11 +7,11 @@ import { LIMITS } from '../../scenario/limits';
 import { settingsOf } from '../../tools/check/facts';
 import { readFile } from '../../tools/check/read/file';
 import { survey } from '../../tools/check/survey';
-import { REPLY_TOKENS } from '../../tools/probe/asker';
 import { REQUEST_BUDGET } from '../../tools/probe/http';
-import type { Account } from '../../tools/probe/markers';
+import type { Tenant } from '../../tools/probe/markers';
 import type { ProbeOptions } from '../../tools/probe/probe';
 import { LONGEST_TIMEOUT_SECONDS, probe } from '../../tools/probe/probe';
+import { REPLY_TOKENS } from '../../tools/probe/prober';
 import { isSized, type WorkerSettings } from '../../tools/probe/sizes';
 import { CONFIRM_FLAG, checkTarget } from '../../tools/probe/target';
 import { EXIT } from '../exit';
@@ -91,7 +91,7 @@ export const probeCommand = new Command('probe')
     process.exitCode = EXITS[result.outcome];
   });
 
-function keyOf(tenant: Account): string | undefined {
+function keyOf(tenant: Tenant): string | undefined {
   const name = `KVLAB_KEY_${tenant}`;
   const key = process.env[name]?.trim();
   if (!key) return undefined;

@@ -79,7 +79,7 @@ export interface Fact<Value> {
 export type Facts = { [Name in keyof Settings]?: Fact<Settings[Name]> };
 
 /** Digests of what tells one process from another. They are compared, and never shown. */
-export type Marks = Partial<Record<'seed' | 'host' | 'port' | 'model', string>>;
+export type Identifiers = Partial<Record<'seed' | 'host' | 'port' | 'model', string>>;
 
 export interface RejectedRequest {
   /** As the engine wrote it, in its own time zone. */
@@ -94,12 +94,12 @@ export interface RejectedRequest {
 export const SOURCES = ['info', 'log', 'metrics', 'fragment', 'command', 'config'] as const;
 
 /** What one place in one file says about one node. */
-export interface Sighting {
+export interface Observation {
   engine: Engine | null;
   source: (typeof SOURCES)[number];
   line: number;
   facts: Facts;
-  marks: Marks;
+  identifiers: Identifiers;
   replicas?: number;
   rejected?: RejectedRequest[];
   /** For a scenario's workers. */
@@ -108,7 +108,7 @@ export interface Sighting {
 
 export interface Reading {
   file: string;
-  sightings: Sighting[];
+  observations: Observation[];
   /** What /v1/models, a list of packages or a list of variables says, which holds for the nodes of other files too. */
   shared: Facts;
   hasRouter: boolean;

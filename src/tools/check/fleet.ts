@@ -7,7 +7,6 @@ import { contextFor } from './judge/capacity';
 import { stemOf } from './matching';
 import {
   capacityOf,
-  fellowsOf,
   fileLabel,
   handsOver,
   type Node,
@@ -15,6 +14,7 @@ import {
   roleOf,
   roomOf,
   type Survey,
+  servingGroupOf,
   withDerivedSizes,
 } from './node';
 
@@ -47,7 +47,7 @@ export function fleetOf(survey: Survey, withNames = false) {
       'A simulation needs an SGLang prefill node whose pool and context are known. Add its log, or say what they are.',
     );
 
-  const all = fellowsOf(worst, nodes).filter(takesPart);
+  const all = servingGroupOf(worst, nodes).filter(takesPart);
   const [prefillNodes, decodeNodes] = [
     all.filter((node) => roleOf(node) !== 'decode'),
     all.filter((node) => roleOf(node) === 'decode'),

@@ -18,7 +18,7 @@ export interface NodeGroup {
 
 export function groupNodes(nodes: readonly Node[]): NodeGroup[] {
   const likeness = (node: Node): string =>
-    JSON.stringify([node.engine, node.sightings[0]?.lane, factRows(node).map(({ name, value }) => [name, value])]);
+    JSON.stringify([node.engine, node.observations[0]?.lane, factRows(node).map(({ name, value }) => [name, value])]);
   return groups(nodes, likeness).map(([, alike]) => ({
     title: `${count(headcount(alike))} x ${kindOf(required(alike[0], 'node'))}`,
     nodes: alike as NodeGroup['nodes'],

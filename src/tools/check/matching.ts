@@ -1,6 +1,6 @@
-// Which sightings are of one node. A wrong join could lend one node another's good facts, so in doubt there is none.
+// Which observations are of one node. A wrong join could lend one node another's good facts, so in doubt there is none.
 import { groups as groupsBy } from 'd3';
-import { type Reading, type Settings, type Sighting, SOURCES, settingsOf } from './facts';
+import { type Observation, type Reading, type Settings, SOURCES, settingsOf } from './facts';
 import { limitOf } from './node';
 
 const MUST_AGREE = [
@@ -15,13 +15,13 @@ const MUST_AGREE = [
   'autoTruncate',
 ] as const;
 
-export interface Placed extends Sighting {
-  sighting: Sighting;
+export interface Placed extends Observation {
+  observation: Observation;
   reading: Reading;
   /** Where it stands among all that were given. */
   order: number;
   /** What the user said of its file. */
-  told: Partial<Settings>;
+  overrides: Partial<Settings>;
   settings: Partial<Settings>;
   limit: number | undefined;
   /** Its file's, where it is alone there. */
@@ -34,16 +34,25 @@ export interface Match {
   replicas: number;
 }
 
-export function place(readings: readonly Reading[], toldByFile: readonly Partial<Settings>[]): Placed[] {
+export function place(readings: readonly Reading[], overridesByFile: readonly Partial<Settings>[]): Placed[] {
   let order = 0;
   return readings.flatMap((reading, file) => {
-    const told: Partial<Settings> = Object.fromEntries(
-      Object.entries(toldByFile[file] ?? {}).filter(([, value]) => value !== undefined),
+    const overrides: Partial<Settings> = Object.fromEntries(
+      Object.entries(overridesByFile[file] ?? {}).filter(([, value]) => value !== undefined),
     );
-    const stem = reading.sightings.length === 1 ? stemOf(reading.file) : undefined;
-    return reading.sightings.map((sighting) => {
-      const settings = { role: told.role, ...settingsOf(sighting) };
-      return { ...sighting, sighting, reading, told, stem, settings, limit: limitOf(sighting), order: order++ };
+    const stem = reading.observations.length === 1 ? stemOf(reading.file) : undefined;
+    return reading.observations.map((observation) => {
+      const settings = { role: overrides.role, ...settingsOf(observation) };
+      return {
+        ...observation,
+        observation,
+        reading,
+        overrides,
+        stem,
+        settings,
+        limit: limitOf(observation),
+        order: order++,
+      };
     });
   });
 }
@@ -56,7 +65,7 @@ export function stemOf(file: string): string {
 const isFollower = ({ settings }: Placed): boolean => (settings.nodeRank ?? 0) > 0;
 const trust = (placed: Placed): number => SOURCES.indexOf(placed.source) + (isFollower(placed) ? SOURCES.length : 0);
 
-/** Each sighting joins the nodes that it fits best, one for each replica, or else is a node. */
+/** Each observation joins the nodes that it fits best, one for each replica, or else is a node. */
 export function match(all: readonly Placed[]): Match[] {
   const matches: Match[] = [];
   const fitting = (placed: Placed) =>
@@ -103,7 +112,7 @@ function fit(placed: Placed, members: readonly Placed[]): number {
     shares(({ limit }) => limit) +
     Number(completes || isSameVllm);
   const evidence = alike + 5 * shares(({ stem }) => stem);
-  return evidence && evidence + 10 * shares(({ marks }) => marks.seed);
+  return evidence && evidence + 10 * shares(({ identifiers }) => identifiers.seed);
 }
 
 function contradicts(a: Placed, b: Placed): boolean {
@@ -111,12 +120,13 @@ function contradicts(a: Placed, b: Placed): boolean {
   const exceeds = (x: Placed, y: Placed): boolean =>
     (x.settings.poolTokens ?? 0) > (y.settings.maxPoolTokens ?? Number.POSITIVE_INFINITY);
   // Each machine of a worker has an address and a seed of its own.
-  const marks = isFollower(a) || isFollower(b) ? (['model'] as const) : (['seed', 'model', 'host', 'port'] as const);
+  const identifiers =
+    isFollower(a) || isFollower(b) ? (['model'] as const) : (['seed', 'model', 'host', 'port'] as const);
   return (
-    marks.some((name) => differ(a.marks[name], b.marks[name])) ||
+    identifiers.some((name) => differ(a.identifiers[name], b.identifiers[name])) ||
     MUST_AGREE.some((name) => differ(a.settings[name], b.settings[name])) ||
     exceeds(a, b) ||
     exceeds(b, a) ||
-    (Object.keys(a.told) as (keyof Settings)[]).some((name) => differ(a.told[name], b.told[name]))
+    (Object.keys(a.overrides) as (keyof Settings)[]).some((name) => differ(a.overrides[name], b.overrides[name]))
   );
 }

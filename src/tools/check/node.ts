@@ -4,9 +4,9 @@ import {
   type Engine,
   type Fact,
   type Facts,
+  type Observation,
   type RejectedRequest,
   type Settings,
-  type Sighting,
   settingsOf,
 } from './facts';
 import { traitOf } from './releases';
@@ -25,10 +25,10 @@ export interface Node {
   replicas: number;
   /** Null where no log of it was read. */
   rejected: RejectedRequest[] | null;
-  sightings: Sighting[];
+  observations: Observation[];
   /** Settings where the user said one thing and the file another. */
   disputed?: (keyof Settings)[];
-  told?: Partial<Settings>;
+  overrides?: Partial<Settings>;
 }
 
 /** All that the files of one command show. */
@@ -37,7 +37,7 @@ export interface Survey {
   /** The files that show a router. */
   routers: string[];
   /** Files that were understood, and have no bearing. */
-  asides: string[];
+  irrelevantFiles: string[];
   /** What /v1/models offers to clients. */
   listedContext?: Fact<number>;
   /** Stands in where no node is a decode node. */
@@ -61,16 +61,16 @@ export const roleOf = (node: Node): Settings['role'] | undefined => node.facts.r
 export const handsOver = (node: Node): boolean => node.engine === 'sglang' && roleOf(node) !== 'unified';
 
 /** Fills what the files left unknown. A file wins where it spoke. */
-export function supply(node: Node, told: Partial<Settings>): Node {
+export function withOverrides(node: Node, overrides: Partial<Settings>): Node {
   if (node.engine === 'simulated') return node;
-  const given = Object.entries(told).filter(([, value]) => value !== undefined) as [keyof Settings, unknown][];
+  const given = Object.entries(overrides).filter(([, value]) => value !== undefined) as [keyof Settings, unknown][];
   const facts: Facts = Object.fromEntries(
     given.map(([name, value]) => [name, { value, line: null, source: 'you said so' }]),
   );
-  const firm = Object.entries(node.facts).filter(([name, fact]) => !(fact.inferred && name in facts));
-  const read = withDerivedSizes(Object.fromEntries(firm), facts);
+  const explicit = Object.entries(node.facts).filter(([name, fact]) => !(fact.inferred && name in facts));
+  const read = withDerivedSizes(Object.fromEntries(explicit), facts);
   const disputed = given.filter(([name, value]) => read[name] && read[name].value !== value).map(([name]) => name);
-  if ((told.contextTokens ?? Number.POSITIVE_INFINITY) < (read.minContextTokens?.value ?? 0))
+  if ((overrides.contextTokens ?? Number.POSITIVE_INFINITY) < (read.minContextTokens?.value ?? 0))
     disputed.push('minContextTokens');
   const engine = node.engine ?? (facts.version ? 'sglang' : null);
   return {
@@ -78,7 +78,7 @@ export function supply(node: Node, told: Partial<Settings>): Node {
     engine,
     facts: withDerivedSizes({ ...facts, ...read }),
     disputed: [...(node.disputed ?? []), ...disputed],
-    told: { ...node.told, ...Object.fromEntries(given) },
+    overrides: { ...node.overrides, ...Object.fromEntries(given) },
   };
 }
 
@@ -142,12 +142,13 @@ export function rejectionOf(node: Node): Rejection | undefined {
 /** The nodes on the other side of the handoff. Each lane of a scenario is a deployment of its own. */
 export function peersOf(node: Node, nodes: readonly Node[]): Node[] {
   const other = roleOf(node) === 'decode' ? 'prefill' : 'decode';
-  return fellowsOf(node, nodes).filter((peer) => roleOf(peer) === other);
+  return servingGroupOf(node, nodes).filter((peer) => roleOf(peer) === other);
 }
 
 /** The nodes that answer the same requests, itself included. A whole server of another model does not. */
-export function fellowsOf(node: Node, nodes: readonly Node[]): Node[] {
-  const modelOf = ({ sightings }: Node) => sightings.find(({ marks }) => marks.model)?.marks.model;
+export function servingGroupOf(node: Node, nodes: readonly Node[]): Node[] {
+  const modelOf = ({ observations }: Node) =>
+    observations.find(({ identifiers }) => identifiers.model)?.identifiers.model;
   // The two roles may mount one model at two paths, so a path sets nodes apart only if it has both.
   const [prefills, decodes] = ['prefill', 'decode'].map(
     (role) => new Set(nodes.filter((each) => roleOf(each) === role).map(modelOf)),
@@ -157,7 +158,7 @@ export function fellowsOf(node: Node, nodes: readonly Node[]): Node[] {
   return nodes.filter((other) => {
     if (other.engine !== node.engine) return false;
     if (node.engine === 'simulated')
-      return other.files[0] === node.files[0] && other.sightings[0]?.lane === node.sightings[0]?.lane;
+      return other.files[0] === node.files[0] && other.observations[0]?.lane === node.observations[0]?.lane;
     return (
       (handsOver(node) && handsOver(other) && !(hasBothRoles(node) && hasBothRoles(other))) ||
       (modelOf(node) ?? modelOf(other)) === (modelOf(other) ?? modelOf(node))

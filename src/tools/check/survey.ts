@@ -4,14 +4,14 @@ import { count } from '../../base/format';
 import { required } from '../../base/required';
 import { type Facts, joinFacts, type Reading, type Settings, SOURCES } from './facts';
 import { match, type Placed, place, stemOf } from './matching';
-import { type Node, type Survey, supply, withDerivedSizes } from './node';
+import { type Node, type Survey, withDerivedSizes, withOverrides } from './node';
 import { oldest } from './releases';
 
 export const MAX_NODES = 1_000;
 
-/** `told` is what the user says of each file, in order. */
-export function survey(readings: readonly Reading[], told: readonly Partial<Settings>[] = []): Survey {
-  const placed = place(readings, told);
+/** `overrides` holds what the user says of each file, in order. */
+export function survey(readings: readonly Reading[], overrides: readonly Partial<Settings>[] = []): Survey {
+  const placed = place(readings, overrides);
   if (placed.length > SOURCES.length * MAX_NODES)
     throw inputError(`The files show over ${count(MAX_NODES)} nodes. Check them in parts.`);
   const groups = match(placed).sort((a, b) => firstOf(a.members).order - firstOf(b.members).order);
@@ -20,35 +20,38 @@ export function survey(readings: readonly Reading[], told: readonly Partial<Sett
     const sharesFile = groups.some(
       (other) => other.members !== members && firstOf(other.members).reading === first.reading,
     );
-    const lent = readings.filter(({ sightings }) => sightings.length === 0);
-    return supply(
-      nodeOf(members, replicas, sharesFile, lent),
-      Object.assign({}, ...members.map((member) => member.told)),
+    const nodeless = readings.filter(({ observations }) => observations.length === 0);
+    return withOverrides(
+      nodeOf(members, replicas, sharesFile, nodeless),
+      Object.assign({}, ...members.map((member) => member.overrides)),
     );
   });
   const [listedContext] = readings
     .flatMap(({ shared }) => shared.contextTokens ?? [])
     .sort((a, b) => b.value - a.value);
-  const isAside = ({ sightings, shared, hasRouter }: Reading): boolean =>
-    sightings.length + Object.keys(shared).length === 0 && !hasRouter;
+  const isIrrelevant = ({ observations, shared, hasRouter }: Reading): boolean =>
+    observations.length + Object.keys(shared).length === 0 && !hasRouter;
   return {
     // Files about no node stand for an unknown one, so that the answer is never an empty pass.
-    nodes: nodes.length > 0 ? nodes : readings.map((reading, file) => supply(standIn(reading), told[file] ?? {})),
+    nodes:
+      nodes.length > 0
+        ? nodes
+        : readings.map((reading, file) => withOverrides(standIn(reading), overrides[file] ?? {})),
     routers: readings.filter(({ hasRouter }) => hasRouter).map(({ file }) => file),
-    asides: readings.filter(isAside).map(({ file }) => file),
+    irrelevantFiles: readings.filter(isIrrelevant).map(({ file }) => file),
     listedContext,
   };
 }
 
 const firstOf = (members: readonly Placed[]): Placed => members.reduce((a, b) => (a.order <= b.order ? a : b));
 
-function nodeOf(members: readonly Placed[], replicas: number, sharesFile: boolean, lent: readonly Reading[]): Node {
+function nodeOf(members: readonly Placed[], replicas: number, sharesFile: boolean, nodeless: readonly Reading[]): Node {
   const inOrder = members.toSorted((a, b) => a.order - b.order);
-  const { engine, lane, line, reading } = required(inOrder[0], 'sighting');
+  const { engine, lane, line, reading } = required(inOrder[0], 'observation');
   const own = members.reduceRight<Facts>((joined, { facts }) => joinFacts(joined, facts), {});
   const files = [...new Set([reading.file, ...inOrder.map((each) => each.reading.file)])] as Node['files'];
   const shared =
-    engine === 'simulated' ? {} : sharedWith(files, engine, [...lent, ...members.map((each) => each.reading)]);
+    engine === 'simulated' ? {} : sharedWith(files, engine, [...nodeless, ...members.map((each) => each.reading)]);
   const logs = inOrder.filter(({ rejected }) => rejected);
   const position = sharesFile ? [own.role?.value, `line ${line}`].filter(Boolean).join(', ') : null;
   return {
@@ -58,7 +61,7 @@ function nodeOf(members: readonly Placed[], replicas: number, sharesFile: boolea
     facts: withDerivedSizes({ ...shared, ...withDerivedSizes(own) }),
     replicas,
     rejected: logs.length > 0 ? withoutRepeats(logs.map(({ rejected = [] }) => rejected)) : null,
-    sightings: inOrder.map(({ sighting }) => sighting),
+    observations: inOrder.map(({ observation }) => observation),
   };
 }
 
@@ -84,5 +87,5 @@ function withoutRepeats([first = [], ...others]: NonNullable<Node['rejected']>[]
 }
 
 function standIn({ file, shared }: Reading): Node {
-  return { files: [file], part: null, engine: null, facts: shared, replicas: 1, rejected: null, sightings: [] };
+  return { files: [file], part: null, engine: null, facts: shared, replicas: 1, rejected: null, observations: [] };
 }

@@ -124,7 +124,7 @@ export function summarise(assessment: Assessment): string {
 }
 
 /** What the files show that no rule has judged. */
-export function notAssessed({ nodes, routers, asides }: Assessment): string[] {
+export function notAssessed({ nodes, routers, irrelevantFiles }: Assessment): string[] {
   const features = (Object.keys(UNASSESSED) as (keyof typeof UNASSESSED)[]).flatMap((name) => {
     const using = nodes.filter(({ facts }) => facts[name]);
     const roles = [...new Set(using.map((node) => roleOf(node) ?? 'unknown'))].filter((role) =>
@@ -134,12 +134,14 @@ export function notAssessed({ nodes, routers, asides }: Assessment): string[] {
       ? `${capitalise(UNASSESSED[name])}${roles.length > 0 ? `, on ${listNames(roles)}` : ''}.`
       : [];
   });
-  const hasWorkers = nodes.some(({ sightings }) => sightings.length > 0);
+  const hasWorkers = nodes.some(({ observations }) => observations.length > 0);
   return [
     ...features,
     ...(hasWorkers && routers.length > 0
       ? [`The router, in ${listNames(routers.map(fileLabel))}. It is not a worker.`]
       : []),
-    ...(hasWorkers && asides.length > 0 ? [`Nothing about a worker is in ${listNames(asides.map(fileLabel))}.`] : []),
+    ...(hasWorkers && irrelevantFiles.length > 0
+      ? [`Nothing about a worker is in ${listNames(irrelevantFiles.map(fileLabel))}.`]
+      : []),
   ];
 }

@@ -1,7 +1,7 @@
 // All of the probe's traffic. It goes to the one address that it was given, whatever a server says.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inputError } from '../../base/errors';
-import type { Account } from './markers';
+import type { Tenant } from './markers';
 
 export const REQUEST_BUDGET = 200;
 const MAX_BODY_BYTES = 4 * 2 ** 20;
@@ -9,7 +9,7 @@ const BACKOFF_MS = { first: 1_000, least: 250 };
 
 export interface Connection {
   url: URL;
-  keys: Record<Account, string | undefined>;
+  keys: Record<Tenant, string | undefined>;
   timeoutMs: number;
 }
 
@@ -37,7 +37,7 @@ export class Http {
   /** Null if no answer has begun within `patienceMs`, when it hangs up. It waits out a 429 for as long as the timeout. */
   async send(
     path: string,
-    tenant: Account,
+    tenant: Tenant,
     body?: object,
     patienceMs = this.connection.timeoutMs,
   ): Promise<HttpAnswer | null> {
@@ -56,7 +56,7 @@ export class Http {
 
   private async sendOnce(
     path: string,
-    tenant: Account,
+    tenant: Tenant,
     body: object | undefined,
     patienceMs: number,
   ): Promise<HttpAnswer | null> {

@@ -12,10 +12,10 @@ const MARKER_WORDS = 6;
 const TELLING_WORDS = 4;
 
 /** A is the victim and B the reader. They may share a key, as the leak does not depend on who asks. */
-export type Account = 'A' | 'B';
+export type Tenant = 'A' | 'B';
 
 export interface Marker {
-  tenant: Account;
+  tenant: Tenant;
   words: string[];
 }
 
@@ -24,7 +24,7 @@ export class Markers {
 
   constructor(private readonly random: Random) {}
 
-  draw(tenant: Account): Marker {
+  draw(tenant: Tenant): Marker {
     const words = new Set<string>();
     while (words.size < MARKER_WORDS) words.add(pick(this.random, WORDS));
     const marker = { tenant, words: [...words] };

@@ -38,7 +38,7 @@ export interface KnownSizes {
   truncates: boolean;
 }
 
-export interface Told {
+export interface Overrides {
   model?: string;
   sizes: Partial<Sizes>;
   /** From saved /server_info or logs. */
@@ -51,7 +51,7 @@ const modelsSchema = z.object({
 /** A server describes itself quickly, or never. */
 const INFO_PATIENCE_MS = 20_000;
 
-export async function findSizes(http: Http, told: Told): Promise<{ model: string; known: KnownSizes }> {
+export async function findSizes(http: Http, overrides: Overrides): Promise<{ model: string; known: KnownSizes }> {
   const listing = await get(http, 'v1/models');
   if (!listing) throw http.failure('The server gave no answer to /v1/models.');
   if (listing.status >= 300 && listing.status < 400) {
@@ -59,22 +59,22 @@ export async function findSizes(http: Http, told: Told): Promise<{ model: string
     throw inputError(message, http.connection.url.href);
   }
   const models = modelsSchema.safeParse(unlessUnreadable(() => JSON.parse(listing.body))).data?.data ?? [];
-  const served = told.model === undefined ? models[0] : models.find(({ id }) => id === told.model);
+  const served = overrides.model === undefined ? models[0] : models.find(({ id }) => id === overrides.model);
   const reported = (await workersAt(http, 'server_info')) ?? (await workersAt(http, 'get_server_info')) ?? [];
-  const all = [...told.workers, ...reported];
+  const all = [...overrides.workers, ...reported];
   const firstOf = (name: 'contextTokens' | 'pageTokens'): number | undefined =>
     all.find((worker) => worker[name])?.[name];
   const contextTokens =
-    told.sizes.contextTokens ??
-    told.workers.find((each) => each.contextTokens)?.contextTokens ??
+    overrides.sizes.contextTokens ??
+    overrides.workers.find((each) => each.contextTokens)?.contextTokens ??
     served?.max_model_len ??
     firstOf('contextTokens');
   const workersOf = (role: Role): WorkerSettings[] => {
-    const poolTokens = told.sizes[`${role}PoolTokens`];
+    const poolTokens = overrides.sizes[`${role}PoolTokens`];
     if (poolTokens) return [{ poolTokens }];
     const fits = (worker: WorkerSettings): boolean =>
       isSized(worker) && (worker.role === 'decode') === (role === 'decode');
-    return told.workers.some(fits) ? told.workers.filter(fits) : reported.filter(fits);
+    return overrides.workers.some(fits) ? overrides.workers.filter(fits) : reported.filter(fits);
   };
   const [prefills, decodes] = [workersOf('prefill'), workersOf('decode')];
   if (!contextTokens || contextTokens > LIMITS.contextTokens || prefills.length === 0) {
@@ -96,7 +96,7 @@ export async function findSizes(http: Http, told: Told): Promise<{ model: string
     reservedTokens: all.find((worker) => worker.role === 'decode' && worker.reservedTokens !== undefined)
       ?.reservedTokens,
   };
-  return { model: told.model ?? served?.id ?? 'default', known };
+  return { model: overrides.model ?? served?.id ?? 'default', known };
 }
 
 export function sizesOf({ contextTokens, prefill, decode }: KnownSizes): Sizes {

@@ -7,12 +7,12 @@ import { type FramedPrompt, packTokens } from '../../models/tokenizer';
 import type { Fault } from '../../protocol/faults';
 import { indexOfWorker, ROLES } from '../../protocol/workers';
 import type { OnText } from '../../run/reply';
+import { BodyReader, SERVER_LIMITS } from './body-reader';
 import { ApiError, asApiError, engineError } from './errors';
-import { Intake, SERVER_LIMITS } from './intake';
 import type { Completion, LiveLane } from './live-lane';
 import { metricsOf } from './metrics';
 import { readPin, workerHeader } from './pins';
-import { type Api, DEFAULT_TOKENS, type Given, readApiRequest, readTokenizeRequest } from './requests';
+import { type Api, DEFAULT_TOKENS, type PromptInput, readApiRequest, readTokenizeRequest } from './requests';
 import { GenerateBodies, modelCard, OpenAiBodies, type ResponseBodies, servedName, serverInfo } from './responses';
 import { tokensOf } from './tokenize';
 
@@ -42,7 +42,7 @@ type Route = [method: string, handle: (request: IncomingMessage, response: Serve
 class Endpoint {
   private served = 0;
   private readonly model: string;
-  private readonly intake: Intake;
+  private readonly bodyReader: BodyReader;
   private readonly routes: Map<string, Route>;
 
   constructor(
@@ -50,12 +50,15 @@ class Endpoint {
     private readonly options: EndpointOptions,
   ) {
     this.model = servedName(lane.model);
-    this.intake = new Intake(lane.config.contextTokens);
+    this.bodyReader = new BodyReader(lane.config.contextTokens);
     const card = modelCard(this.model, lane.config);
     const giving = (body: object): Route => ['GET', (_, response) => sendJson(response, 200, body)];
     const taking = (
       use: (json: unknown, request: IncomingMessage, response: ServerResponse) => Promise<void>,
-    ): Route => ['POST', (request, response) => this.intake.withJson(request, (json) => use(json, request, response))];
+    ): Route => [
+      'POST',
+      (request, response) => this.bodyReader.withJson(request, (json) => use(json, request, response)),
+    ];
     const answering = (api: Api): Route => taking((...given) => this.answer(api, ...given));
     const tokenizing = taking((json, _, response) => this.tokenize(json, response));
     this.routes = new Map<string, Route>([
@@ -99,11 +102,11 @@ class Endpoint {
     sendJson(response, 200, { tokens, count: tokens.length, max_model_len: this.lane.config.contextTokens });
   }
 
-  private async promptOf(given: Given, response: ServerResponse): Promise<FramedPrompt> {
+  private async promptOf(input: PromptInput, response: ServerResponse): Promise<FramedPrompt> {
     const { config, model } = this.lane;
     const limitTokens = config.contextTokens;
     const tokens = limitTokens + COUNTED_PAST_CONTEXT;
-    const prompt = await tokensOf(given, model.tokenizer, tokens);
+    const prompt = await tokensOf(input, model.tokenizer, tokens);
     if (prompt) return prompt;
     response.setHeader('x-kvlab-verdict', 'rejected');
     const failure = { status: 400, error: { code: 'over-context', tokens, limitTokens }, errorFrom: null } as const;
@@ -112,9 +115,9 @@ class Endpoint {
 
   private async answer(api: Api, json: unknown, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { config, model } = this.lane;
-    const { given, maxTokens, stream, streamsUsage, ...sampling } = readApiRequest(api, json);
-    const { tokens, typed } = await this.promptOf(given, response);
-    if (tokens.length === 0) throw inputError('is empty. Add a token.', given.field);
+    const { input, maxTokens, stream, streamsUsage, ...sampling } = readApiRequest(api, json);
+    const { tokens, typed } = await this.promptOf(input, response);
+    if (tokens.length === 0) throw inputError('is empty. Add a token.', input.field);
     const number = ++this.served;
     const key = request.headers.authorization?.match(/^Bearer +(\S.*)$/i)?.[1];
     // Nothing says that two requests with no key are one tenant's, and to assume so would hide a leak between them.

@@ -1,15 +1,15 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 
 /** Timers are no finer than this, so a shorter wait is carried over to the next step. */
 const SHORTEST_WAIT_MS = 1;
-const BREATH_MS = 5;
+const YIELD_EVERY_MS = 5;
 
 /** Ties simulated time to real time, so that replies stream and a client can hang up in the middle of one. */
 export class Pacer {
   /** Simulated milliseconds to a real one. At infinity, nothing waits. */
   speed = Number.POSITIVE_INFINITY;
   private anchor = { simulatedMs: 0, realMs: performance.now() };
-  private breathedMs = 0;
+  private yieldedAtMs = 0;
   private interrupt: (() => void) | undefined;
 
   /** What simulated time it is by the wall clock, given that the engine has got to `reachedMs`. */
@@ -35,9 +35,9 @@ export class Pacer {
     }
     // When the work is slower than the clock, the clock waits for it.
     if (waitMs <= 0) this.anchor = { simulatedMs: dueMs, realMs };
-    if (realMs - this.breathedMs > BREATH_MS) {
-      this.breathedMs = realMs;
-      await breathe();
+    if (realMs - this.yieldedAtMs > YIELD_EVERY_MS) {
+      this.yieldedAtMs = realMs;
+      await yieldToEventLoop();
     }
     return true;
   }

@@ -10,10 +10,10 @@ import { stopStrings } from '../../scenario/schema';
 export type Api = 'completion' | 'chat' | 'generate';
 
 /** A prompt as it was given, and the field that held it. */
-export type Given = { field: string } & ({ text: string } | { ids: number[] } | { messages: ChatMessage[] });
+export type PromptInput = { field: string } & ({ text: string } | { ids: number[] } | { messages: ChatMessage[] });
 
 export interface ApiRequest {
-  given: Given;
+  input: PromptInput;
   maxTokens: number | undefined;
   stop: string[];
   ignoresEnd: boolean;
@@ -70,9 +70,9 @@ const SCHEMAS = {
 export function readApiRequest(api: Api, json: unknown): ApiRequest {
   if (api === 'generate') {
     const { text, input_ids, sampling_params: params, stream, cache_salt: salt } = checkAgainst(SCHEMAS.generate, json);
-    const given = oneOf({ text, input_ids });
+    const input = oneOf({ text, input_ids });
     return {
-      given,
+      input,
       ...samplingOf(params ?? {}),
       maxTokens: params?.max_new_tokens ?? undefined,
       stream: stream ?? false,
@@ -82,7 +82,7 @@ export function readApiRequest(api: Api, json: unknown): ApiRequest {
   }
   const body = checkAgainst(SCHEMAS[api], json);
   return {
-    given: 'prompt' in body ? givenAs('prompt', body.prompt) : chatOf(body.messages),
+    input: 'prompt' in body ? inputOf('prompt', body.prompt) : chatOf(body.messages),
     ...samplingOf(body),
     maxTokens: body.max_completion_tokens ?? body.max_tokens ?? undefined,
     stream: body.stream ?? false,
@@ -91,7 +91,7 @@ export function readApiRequest(api: Api, json: unknown): ApiRequest {
   };
 }
 
-export function readTokenizeRequest(json: unknown): Given {
+export function readTokenizeRequest(json: unknown): PromptInput {
   const body = checkAgainst(SCHEMAS.tokenize, json);
   return body.messages ? chatOf(body.messages) : oneOf({ prompt: body.prompt, messages: undefined });
 }
@@ -100,19 +100,19 @@ function samplingOf({ stop, ignore_eos }: { stop?: string | string[] | null; ign
   return { stop: [stop ?? []].flat(), ignoresEnd: ignore_eos ?? false };
 }
 
-function oneOf(choices: Record<string, string | number[] | null | undefined>): Given {
+function oneOf(choices: Record<string, string | number[] | null | undefined>): PromptInput {
   const [first, second] = Object.entries(choices).flatMap(([field, value]) =>
-    value === null || value === undefined ? [] : [givenAs(field, value)],
+    value === null || value === undefined ? [] : [inputOf(field, value)],
   );
   if (!first || second) throw inputError(`must have one of ${Object.keys(choices).join(' and ')}.`);
   return first;
 }
 
-function givenAs(field: string, value: string | number[]): Given {
+function inputOf(field: string, value: string | number[]): PromptInput {
   return typeof value === 'string' ? { field, text: value } : { field, ids: value };
 }
 
-function chatOf(sent: z.output<typeof messages>): Given {
+function chatOf(sent: z.output<typeof messages>): PromptInput {
   const textOf = (parts: z.output<typeof content> | undefined): string =>
     Array.isArray(parts) ? parts.map((part) => part.text).join('') : (parts ?? '');
   return { field: 'messages', messages: sent.map(({ role, content }) => ({ role, content: textOf(content) })) };

@@ -2,11 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { checkJson } from '../../../src/tools/check/json';
 import { assess } from '../../../src/tools/check/judge/assess';
-import { surveyOf, told } from '../../support/logs';
+import { overridden, surveyOf } from '../../support/logs';
 
 async function check(folder, names, settings = {}) {
   const files = names.map((name) => [name, readFileSync(`test/cases/${folder}/${name}`)]);
-  return checkJson(assess(told(await surveyOf(...files), settings)));
+  return checkJson(assess(overridden(await surveyOf(...files), settings)));
 }
 
 const node = (role, poolTokens, contextTokens, more) => ({ role, poolTokens, contextTokens, ...more });

@@ -9,6 +9,7 @@ import { replay } from '../../../src/tools/replay/replay';
 import {
   argumentsLine,
   found,
+  overridden,
   read,
   rejected,
   SOUND,
@@ -16,7 +17,6 @@ import {
   startUp,
   summaryLine,
   surveyOf,
-  told,
 } from '../../support/logs';
 import { readTrace } from '../../support/traces';
 
@@ -26,7 +26,7 @@ const service = (name, command) => `  ${name}:\n    image: lmsysorg/sglang:v0.5.
 const COMPOSE = `services:\n${service('p', launch('prefill'))}${service('d', launch('decode'))}`;
 const both = (more = '') => `${launch('prefill')} ${more} &\n${launch('decode')} ${more} &\n`;
 const resultOf = async (files, more = {}) =>
-  assess(told(await surveyOf(...files), { poolTokens: 8192, ...more })).result;
+  assess(overridden(await surveyOf(...files), { poolTokens: 8192, ...more })).result;
 
 test.each([
   ['ok', 'kind: Service\nspec: {selector: {app: sglang, disaggregation-mode: prefill}}'],
@@ -76,7 +76,7 @@ test('only the process that logged a rejection, or the user, can say that it was
     asks(await surveyOf(log, 'sglang==0.5.23')),
     asks(await surveyOf(log + seeded(2), info(2))),
     asks(await surveyOf(log, info(1))),
-    asks(told(await surveyOf(log, COMPOSE), SOUND)),
+    asks(overridden(await surveyOf(log, COMPOSE), SOUND)),
   ]).toEqual([true, true, true, false, false]);
 });
 
@@ -99,7 +99,7 @@ test.each([
   ['cannot-tell', argumentsLine('prefill')],
 ])('a saved fleet gives %s where a buggy worker’s log has no pool', async (result, log) => {
   const surveyed = await surveyOf(`${log}\n`, startUp('prefill', 8192), startUp('decode', 8192));
-  const fleet = fleetOf(scenarioOf(told(surveyed, { role: 'prefill', version: '0.5.18' })));
+  const fleet = fleetOf(scenarioOf(overridden(surveyed, { role: 'prefill', version: '0.5.18' })));
   const trace = await readTrace('time_s,worker,prompt_tokens,output_tokens\n0,0,3000,8');
   expect(conclude(await replay(trace, fleet)).result).toBe(result);
 });

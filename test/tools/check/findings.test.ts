@@ -5,7 +5,7 @@ import { assess } from '../../../src/tools/check/judge/assess';
 import { rejectionOf } from '../../../src/tools/check/node';
 import { scenarioOf } from '../../../src/tools/check/simulate';
 import { notAssessed } from '../../../src/tools/check/wording';
-import { argumentsLine, found, rejected, SOUND, startUp, summaryLine, surveyOf, told } from '../../support/logs';
+import { argumentsLine, found, overridden, rejected, SOUND, startUp, summaryLine, surveyOf } from '../../support/logs';
 import { resultOf, run } from '../../support/scenarios';
 
 const large = await surveyOf(startUp('prefill', 8192), startUp('decode', 8192));
@@ -38,7 +38,7 @@ test('each context that is advised ends what it is advised for', async () => {
   const advised = actionsOf(assess(small)).flatMap(({ flag }) => flag?.match(/^--context-length (\d+)/)?.[1] ?? []);
   const after = advised.map(async (context) => {
     const lowered = await surveyOf(startUp('prefill', 2048, context), startUp('decode', 8192, context));
-    const { result, findings } = assess(told(lowered, SOUND));
+    const { result, findings } = assess(overridden(lowered, SOUND));
     return [result, findings.some(({ id }) => id === 'hang')];
   });
   expect(await Promise.all(after)).toEqual([
@@ -72,7 +72,7 @@ test.each([
   [{ ...SOUND, holdSeconds: 60, transferTimeoutSeconds: 90 }, 'risk'],
   [{ ...SOUND, holdsDrained: 99, holdsNotDrained: 1 }, 'ok'],
   [{ ...SOUND, holdsDrained: 50, holdsNotDrained: 50 }, 'risk'],
-])('large pools with %j are %s', (settings, result) => expect(assess(told(large, settings)).result).toBe(result));
+])('large pools with %j are %s', (settings, result) => expect(assess(overridden(large, settings)).result).toBe(result));
 
 test.each([
   ['0.5.21', 'mooncake', '0.5.22'],
@@ -81,7 +81,9 @@ test.each([
 ])(
   '%s on %s is told to upgrade to %s, for the failed send that is taken as drained',
   (version, transferBackend, to) => {
-    const upgrade = actionsOf(assess(told(large, { version, transferBackend }))).find(({ kind }) => kind === 'upgrade');
+    const upgrade = actionsOf(assess(overridden(large, { version, transferBackend }))).find(
+      ({ kind }) => kind === 'upgrade',
+    );
     expect(upgrade?.flag.match(/[\d.]+/)[0]).toBe(to);
   },
 );
@@ -95,7 +97,7 @@ test.each([
   ['0.5.21', 'at-admission'],
   ['0.10.0', 'at-admission'],
 ])('version %s rejects as %s', (version, rejection) =>
-  expect(rejectionOf(told(large, { version }).nodes[0])).toBe(rejection),
+  expect(rejectionOf(overridden(large, { version }).nodes[0])).toBe(rejection),
 );
 
 test('releases on both sides of the change in acknowledgements are not a pass', async () => {
@@ -103,15 +105,15 @@ test('releases on both sides of the change in acknowledgements are not a pass', 
     `sglang==0.5.21\n${startUp('prefill', 8192)}`,
     `sglang==0.5.22\n${startUp('decode', 8192)}`,
   );
-  expect(found(told(mixed, { transferBackend: 'nixl' }), 'unknown')).toEqual(['mixed-releases']);
+  expect(found(overridden(mixed, { transferBackend: 'nixl' }), 'unknown')).toEqual(['mixed-releases']);
 });
 
 test('the fix closes the range, and auto-truncate is not said to leak', async () => {
-  const truncating = told(
+  const truncating = overridden(
     await surveyOf(startUp('prefill', 2048).replace('False', 'True'), startUp('decode', 8192)),
     SOUND,
   );
-  expect([found(told(small, SOUND), 'risk'), found(truncating, 'risk'), found(truncating, 'unknown')]).toEqual([
+  expect([found(overridden(small, SOUND), 'risk'), found(truncating, 'risk'), found(truncating, 'unknown')]).toEqual([
     ['capacity'],
     ['capacity'],
     ['auto-truncate'],
@@ -120,24 +122,24 @@ test('the fix closes the range, and auto-truncate is not said to leak', async ()
 
 test('what says nothing, or describes only one side, is never a pass', async () => {
   for (const text of ['hello', startUp('prefill', 8192), startUp('decode', 8192)])
-    expect(assess(told(await surveyOf(text), SOUND)).result).toBe('unknown');
+    expect(assess(overridden(await surveyOf(text), SOUND)).result).toBe('unknown');
 });
 
 test('a contradiction is never a pass, though the user outranks what was only inferred', async () => {
-  expect(found(told(large, { ...SOUND, poolTokens: 2048 }), 'unknown')).toEqual(['conflict', 'conflict']);
+  expect(found(overridden(large, { ...SOUND, poolTokens: 2048 }), 'unknown')).toEqual(['conflict', 'conflict']);
   expect(found(await surveyOf(startUp('null', 8192) + rejected(2042)), 'unknown')).toEqual(['conflict']);
   expect(
-    found(told(await surveyOf(startUp('prefill', 8192, 1310), startUp('decode', 8192)), SOUND), 'unknown'),
+    found(overridden(await surveyOf(startUp('prefill', 8192, 1310), startUp('decode', 8192)), SOUND), 'unknown'),
   ).toEqual(['conflict']);
   expect(
-    found(told(await surveyOf('sglang serve --model-path /m'), { role: 'prefill', version: '0.5.18' }), 'risk'),
+    found(overridden(await surveyOf('sglang serve --model-path /m'), { role: 'prefill', version: '0.5.18' }), 'risk'),
   ).toContain('placeholder-bug');
 });
 
 test('what was seen and not judged is listed, and every note leads to a scenario that exists', async () => {
   const more = "speculative_algorithm='EAGLE', enable_lora=None, disable_radix_cache=False, ";
   const assessment = assess(
-    told(await surveyOf(argumentsLine('prefill', more), startUp('decode', 8192)), {
+    overridden(await surveyOf(argumentsLine('prefill', more), startUp('decode', 8192)), {
       version: '0.5.21',
       transferBackend: 'nixl',
     }),

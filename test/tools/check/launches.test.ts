@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { assess } from '../../../src/tools/check/judge/assess';
-import { found, read, SOUND, surveyOf, told } from '../../support/logs';
+import { found, overridden, read, SOUND, surveyOf } from '../../support/logs';
 
 const HOLD = 'SGLANG_DISAGGREGATION_DEFERRED_DECODE_KV_RELEASE';
 const LAUNCH = 'python3 -m sglang.launch_server --model-path /m';
@@ -122,7 +122,7 @@ const workload = (...containers) =>
   `apiVersion: apps/v1\nkind: Deployment\nspec: { template: { spec: { containers: [${containers}] } } }\n---\n`;
 
 test('Kubernetes: what hides an engine or a variable is never a pass', async () => {
-  const resultOf = async (...files) => assess(told(await surveyOf(...files), { poolTokens: 8192 })).result;
+  const resultOf = async (...files) => assess(overridden(await surveyOf(...files), { poolTokens: 8192 })).result;
   const pair = workload(container('prefill')) + workload(container('decode'));
   expect(await resultOf(pair, 'apiVersion: v1\nkind: Service\nspec: { ports: [{ port: 80 }] }')).toBe('ok');
   expect(await resultOf(`${pair}apiVersion: v1\nkind: ConfigMap\ndata: { ${HOLD}: "0" }`)).toBe('risk');
@@ -155,7 +155,7 @@ test('vLLM with a connector is named as such from its command', async () => {
   const surveyed = await surveyOf(
     `vllm serve m --max-model-len 8K --kv-transfer-config '{"kv_connector":"NixlConnector"}'`,
   );
-  expect(found(told(surveyed, { ...SOUND, poolTokens: 8192 }), 'unknown')).toEqual(['vllm-handoff']);
+  expect(found(overridden(surveyed, { ...SOUND, poolTokens: 8192 }), 'unknown')).toEqual(['vllm-handoff']);
 });
 
 test('anchors that stand for a vast file end in cannot tell', async () => {

@@ -8,6 +8,7 @@ import {
   allocated,
   argumentsLine,
   found,
+  overridden,
   read,
   rejected,
   SECRET,
@@ -16,7 +17,6 @@ import {
   startUp,
   summaryLine,
   surveyOf,
-  told,
 } from '../../support/logs';
 import { SEED } from '../../support/scenarios';
 
@@ -72,7 +72,7 @@ test('when a pool is too small, no cutting, reordering or prefixing of the logs 
   const resultOf = (pools, together, damages) => {
     const logs = ['prefill', 'decode'].map((role, index) => linesOf(role, pools[index]).map((line) => [role, line]));
     return surveyOf(...(together ? [logs.flat()] : logs).map((log, index) => spoil(log, damages[index]))).then(
-      (surveyed) => assess(told(surveyed, SOUND)).result,
+      (surveyed) => assess(overridden(surveyed, SOUND)).result,
       (error) => error.problems[0].message,
     );
   };
@@ -142,7 +142,7 @@ test.each([
 test('a rejection gives the pool only when the context is known to be larger', async () => {
   const surveyed = await surveyOf(rejected(2042));
   const pools = [undefined, 4096, 2048].map(
-    (contextTokens) => settingsOf(told(surveyed, { contextTokens }).nodes[0]).poolTokens,
+    (contextTokens) => settingsOf(overridden(surveyed, { contextTokens }).nodes[0]).poolTokens,
   );
   expect(pools).toEqual([undefined, 2048, undefined]);
 });
@@ -180,8 +180,8 @@ test('a log too large to hold is read as it arrives, wherever its blocks end', a
     startUp('prefill', 2048) + serverInfo({ disaggregation_mode: 'decode', max_total_num_tokens: 9000 }),
   );
   const fillers = Array(LIMITS.fileBytes / 2 ** 16).fill(filler);
-  const { sightings } = await readFile('big.log', [...fillers, ...[...rest].map((byte) => Buffer.of(byte))]);
-  expect(sightings.map(({ facts }) => facts.poolTokens)).toMatchObject([
+  const { observations } = await readFile('big.log', [...fillers, ...[...rest].map((byte) => Buffer.of(byte))]);
+  expect(observations.map(({ facts }) => facts.poolTokens)).toMatchObject([
     { value: 2048, line: fillers.length + 2 },
     { value: 9000 },
   ]);

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import OpenAI from 'openai';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { SERVER_LIMITS } from '../../../src/tools/serve/intake';
+import { SERVER_LIMITS } from '../../../src/tools/serve/body-reader';
 import { kvlab, saved, serveLanes } from '../../support/command';
 import { builtIn } from '../../support/scenarios';
 

@@ -6,13 +6,13 @@ import type { Found, Remedy } from '../assessment';
 import { settingsOf } from '../facts';
 import {
   capacityOf,
-  fellowsOf,
   handsOver,
   limitOf,
   type Node,
   roleOf,
   roomOf,
   type Survey,
+  servingGroupOf,
   statedLimitOf,
 } from '../node';
 import { ASK_EACH_WORKER, contextFlag, lowerContext } from './remedies';
@@ -20,7 +20,7 @@ import { ASK_EACH_WORKER, contextFlag, lowerContext } from './remedies';
 /** Its own, or else the least that it should be. That can show a pool to be too small, and never large enough. */
 export function contextFor(node: Node, { nodes }: Survey): number | undefined {
   const { contextTokens, minContextTokens } = settingsOf(node);
-  const others = handsOver(node) ? fellowsOf(node, nodes).filter(handsOver) : [];
+  const others = handsOver(node) ? servingGroupOf(node, nodes).filter(handsOver) : [];
   return (
     contextTokens ??
     (Math.max(minContextTokens ?? 0, ...others.map(({ facts }) => facts.contextTokens?.value ?? 0)) || undefined)
@@ -91,7 +91,7 @@ export function* hangs(node: Node, { nodes }: Survey): Iterable<Found> {
   const [from, limit] = [hangsFromOf(node), limitOf(node)];
   if (from === undefined || limit === undefined || from >= limit) return;
   const context =
-    Math.min(...fellowsOf(node, nodes).flatMap((fellow) => hangsFromOf(fellow) ?? [])) + LIMIT_MARGIN_TOKENS;
+    Math.min(...servingGroupOf(node, nodes).flatMap((member) => hangsFromOf(member) ?? [])) + LIMIT_MARGIN_TOKENS;
   const remedy: Remedy = {
     kind: 'hangs',
     text: `A context of ${count(context)} tokens or less also ends the hangs.`,

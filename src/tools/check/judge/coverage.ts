@@ -6,24 +6,24 @@ import type { Found } from '../assessment';
 import { settingsOf } from '../facts';
 import {
   capacityOf,
-  fellowsOf,
   LIMIT_SLACK_TOKENS,
   type Node,
   peersOf,
   roleOf,
   type Survey,
+  servingGroupOf,
   statedLimitOf,
 } from '../node';
 import { labelOf } from '../wording';
 import { ASK_EACH_WORKER, lowerContext } from './remedies';
 
-export function* unread({ files: [file], sightings }: Node, { routers }: Survey): Iterable<Found> {
-  if (sightings.length === 0 && routers.includes(file)) {
+export function* unread({ files: [file], observations }: Node, { routers }: Survey): Iterable<Found> {
+  if (observations.length === 0 && routers.includes(file)) {
     const message = 'This is the router, not a worker, and it does not show its workers’ sizes. Ask each worker.';
     yield { id: 'router', level: 'unknown', message, remedies: [ASK_EACH_WORKER] };
     return;
   }
-  const isContainer = sightings.some(({ source }) => source === 'command');
+  const isContainer = observations.some(({ source }) => source === 'command');
   const what = isContainer
     ? 'This may start or change an engine, but shows no command that does. If it is a chart or an overlay, render it first.'
     : 'Nothing in it reads as an SGLang or vLLM node.';
@@ -47,9 +47,9 @@ export function* conflicts(node: Node, { nodes, listedContext }: Survey): Iterab
   }
   const { contextTokens, limitTokens, windowPoolTokens } = settingsOf(node);
   if (contextTokens === undefined) return;
-  const fellows = fellowsOf(node, nodes);
-  const longest = Math.max(...fellows.map(({ facts }) => facts.contextTokens?.value ?? 0));
-  const listed = fellows.length === nodes.length ? (listedContext?.value ?? 0) : 0;
+  const group = servingGroupOf(node, nodes);
+  const longest = Math.max(...group.map(({ facts }) => facts.contextTokens?.value ?? 0));
+  const listed = group.length === nodes.length ? (listedContext?.value ?? 0) : 0;
   if (contextTokens < Math.max(longest, listed)) {
     yield conflict(
       `Its context is ${count(contextTokens)} tokens, but ${longest >= listed ? 'another node’s' : 'that of /v1/models'} is ${count(Math.max(longest, listed))}. Nodes that disagree accept different prompts.`,

@@ -80,9 +80,10 @@ export function* lengthLeak(node: Node, survey: Survey): Iterable<Found> {
 }
 
 /** Teams upgrade first and look back later, so today's manifest or packages say nothing of an old log. */
-function wasFixedWhenLogged({ facts, told, rejected, sightings }: Node): boolean {
-  if (told?.version ?? told?.patch) return true;
-  const seedsOf = (source: string) => sightings.flatMap((each) => (each.source === source && each.marks.seed) || []);
+function wasFixedWhenLogged({ facts, overrides, rejected, observations }: Node): boolean {
+  if (overrides?.version ?? overrides?.patch) return true;
+  const seedsOf = (source: string) =>
+    observations.flatMap((each) => (each.source === source && each.identifiers.seed) || []);
   const isSameProcess = seedsOf('log').some((seed) => seedsOf('info').includes(seed));
   return isSameProcess || (rejected ?? []).every(({ file }) => file === facts.version?.file);
 }

@@ -95,7 +95,7 @@ export function* noHandoff(): Iterable<Found> {
 
 export function* vllmHandoff(node: Node): Iterable<Found> {
   const { connector, role, flagsHidden } = settingsOf(node);
-  if (!connector && !role && flagsHidden && node.sightings.every(({ source }) => source === 'command')) {
+  if (!connector && !role && flagsHidden && node.observations.every(({ source }) => source === 'command')) {
     yield {
       id: 'vllm-handoff',
       level: 'unknown',

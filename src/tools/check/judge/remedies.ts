@@ -2,7 +2,7 @@
 import { count } from '../../../base/format';
 import type { Remedy } from '../assessment';
 import { settingsOf } from '../facts';
-import { fellowsOf, handsOver, type Node, roomOf, type Survey } from '../node';
+import { handsOver, type Node, roomOf, type Survey, servingGroupOf } from '../node';
 import { firstWith } from '../releases';
 
 export function contextFlag(node: Node, tokens: number): string {
@@ -11,7 +11,7 @@ export function contextFlag(node: Node, tokens: number): string {
 }
 
 export function lowerContext(node: Node, { nodes, decodePoolTokens }: Survey): Remedy {
-  const rooms = fellowsOf(node, nodes).flatMap((fellow) => roomOf(fellow) ?? []);
+  const rooms = servingGroupOf(node, nodes).flatMap((member) => roomOf(member) ?? []);
   const smallest = Math.min(...rooms, (handsOver(node) && decodePoolTokens) || Number.POSITIVE_INFINITY);
   return {
     kind: 'context',

@@ -1,7 +1,7 @@
 // The engines' settings by name, however they are written. Only the names listed here are ever read.
 import { sha256Hex } from '../../../base/hash';
 import { parseWhole } from '../../../base/numbers';
-import { type Facts, HOLD_VARIABLE, type Marks, parseTokens, type Settings } from '../facts';
+import { type Facts, HOLD_VARIABLE, type Identifiers, parseTokens, type Settings } from '../facts';
 import { parseVersion } from '../releases';
 
 /** `text` is undefined where the file does not show the value. `source` defaults to the name. */
@@ -85,7 +85,7 @@ const REPORTS = new Map<string, Parser>([
   ['version', ['version', parseVersion]],
 ]);
 
-const MARKS = new Map<string, keyof Marks>(
+const IDENTIFIERS = new Map<string, keyof Identifiers>(
   Object.entries({ random_seed: 'seed', host: 'host', port: 'port', model_path: 'model', model: 'model' } as const),
 );
 
@@ -98,17 +98,17 @@ export const isVariable = (name: string): boolean => VARIABLES.has(name);
 /** The name of a flag or of a key in a file of options, if it is one that we read. Python takes any clear beginning. */
 export function optionNamed(written: string, mayBeShort = false): string | undefined {
   const name = written.replaceAll('-', '_');
-  if (OPTIONS.has(name) || MARKS.has(name)) return name;
+  if (OPTIONS.has(name) || IDENTIFIERS.has(name)) return name;
   const longer = [...OPTIONS.keys()].filter((known) => mayBeShort && name.length > 2 && known.startsWith(name));
   return ALIASES.get(name) ?? (longer.length === 1 ? longer[0] : undefined);
 }
 
 /** Of two with one name, the later counts. */
-export function readArguments(all: Iterable<Argument>): { facts: Facts; marks: Marks } {
-  const [facts, marks]: [Facts, Marks] = [{}, {}];
+export function readArguments(all: Iterable<Argument>): { facts: Facts; identifiers: Identifiers } {
+  const [facts, identifiers]: [Facts, Identifiers] = [{}, {}];
   for (const { name, text, line, source = name } of all) {
-    const mark = MARKS.get(name);
-    if (mark && text && isSet(text)) marks[mark] = sha256Hex(text);
+    const identifier = IDENTIFIERS.get(name);
+    if (identifier && text && isSet(text)) identifiers[identifier] = sha256Hex(text);
     const [setting, parse] = OPTIONS.get(name) ?? VARIABLES.get(name) ?? REPORTS.get(name) ?? [];
     if (!setting || !parse) continue;
     const value = text === undefined ? undefined : parse(text.trim());
@@ -118,7 +118,7 @@ export function readArguments(all: Iterable<Argument>): { facts: Facts; marks: M
     else delete facts[setting];
     if (name === HOLD_VARIABLE && value === undefined) facts.deferredReleaseHidden = { ...found, value: true };
   }
-  return { facts, marks };
+  return { facts, identifiers };
 }
 
 export function readArgument(name: string, text: string | undefined, line: number, source = name): Facts {

@@ -2,11 +2,11 @@
 import { type Node as JsonNode, parseTree } from 'jsonc-parser';
 import { countLines } from '../../../base/json-objects';
 import { ROLES, type Role } from '../../../protocol/workers';
-import { type Facts, joinFacts, type Sighting } from '../facts';
+import { type Facts, joinFacts, type Observation } from '../facts';
 import { readArguments } from './arguments';
 
 export type Document =
-  | { kind: 'workers'; workers: Sighting[] }
+  | { kind: 'workers'; workers: Observation[] }
   | { kind: 'models'; facts: Facts }
   | { kind: 'router' }
   | { kind: 'scenario' }
@@ -39,8 +39,8 @@ export function readDocument(text: string, firstLine: number): Document {
         value === null || value === undefined ? [] : [{ name, text: String(value), line: lineAt(offset) }],
       ),
     );
-  const workerOf = (object: Fields, role?: Role): Sighting => {
-    const { facts, marks } = read(object);
+  const workerOf = (object: Fields, role?: Role): Observation => {
+    const { facts, identifiers } = read(object);
     const line = facts.role?.line ?? facts.poolTokens?.line ?? firstLine;
     // A worker in a router's list of decode workers is one, whether or not it says so.
     if (role && (facts.poolTokens ?? facts.limitTokens))
@@ -49,7 +49,7 @@ export function readDocument(text: string, firstLine: number): Document {
     const joined = ranks.reduce((all, rank) => joinFacts(rank, all), facts);
     // The top level is the first rank's, and so is its limit.
     if (facts.poolTokens && joined.poolTokens?.value !== facts.poolTokens.value) delete joined.limitTokens;
-    return { engine: 'sglang', source: 'info', line, facts: joined, marks };
+    return { engine: 'sglang', source: 'info', line, facts: joined, identifiers };
   };
 
   if (fields.get('lanes')?.type === 'array' && fields.has('deployment')) return { kind: 'scenario' };

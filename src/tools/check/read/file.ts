@@ -48,19 +48,19 @@ function readScript(file: string, text: string, found: Found): boolean {
   const shell = new Shell();
   shell.read(text, linesFrom(text, 1));
   shell.finish();
-  found.sightings.push(...shell.sightings);
+  found.observations.push(...shell.observations);
   found.hasRouter = shell.hasRouter;
-  return shell.sightings.length > 0;
+  return shell.observations.length > 0;
 }
 
-function readingOf(file: string, { sightings, shared, hasRouter, isUnderstood }: Found): Reading {
+function readingOf(file: string, { observations, shared, hasRouter, isUnderstood }: Found): Reading {
   const placed = (facts: Facts): Facts =>
     Object.fromEntries(Object.entries(facts).map(([name, fact]) => [name, { ...fact, file }]));
-  if (sightings.length + Object.keys(shared).length === 0 && !hasRouter && !isUnderstood)
-    sightings.push({ engine: null, source: 'log', line: 1, facts: {}, marks: {} });
-  for (const sighting of sightings) {
-    sighting.facts = placed(sighting.facts);
-    for (const request of sighting.rejected ?? []) request.file = file;
+  if (observations.length + Object.keys(shared).length === 0 && !hasRouter && !isUnderstood)
+    observations.push({ engine: null, source: 'log', line: 1, facts: {}, identifiers: {} });
+  for (const observation of observations) {
+    observation.facts = placed(observation.facts);
+    for (const request of observation.rejected ?? []) request.file = file;
   }
-  return { file, sightings: sightings.sort((a, b) => a.line - b.line), shared: placed(shared), hasRouter };
+  return { file, observations: observations.sort((a, b) => a.line - b.line), shared: placed(shared), hasRouter };
 }

@@ -1,8 +1,8 @@
-import type { Facts, Sighting } from '../facts';
+import type { Facts, Observation } from '../facts';
 
 /** What a reader has found in one file so far. */
 export class Found {
-  readonly sightings: Sighting[] = [];
+  readonly observations: Observation[] = [];
   /** What is about no node in particular. */
   shared: Facts = {};
   hasRouter = false;

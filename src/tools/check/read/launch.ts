@@ -1,5 +1,5 @@
 // The words of one command, from a shell or a manifest, as the node that it would start.
-import type { Engine, Facts, Sighting } from '../facts';
+import type { Engine, Facts, Observation } from '../facts';
 import { type Argument, isVariable, optionNamed, readArgument, readArguments } from './arguments';
 
 /** `text` is undefined where it depends on something that the file does not show. */
@@ -49,7 +49,7 @@ export function readLaunch(
   { engine, start }: { engine: Engine; start: number },
   environment: Facts,
   mayHoldMore = false,
-): Sighting {
+): Observation {
   const [before, own] = [words.slice(0, start), words.slice(start)];
   const line = (before.at(-1) ?? own[0])?.line ?? 1;
   const flags: Argument[] = [];
@@ -71,14 +71,14 @@ export function readLaunch(
       source: `--${name.replaceAll('_', '-')}`,
     });
   }
-  const { facts, marks } = readArguments([...variablesIn(before), ...flags]);
+  const { facts, identifiers } = readArguments([...variablesIn(before), ...flags]);
   const named = new Set(flags.map(({ name }) => name));
   const hasModel = named.has('model') || named.has('model_path') || /^[^-]/.test(own[0]?.text ?? '-');
   return {
     engine,
     source: 'command',
     line,
-    marks,
+    identifiers,
     facts: {
       ...(engine === 'sglang' && isWhole && !mayHoldMore && hasModel && defaults(named, line)),
       ...(engine === 'vllm' && !isWhole && { flagsHidden: { value: true, line, source: 'its command' } }),

@@ -63,7 +63,7 @@ export class LogReader {
     if (document.kind === 'router') found.hasRouter = true;
     if (document.kind === 'models') found.shared = joinFacts(found.shared, document.facts);
     if (document.kind === 'workers')
-      found.sightings.push(
+      found.observations.push(
         ...document.workers.map((each) => ({ ...each, facts: { ...this.shell.environment, ...each.facts } })),
       );
   }
@@ -135,12 +135,12 @@ export class LogReader {
       this.shell.read(source, linesFrom(source, line), mayHoldMore);
       // A prefix need not be valid shell.
       const tail = source.slice(source.search(LAUNCH));
-      if (this.shell.sightings.length === 0)
+      if (this.shell.observations.length === 0)
         this.shell.read(tail, linesFrom(tail, line + before.split('\n').length - 1), mayHoldMore);
       const origin = originOf(before.match(/^[\w.-]+ +\| |^\[pod\/\S+ /)?.[0] ?? '');
-      for (const sighting of this.shell.sightings.splice(0)) {
+      for (const observation of this.shell.observations.splice(0)) {
         // A program's bare name, as in a traceback or a list of processes, describes no node.
-        if (/[\s"'](--|\$)|serve\s+\S/.test(tail)) this.startUps.launch(sighting, origin);
+        if (/[\s"'](--|\$)|serve\s+\S/.test(tail)) this.startUps.launch(observation, origin);
       }
     } else {
       if (/\bpython\S* -m /.test(whole) && ROUTER.test(whole)) this.found.hasRouter = true;
@@ -153,7 +153,7 @@ export class LogReader {
     const { found } = this;
     const logged = this.startUps.finish(this.lastLine, this.routerStreams);
     for (const { facts } of logged) if (this.showsHandoff && facts.role?.inferred) delete facts.role;
-    found.sightings.push(...logged, ...this.metrics.sightings);
+    found.observations.push(...logged, ...this.metrics.observations);
     const version = oldest(this.versions);
     if (version) found.shared.version = version;
   }

@@ -11,7 +11,7 @@ import {
 } from 'yaml';
 import { remembered } from '../../../base/collections';
 import { parseWhole } from '../../../base/numbers';
-import { type Engine, joinFacts, type Sighting } from '../facts';
+import { type Engine, joinFacts, type Observation } from '../facts';
 import { type Argument, isVariable, optionNamed, readArguments } from './arguments';
 import type { Found } from './found';
 import { launches, readLaunch, versionOfImage, type Word } from './launch';
@@ -30,7 +30,7 @@ const SIGN_OF_AN_ENGINE =
 const MAX_VISITS = 200_000;
 
 /** What a container takes from the objects around it. */
-interface Around {
+interface Inherited {
   variables: Argument[];
   replicas?: number;
   isFollower?: boolean;
@@ -45,14 +45,14 @@ export function readManifests(text: string, found: Found): boolean {
   if (documents.some(({ errors }) => errors.length > 0)) return false;
   const readers = documents.map((document) => new Manifest(document, text, lines, found));
   for (const reader of readers) reader.read();
-  if (readers.some(({ visits }) => visits > MAX_VISITS)) found.sightings.push(unknownNode(null, 1));
+  if (readers.some(({ visits }) => visits > MAX_VISITS)) found.observations.push(unknownNode(null, 1));
   // A container of no engine that we know may still run one, behind a script.
   found.isUnderstood = /\bapiVersion\b/.test(text) && readers.every(({ containers }) => containers === 0);
-  return found.isUnderstood || found.hasRouter || found.sightings.length > 0;
+  return found.isUnderstood || found.hasRouter || found.observations.length > 0;
 }
 
-function unknownNode(engine: Engine | null, line: number): Sighting {
-  return { engine, source: 'command', line, facts: {}, marks: {} };
+function unknownNode(engine: Engine | null, line: number): Observation {
+  return { engine, source: 'command', line, facts: {}, identifiers: {} };
 }
 
 class Manifest {
@@ -69,17 +69,17 @@ class Manifest {
 
   read(): void {
     const { document, found } = this;
-    const [known, hadRouter] = [found.sightings.length, found.hasRouter];
+    const [known, hadRouter] = [found.observations.length, found.hasRouter];
     found.hasRouter = false;
     this.walk(document.contents, { variables: [] });
     const source = withoutComments(this.text.slice(document.range?.[0], document.range?.[1]));
-    const isSilent = found.sightings.length === known && !found.hasRouter && !/^kind: *Service\s*$/m.test(source);
+    const isSilent = found.observations.length === known && !found.hasRouter && !/^kind: *Service\s*$/m.test(source);
     if (isSilent && SIGN_OF_AN_ENGINE.test(source))
-      found.sightings.push(unknownNode(null, this.wordOf(document.contents ?? undefined).line));
+      found.observations.push(unknownNode(null, this.wordOf(document.contents ?? undefined).line));
     found.hasRouter ||= hadRouter;
   }
 
-  private walk(given: unknown, outer: Around): void {
+  private walk(given: unknown, outer: Inherited): void {
     const node = this.resolve(given);
     if (++this.visits > MAX_VISITS) return;
     if (isSeq(node)) for (const item of node.items) this.walk(item, outer);
@@ -87,7 +87,7 @@ class Manifest {
     if (!isMap(node)) return;
     const fields = this.fieldsOf(node);
     const text = (name: string, from = fields): string => this.wordOf(from.get(name)).text ?? '';
-    const around: Around = {
+    const inherited: Inherited = {
       ...outer,
       variables: [
         ...outer.variables,
@@ -97,51 +97,54 @@ class Manifest {
       isFrontEnd: outer.isFrontEnd || text('componenttype') === 'frontend',
     };
     if (['image', 'command', 'args', 'entrypoint'].some((name) => fields.has(name) && !isMap(fields.get(name))))
-      this.container(node, fields, around);
-    else if (!this.options(node, fields, around)) {
+      this.container(node, fields, inherited);
+    else if (!this.options(node, fields, inherited)) {
       // A ConfigMap's variables may reach any container.
       const loose = readArguments(this.variablesOf(node).filter(({ name }) => isVariable(name)));
       this.found.shared = joinFacts(this.found.shared, loose.facts);
       for (const [name, value] of fields) {
-        const isFollower = around.isFollower || (name === 'workertemplate' && fields.has('leadertemplate'));
-        if (!SKIPPED.test(name)) this.walk(value, { ...around, isFollower });
+        const isFollower = inherited.isFollower || (name === 'workertemplate' && fields.has('leadertemplate'));
+        if (!SKIPPED.test(name)) this.walk(value, { ...inherited, isFollower });
       }
     }
   }
 
-  private container(node: Yaml, fields: Map<string, Yaml>, around: Around): void {
+  private container(node: Yaml, fields: Map<string, Yaml>, inherited: Inherited): void {
     this.containers++;
     const image = this.wordOf(fields.get('image'));
-    this.start(around, (shell) => {
+    this.start(inherited, (shell) => {
       Object.assign(shell.environment, versionOfImage(image));
       const words = ['entrypoint', 'command', 'cmd', 'args'].flatMap((name) => this.wordsOf(shell, fields.get(name)));
       shell.run(words);
-      if (shell.sightings.length > 0 || shell.hasRouter || around.isFrontEnd) return;
+      if (shell.observations.length > 0 || shell.hasRouter || inherited.isFrontEnd) return;
       const source = this.text.slice(node.range?.[0], node.range?.[1]);
       const named = (['sglang', 'vllm'] as const).find((name) => image.text?.includes(name));
       const engine = named ?? (source.includes('--kv-transfer-config') ? 'vllm' : null);
       // Its image or its script starts the engine, and may add to these flags.
       if (engine)
-        shell.sightings.push({ ...readLaunch(words, { engine, start: 0 }, shell.environment, true), line: image.line });
+        shell.observations.push({
+          ...readLaunch(words, { engine, start: 0 }, shell.environment, true),
+          line: image.line,
+        });
       else if (/\.com\/gpu|--disaggregation-mode|SGLANG_/.test(source))
-        shell.sightings.push(unknownNode(null, image.line));
+        shell.observations.push(unknownNode(null, image.line));
     });
   }
 
-  private start({ variables, replicas, isFollower, isFrontEnd }: Around, run: (shell: Shell) => void): void {
+  private start({ variables, replicas, isFollower, isFrontEnd }: Inherited, run: (shell: Shell) => void): void {
     const shell = new Shell();
     for (const { name, text = UNKNOWN, line } of variables) shell.set(name, text, line);
     run(shell);
     shell.finish();
     this.found.hasRouter ||= shell.hasRouter || Boolean(isFrontEnd);
-    for (const sighting of shell.sightings) {
-      if (isFollower) sighting.facts.nodeRank = { value: 1, line: sighting.line, source: 'workerTemplate' };
-      this.found.sightings.push({ ...sighting, replicas: Math.max(1, replicas ?? 1) });
+    for (const observation of shell.observations) {
+      if (isFollower) observation.facts.nodeRank = { value: 1, line: observation.line, source: 'workerTemplate' };
+      this.found.observations.push({ ...observation, replicas: Math.max(1, replicas ?? 1) });
     }
   }
 
   /** What `--config` names. The command may add to it, so nothing is taken to be at its default. */
-  private options(node: Yaml, fields: Map<string, Yaml>, { variables }: Around): boolean {
+  private options(node: Yaml, fields: Map<string, Yaml>, { variables }: Inherited): boolean {
     const named = [...fields].flatMap(([source, value]) => {
       const name = optionNamed(source);
       return name ? [{ name, source, ...this.wordOf(value), ...(isMap(value) && { text: 'true' }) }] : [];
@@ -150,7 +153,7 @@ class Manifest {
     const isSglang = has('disaggregation_mode', 'context_length', 'max_total_tokens', 'model_path');
     if (!isSglang && !has('max_model_len', 'kv_transfer_config')) return false;
     const { line } = this.wordOf(node);
-    this.found.sightings.push({
+    this.found.observations.push({
       engine: isSglang ? 'sglang' : 'vllm',
       source: 'config',
       line,

@@ -1,11 +1,11 @@
 // The engines' own messages, each found wherever it stands on a line.
-import { type Engine, type Facts, type Marks, parseTokens, type RejectedRequest, type Settings } from '../facts';
+import { type Engine, type Facts, type Identifiers, parseTokens, type RejectedRequest, type Settings } from '../facts';
 import { pythonArguments, readArgument, readArguments } from './arguments';
 import { isQuoted, type Origin, originOf } from './prefix';
 
-interface Said {
+interface MessageFields {
   facts?: Facts;
-  marks?: Marks;
+  identifiers?: Identifiers;
   /** A start-up's first line, or SGLang's summary, which is trusted over the rest. */
   kind?: 'banner' | 'arguments' | 'loading' | 'summary' | 'router';
   /** One rank's own copy of the pool. */
@@ -17,20 +17,20 @@ interface Said {
   mayBeCut?: boolean;
 }
 
-export interface Message extends Said, Origin {
+export interface Message extends MessageFields, Origin {
   engine: Engine;
   line: number;
 }
 
 /** Is given the pattern's groups. */
-type Read = (groups: string[], line: number, prefix: string) => Said | undefined;
+type Read = (groups: string[], line: number, prefix: string) => MessageFields | undefined;
 
 function size(name: keyof Settings, text: string | undefined, line: number, source: string): Facts {
   const value = parseTokens(text ?? '');
   return value === undefined ? {} : { [name]: { value, line, source } };
 }
 
-function summary([text = '']: string[], line: number): Said {
+function summary([text = '']: string[], line: number): MessageFields {
   const { facts } = readArguments(pythonArguments(text.replace(/(context_len=\d+)\W*$/, '$1,'), line));
   return { kind: 'summary', facts, mayBeCut: /context_len=\d+\s*$/.test(text) };
 }

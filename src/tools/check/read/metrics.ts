@@ -1,16 +1,16 @@
 // Prometheus text, from an engine's /metrics or from a server that has scraped several.
 import parsePrometheus from 'parse-prometheus-text-format';
 import { remembered } from '../../../base/collections';
-import { type Engine, type Facts, joinFacts, parseTokens, type Sighting } from '../facts';
+import { type Engine, type Facts, joinFacts, type Observation, parseTokens } from '../facts';
 import { readArgument } from './arguments';
 
 export const SAMPLE =
   /^(sglang|vllm)[:_](max_total_num_tokens|context_len|page_size|num_running_reqs|decode_deferred_kv_release_total|cache_config_info|nixl_\w+)[{ ]/;
 
 export class Metrics {
-  private readonly nodes = new Map<string, Sighting>();
+  private readonly nodes = new Map<string, Observation>();
 
-  get sightings(): Sighting[] {
+  get observations(): Observation[] {
     return [...this.nodes.values()];
   }
 
@@ -24,7 +24,7 @@ export class Metrics {
     const node = remembered(
       this.nodes,
       key,
-      (): Sighting => ({ engine: engine as Engine, source: 'metrics', line, facts: {}, marks: {} }),
+      (): Observation => ({ engine: engine as Engine, source: 'metrics', line, facts: {}, identifiers: {} }),
     );
     const amount = isEnded || /\d\d\.0$/.test(value) ? Number(value) : Number.NaN;
     const facts: Facts = {

@@ -2,14 +2,14 @@ import { workersOf } from '../../../protocol/fleet';
 import { indexOfWorker } from '../../../protocol/workers';
 import { deploymentOf } from '../../../scenario/lanes';
 import type { Scenario } from '../../../scenario/types';
-import type { Fact, Reading, Sighting } from '../facts';
+import type { Fact, Observation, Reading } from '../facts';
 
 /** Each lane is a deployment of its own. */
 export function readScenario(file: string, scenario: Scenario): Reading {
   const stated = <Value>(value: Value): Fact<Value> => ({ value, line: null, source: 'the scenario' });
-  const sightings = scenario.lanes.flatMap((lane) => {
+  const observations = scenario.lanes.flatMap((lane) => {
     const deployment = deploymentOf(scenario, lane);
-    return workersOf(deployment).map(({ id, role, poolPages }): Sighting => {
+    return workersOf(deployment).map(({ id, role, poolPages }): Observation => {
       const rejection = deployment[`${role}Workers`]?.[indexOfWorker(id)]?.rejection ?? lane.rejection;
       const facts = {
         role: stated(role),
@@ -19,8 +19,8 @@ export function readScenario(file: string, scenario: Scenario): Reading {
         autoTruncate: stated(lane.defences.autoTruncate),
         ...(rejection !== 'placeholder' && { patch: stated(rejection) }),
       };
-      return { engine: 'simulated', source: 'config', line: 1, lane: `lane ${lane.name}`, facts, marks: {} };
+      return { engine: 'simulated', source: 'config', line: 1, lane: `lane ${lane.name}`, facts, identifiers: {} };
     });
   });
-  return { file, sightings, shared: {}, hasRouter: false };
+  return { file, observations, shared: {}, hasRouter: false };
 }

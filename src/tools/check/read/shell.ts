@@ -1,7 +1,7 @@
 // Follows a shell script far enough to see what it starts. Nothing is run, and what depends on the outside is unknown.
 import { type Assignment, type Command, forEachChild, parse, type SyntaxNode, type WordPart } from 'unbash';
 import { countLines } from '../../../base/json-objects';
-import type { Facts, Sighting } from '../facts';
+import type { Facts, Observation } from '../facts';
 import { isVariable, readArgument, readArguments } from './arguments';
 import { launcherIn, launches, ROUTER, readLaunch, variablesIn, versionOfImage, type Word } from './launch';
 
@@ -25,7 +25,7 @@ export const linesFrom =
     firstLine + countLines(source, 0, position);
 
 export class Shell {
-  readonly sightings: Sighting[] = [];
+  readonly observations: Observation[] = [];
   hasRouter = false;
   /** What its variables say to any engine that it starts from now on. */
   environment: Facts = {};
@@ -77,7 +77,7 @@ export class Shell {
   run(given: readonly Word[], mayHoldMore = false): void {
     const words = given.flatMap(withUnknownsApart);
     const launcher = launcherIn(words);
-    if (launcher) this.sightings.push(readLaunch(words, launcher, this.environment, mayHoldMore));
+    if (launcher) this.observations.push(readLaunch(words, launcher, this.environment, mayHoldMore));
     else if (words.some(({ text = '' }) => ROUTER.test(text))) this.hasRouter = true;
     if (launcher) return;
     const outer = this.environment;

@@ -1,12 +1,12 @@
 // Works out how many nodes a log describes, and which messages are whose.
 import { inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
-import { type Engine, type Facts, joinFacts, type Sighting, settingsOf, smaller } from '../facts';
+import { type Engine, type Facts, joinFacts, type Observation, settingsOf, smaller } from '../facts';
 import { MAX_NODES } from '../survey';
 import type { Message } from './messages';
 import { Rejections } from './rejections';
 
-interface StartUp extends Sighting, Pick<Message, 'stream' | 'numbers' | 'time' | 'allocated' | 'blocks'> {
+interface StartUp extends Observation, Pick<Message, 'stream' | 'numbers' | 'time' | 'allocated' | 'blocks'> {
   /** How far it has got, in the order that it prints them. */
   stage: 'command' | 'arguments' | 'running';
   /** It has logged its arguments, or was seen to be launched. */
@@ -23,14 +23,14 @@ export class StartUps {
   /** The version that each stream last announced. */
   private readonly banners = new Map<string, Facts>();
 
-  launch(sighting: Sighting, origin: Pick<Message, 'stream' | 'numbers'>): void {
-    const started = this.start(sighting.engine, { ...origin, line: sighting.line, time: null }, 'command', {});
-    Object.assign(started, sighting, { facts: { ...started.facts, ...sighting.facts } });
+  launch(observation: Observation, origin: Pick<Message, 'stream' | 'numbers'>): void {
+    const started = this.start(observation.engine, { ...origin, line: observation.line, time: null }, 'command', {});
+    Object.assign(started, observation, { facts: { ...started.facts, ...observation.facts } });
   }
 
   /** `environment` is what the variables set so far say. */
   hear(message: Message, environment: Facts): void {
-    const { engine, kind, facts = {}, marks, line } = message;
+    const { engine, kind, facts = {}, identifiers, line } = message;
     if (kind === 'banner') {
       this.banners.set(`${engine} ${structuredClone(message.stream)}`, facts);
       if (engine === 'sglang') return;
@@ -38,7 +38,7 @@ export class StartUps {
     const opens = kind === 'arguments' || kind === 'banner';
     const node = opens ? this.opening(message, environment) : this.running(message, environment);
     if (kind === 'arguments')
-      Object.assign(node, { stage: 'arguments', marks, facts: { ...firm(node.facts), ...facts } });
+      Object.assign(node, { stage: 'arguments', identifiers, facts: { ...explicit(node.facts), ...facts } });
     else {
       if (message.mayBeCut) node.lastContext = { line, before: node.facts.contextTokens };
       // What the engine settled on replaces what it was asked for.
@@ -55,7 +55,7 @@ export class StartUps {
   }
 
   /** `routerStreams` pass on their workers' errors, and are not workers. */
-  finish(lastLine: number, routerStreams: ReadonlySet<string>): Sighting[] {
+  finish(lastLine: number, routerStreams: ReadonlySet<string>): Observation[] {
     const kept = this.all.filter(
       (node) => node.hasBeginning || node.facts.poolTokens || !routerStreams.has(node.stream),
     );
@@ -63,12 +63,12 @@ export class StartUps {
     const distinct = new Map<string, StartUp>();
     for (const node of inOrderOfTime(kept)) {
       // A node that restarted with the same settings is one node. Two commands are two.
-      const place = node.stage === 'command' ? node.line : [node.stream, node.marks.host, node.marks.port];
+      const place = node.stage === 'command' ? node.line : [node.stream, node.identifiers.host, node.identifiers.port];
       const { limitTokens, ...settings } = settingsOf(node);
       const key = JSON.stringify([place, node.engine, Object.entries(settings).sort()]);
       const before = distinct.get(key);
       // The latest process cannot answer for what an earlier one rejected.
-      if (before?.rejections.all.length) delete node.marks.seed;
+      if (before?.rejections.all.length) delete node.identifiers.seed;
       if (before)
         Object.assign(node, {
           facts: joinFacts(before.facts, node.facts),
@@ -76,12 +76,12 @@ export class StartUps {
         });
       distinct.set(key, node);
     }
-    return [...distinct.values()].map(({ engine, source, line, facts, marks, rejections }) => ({
+    return [...distinct.values()].map(({ engine, source, line, facts, identifiers, rejections }) => ({
       engine,
       source,
       line,
       facts,
-      marks,
+      identifiers,
       ...(source !== 'command' && { rejected: rejections.all }),
     }));
   }
@@ -93,7 +93,7 @@ export class StartUps {
       node.engine === engine &&
       (node.stream === stream || node.stream === '') &&
       node.stage === 'command' &&
-      (!role || (firm(node.facts).role ?? role).value === role.value);
+      (!role || (explicit(node.facts).role ?? role).value === role.value);
     const node = this.all.findLast(fits) ?? this.start(engine, message, 'command', environment);
     Object.assign(node, structuredClone({ stream, numbers: message.numbers, time: message.time }));
     // It is now the one that later lines belong to.
@@ -142,7 +142,7 @@ export class StartUps {
       source: 'command',
       hasBeginning: stage !== 'running',
       facts: { ...(engine === 'sglang' && environment), ...this.banners.get(`${engine} ${stream}`) },
-      marks: {},
+      identifiers: {},
       rejections: new Rejections(),
     };
     this.all.push(node);
@@ -159,7 +159,7 @@ function isAnothers({ kind, rank, numbers }: Message, { hasBeginning, summarised
   return isOtherTask || (kind === 'loading' && rank === summarised.rank);
 }
 
-function firm(facts: Facts): Facts {
+function explicit(facts: Facts): Facts {
   return Object.fromEntries(Object.entries(facts).filter(([, { inferred }]) => !inferred));
 }
 

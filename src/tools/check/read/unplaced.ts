@@ -13,7 +13,7 @@ export function withoutComments(text: string): string {
 
 /** What no node was seen to get may reach any. */
 export function readUnplacedHold(text: string, found: Found): void {
-  const placed = [found.shared, ...found.sightings.map(({ facts }) => facts)];
+  const placed = [found.shared, ...found.observations.map(({ facts }) => facts)];
   if (placed.some(({ deferredRelease }) => deferredRelease?.value === false)) return;
   const isPlaced = placed.some((facts) => facts.deferredRelease ?? facts.deferredReleaseHidden);
   const source = withoutComments(text);

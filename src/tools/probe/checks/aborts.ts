@@ -1,6 +1,6 @@
 import { count, plural } from '../../../base/format';
-import type { Asker, Conclusion } from '../asker';
 import { describeAnswer } from '../client';
+import type { Conclusion, Prober } from '../prober';
 
 /** When to hang up, as parts of the time that the same prompt took to its first token. */
 const MOMENTS = [0.2, 0.4, 0.6, 0.8, 0.95];
@@ -11,16 +11,16 @@ const LENGTHENING = 4;
 const MOST_TOKENS = 512;
 
 /** Tenant B hangs up around the handoff, and tenant A at once asks for the pages that B may still be writing to. */
-export async function aborts(asker: Asker): Promise<Conclusion> {
-  const { longestServed } = asker.lengths;
-  const marker = asker.markers.draw('B');
-  const timed = await asker.plant(marker, 0.5 * longestServed);
+export async function aborts(prober: Prober): Promise<Conclusion> {
+  const { longestServed } = prober.lengths;
+  const marker = prober.markers.draw('B');
+  const timed = await prober.plant(marker, 0.5 * longestServed);
   if (timed?.status !== 200)
     return ['inconclusive', `No race was tried: an ordinary prompt got ${describeAnswer(timed)}.`];
-  let [aborted, failed, maxTokens] = [0, 0, asker.replyTokens];
+  let [aborted, failed, maxTokens] = [0, 0, prober.replyTokens];
   for (const moment of MOMENTS) {
     const patienceMs = Math.max(SOONEST_MS, moment * timed.ms);
-    const early = await asker.plant(marker, 0.5 * longestServed, { maxTokens, patienceMs });
+    const early = await prober.plant(marker, 0.5 * longestServed, { maxTokens, patienceMs });
     if (early && early.status !== 200)
       return ['inconclusive', `A request that was to be aborted got a ${early.status} first.`];
     if (early?.finished) {
@@ -28,7 +28,7 @@ export async function aborts(asker: Asker): Promise<Conclusion> {
       continue;
     }
     aborted++;
-    const next = await asker.askAtMost('A', 0.4 * longestServed);
+    const next = await prober.askAtMost('A', 0.4 * longestServed);
     if (next?.status !== 200) failed++;
     if (!next) break;
   }

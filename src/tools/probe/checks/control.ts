@@ -1,26 +1,26 @@
 import { inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
-import type { Asker, Conclusion } from '../asker';
-import { REPLY_TOKENS } from '../asker';
 import { type Answer, describeAnswer } from '../client';
 import { Ended } from '../http';
 import { lengthsFor } from '../lengths';
-import type { Account } from '../markers';
+import type { Tenant } from '../markers';
+import type { Conclusion, Prober } from '../prober';
+import { REPLY_TOKENS } from '../prober';
 
 const CALIBRATION_WORDS = 16;
 
 /** Finds a route that serves short prompts, and measures the tokenizer. What the model says does not matter. */
-export async function control(asker: Asker, budgetIsGiven: boolean): Promise<Conclusion> {
-  const { client } = asker;
+export async function control(prober: Prober, budgetIsGiven: boolean): Promise<Conclusion> {
+  const { client } = prober;
   // The prompt's length is not known yet, and a small context must still hold it.
-  const sending = {
-    maxTokens: Math.min(asker.replyTokens, REPLY_TOKENS.usual, Math.ceil(asker.known.contextTokens / 4)),
+  const options = {
+    maxTokens: Math.min(prober.replyTokens, REPLY_TOKENS.usual, Math.ceil(prober.known.contextTokens / 4)),
   };
-  const first = await asker.askWords('A', 0, sending);
+  const first = await prober.askWords('A', 0, options);
   const turned = first !== null && first.status !== 200;
   if (turned) client.api = 'chat/completions';
-  const bare = turned ? await asker.askWords('A', 0, sending) : first;
-  if (bare?.status !== 200) for (const answer of [bare, first]) checkKey(asker, 'A', answer);
+  const bare = turned ? await prober.askWords('A', 0, options) : first;
+  if (bare?.status !== 200) for (const answer of [bare, first]) checkKey(prober, 'A', answer);
   const earlier = turned ? ` /v1/completions gave a ${first.status}.` : '';
   const tokensOf = (answer: Answer | null): number => {
     if (answer?.status !== 200)
@@ -29,21 +29,24 @@ export async function control(asker: Asker, budgetIsGiven: boolean): Promise<Con
     return answer.promptTokens;
   };
   const bareTokens = tokensOf(bare);
-  const padded = await asker.askWords('B', CALIBRATION_WORDS, { maxTokens: 1 });
-  checkKey(asker, 'B', padded);
+  const padded = await prober.askWords('B', CALIBRATION_WORDS, { maxTokens: 1 });
+  checkKey(prober, 'B', padded);
   const paddedTokens = tokensOf(padded);
   if (paddedTokens - bareTokens < CALIBRATION_WORDS / 2)
     throw new Ended('usage.prompt_tokens does not follow the prompt’s length.');
-  asker.scale = { bareTokens, tokensPerWord: Math.max(1, Math.round((paddedTokens - bareTokens) / CALIBRATION_WORDS)) };
-  asker.lengths = lengthsFor(asker.known, bareTokens);
-  if (bare?.reasons && !budgetIsGiven) asker.replyTokens = REPLY_TOKENS.reasoning;
+  prober.scale = {
+    bareTokens,
+    tokensPerWord: Math.max(1, Math.round((paddedTokens - bareTokens) / CALIBRATION_WORDS)),
+  };
+  prober.lengths = lengthsFor(prober.known, bareTokens);
+  if (bare?.reasons && !budgetIsGiven) prober.replyTokens = REPLY_TOKENS.reasoning;
   const reasoning = bare?.reasons
-    ? ` The model reasons first, so replies may run to ${count(asker.replyTokens)} tokens.`
+    ? ` The model reasons first, so replies may run to ${count(prober.replyTokens)} tokens.`
     : '';
   return ['pass', `Short prompts are served by /v1/${client.api}.${reasoning}`];
 }
 
-function checkKey({ client }: Asker, tenant: Account, answer: Answer | null): void {
+function checkKey({ client }: Prober, tenant: Tenant, answer: Answer | null): void {
   if (answer?.status !== 401 && answer?.status !== 403) return;
   const message = client.http.connection.keys[tenant]
     ? `The server refused this key with a ${answer.status}.`

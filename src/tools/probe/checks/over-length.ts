@@ -1,9 +1,9 @@
 // The check that decides. It goes by statuses and by who refused, which no model can blur.
 import { count, plural } from '../../../base/format';
-import type { Asker, Conclusion } from '../asker';
 import { type Answer, describeAnswer } from '../client';
 import { Interrupted } from '../http';
 import { lengthsFor } from '../lengths';
+import type { Conclusion, Prober } from '../prober';
 import type { KnownSizes } from '../sizes';
 
 /** Parts of the way from prefill's limit to the longest length. Not every leak quotes, so more are tried until a marker crosses. */
@@ -17,41 +17,44 @@ interface Try {
   answer: Answer | null;
 }
 
-export async function overLength(asker: Asker, timeoutIsGiven: boolean): Promise<Conclusion> {
-  const { overFrom, longestAdmitted } = asker.lengths;
-  if (overFrom > longestAdmitted) return unreached(whyNoLength(asker));
-  const { tries, interruption } = await sendAll(asker, timeoutIsGiven);
-  if (interruption && unreadAmong(tries, asker).length === 0) throw interruption;
+export async function overLength(prober: Prober, timeoutIsGiven: boolean): Promise<Conclusion> {
+  const { overFrom, longestAdmitted } = prober.lengths;
+  if (overFrom > longestAdmitted) return unreached(whyNoLength(prober));
+  const { tries, interruption } = await sendAll(prober, timeoutIsGiven);
+  if (interruption && unreadAmong(tries, prober).length === 0) throw interruption;
   return (
-    judge(asker, tries) ??
+    judge(prober, tries) ??
     confirmLimit(
-      asker,
-      tries.filter((each) => isPrefillsRefusal(each, asker.known)),
+      prober,
+      tries.filter((each) => isPrefillsRefusal(each, prober.known)),
     )
   );
 }
 
 /** It goes on past a hang or a dropped connection, as the next length may leak. */
-async function sendAll(asker: Asker, timeoutIsGiven: boolean): Promise<{ tries: Try[]; interruption?: Interrupted }> {
+async function sendAll(prober: Prober, timeoutIsGiven: boolean): Promise<{ tries: Try[]; interruption?: Interrupted }> {
   const tries: Try[] = [];
   let interruption: Interrupted | undefined;
-  const { overFrom, longestAdmitted } = asker.lengths;
-  const { timeoutMs } = asker.client.http.connection;
+  const { overFrom, longestAdmitted } = prober.lengths;
+  const { timeoutMs } = prober.client.http.connection;
   const patienceMs = timeoutIsGiven
     ? timeoutMs
-    : Math.min(timeoutMs, Math.max(PATIENCE.leastMs, PATIENCE.timesSlowest * asker.slowestMs));
+    : Math.min(timeoutMs, Math.max(PATIENCE.leastMs, PATIENCE.timesSlowest * prober.slowestMs));
   // Leave room for a reply, and a token or two for the tokenizer to surprise us.
-  const longest = Math.max(overFrom, Math.min(longestAdmitted - 2, asker.known.contextTokens - asker.replyTokens - 2));
+  const longest = Math.max(
+    overFrom,
+    Math.min(longestAdmitted - 2, prober.known.contextTokens - prober.replyTokens - 2),
+  );
   const hangs = (): number => tries.filter(({ answer }) => !answer).length;
   // A router that gives its workers turns then shows each of them one.
-  const forEachWorker = Array<number>(Math.max(0, asker.known.prefill.workers - 1)).fill(0);
+  const forEachWorker = Array<number>(Math.max(0, prober.known.prefill.workers - 1)).fill(0);
   for (const [index, place] of [...forEachWorker, ...PLACES.always, ...PLACES.toFindMarker].entries()) {
-    const wantsMarker = asker.crossings.length === 0 && unreadAmong(tries, asker).length > 0;
+    const wantsMarker = prober.crossings.length === 0 && unreadAmong(tries, prober).length > 0;
     if (hangs() >= MOST_HANGS || (!PLACES.always.includes(place) && !wantsMarker)) break;
     const tokens = overFrom + Math.floor(place * (longest - overFrom));
     if (index > forEachWorker.length && tries.some((each) => each.tokens === tokens)) continue;
     try {
-      tries.push({ tokens, answer: await asker.askAtLeast('B', tokens, { patienceMs }) });
+      tries.push({ tokens, answer: await prober.askAtLeast('B', tokens, { patienceMs }) });
     } catch (error) {
       if (!(error instanceof Interrupted)) throw error;
       interruption ??= error;
@@ -61,14 +64,14 @@ async function sendAll(asker: Asker, timeoutIsGiven: boolean): Promise<{ tries: 
 }
 
 /** The limit that we were told, unless the server has given a higher one. Then ours may be out of date. */
-function surestLimit(tries: readonly Try[], { lengths, known }: Asker): number {
+function surestLimit(tries: readonly Try[], { lengths, known }: Prober): number {
   const named = tries.flatMap(({ answer }) => (answer?.refusal?.by === 'prefill' && answer.refusal.limitTokens) || []);
   return Math.max(lengths.overFrom, known.reportedLimit ?? 0, ...named);
 }
 
 /** The 200s for prompts that prefill cannot have read. One that repeats its prompt's last words was read after all. */
-function unreadAmong(tries: readonly Try[], asker: Asker): Try[] {
-  const limit = surestLimit(tries, asker);
+function unreadAmong(tries: readonly Try[], prober: Prober): Try[] {
+  const limit = surestLimit(tries, prober);
   return tries.filter(({ tokens, answer }) => {
     if (answer?.status !== 200 || answer.echoed) return false;
     const counted = answer.promptTokens ?? tokens;
@@ -89,9 +92,9 @@ function isPrefillsRefusal({ answer }: Try, { prefill, decode }: KnownSizes): bo
 }
 
 /** Undefined where all were refused, and some by prefill. */
-function judge(asker: Asker, tries: readonly Try[]): Conclusion | undefined {
-  const { known } = asker;
-  const [overFrom, unread] = [surestLimit(tries, asker), unreadAmong(tries, asker)];
+function judge(prober: Prober, tries: readonly Try[]): Conclusion | undefined {
+  const { known } = prober;
+  const [overFrom, unread] = [surestLimit(tries, prober), unreadAmong(tries, prober)];
   if (unread[0]) {
     const lengths = unread.map(({ tokens }) => count(tokens)).join(', ');
     return [
@@ -120,7 +123,7 @@ function judge(asker: Asker, tries: readonly Try[]): Conclusion | undefined {
     ];
   }
   if (answer.status === 200)
-    return unreached(`a ${prompt} was served${whyServed(answer, asker.lengths.overFrom, overFrom)}`);
+    return unreached(`a ${prompt} was served${whyServed(answer, prober.lengths.overFrom, overFrom)}`);
   if (answer.refusal?.forContext)
     return unreached(`a ${prompt} was refused for the context, so that is under ${count(known.contextTokens)}`);
   if (answer.refusal?.by === 'decode')
@@ -134,17 +137,17 @@ function judge(asker: Asker, tries: readonly Try[]): Conclusion | undefined {
 }
 
 /** Shows that prefill does not refuse every long prompt. It comes last, so that it does not overwrite the marker. */
-async function confirmLimit(asker: Asker, tries: readonly Try[]): Promise<Conclusion> {
+async function confirmLimit(prober: Prober, tries: readonly Try[]): Promise<Conclusion> {
   // Not the length that planting settled on: if that had to shrink, something else refuses long prompts.
-  const tokens = lengthsFor(asker.known, asker.scale.bareTokens).longestServed - 2;
-  const answer = await asker.askAtMost('B', tokens, { maxTokens: 1 });
+  const tokens = lengthsFor(prober.known, prober.scale.bareTokens).longestServed - 2;
+  const answer = await prober.askAtMost('B', tokens, { maxTokens: 1 });
   if (answer?.status !== 200)
     return [
       'inconclusive',
       `Prefill refused the prompts over its limit, but one of ${count(tokens)} tokens, under it, got ${describeAnswer(answer)}.`,
     ];
   const lengths = tries.map((each) => each.tokens);
-  const { workers } = asker.known.prefill;
+  const { workers } = prober.known.prefill;
   const reach = workers > 1 ? ` That covers all ${workers} prefill workers only if the router gives them turns.` : '';
   return [
     'pass',
@@ -159,7 +162,7 @@ function whyServed({ promptTokens = Number.POSITIVE_INFINITY }: Answer, toldLimi
   return ` and read to its end, so prefill’s limit is not ${count(toldLimit)}`;
 }
 
-function whyNoLength({ known: { contextTokens, prefill, decode }, lengths }: Asker): string {
+function whyNoLength({ known: { contextTokens, prefill, decode }, lengths }: Prober): string {
   let cause = 'decode rejects every length that it does';
   if (decode && decode.allRejectFrom > lengths.overFrom)
     cause = `the smallest decode worker, of ${count(decode.smallestPoolTokens)} tokens, rejects every length that it does`;

@@ -1,31 +1,31 @@
 import { count, plural } from '../../../base/format';
-import type { Asker, Conclusion } from '../asker';
 import { describeAnswer } from '../client';
+import type { Conclusion, Prober } from '../prober';
 
 const PLANTS = { most: 140, poolsFull: 1.5, failures: 3 };
 /** With decode's pool unknown, this many contexts stand in for it. */
 const ASSUMED_DECODE_CONTEXTS = 2;
 
 /** A pool hands out stale pages only once it has wrapped. One marker fills it, so that whichever pages are read agree. */
-export async function wrap(asker: Asker): Promise<Conclusion> {
-  const { contextTokens, decode } = asker.known;
+export async function wrap(prober: Prober): Promise<Conclusion> {
+  const { contextTokens, decode } = prober.known;
   const poolTokens = decode?.largestPoolTokens ?? ASSUMED_DECODE_CONTEXTS * contextTokens;
   const wanted = PLANTS.poolsFull * poolTokens;
-  const marker = asker.markers.draw('A');
+  const marker = prober.markers.draw('A');
   const failures: string[] = [];
   let [planted, tokens] = [0, 0];
   while (tokens < wanted && planted < PLANTS.most && failures.length < PLANTS.failures) {
-    const { longestServed } = asker.lengths;
+    const { longestServed } = prober.lengths;
     // Long prompts reach positions near the leaking one's. Short ones between them add openings, if the budget allows.
     const isShort = planted % 2 === 1 && wanted < 0.5 * longestServed * PLANTS.most;
     const length = (isShort ? 0.4 : 0.9) * longestServed;
-    const answer = await asker.plant(marker, length);
+    const answer = await prober.plant(marker, length);
     if (answer?.status === 200) {
       [planted, tokens] = [planted + 1, tokens + (answer.promptTokens ?? 0)];
     } else {
       failures.push(`A prompt of about ${count(Math.round(length))} tokens got ${describeAnswer(answer)}.`);
       // Some limit is lower than we were told.
-      if (!answer || answer.status < 500) asker.lengths.longestServed = Math.floor(length / 2);
+      if (!answer || answer.status < 500) prober.lengths.longestServed = Math.floor(length / 2);
     }
   }
   const detail = [

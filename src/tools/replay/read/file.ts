@@ -2,7 +2,6 @@
 import { remembered, sum } from '../../../base/collections';
 import { inputError } from '../../../base/errors';
 import { count, quote } from '../../../base/format';
-import { type FileAccount, Remarks } from './account';
 import { type CachedRows, cachedColumns, settleCached } from './cached';
 import { atLine, badLine, type Choices, FIELDS, type Field, Question } from './choices';
 import { type Column, type Layout, layouts, type Source } from './columns';
@@ -12,6 +11,7 @@ import { missingColumns, refuseUnknownPaths } from './refusals';
 import { type Row, textOf } from './row';
 import { isCount, isOtherSpan, refuseMisshapen, saysServed, withoutSecret } from './row-signs';
 import { rowsOf } from './rows';
+import { type FileSummary, Remarks } from './summary';
 import { readTimes, type TimeColumn } from './times';
 
 const MAX_TRACE_REQUESTS = 2_000_000;
@@ -119,7 +119,7 @@ class FileReading {
     this.noteTime(row, layout, request);
   }
 
-  finish(): { requests: TracedRequest[]; timed: TimedRequests[]; account: FileAccount } {
+  finish(): { requests: TracedRequest[]; timed: TimedRequests[]; summary: FileSummary } {
     const { choices, requests, place } = this;
     this.refuseIncomplete();
     const settled = [...this.cached.values()].map((rows) => settleCached(rows, choices));
@@ -138,7 +138,7 @@ class FileReading {
       ...readTimes(column, choices, place.isAlone && this.times.size === 1),
     }));
     const { rowsLeftOut, notes, doubts } = this.remarks.summary();
-    const account = {
+    const summary = {
       name: place.name,
       requests: requests.length,
       rowsLeftOut,
@@ -148,7 +148,7 @@ class FileReading {
       notes: [...settled.flatMap((each) => ('note' in each ? each.note : [])), ...notes],
       doubts: [...settled.flatMap((each) => ('doubt' in each ? each.doubt : [])), ...doubts, ...this.doubts],
     };
-    return { requests, timed, account };
+    return { requests, timed, summary };
   }
 
   private meet({ names, sources }: Layout): Column[] {

@@ -4,10 +4,10 @@ import { sum } from '../../../base/collections';
 import { InputError, inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
 import { seededRandom } from '../../../base/random';
-import type { FileAccount } from './account';
 import { type Choices, INVENTED_TENANTS, Question } from './choices';
 import { readFile, type TimedRequests, type TracedRequest } from './file';
 import { textOfTrace } from './rows';
+import type { FileSummary } from './summary';
 
 export const NO_TENANT = '(no tenant)';
 
@@ -24,7 +24,7 @@ export interface TrafficTrace {
   tenantsInvented: boolean;
   /** The times count from 1970, and not from a start of each file's own. */
   isDated: boolean;
-  files: FileAccount[];
+  files: FileSummary[];
 }
 
 export async function inFile<T>(file: TraceFile, { encoding }: Choices, read: (text: string) => T): Promise<T> {
@@ -43,14 +43,14 @@ async function textIn(file: TraceFile, encoding: string | undefined): Promise<st
 export async function readTraffic(sources: readonly TraceFile[], choices: Choices = {}): Promise<TrafficTrace> {
   let requests: TracedRequest[] = [];
   const timed: TimedRequests[] = [];
-  const files: FileAccount[] = [];
+  const files: FileSummary[] = [];
   for (const [index, source] of sources.entries()) {
     const place = { name: source.name, index, isAlone: sources.length === 1, requestsBefore: requests.length };
     const file = await inFile(source, choices, (text) => readFile(text, place, choices));
-    if (file.requests.length === 0) throw noRequestsIn(file.account);
+    if (file.requests.length === 0) throw noRequestsIn(file.summary);
     requests = requests.concat(file.requests);
     timed.push(...file.timed);
-    files.push(file.account);
+    files.push(file.summary);
   }
   doubtMissingPages(files);
   const { rate } = choices;
@@ -65,7 +65,7 @@ export async function readTraffic(sources: readonly TraceFile[], choices: Choice
   return { requests, tenants, tenantsInvented, isDated: timed.some(({ isDated }) => isDated), files };
 }
 
-function doubtMissingPages(files: readonly FileAccount[]): void {
+function doubtMissingPages(files: readonly FileSummary[]): void {
   const given = sum(files.map(({ requests, rowsLeftOut }) => requests + rowsLeftOut));
   const page = files.find(({ rowsOnAllPages = 0 }) => rowsOnAllPages > given);
   page?.doubts.push(
@@ -73,11 +73,11 @@ function doubtMissingPages(files: readonly FileAccount[]): void {
   );
 }
 
-function noRequestsIn({ name, doubts, notes }: FileAccount): InputError {
+function noRequestsIn({ name, doubts, notes }: FileSummary): InputError {
   return inputError(['It has no requests.', ...doubts, ...notes].join(' '), name);
 }
 
-function setTimes(timed: readonly TimedRequests[], files: readonly FileAccount[]): void {
+function setTimes(timed: readonly TimedRequests[], files: readonly FileSummary[]): void {
   const [dated, undated] = [true, false].map((kind) => timed.find(({ isDated }) => isDated === kind)?.requests[0]);
   if (dated && undated) {
     const [first, second] = [dated, undated].map(({ file, line }) => `${files[file]?.name}, line ${line}`);

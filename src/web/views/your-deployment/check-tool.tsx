@@ -85,7 +85,7 @@ export function CheckTool({ known, navigation }: { known: KnownNodes; navigation
                 title={title}
                 nodes={nodes}
                 read={read}
-                onTell={(settings) => known.tell(nodes, settings)}
+                onOverride={(settings) => known.override(nodes, settings)}
                 onRemove={known.remove}
               />
             ))}

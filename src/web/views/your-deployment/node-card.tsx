@@ -24,11 +24,11 @@ interface CardProps {
   nodes: Node[];
   /** The first, before the user added anything. */
   read: Node;
-  onTell(settings: Partial<Settings>): void;
+  onOverride(settings: Partial<Settings>): void;
   onRemove(node: Node): void;
 }
 
-export function NodeCard({ title, nodes, read, onTell, onRemove }: CardProps): JSX.Element {
+export function NodeCard({ title, nodes, read, onOverride, onRemove }: CardProps): JSX.Element {
   const node = nodes[0] ?? read;
   const isOpen = ({ name }: FactRow): boolean =>
     node.engine !== 'simulated' &&
@@ -59,7 +59,7 @@ export function NodeCard({ title, nodes, read, onTell, onRemove }: CardProps): J
                   <Supply
                     row={row}
                     value={settingsOf(node)[row.name]}
-                    onTell={(value) => onTell({ [row.name]: value })}
+                    onOverride={(value) => onOverride({ [row.name]: value })}
                   />
                 ) : (
                   <>
@@ -76,7 +76,15 @@ export function NodeCard({ title, nodes, read, onTell, onRemove }: CardProps): J
   );
 }
 
-function Supply({ row, value, onTell }: { row: FactRow; value: unknown; onTell(value: unknown): void }): JSX.Element {
+function Supply({
+  row,
+  value,
+  onOverride,
+}: {
+  row: FactRow;
+  value: unknown;
+  onOverride(value: unknown): void;
+}): JSX.Element {
   const [text, setText] = useState(String(value ?? ''));
   const problemId = useId();
   const [choices, [parse, example] = []] = [CHOSEN[row.name], TYPED[row.name]];
@@ -86,7 +94,7 @@ function Supply({ row, value, onTell }: { row: FactRow; value: unknown; onTell(v
       <select
         aria-label={row.label}
         value={choices?.indexOf(value as string)}
-        onChange={(event) => onTell(choices?.[Number(event.currentTarget.value)])}
+        onChange={(event) => onOverride(choices?.[Number(event.currentTarget.value)])}
       >
         <option value={-1}>{isPatch && row.value && !value ? `${row.value}, by its version` : 'unknown'}</option>
         {choices?.map((choice, index) => (
@@ -109,7 +117,7 @@ function Supply({ row, value, onTell }: { row: FactRow; value: unknown; onTell(v
         value={text}
         onInput={({ currentTarget }) => {
           setText(currentTarget.value);
-          onTell(parse(currentTarget.value));
+          onOverride(parse(currentTarget.value));
         }}
       />
       {invalid && <small id={problemId}> Write it like {example}</small>}

@@ -1,6 +1,6 @@
 import { useMemo } from 'preact/hooks';
-import type { Reading, Settings, Sighting } from '../../../tools/check/facts';
-import { type Node, type Survey, supply } from '../../../tools/check/node';
+import type { Observation, Reading, Settings } from '../../../tools/check/facts';
+import { type Node, type Survey, withOverrides } from '../../../tools/check/node';
 import { survey } from '../../../tools/check/survey';
 import { useRemembered } from '../../shell/hooks/use-remembered';
 
@@ -12,26 +12,26 @@ export interface KnownNodes {
   asRead(node: Node): Node;
   /** The invented example never stays beside real files. */
   add(readings: Reading[], isExample: boolean): void;
-  tell(nodes: readonly Node[], settings: Partial<Settings>): void;
+  override(nodes: readonly Node[], settings: Partial<Settings>): void;
   remove(node: Node): void;
   clear(): void;
 }
 
 interface State {
   readings: Reading[];
-  /** By sighting, so that it stays with its node when files come and go. */
-  told: Map<Sighting, Partial<Settings>>;
+  /** By observation, so that it stays with its node when files come and go. */
+  overrides: Map<Observation, Partial<Settings>>;
   isExample: boolean;
 }
 
-const NOTHING: State = { readings: [], told: new Map(), isExample: false };
+const NOTHING: State = { readings: [], overrides: new Map(), isExample: false };
 
 /** Holds the settings that were read, and never the text that they came from. */
 export function useNodes(): KnownNodes {
-  const [{ readings, told, isExample }, change] = useRemembered('nodes', NOTHING);
+  const [{ readings, overrides, isExample }, change] = useRemembered('nodes', NOTHING);
   const read = useMemo(() => survey(readings), [readings]);
   const nodes = read.nodes.map((node) =>
-    supply(node, Object.assign({}, ...node.sightings.map((each) => told.get(each)))),
+    withOverrides(node, Object.assign({}, ...node.observations.map((each) => overrides.get(each)))),
   );
   return {
     found: { ...read, nodes },
@@ -45,19 +45,20 @@ export function useNodes(): KnownNodes {
         survey(all);
         return { ...kept, readings: all, isExample };
       }),
-    tell: (some, settings) =>
+    override: (some, settings) =>
       change((before) => {
         const changed = some
-          .flatMap(({ sightings }) => sightings)
-          .map((each) => [each, { ...before.told.get(each), ...settings }] as const);
-        return { ...before, told: new Map([...before.told, ...changed]) };
+          .flatMap(({ observations }) => observations)
+          .map((each) => [each, { ...before.overrides.get(each), ...settings }] as const);
+        return { ...before, overrides: new Map([...before.overrides, ...changed]) };
       }),
     remove: (node) =>
       change((before) => {
         const left = before.readings.flatMap((reading) => {
-          const sightings = reading.sightings.filter((each) => !node.sightings.includes(each));
-          const isSpent = sightings.length === 0 && (reading.sightings.length > 0 || node.files.includes(reading.file));
-          return isSpent ? [] : { ...reading, sightings };
+          const observations = reading.observations.filter((each) => !node.observations.includes(each));
+          const isSpent =
+            observations.length === 0 && (reading.observations.length > 0 || node.files.includes(reading.file));
+          return isSpent ? [] : { ...reading, observations };
         });
         return { ...before, readings: left };
       }),

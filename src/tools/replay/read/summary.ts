@@ -3,7 +3,7 @@ import { remembered } from '../../../base/collections';
 import { count, listNames, plural } from '../../../base/format';
 import { FIELDS, type Field } from './choices';
 
-export interface FileAccount {
+export interface FileSummary {
   name: string;
   requests: number;
   /** Rows that are, or may be, requests, and were not replayed. */
@@ -46,7 +46,7 @@ export class Remarks {
     if (made.times++ < LINES_NAMED) made.lines.add(line);
   }
 
-  summary(): Pick<FileAccount, 'rowsLeftOut' | 'notes' | 'doubts'> {
+  summary(): Pick<FileSummary, 'rowsLeftOut' | 'notes' | 'doubts'> {
     const summary = { rowsLeftOut: 0, notes: [] as string[], doubts: [] as string[] };
     for (const [remark, { times, lines }] of this.made) {
       const [noun, fate] = REMARKS[remark];
@@ -59,7 +59,7 @@ export class Remarks {
 }
 
 /** Such as "time from TIMESTAMP (dates and times), prompt from ContextTokens". */
-export function describeColumns({ columns, times }: FileAccount): string {
+export function describeColumns({ columns, times }: FileSummary): string {
   return FIELDS.flatMap((field) => {
     const names = columns[field];
     const from = names && `${field} from ${listNames(names)}`;

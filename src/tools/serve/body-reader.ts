@@ -18,7 +18,7 @@ function bodyLimitBytes(contextTokens: number): number {
   return Math.min(64, Math.ceil((16 * contextTokens) / MIB)) * MIB;
 }
 
-export class Intake {
+export class BodyReader {
   private openRequests = 0;
   private openBytes = 0;
 

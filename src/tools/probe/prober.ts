@@ -3,7 +3,7 @@ import { count } from '../../base/format';
 import type { Answer, Client } from './client';
 import type { Lengths } from './lengths';
 import { lengthsFor } from './lengths';
-import { type Account, longPrompt, type Marker, type Markers, plantingPrompt } from './markers';
+import { longPrompt, type Marker, type Markers, plantingPrompt, type Tenant } from './markers';
 import type { KnownSizes } from './sizes';
 
 export type ProbeOutcome = 'pass' | 'fail' | 'inconclusive';
@@ -12,12 +12,12 @@ export type Conclusion = [ProbeOutcome, detail: string];
 /** Room to say a planted sentence twice. A model that reasons first needs far more. */
 export const REPLY_TOKENS = { usual: 32, reasoning: 512 };
 
-export interface Sending {
+export interface SendOptions {
   maxTokens?: number;
   patienceMs?: number;
 }
 
-export class Asker {
+export class Prober {
   readonly crossings: { marker: Marker; detail: string }[] = [];
   /** How many tokens a long prompt has: this many, and so many more for each word of filler. */
   scale = { bareTokens: 0, tokensPerWord: 1 };
@@ -38,28 +38,28 @@ export class Asker {
   }
 
   /** A prompt of filler words, with a marker of its own. */
-  askWords(tenant: Account, words: number, sending: Sending = {}): Promise<Answer | null> {
+  askWords(tenant: Tenant, words: number, options: SendOptions = {}): Promise<Answer | null> {
     const marker = this.markers.draw(tenant);
     return this.send(
       marker,
       longPrompt(marker, words),
       this.scale.bareTokens + words * this.scale.tokensPerWord,
-      sending,
+      options,
     );
   }
 
-  askAtMost(tenant: Account, tokens: number, sending?: Sending): Promise<Answer | null> {
-    return this.askWords(tenant, Math.max(0, Math.floor(this.wordsFor(tokens))), sending);
+  askAtMost(tenant: Tenant, tokens: number, options?: SendOptions): Promise<Answer | null> {
+    return this.askWords(tenant, Math.max(0, Math.floor(this.wordsFor(tokens))), options);
   }
 
-  askAtLeast(tenant: Account, tokens: number, sending?: Sending): Promise<Answer | null> {
-    return this.askWords(tenant, Math.max(0, Math.ceil(this.wordsFor(tokens))), sending);
+  askAtLeast(tenant: Tenant, tokens: number, options?: SendOptions): Promise<Answer | null> {
+    return this.askWords(tenant, Math.max(0, Math.ceil(this.wordsFor(tokens))), options);
   }
 
   /** Fills a prompt of up to `tokens` with the marker. The first is short, as it measures a sentence. */
-  async plant(marker: Marker, tokens: number, sending: Sending = { maxTokens: 1 }): Promise<Answer | null> {
+  async plant(marker: Marker, tokens: number, options: SendOptions = { maxTokens: 1 }): Promise<Answer | null> {
     const sentences = Math.max(1, Math.floor(tokens / (this.tokensPerSentence ?? tokens)));
-    const answer = await this.send(marker, plantingPrompt(marker, ++this.memos, sentences), tokens, sending);
+    const answer = await this.send(marker, plantingPrompt(marker, ++this.memos, sentences), tokens, options);
     // Half a token more allows for the memo's number growing, and for another marker's words.
     if (answer?.promptTokens) this.tokensPerSentence = answer.promptTokens / sentences + 0.5;
     return answer;
@@ -73,7 +73,7 @@ export class Asker {
     own: Marker,
     prompt: string,
     tokens: number,
-    { maxTokens = this.replyTokens, patienceMs }: Sending,
+    { maxTokens = this.replyTokens, patienceMs }: SendOptions,
   ) {
     const room = Math.max(1, Math.floor(this.known.contextTokens - tokens));
     const answer = await this.client.complete(own, prompt, Math.min(maxTokens, room), patienceMs);
