@@ -5,7 +5,7 @@ import { ROW_WORDS } from '../../src/kv/layout';
 import { Gpu } from '../../src/kv/webgpu/device';
 import { GpuQueue } from '../../src/kv/webgpu/queue';
 import { GpuStore } from '../../src/kv/webgpu/store';
-import { KEY_PLANE, KEY_ROWS } from '../../src/models/copy/constants';
+import { KEY_PLANE, KEY_ROWS } from '../../src/models/copy/circuit';
 import { copyModel } from '../../src/models/copy/model';
 import { denseReply } from '../../src/models/copy/reference';
 import { copyTokenizer } from '../../src/models/copy/tokenizer';

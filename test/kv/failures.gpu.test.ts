@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { openGpuBackend } from '../../src/kv/webgpu/backend';
-import { GpuMisuseError } from '../../src/kv/webgpu/health';
+import { GpuMisuseError } from '../../src/kv/webgpu/device';
 import { runWithFallback } from '../../src/run/scenario';
 import { planScenario } from '../../src/scenario/plan';
 import { digests, gpu } from '../support/gpu';

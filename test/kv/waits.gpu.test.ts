@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { sum } from '../../src/base/collections';
-import { requirePromptAnswers } from '../../src/kv/webgpu/latency';
+import { requirePromptAnswers } from '../../src/kv/webgpu/backend';
 import { gpu } from '../support/gpu';
 import { countingCalls } from '../support/gpu-calls';
 import { builtIn, run } from '../support/scenarios';

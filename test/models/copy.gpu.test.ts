@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cpuBackend } from '../../src/kv/host/store';
-import { KEY_PLANE } from '../../src/models/copy/constants';
+import { KEY_PLANE } from '../../src/models/copy/circuit';
 import { PageTable } from '../../src/protocol/page-table';
 import { PAGE_SIZES } from '../../src/scenario/limits';
 import { gpu } from '../support/gpu';

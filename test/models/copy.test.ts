@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { textPieces } from '../../src/base/text-pieces';
-import { scramble, unscramble } from '../../src/models/copy/code';
+import { scramble, unscramble } from '../../src/models/copy/circuit';
 import { denseReply } from '../../src/models/copy/reference';
 import { tokenBytes, tokenize } from '../../src/models/copy/tokenizer';
 

@@ -1,5 +1,5 @@
 import { poolOf } from '../../src/audit/ledger';
-import { scramble } from '../../src/models/copy/code';
+import { scramble } from '../../src/models/copy/circuit';
 
 export const rowOf = (token) => Array.from({ length: 16 }, (_, bit) => ((scramble(token) >> bit) & 1 ? 1 : -1));
 

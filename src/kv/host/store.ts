@@ -2,15 +2,11 @@ import { remembered, sum } from '../../base/collections';
 import { required } from '../../base/required';
 import type { MarkKind } from '../../protocol/operations';
 import type { PageTable, RunVisitor } from '../../protocol/page-table';
-import type { PageRange } from '../../protocol/pages';
-import { fromRanges, movesBetween } from '../../protocol/pages';
+import { fromRanges, movesBetween, type PageRange } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
-import type { StoreLayout } from '../layout';
-import { checkPages, pagesIn, planeBytes, ROW_BYTES, ROW_WORDS, rowsPerPage } from '../layout';
-import type { Backend, KvStore, MarkCheck, PageCopy, Stamp } from '../store';
-import { adler32, MarkChecker } from './checks';
-import type { HostPlane } from './planes';
-import { FlatPlane, ForkablePlane } from './planes';
+import { checkPages, pagesIn, planeBytes, ROW_BYTES, ROW_WORDS, rowsPerPage, type StoreLayout } from '../layout';
+import { CANARY_HASH_WORD, chain } from '../marks';
+import { ADLER_MODULUS, type Backend, type KvStore, type MarkCheck, type PageCopy, type Stamp } from '../store';
 
 /** Pools in this thread's memory. A plane exists only once it has been used. */
 abstract class HostStore<Plane extends HostPlane> implements KvStore {
@@ -138,3 +134,126 @@ export const cpuBackend: Backend = { name: 'cpu', createStore: (layout) => new C
 
 /** For runs that compute no tokens: see models/symbolic.ts. */
 export const symbolicBackend: Backend = { name: 'symbolic', createStore: (layout) => new SymbolicStore(layout) };
+
+/** A plane in this thread's memory. It holds zeros until it is written. */
+interface HostPlane {
+  /** Not to be changed, or kept past the next write. */
+  read(row: number, count: number): Int32Array;
+  wordAt(index: number): number;
+  write(row: number, words: Int32Array): void;
+}
+
+/** The same bytes as a GPU's buffer, which a model's CPU kernels work on in place. */
+class FlatPlane implements HostPlane {
+  constructor(readonly words: Int32Array) {}
+
+  read(row: number, count: number): Int32Array {
+    return this.words.subarray(row * ROW_WORDS, (row + count) * ROW_WORDS);
+  }
+
+  wordAt(index: number): number {
+    return this.words[index] as number;
+  }
+
+  write(row: number, words: Int32Array): void {
+    this.words.set(words, row * ROW_WORDS);
+  }
+}
+
+const BLOCK_WORDS = 32 * ROW_WORDS;
+const BLANK_BLOCK = new Int32Array(BLOCK_WORDS);
+
+/** A write replaces small blocks and never changes one, so the explorer's copies of a plane share most of it. */
+class ForkablePlane implements HostPlane {
+  constructor(readonly blocks: Int32Array[]) {}
+
+  static blank(rows: number): ForkablePlane {
+    return new ForkablePlane(new Array(Math.ceil((rows * ROW_WORDS) / BLOCK_WORDS)).fill(BLANK_BLOCK));
+  }
+
+  fork(): ForkablePlane {
+    return new ForkablePlane(this.blocks.slice());
+  }
+
+  read(row: number, count: number): Int32Array {
+    const words = new Int32Array(count * ROW_WORDS);
+    this.eachBlock(row, words.length, (block, offset, done, length) => {
+      words.set((this.blocks[block] as Int32Array).subarray(offset, offset + length), done);
+    });
+    return words;
+  }
+
+  wordAt(index: number): number {
+    return (this.blocks[Math.floor(index / BLOCK_WORDS)] as Int32Array)[index % BLOCK_WORDS] as number;
+  }
+
+  write(row: number, words: Int32Array): void {
+    this.eachBlock(row, words.length, (block, offset, done, length) => {
+      const changed = (this.blocks[block] as Int32Array).slice();
+      changed.set(words.subarray(done, done + length), offset);
+      this.blocks[block] = changed;
+    });
+  }
+
+  private eachBlock(
+    row: number,
+    words: number,
+    visit: (block: number, offset: number, done: number, length: number) => void,
+  ): void {
+    for (let done = 0; done < words; ) {
+      const at = row * ROW_WORDS + done;
+      const length = Math.min(words - done, BLOCK_WORDS - (at % BLOCK_WORDS));
+      visit(Math.floor(at / BLOCK_WORDS), at % BLOCK_WORDS, done, length);
+      done += length;
+    }
+  }
+}
+
+/** Reducing this often keeps the sums exact. */
+const REDUCE_EVERY_BYTES = 2 ** 11;
+
+/** The twin of checksum.wgsl, in the plain serial form. */
+function adler32(pieces: Iterable<Int32Array>): number {
+  let [a, b] = [1, 0];
+  for (const words of pieces) {
+    const bytes = new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
+    for (let start = 0; start < bytes.length; start += REDUCE_EVERY_BYTES) {
+      for (let at = start; at < Math.min(bytes.length, start + REDUCE_EVERY_BYTES); at++) {
+        a += bytes[at] as number;
+        b += a;
+      }
+      a %= ADLER_MODULUS;
+      b %= ADLER_MODULUS;
+    }
+  }
+  return b * 0x10000 + a;
+}
+
+/** The twin of verify.wgsl. It takes the runs of a sequence's marks, in order from the first. */
+class MarkChecker {
+  private hash = 0;
+  private flawed = false;
+
+  constructor(
+    private readonly marks: MarkKind,
+    private readonly plane: HostPlane,
+    private readonly expected: number,
+  ) {}
+
+  readonly take: RunVisitor = (first, firstRow, count) => {
+    const { plane } = this;
+    for (let index = 0; index < count && !this.flawed; index++) {
+      const at = (firstRow + index) * ROW_WORDS;
+      if (this.marks === 'pageTags') {
+        this.flawed = plane.wordAt(at) !== this.expected;
+      } else {
+        this.hash = chain(this.hash, first + index, plane.wordAt(at + 1));
+        this.flawed = plane.wordAt(at) !== first + index || plane.wordAt(at + CANARY_HASH_WORD) !== this.hash;
+      }
+    }
+  };
+
+  isSound(): boolean {
+    return !this.flawed && (this.marks === 'pageTags' || this.hash === this.expected);
+  }
+}

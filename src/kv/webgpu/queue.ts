@@ -1,9 +1,8 @@
 // Collects work from every lane on a device, and submits it only when all of them need an answer.
 // So a step is one submit, and lanes that run together make one round trip between them.
-import type { BoundKernel } from './device';
-import { type Gpu, roomFor } from './device';
-import type { Job } from './jobs';
-import { jobWords, packJob } from './jobs';
+
+import { fromRanges, type PageRange } from '../../protocol/pages';
+import { type BoundKernel, type Gpu, roomFor } from './device';
 import type { Groups } from './kernels';
 
 export interface Dispatch {
@@ -11,7 +10,7 @@ export interface Dispatch {
   groups: Groups;
 }
 
-export interface BufferCopy {
+interface BufferCopy {
   source: GPUBuffer;
   target: GPUBuffer;
   from: number;
@@ -154,4 +153,42 @@ function encodeCommands(encoder: GPUCommandEncoder, commands: readonly Command[]
     }
   }
   pass?.end();
+}
+
+/** The words that a kernel reads from `job`. A number stands for itself. A list goes after them, and its offset takes its place. */
+export type Job = readonly (number | ArrayLike<number>)[];
+
+/** Word 0 says where the job's results begin. */
+function jobWords(job: Job): number {
+  return job.reduce((words: number, field) => words + (typeof field === 'number' ? 1 : 1 + field.length), 1);
+}
+
+function packJob(job: Job, resultsStart: number, words: Uint32Array): void {
+  words[0] = resultsStart;
+  let offset = 1 + job.length;
+  job.forEach((field, index) => {
+    words[1 + index] = typeof field === 'number' ? field : offset;
+    if (typeof field === 'number') return;
+    words.set(field, offset);
+    offset += field.length;
+  });
+}
+
+/** Splits writes into groups whose threads cannot race. Only two requests that share a page force a split. */
+export function independentGroups<Write>(writes: readonly Write[], pagesOf: (write: Write) => PageRange[]): Write[][] {
+  if (writes.length === 1) return [[...writes]];
+  const groups: Write[][] = [];
+  let touched = new Set<number>();
+  for (const write of writes) {
+    const pages = fromRanges(pagesOf(write));
+    const group = groups.at(-1);
+    if (group && !pages.some((page) => touched.has(page))) {
+      group.push(write);
+    } else {
+      groups.push([write]);
+      touched = new Set();
+    }
+    for (const page of pages) touched.add(page);
+  }
+  return groups;
 }

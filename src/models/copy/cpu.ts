@@ -4,8 +4,18 @@ import type { PageTable, RunVisitor } from '../../protocol/page-table';
 import { pagesFor } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { ForwardBatch, Prediction, Sequence } from '../model';
-import { CODE_LENGTH, KEY_PLANE, KEY_ROWS, MAX_SCORE, NO_CURSOR, ROW_WEIGHTS, VALUE_PLANE } from './constants';
-import { readToken, rowDot, writeCode } from './rows';
+import {
+  CODE_LENGTH,
+  KEY_PLANE,
+  KEY_ROWS,
+  MAX_SCORE,
+  NO_CURSOR,
+  ROW_WEIGHTS,
+  START_TOKEN,
+  scramble,
+  unscramble,
+  VALUE_PLANE,
+} from './circuit';
 
 const [NEWEST, SECOND, THIRD, OLDEST] = ROW_WEIGHTS;
 const MAX_FROM_OLDER_ROWS = MAX_SCORE - NEWEST * CODE_LENGTH;
@@ -129,4 +139,32 @@ function scorePage(search: Search, firstSlot: number, firstPosition: number, slo
     }
   }
   return best;
+}
+
+// A row is sixteen int8 values, handled four to a 32-bit word as in shaders/copy/codes.wgsl.
+
+const LOW_BITS = 0x01010101;
+
+function writeCode(values: Int32Array, at: number, token: number): void {
+  const bits = scramble(token);
+  for (let word = 0; word < ROW_WORDS; word++) {
+    const spread = (((bits >> (4 * word)) & 15) * 0x00204081) & LOW_BITS;
+    values[at + word] = ~Math.imul(spread, 0xfe);
+  }
+}
+
+function readToken(values: Int32Array, at: number): number {
+  const row = new Int8Array(values.buffer, at * 4, CODE_LENGTH);
+  if (row.every((entry) => entry === 0)) return START_TOKEN;
+  return unscramble(row.reduce((bits, entry, index) => (entry > 0 ? bits | (1 << index) : bits), 0));
+}
+
+/** The twin of `row_dot`. A row is all zeros, or has none. */
+function rowDot(a: Int32Array, atA: number, b: Int32Array, atB: number): number {
+  if (a[atA] === 0 || b[atB] === 0) return 0;
+  let opposed = 0;
+  // Bit 1 of a byte is set in -1 and clear in +1, so each opposed pair counts two.
+  for (let word = 0; word < ROW_WORDS; word++)
+    opposed += ((a[atA + word] as number) ^ (b[atB + word] as number)) & (LOW_BITS << 1);
+  return CODE_LENGTH - (Math.imul(opposed, LOW_BITS) >>> 24);
 }

@@ -3,7 +3,7 @@ import { slotBytesOf } from '../../kv/layout';
 import { GpuStore } from '../../kv/webgpu/store';
 import { COPY_MODEL } from '../../protocol/models';
 import type { Model } from '../model';
-import { KEY_PLANE, KEY_ROWS, VALUE_PLANE } from './constants';
+import { KEY_PLANE, KEY_ROWS, VALUE_PLANE } from './circuit';
 import { forwardOnCpu } from './cpu';
 import { denseReply } from './reference';
 import { copyTokenizer } from './tokenizer';

@@ -1,5 +1,4 @@
-import { scramble } from './code';
-import { CODE_LENGTH, KEY_ROWS, NO_CURSOR, ROW_WEIGHTS } from './constants';
+import { CODE_LENGTH, KEY_ROWS, NO_CURSOR, ROW_WEIGHTS, scramble } from './circuit';
 
 const SET_BITS = new Uint8Array(1 << CODE_LENGTH);
 for (let bits = 1; bits < SET_BITS.length; bits++) SET_BITS[bits] = (SET_BITS[bits >> 1] as number) + (bits & 1);

@@ -1,7 +1,7 @@
 import ranks from 'gpt-tokenizer/bpeRanks/r50k_base';
 import { encodeGenerator } from 'gpt-tokenizer/encoding/r50k_base';
 import type { Tokenizer } from '../tokenizer';
-import { START_GLYPH, START_TOKEN } from './constants';
+import { START_GLYPH, START_TOKEN } from './circuit';
 
 const NONE = new Set<string>();
 const utf8 = new TextEncoder();

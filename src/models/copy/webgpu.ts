@@ -2,9 +2,8 @@ import argmaxSource from '../../../shaders/copy/argmax.wgsl?raw';
 import attentionScoresSource from '../../../shaders/copy/attention-scores.wgsl?raw';
 import codes from '../../../shaders/copy/codes.wgsl?raw';
 import writeKvSource from '../../../shaders/copy/write-kv.wgsl?raw';
-import { independentGroups } from '../../kv/webgpu/jobs';
 import { declareConstants, defineKernel, GROUP_SIZE, groupsFor, groupsToStride } from '../../kv/webgpu/kernels';
-import type { Dispatch } from '../../kv/webgpu/queue';
+import { type Dispatch, independentGroups } from '../../kv/webgpu/queue';
 import type { GpuStore } from '../../kv/webgpu/store';
 import type { PageRange } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
@@ -19,7 +18,7 @@ import {
   START_TOKEN,
   UNSCRAMBLE,
   VALUE_PLANE,
-} from './constants';
+} from './circuit';
 
 /** Eight rows of 16 bytes are one cache line. */
 const TEAM_SIZE = 8;

@@ -1,30 +1,24 @@
 // A trained model of the Llama architecture. docs/trained-model.md describes it.
-
-import { remembered } from '../../base/collections';
+import { remembered, sum } from '../../base/collections';
+import { inputError } from '../../base/errors';
+import { count, megabytes } from '../../base/format';
 import { required } from '../../base/required';
 import { CpuStore } from '../../kv/host/store';
-import type { SlotPlane, StoreLayout } from '../../kv/layout';
-import { checkPages, ROW_WORDS, slotBytesOf } from '../../kv/layout';
+import { checkPages, ROW_WORDS, type SlotPlane, type StoreLayout, slotBytesOf, storeBytes } from '../../kv/layout';
 import type { KvStore } from '../../kv/store';
 import type { Gpu } from '../../kv/webgpu/device';
 import { GpuStore } from '../../kv/webgpu/store';
 import type { WorkerId } from '../../protocol/workers';
 import type { ForwardBatch, Model, Prediction } from '../model';
 import type { Tokenizer } from '../tokenizer';
-import { argmax, predictionOf } from './choice';
-import { CpuTransformer, scratchBytes } from './cpu';
-import { CpuPool } from './cpu-pool';
+import { CpuPool, CpuTransformer, scratchBytes } from './cpu';
 import type { ModelFiles } from './files';
-import type { Continuation, PassToken } from './passes';
-import { passesOf } from './passes';
-import { checkPoolsFit } from './pool-limits';
+import { argmax, type Continuation, MOST_POOL_TOKENS, type PassToken, passesOf, predictionOf } from './passes';
 import { isDenseAnswer } from './reference';
-import type { Shape } from './shape';
-import { layerPlane, readShape, slotNumbers } from './shape';
+import { layerPlane, readShape, type Shape, slotNumbers } from './shape';
 import { readTokenizer } from './tokenizer';
 import { GpuTransformer } from './webgpu';
-import type { Weights } from './weights';
-import { readWeights } from './weights';
+import { readWeights, type Weights } from './weights';
 
 /** Reads only the small files. The weights wait for `prepare`, so that a mistake is found before they are fetched. */
 export async function openTransformer(name: string, files: ModelFiles): Promise<Transformer> {
@@ -106,5 +100,27 @@ export class Transformer implements Model {
       for (const table of new Set(pass.map((token) => token.table))) checkPages(store.layout, worker, table.slice());
       return cpu.run(pass, memory).map(({ logits, credit }) => ({ token: argmax(logits), credit }));
     };
+  }
+}
+
+/** For every pool of every lane, as a server keeps them all. */
+const MOST_BYTES = 4e9;
+
+function checkPoolsFit(layouts: readonly StoreLayout[], slotBytes: number): void {
+  const bytes = sum(layouts.map(storeBytes));
+  if (bytes > MOST_BYTES) {
+    throw inputError(
+      `The pools are too large for memory: at ${count(slotBytes)} bytes a token they would take ${megabytes(bytes)}. ` +
+        `With this model, the pools of all lanes together may hold ${count(Math.floor(MOST_BYTES / slotBytes))} tokens.`,
+      'deployment',
+    );
+  }
+  for (const { workers, pageTokens } of layouts) {
+    const large = workers.find(({ poolPages }) => poolPages * pageTokens > MOST_POOL_TOKENS);
+    if (!large) continue;
+    throw inputError(
+      `${large.id === large.role ? 'is' : `or the pool of ${large.id} is`} too large. With a trained model a pool holds up to ${count(MOST_POOL_TOKENS)} tokens.`,
+      `deployment.${large.role}PoolTokens`,
+    );
   }
 }

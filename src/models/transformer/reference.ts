@@ -1,8 +1,6 @@
 import { PageTable } from '../../protocol/page-table';
-import { argmax } from './choice';
-import type { CpuTransformer } from './cpu';
-import { CpuPool } from './cpu-pool';
-import { MOST_POOL_TOKENS, passesOf } from './passes';
+import { CpuPool, type CpuTransformer } from './cpu';
+import { argmax, MOST_POOL_TOKENS, passesOf } from './passes';
 import type { Shape } from './shape';
 import { slotNumbers } from './shape';
 

@@ -1,9 +1,7 @@
 import { remembered } from '../../base/collections';
 import { cpuBackend } from '../../kv/host/store';
 import { type Backend, GpuUnavailableError } from '../../kv/store';
-import type { GpuBackend } from '../../kv/webgpu/backend';
-import { openGpuBackend } from '../../kv/webgpu/backend';
-import { requirePromptAnswers } from '../../kv/webgpu/latency';
+import { type GpuBackend, openGpuBackend, requirePromptAnswers } from '../../kv/webgpu/backend';
 import type { Model } from '../../models/model';
 import type { ComputeChoice } from './recording';
 

@@ -2,7 +2,7 @@ import { maxIndex, range, scaleBand, scalePow } from 'd3';
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import { count } from '../../../base/format';
-import { MAX_SCORE } from '../../../models/copy/constants';
+import { MAX_SCORE } from '../../../models/copy/circuit';
 import { useSize } from '../../shell/hooks/use-size';
 import type { Playback } from '../playback/playback';
 import { tint } from '../playback/tenants';

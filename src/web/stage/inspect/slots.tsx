@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import type { PageContents } from '../../../audit/pages';
 import { count } from '../../../base/format';
-import { scramble } from '../../../models/copy/code';
-import { CODE_LENGTH } from '../../../models/copy/constants';
+import { CODE_LENGTH, scramble } from '../../../models/copy/circuit';
 import type { Picture } from '../playback/picture';
 import { tenantBadge, tint } from '../playback/tenants';
 import { piecesOf, tokensOfRun } from '../playback/text';

@@ -2,7 +2,7 @@ import { greatest, range } from 'd3';
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { poolOf } from '../../../audit/ledger';
-import { CODE_LENGTH, ROW_WEIGHTS } from '../../../models/copy/constants';
+import { CODE_LENGTH, ROW_WEIGHTS } from '../../../models/copy/circuit';
 import { hasPage } from '../../../protocol/pages';
 import { roleOf } from '../../../protocol/workers';
 import { useRovingFocus } from '../../shell/hooks/use-roving-focus';

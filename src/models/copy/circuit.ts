@@ -1,3 +1,5 @@
+// What defines the copy model: its rows, its weights, and the code that stands for each token.
+
 /** Starts every prompt, and is the placeholder that stands in for a rejected one. */
 export const START_TOKEN = 0;
 export const START_GLYPH = '▸';
@@ -24,3 +26,13 @@ export const NO_CURSOR = -1;
 /** An odd multiplier and its inverse modulo 2^16: they make the scramble one-to-one. */
 export const SCRAMBLE = 40503;
 export const UNSCRAMBLE = 30599;
+
+/** A token's 16 code bits. Bit i set means that entry i of its value row is +1; clear means -1. */
+export function scramble(token: number): number {
+  const product = Math.imul(token + 1, SCRAMBLE) & 0xffff;
+  return product ^ (product >>> 8);
+}
+
+export function unscramble(bits: number): number {
+  return (Math.imul(bits ^ (bits >>> 8), UNSCRAMBLE) - 1) & 0xffff;
+}
