@@ -3,7 +3,7 @@ import { attemptKey, flagOf } from '../../src/tools/workshop/attempts';
 import { judge } from '../../src/tools/workshop/judge';
 import { openWorkshop } from '../../src/tools/workshop/pack';
 import { readProgress } from '../../src/tools/workshop/progress';
-import { classResults } from '../../src/tools/workshop/results/table';
+import { classResults } from '../../src/tools/workshop/results';
 import acme from '../cases/workshop/fails-for-one-class.json';
 import { released } from './fixtures';
 

@@ -1,7 +1,6 @@
 import { Command } from 'commander';
 import { withProgress } from '../../node/progress';
-import { wholeMatrix } from '../../tools/matrix/matrix';
-import { runControls } from '../../tools/matrix/run-controls';
+import { runControls, wholeMatrix } from '../../tools/matrix/matrix';
 import { formatMatrix, matrixJson } from '../output/matrix';
 import { printableJson, terminalWidth } from '../terminal';
 

@@ -1,10 +1,12 @@
+import { readFile } from 'node:fs/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { inputError, underField } from '../../base/errors';
+import { InputError, inputError, underField } from '../../base/errors';
 import { count, listNames, plural } from '../../base/format';
 import { printable } from '../../base/printable';
 import { decodeText } from '../../base/text';
-import { loadScenario } from '../../node/files';
+import { blobAt, loadScenario, readInput, reasonFor } from '../../node/files';
 import { withProgress } from '../../node/progress';
+import { checkFileSize } from '../../scenario/json';
 import { LIMITS, PAGE_SIZES, TIME_UNITS, USUAL_PAGE_TOKENS } from '../../scenario/limits';
 import { conclude } from '../../tools/replay/conclusion';
 import { csvLines } from '../../tools/replay/csv';
@@ -19,13 +21,13 @@ import {
   parseRate,
   RATES,
 } from '../../tools/replay/read/choices';
-import { readTraffic } from '../../tools/replay/read/traffic';
+import { previewOf } from '../../tools/replay/read/preview';
+import { readTraffic, type TraceFile } from '../../tools/replay/read/traffic';
 import { checkPair } from '../../tools/replay/replay';
 import { EXIT } from '../exit';
 import { wholeNumber } from '../options';
 import { formatReplay, replayJson } from '../output/replay';
 import { guardOutputs, writeOutput } from '../outputs';
-import { mayBeTrace, traceAt } from '../replay-files';
 import { replayOnTwoThreads } from '../replay-threads';
 import { printableJson, terminalWidth } from '../terminal';
 
@@ -137,5 +139,31 @@ function encoding(label: string): string {
     return label;
   } catch {
     throw new InvalidArgumentError('Use a label such as utf-8, utf-16le, windows-1252 or shift_jis.');
+  }
+}
+
+function traceAt(path: string): TraceFile {
+  return { name: path, bytes: () => bytesAt(path) };
+}
+
+/** A file of known size is read in one piece, as joining a stream's chunks takes twice the memory. */
+async function bytesAt(path: string): Promise<Uint8Array> {
+  const size = path === '-' ? undefined : (await blobAt(path).catch(() => undefined))?.size;
+  if (!size) return readInput(path, LIMITS.logBytes);
+  checkFileSize(size, LIMITS.logBytes);
+  return readFile(path).catch((error) => {
+    throw inputError(`Cannot read it: ${reasonFor(error)}.`);
+  });
+}
+
+/** What cannot be read from its beginning alone may well be a trace: a JSON envelope, or an archive. */
+async function mayBeTrace(beginning: Uint8Array, choices: Choices): Promise<boolean> {
+  if (/^\s*[[{]/.test(decodeText(beginning))) return true;
+  try {
+    const { columns } = await previewOf({ name: '', bytes: () => beginning }, choices);
+    return columns.some(({ fields }) => fields.includes('prompt'));
+  } catch (error) {
+    if (error instanceof InputError) return true;
+    throw error;
   }
 }

@@ -5,8 +5,8 @@ import { COST_METHOD, describeCost } from '../../text/costs';
 import { ARGUMENT_CAVEAT } from '../../tools/matrix/controls';
 import { DEFENCES, type Defence, SGLANG_WRITE_UP } from '../../tools/matrix/defences';
 import { FAMILIES, type Failure, failuresOf, MATRIX_CAVEAT } from '../../tools/matrix/failures';
+import type { runControls } from '../../tools/matrix/matrix';
 import { type Cell, cellOf, type MatrixRow } from '../../tools/matrix/rows';
-import type { runControls } from '../../tools/matrix/run-controls';
 import { hanging, table } from '../terminal';
 
 type Controls = Awaited<ReturnType<typeof runControls>>;

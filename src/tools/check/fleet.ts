@@ -4,7 +4,6 @@ import { count } from '../../base/format';
 import type { Rejection } from '../../protocol/config';
 import { LIMITS } from '../../scenario/limits';
 import { contextFor } from './judge/capacity';
-import { stemOf } from './matching';
 import {
   capacityOf,
   fileLabel,
@@ -17,6 +16,7 @@ import {
   servingGroupOf,
   withDerivedSizes,
 } from './node';
+import { stemOf } from './survey';
 
 export interface Worker {
   node?: Node;

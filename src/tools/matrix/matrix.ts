@@ -1,19 +1,19 @@
-// Each failure against each defence. Every cell is a run.
+// Each failure against each defence, and the leak against each of a customer's controls. Every result is a run.
 import type { Cost } from '../../audit/cost';
 import type { LaneResult } from '../../audit/results';
 import { remembered } from '../../base/collections';
 import { required } from '../../base/required';
 import { cpuBackend, symbolicBackend } from '../../kv/host/store';
 import type { Backend } from '../../kv/store';
-import { runScenarioLane } from '../../run/scenario';
+import { runScenario, runScenarioLane } from '../../run/scenario';
 import { BUILT_INS } from '../../scenario/built-ins';
 import { checkScenario, planScenario } from '../../scenario/plan';
 import type { Plan, ScenarioFile } from '../../scenario/types';
 import { nameOfCombination, withAndWithout } from './combine';
+import { CONTROLS, type Control, type ControlResult } from './controls';
 import { DEFENCES, type Defence } from './defences';
 import { FAILURES } from './failures';
 import type { Cell, MatrixRow } from './rows';
-import { costWorkload } from './workload';
 
 /** A defence changes no prompt, so each scenario's requests are planned once. */
 const planned = new WeakMap<ScenarioFile, Plan['requests']>();
@@ -53,4 +53,53 @@ export async function wholeMatrix(): Promise<MatrixRow[]> {
   const rows = [await matrixRow([])];
   for (const defence of DEFENCES) rows.push(await matrixRow([defence]));
   return rows;
+}
+
+const LENGTHS = [4_000, 8_000, 12_000, 16_000, 8_000];
+const OPENING_TOKENS = 2_000;
+const workloads = new Map<string, ScenarioFile>();
+
+/**
+ * The traffic on which a defence's cost is measured.
+ * Ordinary traffic of a realistic length, and one client that leaves while its pages are on the wire.
+ */
+function costWorkload(defences: readonly Defence[]): ScenarioFile {
+  const needs = (need: Defence['costsOnlyWith']): boolean =>
+    defences.some(({ costsOnlyWith }) => costsOnlyWith === need);
+  const [shares, fails] = [needs('a shared opening'), needs('a failed send')];
+  const promptOf = (tokens: number, index: number) =>
+    shares
+      ? { prompt: ' the'.repeat(OPENING_TOKENS) + ` ${index}`.repeat(tokens - OPENING_TOKENS - 1) }
+      : { prompt: '', padToTokens: tokens };
+  return remembered(
+    workloads,
+    `${shares} ${fails}`,
+    (): ScenarioFile => ({
+      version: 1,
+      deployment: {
+        contextTokens: 16_384,
+        pageTokens: 64,
+        prefillPoolTokens: 32_768,
+        decodePoolTokens: 32_768,
+        prefixCache: shares,
+      },
+      requests: LENGTHS.map((tokens, index) => ({
+        id: `request-${index}`,
+        tenant: `tenant-${index}`,
+        ...promptOf(tokens, index),
+        maxTokens: 32,
+        faults: index < LENGTHS.length - 1 ? [] : [fails ? { kind: 'fail-send' } : { kind: 'disconnect', afterMs: 55 }],
+      })),
+      lanes: [{ name: 'cost', rejection: 'placeholder', defences: { deferredRelease: fails } }],
+    }),
+  );
+}
+
+export async function runControls(): Promise<({ control: string; basis: Control['basis'] } & ControlResult)[]> {
+  const findings = [];
+  for (const { name, basis, scenario, judge } of CONTROLS) {
+    const { lanes } = await runScenario(planScenario(scenario), cpuBackend);
+    findings.push({ control: name, basis, ...judge(required(lanes[0], 'buggy lane').requests) });
+  }
+  return findings;
 }

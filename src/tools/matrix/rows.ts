@@ -26,3 +26,25 @@ export function cellOf({ cells }: MatrixRow, scenario: string): Cell {
     'cell',
   );
 }
+
+/** For the cells whose verdict could mislead: the defence's key, the failures, and what to know. */
+const NOTES: readonly [defence: string, scenarios: string[], note: string][] = [
+  ['checksum', ['stale-entry', 'key-collision'], 'Both workers sum the same wrong pages.'],
+  ['canary-log', ['leak'], 'Here and along this row it is logged, and served all the same.'],
+  ['canary-raise', ['leak'], 'Here one request fails. In SGLang the whole server stops.'],
+  ['tags-allocate', ['leak'], 'Decode rightly owns the stale pages. That tags miss this is inferred.'],
+  ['tags-allocate', ['double-release'], 'In another order of events they miss it.'],
+  ['tags-write', ['stale-entry', 'key-collision'], 'Tags are blind to cached pages.'],
+  [
+    'deferred',
+    ['hold-runs-out', 'stranded-pages', 'false-drain'],
+    'These three start with a hold. This row gives the second its timer.',
+  ],
+  ['bounded', ['late-write', 'false-drain'], 'With this timing only. It narrows the race.'],
+  ['truncate', ['leak'], 'Decode still expects more. With other lengths it leaks.'],
+  ['salt', ['key-collision'], 'Other prompts still collide.'],
+];
+
+export function notesOn(defence: string): { scenarios: string[]; note: string }[] {
+  return NOTES.filter(([key]) => key === defence).map(([, scenarios, note]) => ({ scenarios, note }));
+}

@@ -11,10 +11,17 @@ import { BodyReader, SERVER_LIMITS } from './body-reader';
 import { ApiError, asApiError, engineError } from './errors';
 import type { Completion, LiveLane } from './live-lane';
 import { metricsOf } from './metrics';
-import { readPin, workerHeader } from './pins';
-import { type Api, DEFAULT_TOKENS, type PromptInput, readApiRequest, readTokenizeRequest } from './requests';
+import {
+  type Api,
+  DEFAULT_TOKENS,
+  type PromptInput,
+  readApiRequest,
+  readPin,
+  readTokenizeRequest,
+  tokensOf,
+  workerHeader,
+} from './requests';
 import { GenerateBodies, modelCard, OpenAiBodies, type ResponseBodies, servedName, serverInfo } from './responses';
-import { tokensOf } from './tokenize';
 
 /** A text is counted only until it is this far over the context. */
 const COUNTED_PAST_CONTEXT = 4_096;

@@ -1,8 +1,22 @@
 // Reads the part of each request format that means something to a model that always takes its best token.
 
+import type { IncomingHttpHeaders } from 'node:http';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import * as z from 'zod';
-import { inputError } from '../../base/errors';
-import type { ChatMessage } from '../../models/tokenizer';
+import { inputError, underField } from '../../base/errors';
+import { count, quote } from '../../base/format';
+import {
+  barePrompt,
+  type ChatMessage,
+  type FramedPrompt,
+  frameChat,
+  joinMessages,
+  startedPrompt,
+  type Tokenizer,
+} from '../../models/tokenizer';
+import type { EngineConfig } from '../../protocol/config';
+import { ofRole } from '../../protocol/fleet';
+import type { Role } from '../../protocol/workers';
 import { checkAgainst, flag, list, text, whole } from '../../scenario/fields';
 import { LIMITS } from '../../scenario/limits';
 import { stopStrings } from '../../scenario/schema';
@@ -12,7 +26,7 @@ export type Api = 'completion' | 'chat' | 'generate';
 /** A prompt as it was given, and the field that held it. */
 export type PromptInput = { field: string } & ({ text: string } | { ids: number[] } | { messages: ChatMessage[] });
 
-export interface ApiRequest {
+interface ApiRequest {
   input: PromptInput;
   maxTokens: number | undefined;
   stop: string[];
@@ -116,4 +130,49 @@ function chatOf(sent: z.output<typeof messages>): PromptInput {
   const textOf = (parts: z.output<typeof content> | undefined): string =>
     Array.isArray(parts) ? parts.map((part) => part.text).join('') : (parts ?? '');
   return { field: 'messages', messages: sent.map(({ role, content }) => ({ role, content: textOf(content) })) };
+}
+
+const YIELD_EVERY_MS = 5;
+
+/**
+ * Turns a client's prompt into tokens a little at a time, so that a huge one holds up nobody else.
+ * Null for a text of more than `mostTokens`, the rest of which is not read.
+ */
+export async function tokensOf(
+  input: PromptInput,
+  tokenizer: Tokenizer,
+  mostTokens: number,
+): Promise<FramedPrompt | null> {
+  if ('ids' in input) {
+    const odd = input.ids.find((id) => id < 0 || id >= tokenizer.size);
+    if (odd !== undefined)
+      throw inputError(`has the id ${odd}, and this model’s run from 0 to ${count(tokenizer.size - 1)}.`, input.field);
+    return { tokens: input.ids, typed: { position: 0, count: input.ids.length } };
+  }
+  const typed: number[] = [];
+  let yieldedAtMs = performance.now();
+  for (const step of tokenizer.encodeInSteps('text' in input ? input.text : joinMessages(input.messages))) {
+    if (typed.push(...step) > mostTokens) return null;
+    if (performance.now() - yieldedAtMs < YIELD_EVERY_MS) continue;
+    await yieldToEventLoop();
+    yieldedAtMs = performance.now();
+  }
+  // A trained model's steps served only to show that the text is short.
+  if (!tokenizer.chat) return startedPrompt(tokenizer, typed);
+  return underField(input.field, () =>
+    'text' in input ? barePrompt(tokenizer, input.text) : frameChat(tokenizer, input.messages),
+  );
+}
+
+/** Headers that name a request's workers: a client's to pin it, and ours to say where it went. */
+export function workerHeader(role: Role): string {
+  return `x-kvlab-${role}-worker`;
+}
+
+export function readPin(headers: IncomingHttpHeaders, role: Role, config: EngineConfig): number | undefined {
+  const value = headers[workerHeader(role)];
+  if (value === undefined) return undefined;
+  const last = ofRole(config, role).length - 1;
+  if (/^\d+$/.test(String(value)) && Number(value) <= last) return Number(value);
+  throw inputError(`must be a worker’s number, from 0 to ${last}, not ${quote(value)}.`, workerHeader(role));
 }

@@ -1,6 +1,5 @@
 // A challenge is judged by running the learner's settings, never by comparing them with an answer.
-
-import type { RunResult } from '../../audit/results';
+import type { RequestResult, RunResult } from '../../audit/results';
 import { InputError } from '../../base/errors';
 import { required } from '../../base/required';
 import { cpuBackend } from '../../kv/host/store';
@@ -8,11 +7,10 @@ import { runScenario } from '../../run/scenario';
 import { planScenario } from '../../scenario/plan';
 import { shortfallOf } from './best-defences';
 import { defencesOf, listOf, scenariosOf, valuesOf } from './entries';
-import { refusalOfRequest, strangersText } from './request-check';
 import type { Challenge, ChallengeCheck, Entries, Input } from './schema';
-import { fillText, type Values } from './template';
+import { fill, fillText, type Values } from './template';
 
-export interface Judgement {
+interface Judgement {
   /** Why the attempt was refused, or null if it passes. */
   refusal: string | null;
   /** The stranger's text that came back in the first run, if any did. */
@@ -67,4 +65,43 @@ async function refusalBy(
   const exposed = exposedIn(runs[0], input.kind);
   if (chosen.some((name) => !exposed.includes(name))) return fillText(check.tooMany, values);
   return exposed.some((name) => !chosen.includes(name)) ? fillText(check.tooFew, values) : null;
+}
+
+type RequestCheck = ChallengeCheck & { kind: 'request' };
+
+function strangersText({ pieces, tokens }: RequestResult): string {
+  return pieces.filter((_, index) => tokens[index]?.foreign).join('');
+}
+
+/** A repeated request goes by one name in all its copies. */
+export function goesBy(id: string, name: string): boolean {
+  return id === name || id.replace(/-\d+$/, '') === name;
+}
+
+function refusalOfRequest(check: RequestCheck, values: Values, runs: RunResult[]): string | null {
+  const requests = runs[check.run]?.lanes[check.lane]?.requests.filter(({ id }) => goesBy(id, check.request)) ?? [];
+  const failures = requests.filter((request) => !passes(request, check, values));
+  if (failures.length < (check.copies === 'any' ? requests.length : Math.min(1, requests.length))) return null;
+  const [failed] = failures;
+  return fillText((failed && endedMidLeak(failed) && check.ifCutShort) || check.otherwise, {
+    ...values,
+    verdict: failed?.verdict ?? 'never sent',
+    status: failed?.status ?? 'no',
+  });
+}
+
+function passes(request: RequestResult, check: RequestCheck, values: Values): boolean {
+  const noticed = request.alarms.length > 0;
+  return (
+    (check.verdict?.includes(request.verdict) ?? true) &&
+    (check.status ?? request.status) === request.status &&
+    (check.noticed ?? noticed) === noticed &&
+    request.cachedTokens >= fill<number>(check.cachedTokens ?? 0, values) &&
+    strangersText(request).includes(fillText(check.leaks ?? '', values).trim())
+  );
+}
+
+/** The reply used up its tokens while it was still quoting a stranger. */
+function endedMidLeak({ stopped, tokens, replyTokens }: RequestResult): boolean {
+  return !stopped && (tokens[replyTokens - 1]?.foreign ?? false);
 }

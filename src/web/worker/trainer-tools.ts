@@ -1,3 +1,3 @@
 // The learners' edition is built without this file. See vite.config.ts.
-export { classResults } from '../../tools/workshop/results/table';
+export { classResults } from '../../tools/workshop/results';
 export { answerKey, startingLogs } from '../../tools/workshop/solve';

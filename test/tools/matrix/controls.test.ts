@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runControls } from '../../../src/tools/matrix/run-controls';
+import { runControls } from '../../../src/tools/matrix/matrix';
 
 const findings = await runControls();
 

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { readCompletion } from '../../../src/tools/probe/completion';
+import { readCompletion } from '../../../src/tools/probe/client';
 import { REQUEST_BUDGET } from '../../../src/tools/probe/http';
 import { probe } from '../../../src/tools/probe/probe';
 import answers from '../../cases/sglang-answers.json';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { checkTarget } from '../../../src/tools/probe/target';
+import { checkTarget } from '../../../src/tools/probe/http';
 import { kvlab, saved, scratch, serveLanes } from '../../support/command';
 import { builtIn } from '../../support/scenarios';
 import { closeStandIns, standIn } from './stand-in';

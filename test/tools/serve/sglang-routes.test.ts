@@ -2,7 +2,7 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { copyTokenizer } from '../../../src/models/copy/tokenizer';
-import { tokensOf } from '../../../src/tools/serve/tokenize';
+import { tokensOf } from '../../../src/tools/serve/requests';
 import { serveLanes, servePage } from '../../support/command';
 
 let server: Awaited<ReturnType<typeof serveLanes>>;

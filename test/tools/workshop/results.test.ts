@@ -4,7 +4,7 @@ import standard from '../../../public/workshop/standard.json';
 import { attemptKey } from '../../../src/tools/workshop/attempts';
 import { completionCode } from '../../../src/tools/workshop/completion-code';
 import { openWorkshop } from '../../../src/tools/workshop/pack';
-import { classResults } from '../../../src/tools/workshop/results/table';
+import { classResults } from '../../../src/tools/workshop/results';
 
 const maple = openWorkshop(null, 'maple 7');
 const shortened = openWorkshop({ ...standard, challenges: standard.challenges.slice(0, 3) }, 'maple 7');

@@ -6,12 +6,11 @@ import { readJsonFile } from '../../../scenario/json';
 import { LIMITS } from '../../../scenario/limits';
 import { checkScenario } from '../../../scenario/plan';
 import type { Facts, Reading } from '../facts';
-import { Found } from './found';
+import { Found, readUnplacedHold } from './found';
 import { LogReader } from './log';
 import { readManifests } from './manifests';
 import { readScenario } from './scenario';
 import { linesFrom, Shell } from './shell';
-import { readUnplacedHold } from './unplaced';
 
 const MAX_SCRIPT_CHARACTERS = 2 ** 18;
 

@@ -13,10 +13,9 @@ import { remembered } from '../../../base/collections';
 import { parseWhole } from '../../../base/numbers';
 import { type Engine, joinFacts, type Observation } from '../facts';
 import { type Argument, isVariable, optionNamed, readArguments } from './arguments';
-import type { Found } from './found';
+import { type Found, withoutComments } from './found';
 import { launches, readLaunch, versionOfImage, type Word } from './launch';
 import { Shell, UNKNOWN } from './shell';
-import { withoutComments } from './unplaced';
 
 const YAML_KEY =
   /^[\s-]*(apiVersion|services|containers|command|args|image|model([-_]path)?|disaggregation[-_]mode|context[-_]length):/m;

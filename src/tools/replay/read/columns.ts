@@ -1,6 +1,7 @@
 // Which column of a trace holds which field.
 import { remembered } from '../../../base/collections';
-import { type Choices, FIELDS, type Field } from './choices';
+import { count, cutTo, quote } from '../../../base/format';
+import { type Choices, FIELDS, type Field, Question } from './choices';
 import {
   ID_NAMES,
   NOT_A_LENGTH,
@@ -128,7 +129,7 @@ function called(known: Map<string, number>, columns: Column[], simplify = bare):
 
 const loosely = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 
-export function columnsAt(path: string, columns: Column[]): Source[] {
+function columnsAt(path: string, columns: Column[]): Source[] {
   const exact = columns.find(({ name }) => name === path.trim());
   if (loosely(path) === '') return exact && path !== '' ? [alone(exact)] : [];
   // `input_tokens` must not find `cache_read.input_tokens`.
@@ -137,7 +138,7 @@ export function columnsAt(path: string, columns: Column[]): Source[] {
 }
 
 /** The terms of a sum, unless a column has that very name. */
-export function termsOf(path: string, names: readonly string[]): string[] {
+function termsOf(path: string, names: readonly string[]): string[] {
   return names.includes(path) ? [path] : path.split('+');
 }
 
@@ -149,4 +150,40 @@ function atPath(path: string, columns: Column[], mayBeSum: boolean): Source[] {
   if (!mayBeSum || terms.length === 1) return columnsAt(path, columns);
   const added = terms.flatMap((term) => columnsAt(term, columns)[0]?.columns ?? []);
   return added.length === 0 ? [] : [{ name: path, columns: added, rank: 0 }];
+}
+
+// What to say when a file lacks a column.
+
+const MAX_LISTED = 80;
+const MAX_NAME_CHARACTERS = 60;
+const WORDS: Partial<Record<Field, string>> = {
+  time: 'arrival time',
+  prompt: 'prompt length',
+  output: 'output length',
+};
+
+function listColumns(names: readonly string[]): string {
+  const listed = names.slice(0, MAX_LISTED).map((name) => cutTo(name, MAX_NAME_CHARACTERS));
+  const more = names.length > MAX_LISTED ? `, and ${count(names.length - MAX_LISTED)} more` : '';
+  return names.length === 0 ? 'It has no columns.' : `Its columns are: ${listed.join(', ')}${more}.`;
+}
+
+/** A misspelt term of a sum would otherwise count as 0. */
+export function refuseUnknownPaths(chosen: Choices['columns'], names: readonly string[]): void {
+  const columns = names.map((name, index) => ({ name, index }));
+  for (const field of FIELDS) {
+    const path = chosen?.[field];
+    if (!path) continue;
+    const terms = field === 'prompt' || field === 'output' ? termsOf(path, names) : [path];
+    const unknown = terms.find((term) => columnsAt(term, columns).length === 0);
+    if (unknown !== undefined)
+      throw new Question([field], `It has no column ${quote(unknown)} for the ${field}. ${listColumns(names)}`);
+  }
+}
+
+export function missingColumns(fields: readonly Field[], names: readonly string[]): Question {
+  const wanted = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(
+    fields.map((field) => WORDS[field] ?? field),
+  );
+  return new Question(fields, `No column is known to hold the ${wanted}. ${listColumns(names)}`);
 }

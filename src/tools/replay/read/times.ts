@@ -1,10 +1,10 @@
 // A column of arrival times, as microseconds.
-import { least } from 'd3';
+import { least, utcFormat, utcParse } from 'd3';
+import { remembered } from '../../../base/collections';
 import { quote } from '../../../base/format';
 import { TIME_UNITS, type TimeUnit } from '../../../scenario/limits';
-import { atLine, type Choices, DECIMAL_MARKS, Question } from './choices';
+import { atLine, badLine, type Choices, DECIMAL_MARKS, Question } from './choices';
 import { bare } from './columns';
-import { badTime, readClocks, type TimeCell } from './dates';
 import { PUBLISHED_TRACES, TIME_NAMES, UNIT_WORDS } from './names';
 import { type DecimalMark, parseNumber, twoReadings } from './numbers';
 
@@ -20,7 +20,7 @@ export interface TimeColumn {
   cells: TimeCell[];
 }
 
-export interface Times {
+interface Times {
   microseconds: number[];
   /** They count from 1970, and not from a start of their own. */
   isDated: boolean;
@@ -94,4 +94,113 @@ function decimalMarkOf({ cells, separator }: TimeColumn, unit: TimeUnit | undefi
   const isDoubtful = twoWays.text.includes(',') || separator === ';' || (separator !== undefined && amongWholes);
   if (isDoubtful) throw twoReadings(twoWays.line, 'time', twoWays.text);
   return 'point';
+}
+
+// Dates and clock times as people and programs spell them. This only cuts a cell into its parts, and d3 reads those.
+
+interface TimeCell {
+  line: number;
+  text: string;
+}
+
+const PARTS =
+  /^(.*?)(?:T|,?\s+|:|^)(\d{1,3}):([0-5]\d)(?::((?:[0-5]\d|60)(?:[.,]\d+)?))?\s*([ap]m)?\s*(?:Z|UTC|GMT)?\s*([+-]\d\d:?(?:\d\d)?)?(?: UTC)?$/i;
+const MAX_CHARACTERS = 80;
+/** Tried on a date once all its punctuation is spaces. */
+const DATE_FORMATS = [
+  '%Y %m %d',
+  '%Y%m%d',
+  '%d %m %Y',
+  '%m %d %Y',
+  '%d %m %y',
+  '%m %d %y',
+  '%d %b %Y',
+  '%d %B %Y',
+  '%b %d %Y',
+  '%B %d %Y',
+  '%d %b %y',
+];
+const RULED_OUT = { 'day-first': '%m %d', 'month-first': '%d %m' };
+const DAY_MS = 86_400e3;
+const parse24Hours = utcParse('%Y %H:%M%Z');
+const parse12Hours = utcParse('%Y %I:%M%p%Z');
+
+function badTime(
+  { line, text }: TimeCell,
+  reason = 'is not a time. Use a number, or a date and time such as 2026-08-27 14:03:59',
+): Error {
+  return badLine(line, text === '' ? 'the time is missing.' : `the time ${quote(text)} ${reason}.`);
+}
+
+/** `isAlone`: no other file's times are to be set beside these, so only the gaps between them matter. */
+function readClocks(cells: readonly TimeCell[], order: Choices['dates'], isAlone: boolean) {
+  const firstUses = new Map<string, TimeCell>();
+  const plainDates = new Map<string, string>();
+  const dates: string[] = [];
+  const clocks = cells.map((cell) => {
+    const [, day, hours, minutes, seconds = '0', half = '', zone = 'Z'] =
+      cell.text.slice(0, MAX_CHARACTERS).match(PARTS) ?? [];
+    const clock = (half ? parse12Hours : parse24Hours)(`1970 ${Number(hours) % 24}:${minutes}${half}${zone}`);
+    // With no date, the hours may count from the start of a run.
+    if (day === undefined || !clock || (day !== '' && Number(hours) > 24)) throw badTime(cell);
+    const date = remembered(plainDates, day, () => plainDate(day));
+    remembered(firstUses, date, () => cell);
+    dates.push(date);
+    // A Date holds nothing finer than a millisecond.
+    const microseconds = Math.round(Number(seconds.replace(',', '.')) * 1e6);
+    return (clock.getTime() + Math.floor(Number(hours) / 24) * DAY_MS) * 1e3 + microseconds;
+  });
+  if (firstUses.size === 1 && firstUses.has('')) return { microseconds: acrossMidnight(clocks), isDated: false };
+  const midnights = midnightsOf(firstUses, order, isAlone);
+  return {
+    microseconds: clocks.map((clock, row) => (midnights.get(dates[row] ?? '') ?? 0) * 1e3 + clock),
+    isDated: true,
+  };
+}
+
+function plainDate(day: string): string {
+  return day
+    .replace(/^(mon|tue|wed|thu|fri|sat|sun)\w*/i, '')
+    .replace(/[\s,./@-]+/g, ' ')
+    .trim();
+}
+
+/** With no dates, a clock that goes back by over half a day has passed midnight. */
+function acrossMidnight(microseconds: number[]): number[] {
+  const day = DAY_MS * 1e3;
+  let days = 0;
+  return microseconds.map((time, index) => {
+    if ((microseconds[index - 1] ?? 0) - time > day / 2) days++;
+    return time + days * day;
+  });
+}
+
+/** One format must fit every date. 01/02 may be read either way until that would change the result. */
+function midnightsOf(dates: Map<string, TimeCell>, order: Choices['dates'], isAlone: boolean): Map<string, number> {
+  const formats = DATE_FORMATS.filter((format) => !order || !format.startsWith(RULED_OUT[order]));
+  let readings = formats.map((format) => ({ format, midnights: new Map<string, number>() }));
+  for (const [date, cell] of dates) {
+    readings = readings.filter(({ format, midnights }) => {
+      const midnight = midnightOf(date, format);
+      return midnight !== null && midnights.set(date, midnight);
+    });
+    const model = cell === dates.values().next().value ? '2026-08-27' : 'those above it';
+    if (readings.length === 0) throw badTime(cell, `has a date that does not exist, or is not written like ${model}`);
+  }
+  const results = readings.map(({ midnights }) =>
+    [...midnights.values()].map((midnight, _, [first = 0]) => midnight - (isAlone ? first : 0)).join(),
+  );
+  if (new Set(results).size > 1) {
+    const { line, text } = [...dates.values()][isAlone ? 1 : 0] as TimeCell;
+    throw new Question(['dates'], atLine(line, `the time ${quote(text)} could be day first or month first.`));
+  }
+  return readings[0]?.midnights ?? new Map();
+}
+
+/** d3 rolls a 13th month over into the next year, so the date is written out again and compared. */
+function midnightOf(date: string, format: string): number | null {
+  const parsed = utcParse(format)(date);
+  const plain = (text: string): string => text.toLowerCase().replace(/\b0+/g, '');
+  if (!parsed || parsed.getUTCFullYear() < 1970 || plain(utcFormat(format)(parsed)) !== plain(date)) return null;
+  return parsed.getTime();
 }

@@ -6,8 +6,7 @@ import type { ScenarioFile } from '../../../scenario/types';
 import { withAndWithout } from '../../../tools/matrix/combine';
 import { DEFENCES, type Defence } from '../../../tools/matrix/defences';
 import { FAMILIES, failuresOf } from '../../../tools/matrix/failures';
-import { notesOn } from '../../../tools/matrix/notes';
-import { type Cell, cellOf, type MatrixRow } from '../../../tools/matrix/rows';
+import { type Cell, cellOf, type MatrixRow, notesOn } from '../../../tools/matrix/rows';
 
 const NOTE_COLUMNS = 7;
 

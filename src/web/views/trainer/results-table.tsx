@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { printable } from '../../../base/printable';
-import type { Learner } from '../../../tools/workshop/results/table';
+import type { Learner } from '../../../tools/workshop/results';
 import type { Pack } from '../../../tools/workshop/schema';
 
 export function ResultsTable({ learners, pack: { challenges } }: { learners: Learner[]; pack: Pack }): JSX.Element {

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { plural } from '../../../base/format';
-import type { Unread } from '../../../tools/workshop/results/read';
+import type { Unread } from '../../../tools/workshop/results';
 import { download, fileName } from '../../shell/download';
 import { FilePicker, Refusal } from '../../shell/file-button';
 import { ResultsTable } from './results-table';

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Workshop } from '../../../tools/workshop/entries';
-import type { Source } from '../../../tools/workshop/results/read';
-import type { ClassResults } from '../../../tools/workshop/results/table';
+import type { Source } from '../../../tools/workshop/results';
+import type { ClassResults } from '../../../tools/workshop/results';
 import { bytesToLimit } from '../../shell/file-button';
 import { useRemembered } from '../../shell/hooks/use-remembered';
 import { lab } from '../../worker/client';
