@@ -9,7 +9,7 @@ import { draftOf } from './shell/route/draft';
 import { useNavigation } from './shell/route/use-navigation';
 import { ThemeContext, useTheme } from './shell/theme';
 import { useRun } from './stage/use-run';
-import { usePresenting } from './views/presenter/use-presenting';
+import { usePresenting } from './views/presenter/presenter-tools';
 import { sceneNamed } from './views/story/chapters';
 import { sceneScenario } from './views/story/scenarios';
 import { Story } from './views/story/story';

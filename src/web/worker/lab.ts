@@ -18,8 +18,8 @@ import { isLoaded, load, planOnPage } from './models';
 import { recordRun } from './record';
 import type { Answer, ComputeChoice, Recording } from './recording';
 import type { ReplayOrder } from './replay';
-import type { ChatStream } from './trained/chat';
 import type { PickedFiles } from './trained/load';
+import type { ChatStream } from './trained/run-chat';
 
 type Tools = typeof import('./tools');
 

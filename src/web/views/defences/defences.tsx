@@ -6,7 +6,7 @@ import { BUILT_INS } from '../../../scenario/built-ins';
 import type { ScenarioFile } from '../../../scenario/types';
 import { COST_METHOD, describeCost } from '../../../text/costs';
 import { toggled } from '../../../tools/matrix/combine';
-import { ARGUMENT_CAVEAT } from '../../../tools/matrix/controls';
+import { ARGUMENT_CAVEAT, CONTROLS, type ControlResult } from '../../../tools/matrix/controls';
 import { DEFENCES, type Defence, SGLANG_WRITE_UP } from '../../../tools/matrix/defences';
 import { FAILURES, FAMILIES, failuresOf } from '../../../tools/matrix/failures';
 import type { MatrixRow } from '../../../tools/matrix/rows';
@@ -16,9 +16,7 @@ import { useAnswer } from '../../shell/hooks/use-answer';
 import { FRESH_STAGE, type Navigation, type Route } from '../../shell/route/route';
 import { lab } from '../../worker/client';
 import { ClosingSlideTools } from '../presenter/closing-slide';
-import { ControlsTable } from './controls-table';
 import { MatrixTable } from './matrix-table';
-import { SwitchesTable } from './switches-table';
 
 const TABLES: [Route['table'], string][] = [
   ['matrix', 'Which defence stops which failure?'],
@@ -165,5 +163,104 @@ function Computed<T>({
     <section class="card table-frame" aria-label={label}>
       {answer === undefined ? <progress aria-label="Running" /> : children(answer)}
     </section>
+  );
+}
+
+const HEADINGS = ['Defence', 'Status', 'How to turn it on', 'Our cost', 'Published cost'] as const;
+
+/** What an operator can have of each defence. `rows` begins with the undefended one. */
+function SwitchesTable({ rows }: { rows: MatrixRow[] }): JSX.Element {
+  return (
+    <table class="switches">
+      <thead>
+        <tr>
+          {HEADINGS.map((heading) => (
+            <th key={heading} scope="col">
+              {heading}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {DEFENCES.map((defence, index) => {
+          const row = rows[index + 1];
+          return (
+            <tr key={defence.key}>
+              <th scope="row">
+                {defence.title} <code class="quiet">{defence.name}</code> <small>{defence.summary}</small>
+                {defence.caveat && <small class="warn">{defence.caveat}</small>}
+              </th>
+              <td data-heading={HEADINGS[1]}>
+                <b class={defence.status === 'shipped' ? 'good' : ''}>{defence.status}</b>
+                {defence.since && ` in ${defence.since}`}
+                <small>{defence.upstream}</small>
+                {defence.missedTheModel && (
+                  <small class="warn">Did not cover the incident’s model when the report was published.</small>
+                )}
+              </td>
+              <td data-heading={HEADINGS[2]}>{defence.turnOn ? withCode(defence.turnOn) : '–'}</td>
+              <td data-heading={HEADINGS[3]}>{row && describeCost(row)}</td>
+              <td data-heading={HEADINGS[4]}>{defence.publishedCost ?? '–'}</td>
+            </tr>
+          );
+        })}
+      </tbody>
+    </table>
+  );
+}
+
+/** Flags, variables and fields are set as code. */
+function withCode(text: string): (string | JSX.Element)[] {
+  return text
+    .split(/(--[\w-]+(?: log| raise| sha256)?|\w+_\w+(?:=1)?)/)
+    .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+}
+
+const ANSWERS = { yes: ['good', '✓ Yes'], partly: ['warn', '! Partly'], no: ['bad', '✗ No'] };
+
+function ControlsTable({
+  findings,
+  onOpen,
+}: {
+  findings: ControlResult[];
+  onOpen(scenario: ScenarioFile): void;
+}): JSX.Element {
+  return (
+    <table class="controls">
+      <thead>
+        <tr>
+          <th scope="col">What I do</th>
+          <th scope="col">Saved?</th>
+          <th scope="col">Evidence</th>
+        </tr>
+      </thead>
+      <tbody>
+        {CONTROLS.map(({ name, change, basis, scenario }, index) => {
+          const { saved = 'no', evidence } = findings[index] ?? {};
+          const [tone, answer] = ANSWERS[saved];
+          return (
+            <tr key={name}>
+              <th scope="row">
+                {name} <small>{change}</small>
+              </th>
+              <td>
+                <button
+                  type="button"
+                  class={`cell ${tone}`}
+                  aria-label={`${answer}: ${name}`}
+                  onClick={() => onOpen(scenario)}
+                >
+                  {answer}
+                </button>
+              </td>
+              <td>
+                {basis === 'argument' && <b>An argument, not a run. </b>}
+                {evidence}
+              </td>
+            </tr>
+          );
+        })}
+      </tbody>
+    </table>
   );
 }

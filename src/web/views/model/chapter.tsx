@@ -1,16 +1,21 @@
+import './chapter.css';
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { describeProblem } from '../../../base/errors';
+import { plural } from '../../../base/format';
 import { BEFORE_AND_AFTER } from '../../../text/names';
+import { quotedRequests } from '../../../text/quotes';
 import { QUOTE_CAVEAT } from '../../../text/verdicts';
 import { Refusal } from '../../shell/file-button';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
+import { TenantBadge } from '../../stage/lane/badge';
 import { ModelLoader } from '../../stage/model-loader';
+import type { Playback } from '../../stage/playback/playback';
+import { tint } from '../../stage/playback/tenants';
+import { visible } from '../../stage/playback/text';
 import { Stage } from '../../stage/stage';
-import { Messages } from './messages';
-import { Streams } from './streams';
+import type { ChatStream } from '../../worker/trained/run-chat';
 import { CHAPTER_SCENARIO, type Chat, scenarioWith, useChat } from './use-chat';
-import './chapter.css';
 
 export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.Element {
   const chat = useChat();
@@ -95,5 +100,79 @@ function Controls({ chat }: { chat: Chat }): JSX.Element {
         )}
       </p>
     </div>
+  );
+}
+
+/** More than prefill's pool can take, so that a user can make a stranger's own prompt too long. */
+const MOST_CHARACTERS = 1_000;
+
+/** What each tenant sent. Once the model is here, the strangers' can be typed. */
+function Messages({ chat }: { chat: Chat }): JSX.Element {
+  const { run, messages, streams } = chat;
+  const quoted = quotedRequests({
+    quotes: run.lanes.flatMap(({ result }) => result.requests.flatMap((reply) => reply.quotes)),
+  });
+  return (
+    <ol class="messages" aria-label="What the tenants sent, in order">
+      {run.recording.plan.scenario.requests.map(({ tenant, prompt: message }, request) => {
+        const fillerTokens = run.requestAt(request).filler.count;
+        const draft = messages[request];
+        const parts = quoted.find((each) => each.request === request)?.message ?? [{ text: message }];
+        const edited = draft !== undefined && draft !== message && !streams;
+        return (
+          <li key={tenant} class="card" style={tint(run, request)}>
+            <p>
+              <span class="quiet">{request + 1}.</span> <TenantBadge playback={run} name={tenant} />{' '}
+              {edited ? <b class="edited">changed, and not yet run</b> : 'sent'}
+            </p>
+            {chat.loaded && draft !== undefined ? (
+              <textarea
+                aria-label={`Message from ${tenant}`}
+                rows={3}
+                maxLength={MOST_CHARACTERS}
+                value={draft}
+                onInput={(event) => chat.setMessage(request, event.currentTarget.value)}
+              />
+            ) : (
+              <p class="message">
+                {fillerTokens > 0 && <i class="quiet">{plural(fillerTokens, 'token')} of filler, then: </i>}
+                {parts.map(({ text, quote }, index) =>
+                  quote ? <mark key={index}>{text}</mark> : visible(text.replace(/^\n/, '')),
+                )}
+              </p>
+            )}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+/** One lane's replies as they come. The stage takes its place once there is a whole trace to draw. */
+function Streams({ title, run, streams }: { title: string; run: Playback; streams: ChatStream[] }): JSX.Element {
+  return (
+    <section class="streams card" aria-label={title}>
+      <h2>{title}</h2>
+      <ol>
+        {run.requests.map(({ id, tenant }, request) => {
+          const { arrived, text, status } = streams[request] ?? {};
+          return (
+            <li key={id}>
+              <p class="outcome">
+                <TenantBadge playback={run} name={tenant} />
+                {status && <code class="status">HTTP {status}</code>}
+              </p>
+              <p class="chat-text">
+                {text || status ? (
+                  visible(text ?? '')
+                ) : (
+                  <span class="quiet">{arrived ? 'Reading the prompt…' : 'Not sent yet.'}</span>
+                )}
+              </p>
+            </li>
+          );
+        })}
+      </ol>
+    </section>
   );
 }

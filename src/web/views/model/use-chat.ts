@@ -9,7 +9,7 @@ import { ComputeContext } from '../../shell/compute';
 import { Playback } from '../../stage/playback/playback';
 import { type Job, lab, startJob } from '../../worker/client';
 import type { Recording } from '../../worker/recording';
-import type { ChatStream } from '../../worker/trained/chat';
+import type { ChatStream } from '../../worker/trained/run-chat';
 import recording from './recording.json?raw';
 import { fromStored } from './stored-recording';
 

@@ -1,7 +1,13 @@
-import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { type ComponentChildren, type JSX, render } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import { useKeys } from '../../shell/hooks/use-keys';
-import { useNotesWindow } from './notes-window';
+import { useRootClass } from '../../shell/hooks/use-root-class';
+
+/** Sets the whole page in large type, without its header. The notes last as long as that does, from slide to slide. */
+export function usePresenting(on: boolean): void {
+  useRootClass('presenting', on);
+  useEffect(() => (on ? closeNotes : undefined), [on]);
+}
 
 interface ToolsProps {
   title: string;
@@ -60,4 +66,50 @@ export function PresenterTools({ title, say, text, question, next, onExit }: Too
       {blank && <button type="button" class="blackout" aria-label="Show the slide again" onClick={toggleBlank} />}
     </p>
   );
+}
+
+const STYLE =
+  'body { font: 20px/1.45 system-ui, sans-serif; margin: 1.2em; color-scheme: light } h1 { font-size: 1.3em } small { color: #525c70 } button { all: unset }';
+
+let popup: Window | null = null;
+
+function closeNotes(): void {
+  popup?.close();
+}
+
+function openNotes(): void {
+  if (popup && !popup.closed) {
+    popup.focus();
+    return;
+  }
+  popup = window.open('', '', 'popup,width=640,height=620');
+  if (!popup) return;
+  popup.document.title = 'Speaker notes';
+  // A clicker's keys go to whichever window has the focus.
+  popup.document.onkeydown = (event) => {
+    if (!document.dispatchEvent(new KeyboardEvent('keydown', event))) event.preventDefault();
+  };
+  addEventListener('pagehide', closeNotes);
+}
+
+/** Draws into a second window from this one, which needs no server and so works from a file too. */
+function useNotesWindow(content: ComponentChildren): { open(): void; blocked: boolean } {
+  const [attempt, setAttempt] = useState({ blocked: false });
+  useEffect(() => {
+    if (!popup || popup.closed) return;
+    render(
+      <main>
+        <style>{STYLE}</style>
+        {content}
+      </main>,
+      popup.document.body,
+    );
+  });
+  return {
+    open() {
+      openNotes();
+      setAttempt({ blocked: !popup });
+    },
+    ...attempt,
+  };
 }

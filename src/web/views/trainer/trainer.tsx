@@ -1,7 +1,14 @@
-import type { FunctionComponent, JSX } from 'preact';
+import type { FunctionComponent, JSX, RefObject } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import format from '../../../../docs/challenges.md';
+import defences from '../../../../docs/defences.md';
+import fleets from '../../../../docs/fleets.md';
 import handout from '../../../../docs/handout.md';
+import scenarios from '../../../../docs/scenarios.md';
 import guide from '../../../../docs/workshop.md';
+import standard from '../../../../public/workshop/standard.json';
+import starter from '../../../../public/workshop/starter.json';
+import { downloadJson } from '../../shell/download';
 import { isOneFile, ONE_FILE_NAME } from '../../shell/edition';
 import { FRESH_STAGE, type Navigation, type Route } from '../../shell/route/route';
 import { NameField, Notices, OwnChallenges } from '../workshop/class-setup';
@@ -11,9 +18,7 @@ import { AnswerKey } from './answer-key';
 import { Results } from './results';
 import { SetUp } from './set-up';
 import { Manual, NotReady, type SheetProps } from './sheet-parts';
-import { usePrint } from './use-print';
 import { Worksheet } from './worksheet';
-import { WriteYourOwn } from './write-your-own';
 
 type Sheet = Route['sheet'];
 type Tabs = [Sheet, string][];
@@ -116,4 +121,54 @@ function ForThisClass({
   if (!current || settled !== progress.classCode) return <NotReady />;
   if (!coursework) return <p>There is nothing to show until the challenges work for this class.</p>;
   return <Sheet workshop={coursework.workshop} classCode={settled.trim()} />;
+}
+
+const REFERENCES = {
+  Scenarios: scenarios,
+  'Faults, defences and their keys': defences,
+  'Fleets, caches and pulls': fleets,
+};
+
+/** All that is needed to write a challenge file with no network. */
+function WriteYourOwn(): JSX.Element {
+  return (
+    <>
+      <p class="row screen-only">
+        <button type="button" class="primary" onClick={() => downloadJson('starter challenges', '.json', starter, 2)}>
+          Download the starter file
+        </button>
+        <button type="button" onClick={() => downloadJson('standard challenges', '.json', standard, 2)}>
+          Download the standard set
+        </button>
+      </p>
+      <Manual html={format} />
+      <h2>What a run may hold</h2>
+      {Object.entries(REFERENCES).map(([title, html]) => (
+        <details key={title}>
+          <summary>{title}</summary>
+          <Manual html={html} />
+        </details>
+      ))}
+    </>
+  );
+}
+
+/** Whether a print is waiting, and how to ask for one. It starts once nothing in the sheet is busy. */
+function usePrint(sheet: RefObject<HTMLElement | null>): [waiting: boolean, ask: () => void] {
+  const [waiting, setWaiting] = useState(false);
+  useEffect(() => {
+    const node = sheet.current;
+    if (!waiting || !node) return undefined;
+    const printIfReady = (): void => {
+      if (node.querySelector('[aria-busy=true]')) return;
+      observer.disconnect();
+      setWaiting(false);
+      print();
+    };
+    const observer = new MutationObserver(printIfReady);
+    observer.observe(node, { childList: true, subtree: true, attributes: true });
+    printIfReady();
+    return () => observer.disconnect();
+  }, [waiting]);
+  return [waiting, () => setWaiting(true)];
 }

@@ -1,14 +1,24 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { describeProblem } from '../../../base/errors';
+import { unpack } from '../../../scenario/link';
 import { attemptKey, claimedBy } from '../../../tools/workshop/attempts';
 import { plainForm } from '../../../tools/workshop/class-code';
 import { startingEntries, type Workshop } from '../../../tools/workshop/entries';
 import type { Attempt, Challenge, Progress } from '../../../tools/workshop/schema';
+import { isLearnersEdition } from '../../shell/edition';
 import { useAnswer } from '../../shell/hooks/use-answer';
 import { lab } from '../../worker/client';
 import type { Answer } from '../../worker/recording';
-import { builtInClass } from './built-in-class';
-import { load, STORAGE_KEY, type Stored, save } from './stored-progress';
+
+export type BuiltInClass = Pick<Progress, 'classCode' | 'pack'>;
+
+/** The name of the meta tag that holds it. */
+export const CLASS_TAG = 'kvlab-class';
+
+const packed = document.querySelector<HTMLMetaElement>(`meta[name=${CLASS_TAG}]`)?.content;
+
+/** The class code and challenges that a learners' edition was made with. */
+export const builtInClass = isLearnersEdition && packed ? (unpack(packed) as BuiltInClass) : null;
 
 /** A class's challenges, and the learner's work on them. */
 export interface Coursework {
@@ -105,4 +115,61 @@ function courseworkOf(
       update({ attempts: change ? { ...others, [key]: { ...attemptAt(challenge), ...change } } : others });
     },
   };
+}
+
+const STORAGE_KEY = 'kv-leak-lab.workshop';
+
+const BLANK: Progress = {
+  format: 'kv-leak-lab-progress',
+  version: 1,
+  name: '',
+  classCode: '',
+  pack: null,
+  byRevision: true,
+  attempts: {},
+};
+const NOT_SAVED =
+  'This browser is not letting the page save, so your progress lasts only until you reload. Export it to keep it.';
+const PACK_NOT_SAVED =
+  'Your progress is saved, but the challenge file is too large for this browser to keep. Load it again after a reload.';
+
+interface Stored {
+  progress: Progress;
+  /** Why it is not all being saved, if it is not. */
+  notice: string | null;
+  /** What is stored could not be read, so it must not be overwritten. */
+  keepOff?: boolean;
+}
+
+async function load(): Promise<Stored> {
+  let text: string | null;
+  try {
+    text = localStorage.getItem(STORAGE_KEY);
+  } catch {
+    return { progress: BLANK, notice: NOT_SAVED };
+  }
+  if (text === null) return { progress: BLANK, notice: null };
+  const answer = await lab.readProgress(new TextEncoder().encode(text));
+  if ('value' in answer) return { progress: answer.value, notice: null };
+  const reason = answer.problems.map(describeProblem).join(' ');
+  return {
+    progress: BLANK,
+    keepOff: true,
+    notice: `The saved progress could not be read, and is left as it is: ${reason} Export what you do now to keep it.`,
+  };
+}
+
+function save(stored: Stored): Stored {
+  if (stored.keepOff) return stored;
+  if (write(stored.progress)) return { ...stored, notice: null };
+  return { ...stored, notice: write({ ...stored.progress, pack: null }) ? PACK_NOT_SAVED : NOT_SAVED };
+}
+
+function write(progress: Progress): boolean {
+  try {
+    localStorage.setItem(STORAGE_KEY, JSON.stringify(progress));
+    return true;
+  } catch {
+    return false;
+  }
 }

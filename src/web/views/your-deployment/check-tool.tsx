@@ -11,7 +11,6 @@ import { Refusal } from '../../shell/file-button';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
 import { lab, startJob } from '../../worker/client';
 import { DropZone } from './drop-zone';
-import { exampleLogs } from './example-logs';
 import { NodeCard } from './node-card';
 import type { KnownNodes } from './use-nodes';
 import { Verdict } from './verdict';
@@ -94,4 +93,17 @@ export function CheckTool({ known, navigation }: { known: KnownNodes; navigation
       )}
     </>
   );
+}
+
+/** Invented, for a visitor who has none to hand. They go through the same readers as anyone's. */
+function exampleLogs(): File[] {
+  const log = (role: string, poolTokens: number): File =>
+    new File(
+      [
+        `[2026-01-01 09:00:00] server_args=ServerArgs(model_path='/models/example', context_length=None, page_size=64, allow_auto_truncate=False, disaggregation_mode='${role}')\n`,
+        `[2026-01-01 09:04:00 TP0] max_total_num_tokens=${poolTokens}, chunked_prefill_size=16384, context_len=131072, available_gpu_mem=9.00 GB\n`,
+      ],
+      `example-${role}.log`,
+    );
+  return [log('prefill', 85_120), log('decode', 400_000)];
 }

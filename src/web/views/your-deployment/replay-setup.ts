@@ -1,11 +1,39 @@
 // What the user has given the replay, and what each change makes them start afresh.
+
 import { count } from '../../../base/format';
 import { parseWhole } from '../../../base/numbers';
+import { seededRandom } from '../../../base/random';
 import { USUAL_PAGE_TOKENS } from '../../../scenario/limits';
 import { type ReplayFleet, type Sizes, sizesAtRisk } from '../../../tools/replay/fleet';
 import type { Choices } from '../../../tools/replay/read/choices';
 import type { ReplayOrder } from '../../worker/replay';
-import { EXAMPLE_SIZES, exampleTrace } from './example-trace';
+
+const EXAMPLE_SIZES = {
+  contextTokens: '131,072',
+  prefillPoolTokens: '85,120',
+  decodePoolTokens: '400,000',
+  pageTokens: '64',
+};
+
+/**
+ * Invented traffic, for a visitor who has none to hand. It goes through the same reader as anyone's.
+ * Mostly short prompts. Only the law firm ever sends a very long one.
+ */
+function exampleTrace(): File {
+  const random = seededRandom(1, 0);
+  const tenants = ['clinic', 'payments', 'law-firm', 'airline', 'retailer', 'insurer'];
+  const rows = Array.from({ length: 900 }, (_, index) => {
+    const tenant = tenants[random(tenants.length)];
+    const long = tenant === 'law-firm' && random(14) === 0;
+    return [
+      2 * index + random(2),
+      tenant,
+      long ? 60_000 + random(65_000) : 500 + random(12_000),
+      20 + random(300),
+    ].join();
+  });
+  return new File([['time_s,tenant,prompt_tokens,output_tokens', ...rows].join('\n')], 'example-traffic.csv');
+}
 
 export const SIZE_LABELS: Record<keyof Sizes, string> = {
   contextTokens: 'Context',

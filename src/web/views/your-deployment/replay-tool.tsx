@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { describeProblem, type Problem } from '../../../base/errors';
 import { count, listNames, plural } from '../../../base/format';
 import { printable } from '../../../base/printable';
@@ -7,7 +8,9 @@ import { fleetOf, type ReplayFleet, type Sizes } from '../../../tools/replay/fle
 import type { Topic } from '../../../tools/replay/read/choices';
 import { Refusal } from '../../shell/file-button';
 import { useRemembered } from '../../shell/hooks/use-remembered';
-import type { ReplayOrder } from '../../worker/replay';
+import { type Job, lab, startJob } from '../../worker/client';
+import type { Answer } from '../../worker/recording';
+import type { Replayed, ReplayOrder } from '../../worker/replay';
 import { DropZone } from './drop-zone';
 import { TOPIC_LABELS } from './replay-choices';
 import { ReplayResult } from './replay-result';
@@ -23,7 +26,6 @@ import {
   withSizes,
 } from './replay-setup';
 import { ReplayTrace } from './replay-trace';
-import { useReplay } from './use-replay';
 
 /** `fleet` is what `kvlab check --save` would write, if any nodes are known. */
 export function ReplayTool({ fleet: scenario }: { fleet: ScenarioFile | null }): JSX.Element {
@@ -130,4 +132,45 @@ function linesOf(problems: Problem[], asked: Topic[]): string[] {
     (topic) => `“${TOPIC_LABELS[topic]}”${topic === 'time' ? ' (or “Requests a second”)' : ''}`,
   );
   return [problems[0]?.message ?? '', `Set ${listNames(controls)} above.`];
+}
+
+interface Replaying {
+  /** Only if it answers the order as it now stands. */
+  answer?: Answer<Replayed>;
+  progress: number | null;
+  start(order: ReplayOrder): void;
+  cancel(): void;
+}
+
+function isSame(a: ReplayOrder, b: ReplayOrder): boolean {
+  return a.files === b.files && JSON.stringify([a.choices, a.on]) === JSON.stringify([b.choices, b.on]);
+}
+
+/** An answer is kept with its order, so that it can never stand beside another file or other sizes. */
+function useReplay(current: ReplayOrder): Replaying {
+  const [last, setLast] = useRemembered<{ order: ReplayOrder; answer: Answer<Replayed> } | null>('replay', null);
+  const [progress, setProgress] = useState<number | null>(null);
+  const job = useRef<Job<Replayed> | null>(null);
+  const cancel = (): void => {
+    job.current?.cancel();
+    job.current = null;
+    setProgress(null);
+  };
+  useEffect(() => cancel, []);
+  const start = async (order: ReplayOrder): Promise<void> => {
+    cancel();
+    setLast(() => null);
+    if (order.files.length === 0) return;
+    const started: Job<Replayed> = startJob(
+      (id, onProgress) => lab.replay(id, order, onProgress),
+      ({ fraction }) => job.current === started && setProgress(fraction),
+    );
+    job.current = started;
+    setProgress(0);
+    const answer = await started.answer;
+    if (job.current !== started) return;
+    setProgress(null);
+    setLast(() => ({ order, answer }));
+  };
+  return { answer: last && isSame(last.order, current) ? last.answer : undefined, progress, start, cancel };
 }

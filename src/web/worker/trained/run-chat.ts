@@ -3,7 +3,13 @@ import type { Backend } from '../../../kv/store';
 import type { Runnable } from '../../../run/scenario';
 import { recordRun } from '../record';
 import type { Recording } from '../recording';
-import type { ChatStream } from './chat';
+
+/** A reply of a trained model that is under way. */
+export interface ChatStream {
+  arrived: boolean;
+  text: string;
+  status: number | null;
+}
 
 /** Records a run that is slow enough to watch. `breathe` is awaited after each step, with every reply so far, and throws to cancel. */
 export function runChat(
