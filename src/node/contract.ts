@@ -1,5 +1,5 @@
 // The package's exports. The build ships this file as their declarations, so it imports nothing and holds only types.
-// Programs depend on everything here: add, but never change or remove.
+// Programs depend on everything here, so a change needs its upgrade step in CHANGELOG.md.
 
 /** A built-in's name, the path of a scenario file, or such a file's contents. */
 export type Scenario = string | ScenarioData | (ScenarioData & Record<string, unknown>);

@@ -11,7 +11,7 @@ import { hanging, table } from '../terminal';
 
 type Controls = Awaited<ReturnType<typeof runControls>>;
 
-/** The output of `--json`. Programs depend on every field here: add, but never change or remove. */
+/** The output of `--json`. Programs read it, so a change needs its upgrade step in CHANGELOG.md. */
 export function matrixJson(rows: MatrixRow[], controls: Controls) {
   return {
     version: 1,

@@ -34,7 +34,7 @@ function notProved({ outcome, sizes }: ProbeResult): string[] {
   ];
 }
 
-/** The output of `kvlab probe --json`. Programs depend on every field here: add, but never change or remove. */
+/** The output of `kvlab probe --json`. Programs read it, so a change needs its upgrade step in CHANGELOG.md. */
 export function probeJson(result: ProbeResult) {
   const { outcome, seed, sizes, requests, checks, crossed } = result;
   return { version: 1, result: outcome, seed, sizes, requests, checks, crossed, notProved: notProved(result) };

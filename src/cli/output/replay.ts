@@ -23,7 +23,7 @@ const BARS = ' ▁▂▃▄▅▆▇█';
 const TIMELINE_COLUMNS = 60;
 const COLOURS = { harm: colours.red, 'cannot-tell': colours.yellow, clear: colours.green };
 
-/** The output of `kvlab replay --json`. Programs depend on every field here: add, but never change or remove. */
+/** The output of `kvlab replay --json`. Programs read it, so a change needs its upgrade step in CHANGELOG.md. */
 export function replayJson(replay: Replay, { result, doubts }: Conclusion) {
   const { traffic, fleet, lanes } = replay;
   // Requests are numbered by arrival, so that the same traffic gives the same output however its file is laid out.
