@@ -8,7 +8,13 @@ const GPU_TESTS = 'test/**/*.gpu.test.ts';
 const inEveryProject: TestUserConfig = {
   testTimeout: 120_000,
   hookTimeout: 120_000,
-  tags: [{ name: 'slow', description: 'Real weights, true scale or a long walk. Run by `npm run test:slow`.' }],
+  tags: [
+    {
+      name: 'slow',
+      description: 'Real weights, true scale or a long walk. Run by `npm run test:slow`.',
+      timeout: 400_000,
+    },
+  ],
 };
 const MOCKING_TESTS = 'test/tools/explore/properties.test.ts';
 

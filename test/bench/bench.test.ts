@@ -5,7 +5,7 @@ import { format } from './format.js';
 import { mustAgree } from './timing.js';
 
 // No time is judged here: only that the benchmark still runs, and that its kernels agree.
-test('the benchmark gives its ratios and names the adapter', { timeout: 400_000 }, async () => {
+test('the benchmark gives its ratios and names the adapter', { tags: ['slow'] }, async () => {
   const { stdout } = await promisify(execFile)(process.execPath, ['test/bench/run.js', '--quick', '--json']);
   const result = JSON.parse(stdout);
   for (const name of [

@@ -18,7 +18,7 @@ const digests = ({ lanes }) => lanes.map(({ digest }) => digest);
 const HEALTHY = {
   version: 1,
   deployment: { contextTokens: 16_384, pageTokens: 64, prefillPoolTokens: 65_536, decodePoolTokens: 65_536 },
-  traffic: { tenants: ['clinic', 'payments'], minTokens: 4_000, maxTokens: 16_000, everyMs: 100 },
+  traffic: { count: 20, tenants: ['clinic', 'payments'], minTokens: 4_000, maxTokens: 16_000, everyMs: 100 },
   requests: [],
 };
 
@@ -38,12 +38,8 @@ globalThis.bench = {
     return { calls, ms: await race(rounds, runs) };
   },
 
-  async defences({ rounds, healthy }) {
-    const { scenario, requests } = planScenario({
-      ...HEALTHY,
-      traffic: { ...HEALTHY.traffic, count: healthy },
-      lanes: [{ name: 'lane', rejection: 'placeholder' }],
-    });
+  async defences({ rounds }) {
+    const { scenario, requests } = planScenario({ ...HEALTHY, lanes: [{ name: 'lane', rejection: 'placeholder' }] });
     const runWith = (defences) => async () =>
       runScenario(
         { requests, scenario: { ...scenario, lanes: [withDefences(scenario, scenario.lanes[0], defences)] } },

@@ -19,7 +19,6 @@ const SIZES = {
   full: {
     tokens: 700_000,
     scenario: 'incident',
-    healthy: 20,
     requests: 2_000,
     crowd: 10_000,
     batches: 80_000,
@@ -33,7 +32,6 @@ const SIZES = {
   quick: {
     tokens: 70_000,
     scenario: 'leak',
-    healthy: 1,
     requests: 50,
     crowd: 50,
     batches: 500,

@@ -6,10 +6,13 @@ test('matrix --json has a cell for each failure and defence', async () => {
   const { cells, defences, controls } = JSON.parse(stdout);
   expect([code, cells.length]).toEqual([0, 17 * 20]);
   expect(cells).toContainEqual({ scenario: 'early-release', defence: 'pageTags: on-allocate', verdict: 'caught' });
-  expect((await kvlab(['matrix'])).stdout).toMatch(/^checksum: shipped in SGLang 0.5.21 †/m);
   for (const { status, turnOn, since } of defences)
     expect([!turnOn, !since]).toEqual(Array(2).fill(status !== 'shipped'));
   expect(controls.filter(({ basis }) => basis === 'argument')).toHaveLength(3);
+});
+
+test('matrix says in which release a defence shipped', { tags: ['slow'] }, async () => {
+  expect((await kvlab(['matrix'])).stdout).toMatch(/^checksum: shipped in SGLang 0.5.21 †/m);
 });
 
 test('explore prints a counterexample, and what it saves replays', async () => {

@@ -18,7 +18,7 @@ async function twoFreePorts() {
   }
 }
 
-test('the CI job in the docs runs as written', async () => {
+test('the CI job in the docs runs as written', { tags: ['slow'] }, async () => {
   const port = await twoFreePorts();
   const script = readFileSync('docs/http.md', 'utf8')
     .match(/- run: \|\n([\s\S]*?)\n {6}- uses/)[1]

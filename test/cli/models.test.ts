@@ -53,7 +53,7 @@ describe('the cache', () => {
     });
   });
 
-  test('keeps nothing of a spoilt download, and mends a damaged file', async () => {
+  test('keeps nothing of a spoilt download, and mends a damaged file', { tags: ['slow'] }, async () => {
     for (const [spoil, message] of [
       ['cut', 'was cut off'],
       ['short', 'was cut off after 50,000'],

@@ -26,7 +26,7 @@ test('replay counts verdicts, writes the CSV, and keeps names inert', async () =
   expect((await kvlab([...flags, '192'])).code).toBe(0);
 });
 
-test('a trace long enough for two threads gives the same lanes as on one', async () => {
+test('a trace long enough for two threads gives the same lanes as on one', { tags: ['slow'] }, async () => {
   const rows = Array.from({ length: 2_500 }, (_, index) => [index, 1 + ((index * 37) % 170), 2]);
   const text = ['time_s,prompt_tokens,output_tokens', ...rows].join('\n');
   const sizes = { contextTokens: 192, prefillPoolTokens: 128, decodePoolTokens: 192, pageTokens: 8 };

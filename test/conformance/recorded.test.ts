@@ -5,15 +5,13 @@ import cutShort from '../cases/sglang-cut-short.json';
 import pagesOfFour from '../cases/sglang-pages-of-4.json';
 import { openRealModel } from '../support/recording';
 import { laneOn } from '../support/trained';
-import { fetchWeights } from '../support/weights';
+import { weightsOrSkip } from '../support/weights';
 import recorded from './recorded.json';
 import { answerOf, pagesOf, simulate } from './simulate';
 
-const { missing } = await fetchWeights();
-if (missing) console.warn(`NOT TESTED: SGLang’s recorded replies. ${missing}`);
-
-describe.skipIf(missing)('SGLang’s recorded answers', { timeout: 300_000 }, () => {
-  test('each has its status and length, from the pages that gave its words', async () => {
+describe('SGLang’s recorded answers', { tags: ['slow'] }, () => {
+  test('each has its status and length, from the pages that gave its words', async (context) => {
+    await weightsOrSkip(context);
     const model = await openRealModel(recorded[0].scenario.model);
     for (const { scenario, answers, stopped, pages } of recorded) {
       // With no tokens nothing ends a reply early, so one that the model ended is asked to end there.
@@ -33,9 +31,10 @@ describe.skipIf(missing)('SGLang’s recorded answers', { timeout: 300_000 }, ()
     }
   });
 
-  test.each([cutShort, pagesOfFour])(
+  test.for([cutShort, pagesOfFour])(
     '$scenario.deployment.pageTokens to a page: every word is the same',
-    async ({ scenario, replies }) => {
+    async ({ scenario, replies }, context) => {
+      await weightsOrSkip(context);
       const { answers } = await simulate(scenario);
       expect(answers).toMatchObject(scenario.requests.map(({ id }) => replies[id]));
     },

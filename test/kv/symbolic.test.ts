@@ -16,7 +16,9 @@ const harmOn = async (scenario, backend) =>
   }));
 const onBoth = async (scenario) => [await harmOn(scenario, cpuBackend), await harmOn(scenario, symbolicBackend)];
 
-test('without stop strings it agrees with the cpu on harm, statuses, alarms and times, whatever the faults and defences', async () => {
+test('without stop strings it agrees with the cpu on harm, statuses, alarms and times, whatever the faults and defences', {
+  tags: ['slow'],
+}, async () => {
   const seen = new Set();
   const property = fc.asyncProperty(
     withRandomFaults(),
@@ -29,7 +31,7 @@ test('without stop strings it agrees with the cpu on harm, statuses, alarms and 
       for (const { harmed, alarms } of onCpu) for (const what of [harmed, ...alarms]) seen.add(what);
     },
   );
-  await fc.assert(property, { seed: SEED, numRuns: 400 });
+  await fc.assert(property, { seed: SEED, numRuns: 600 });
   expect(seen).toEqual(new Set([true, false, 'canary', 'checksum', 'lengthCheck', 'pageTags']));
 });
 

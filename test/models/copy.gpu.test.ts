@@ -9,7 +9,7 @@ import { SEED } from '../support/scenarios';
 import { rowOf } from '../support/slots';
 import { copyPages, expectEqualBytes, forward, storeOn, tableOfPages } from '../support/stores';
 
-test('the kernels agree with their twins on shuffled and shared pages of every size', async () => {
+test('the kernels agree with their twins on shuffled and shared pages of every size', { tags: ['slow'] }, async () => {
   const pages = fc.array(fc.nat(5), { minLength: 4, maxLength: 4 });
   const distinct = fc.shuffledSubarray([0, 1, 2, 3, 4, 5], { minLength: 4, maxLength: 4 });
   const outputs = fc.constantFrom('token', 'explained');
@@ -77,6 +77,7 @@ test('a key is the four values before it, newest first, read through the page ta
 
 test.each(['token', 'explained'])(
   'the largest pool fits the default limits, even in pages of one token: %s',
+  { tags: ['slow'] },
   async (output) => {
     const length = 2 ** 21;
     const store = storeOn(gpu, 1, length);

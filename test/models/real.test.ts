@@ -1,6 +1,6 @@
 // The few runs with SmolLM2's own weights. All else about the transformer is tested on a tiny model.
 import { readFileSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { slotsRead } from '../../src/audit/reads';
 import { countFindings } from '../../src/audit/results';
 import { formatRun } from '../../src/cli/output/run-text';
@@ -15,11 +15,10 @@ import { kvlab, saved } from '../support/command';
 import { openRealModel, RECORDING, recordChapter } from '../support/recording';
 import { builtIn, textOf } from '../support/scenarios';
 import { planOn, withoutReference } from '../support/trained';
-import { fetchWeights } from '../support/weights';
+import { weightsOrSkip } from '../support/weights';
 
-const { missing, folder } = await fetchWeights();
-if (missing) console.warn(`NOT TESTED: the real weights. ${missing}`);
-const model = !missing && (await openRealModel(builtIn('real-leak').model));
+let folder: string;
+let model: Awaited<ReturnType<typeof openRealModel>>;
 
 /** The buggy lane alone. The reference is left to the test of the recording. */
 function buggyLane(name, change = () => undefined) {
@@ -29,7 +28,12 @@ function buggyLane(name, change = () => undefined) {
   return runScenario(planOn(withoutReference(model), scenario), cpuBackend);
 }
 
-describe.skipIf(missing)('with the real weights', { timeout: 300_000 }, () => {
+describe('with the real weights', { tags: ['slow'] }, () => {
+  beforeEach(async (context) => {
+    folder ??= await weightsOrSkip(context);
+    model ??= await openRealModel(builtIn('real-leak').model);
+  }, 400_000);
+
   test('real-leak gives Hugging Face’s replies, and is the run that the chapter opens on', async () => {
     const stored = await recordChapter(model);
     const playback = new Playback(fromStored(stored));

@@ -25,12 +25,14 @@ async function expectAgreement(model, scenario, dense) {
   return lane;
 }
 
-test('under any faults and defences, WGSL gives the CPU’s digest and a dense Llama’s tokens', async () => {
+test('under any faults and defences, WGSL gives the CPU’s digest and a dense Llama’s tokens', {
+  tags: ['slow'],
+}, async () => {
   const [dense, verdicts] = [denseLlama(), new Set()];
   const property = fc.asyncProperty(faultyScenario, async (scenario) => {
     for (const { verdict } of (await expectAgreement(tiny, scenario, dense)).requests) verdicts.add(verdict);
   });
-  await fc.assert(property, { seed: SEED, numRuns: 15 });
+  await fc.assert(property, { seed: SEED, numRuns: 25 });
   expect([...verdicts]).toEqual(expect.arrayContaining(['exposed', 'caught', 'correct']));
 });
 

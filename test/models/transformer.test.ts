@@ -14,7 +14,9 @@ const dense = denseLlama();
 const tokensOf = (request) => request.tokens.map(({ token }) => token);
 const SIZES = { contextTokens: 256, prefillPoolTokens: 128, decodePoolTokens: 256 };
 
-test('under any faults and defences, each token is what a dense Llama gives over the same pages', async () => {
+test('under any faults and defences, each token is what a dense Llama gives over the same pages', {
+  tags: ['slow'],
+}, async () => {
   const [verdicts, alarms] = [new Set(), new Set()];
   const property = fc.asyncProperty(faultyScenario, async (scenario) => {
     const { events, plan, requests } = await laneOn(tiny, scenario);

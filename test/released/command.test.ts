@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { run } from '../../src/api';
 import { kvlab } from '../support/command';
-import { fetchWeights } from '../support/weights';
+import { weightsOrSkip } from '../support/weights';
 import { namesIn, pathOf, released } from './fixtures';
 import { outcomesOf } from './observe.js';
 
@@ -43,10 +43,9 @@ testEach(
   expectFileToRun,
 );
 
-describe('with the real weights', { tags: ['slow'], timeout: 300_000 }, () => {
-  test.for(namesIn('1f470fb/trained'))('%s runs from its file as it did', async (fixture, { skip }) => {
-    const { missing } = await fetchWeights();
-    skip(Boolean(missing), missing);
+describe('with the real weights', { tags: ['slow'] }, () => {
+  test.for(namesIn('1f470fb/trained'))('%s runs from its file as it did', async (fixture, context) => {
+    await weightsOrSkip(context);
     await expectFileToRun(fixture);
   });
 });
@@ -57,11 +56,11 @@ test.each(namesIn('1f470fb/fleets'))('%s, from check --save, replays traffic as 
   expect([code, JSON.parse(stdout)]).toMatchObject([1, released(`${fixture}.replay.json`)]);
 });
 
-test('the matrix keeps every released cell and control', async () => {
+test('the matrix keeps every released cell and control', { tags: ['slow'] }, async () => {
   const now = JSON.parse((await kvlab(['matrix', '--json'])).stdout);
   const including = (entries) => expect.arrayContaining(entries.map((entry) => expect.objectContaining(entry)));
-  for (const { version, cells, controls } of ['a558590/matrix.json', '1f470fb/matrix.json'].map((name) =>
-    released(name),
-  ))
+  for (const release of ['a558590', '1f470fb']) {
+    const { version, cells, controls } = released(`${release}/matrix.json`);
     expect(now).toMatchObject({ version, cells: including(cells), controls: including(controls) });
+  }
 });

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { unpack } from '../../src/scenario/link';
+import { fromFragment, toFragment } from '../../src/web/shell/route/fragment';
 import { button, download, eventually, laneOf, shows, usePage } from '../support/page';
 import { pathOf, released } from './fixtures';
 import { landmarksOf } from './observe.js';
@@ -19,13 +21,28 @@ async function expectPicture(fragment, landmarks) {
   await eventually(() => landmarksOf(page)).toEqual(landmarks);
 }
 
-test.each(released('a558590/links.json'))('link %# of a558590 opens the picture that it did', ({ fragment, shows }) =>
-  expectPicture(fragment, asDrawnNow(shows)),
+test.each(released('a558590/links.json'))(
+  'link %# of a558590 opens the picture that it did',
+  { tags: ['slow'] },
+  ({ fragment, shows }) => expectPicture(fragment, asDrawnNow(shows)),
 );
 
-test.each(released('1f470fb/links.json'))('link %# of 1f470fb opens the picture that it did', ({ fragment, shows }) =>
-  expectPicture(fragment, shows),
+test.each(released('1f470fb/links.json'))(
+  'link %# of 1f470fb opens the picture that it did',
+  { tags: ['slow'] },
+  ({ fragment, shows }) => expectPicture(fragment, shows),
 );
+
+/** Without its length, and with what is packed unpacked, as DEFLATE can spell one value in many ways. */
+function fieldsOf(fragment) {
+  const { n: _length, data, secret, ...plain } = Object.fromEntries(new URLSearchParams(fragment.slice(1)));
+  return { ...plain, data: data && unpack(data), secret: secret && unpack(secret) };
+}
+
+test.each(['a558590', '1f470fb'])('no link of %s loses a field when it is read and shared again', (release) => {
+  for (const { fragment } of released(`${release}/links.json`))
+    expect(fieldsOf(toFragment(fromFragment(fragment), true))).toMatchObject(fieldsOf(fragment));
+});
 
 /** An event of a558590 names its worker in `side`. */
 const withWorker = (_key, value) => {
@@ -57,7 +74,7 @@ describe.each([
       await page.reload();
     },
   ],
-])('progress that is %s', (_how, bring) => {
+])('progress that is %s', { tags: ['slow'] }, (_how, bring) => {
   test.each([
     ['a558590', 'KV-21-E8E70B'],
     ['1f470fb', 'KV-401-87E0FC'],
@@ -103,15 +120,19 @@ test.each([
       ...released('1f470fb/flags.json'),
     ],
   ],
-])('the challenge file of %s loads, and a class gets the answers that it did', async (release, answers) => {
-  const page = await open(WORKSHOP);
-  await page.getByLabel('Class code', { exact: true }).fill('maple 7');
-  await page
-    .locator('input[type=file]')
-    .last()
-    .setInputFiles(pathOf(`${release}/challenges.json`));
-  await eventually(() => page.evaluate(() => localStorage.getItem('kv-leak-lab.workshop'))).toContain('"challenges"');
-  await button(page, 'For trainers').click();
-  await button(page, 'Answer key').click();
-  for (const answer of answers) await shows(page.locator('.sheet'), answer);
-});
+])(
+  'the challenge file of %s loads, and a class gets the answers that it did',
+  { tags: ['slow'] },
+  async (release, answers) => {
+    const page = await open(WORKSHOP);
+    await page.getByLabel('Class code', { exact: true }).fill('maple 7');
+    await page
+      .locator('input[type=file]')
+      .last()
+      .setInputFiles(pathOf(`${release}/challenges.json`));
+    await eventually(() => page.evaluate(() => localStorage.getItem('kv-leak-lab.workshop'))).toContain('"challenges"');
+    await button(page, 'For trainers').click();
+    await button(page, 'Answer key').click();
+    for (const answer of answers) await shows(page.locator('.sheet'), answer);
+  },
+);

@@ -20,9 +20,11 @@ import {
 import { firstDifference, valuesByAudit } from '../support/slots';
 import { expectEqualBytes } from '../support/stores';
 
-test('on random scenarios webgpu and cpu agree in digests, scores and bytes, and so does the audit', async () => {
+test('on random scenarios webgpu and cpu agree in digests, scores and bytes, and so does the audit', {
+  tags: ['slow'],
+}, async () => {
   const verdicts = new Set();
-  await forRandomScenarios(25, async (scenario) => {
+  await forRandomScenarios(40, async (scenario) => {
     const plan = planScenario(scenario);
     const runOn = async (chosen) => {
       const { backend, kept } = keepingStores(chosen);
@@ -52,7 +54,7 @@ test('on random scenarios webgpu and cpu agree in digests, scores and bytes, and
   expect(verdicts).toContain('leaked');
 });
 
-test('with random faults and defences they agree in checksums, alarms and bytes', async () => {
+test('with random faults and defences they agree in checksums, alarms and bytes', { tags: ['slow'] }, async () => {
   const alarms = new Set();
   const property = fc.asyncProperty(withRandomFaults(), randomDefences, async (scenario, defences) => {
     const defended = { ...scenario, lanes: [{ name: 'only', rejection: 'placeholder', defences }] };
@@ -63,11 +65,13 @@ test('with random faults and defences they agree in checksums, alarms and bytes'
     onGpu.kept[0].discard();
     for (const request of result.lanes[0].requests) for (const alarm of request.alarms) alarms.add(alarm);
   });
-  await fc.assert(property, { seed: SEED, numRuns: 50 });
+  await fc.assert(property, { seed: SEED, numRuns: 80 });
   expect([...alarms].sort()).toEqual(['canary', 'checksum', 'lengthCheck', 'pageTags']);
 });
 
-test('they agree on fleets with caches, pushes and pulls, under random faults and defences', async () => {
+test('they agree on fleets with caches, pushes and pulls, under random faults and defences', {
+  tags: ['slow'],
+}, async () => {
   let hits = 0;
   const property = fc.asyncProperty(
     withRandomFaults(undefined, randomFleet),

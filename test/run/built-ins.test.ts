@@ -31,15 +31,19 @@ test('cold-pool: a 200 of nothing but start tokens', async () => {
   expect([long.status, textOf(long), long.exposedTenants]).toEqual([200, '▸'.repeat(56), []]);
 });
 
-test("incident: the reply is an earlier customer's first line", async () => {
-  // test/released runs all four lanes.
-  const incident = builtIn('incident');
-  const result = await run({ ...incident, lanes: incident.lanes.slice(0, 1) });
+test("incident: the reply is an earlier customer's first line, and a bigger pool answers correctly", {
+  tags: ['slow'],
+}, async () => {
+  const result = await run(builtIn('incident'));
   expect(countFindings(result)).toBe(0);
   const long = resultOf(result, 'buggy', 'long');
   const victim = result.lanes[0].requests[long.tokens[1].source.origin];
   expect(textOf(victim)).toMatch(/demo.\w{8}$/i);
   expect(textOf(long).endsWith(textOf(victim))).toBe(true);
+  expect(['bigger-pool', 'both'].map((lane) => textOf(resultOf(result, lane, 'long')))).toEqual([
+    ' two years',
+    ' two years',
+  ]);
 });
 
 test('the digest follows the tokens', async () => {

@@ -72,8 +72,9 @@ export async function sharedLink(page) {
 export const follow = (page, fragment) => page.evaluate((hash) => location.assign(hash), fragment);
 
 export async function accessibilityViolations(page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run());
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
+  // Otherwise axe also describes every node that passes.
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
   return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 150)}`));
 }
 

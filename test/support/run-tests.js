@@ -1,4 +1,4 @@
-// `npm test`: gets a browser, builds what the end-to-end tests drive, and runs everything.
+// `npm test` and `npm run test:slow`: gets a browser, builds what the end-to-end tests drive, and runs Vitest.
 import { spawnSync } from 'node:child_process';
 import { findOrInstallBrowser } from './browser.js';
 

@@ -17,3 +17,13 @@ export async function fetchWeights() {
   const repo = getRepoFolderName({ type: 'model', name: PINNED.id });
   return { folder: join(getHFHubCachePath(), repo, 'snapshots', PINNED.revision), files: [...PINNED.files.keys()] };
 }
+
+/** Gives the folder. Call it inside a test, because `npm test` loads the slow tests' files and must fetch nothing. */
+export async function weightsOrSkip({ skip, task }) {
+  const { folder, missing } = await fetchWeights();
+  if (missing) {
+    console.warn(`NOT TESTED: ${task.name}. ${missing}`);
+    skip();
+  }
+  return folder;
+}

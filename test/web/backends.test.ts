@@ -20,7 +20,7 @@ describe('with WebGPU at hand', () => {
   const open = usePage({ webgpu: true });
   const choose = (page, name) => page.getByLabel('Compute on').selectOption(name);
 
-  test('the header chooses the CPU, which lasts through a reload, and then WebGPU', async () => {
+  test('the header chooses the CPU, which lasts through a reload, and then WebGPU', { tags: ['slow'] }, async () => {
     const page = await open();
     await shows(page.locator('.backend'), 'Running on WebGPU');
     await choose(page, 'CPU');
@@ -42,7 +42,9 @@ describe('with WebGPU at hand', () => {
     return page;
   }
 
-  test('where read-backs come on a timer, as in Firefox, the CPU runs it and says why, unless told not to', async () => {
+  test('where read-backs come on a timer, as in Firefox, the CPU runs it and says why, unless told not to', {
+    tags: ['slow'],
+  }, async () => {
     const page = await openWithWorkerPatch(() => {
       const { mapAsync } = GPUBuffer.prototype;
       GPUBuffer.prototype.mapAsync = function (...args) {

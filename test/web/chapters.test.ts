@@ -15,29 +15,33 @@ async function expectStep(page, [scene, first, second]) {
 test.each([
   [1366, 768, 'light', ['outcome', 'limit', 'admission', 'scale', 'late-hold', 'cache-guess']],
   [390, 844, 'dark', ['pages', 'placeholder', 'attention', 'tests', 'late-lands']],
-])('Next alone walks every chapter at %ix%i, %s, and it all fits', async (width, height, colorScheme, audited) => {
-  const page = await open('', { viewport: { width, height }, colorScheme });
-  const walk = async (steps) => {
-    for (const step of steps) {
-      await expectStep(page, step);
-      expect([step[0], await layoutFaults(page)]).toEqual([step[0], []]);
-      if (audited.includes(step[0])) expect([step[0], await accessibilityViolations(page)]).toEqual([step[0], []]);
-      await button(page, 'Next').click();
-    }
-  };
-  await walk(INCIDENT_STEPS);
-  await shows(page.locator('main'), '155 responses (not customers)');
-  expect(await accessibilityViolations(page)).toEqual([]);
-  await button(page, 'Would this have saved me?').click();
-  await shows(page.getByRole('table'), 'Dedicated capacity');
-  expect([await layoutFaults(page, false), await accessibilityViolations(page)]).toEqual([[], []]);
-  await page.goBack();
-  await page.getByLabel('Chapter').selectOption('2. The late write');
-  await walk(LATER_STEPS);
-  await shows(page.getByRole('heading', { level: 1 }), 'Would a real model do this?');
-});
+])(
+  'Next alone walks every chapter at %ix%i, %s, and it all fits',
+  { tags: ['slow'] },
+  async (width, height, colorScheme, audited) => {
+    const page = await open('', { viewport: { width, height }, colorScheme });
+    const walk = async (steps) => {
+      for (const step of steps) {
+        await expectStep(page, step);
+        expect([step[0], await layoutFaults(page)]).toEqual([step[0], []]);
+        if (audited.includes(step[0])) expect([step[0], await accessibilityViolations(page)]).toEqual([step[0], []]);
+        await button(page, 'Next').click();
+      }
+    };
+    await walk(INCIDENT_STEPS);
+    await shows(page.locator('main'), '155 responses (not customers)');
+    expect(await accessibilityViolations(page)).toEqual([]);
+    await button(page, 'Would this have saved me?').click();
+    await shows(page.getByRole('table'), 'Dedicated capacity');
+    expect([await layoutFaults(page, false), await accessibilityViolations(page)]).toEqual([[], []]);
+    await page.goBack();
+    await page.getByLabel('Chapter').selectOption('2. The late write');
+    await walk(LATER_STEPS);
+    await shows(page.getByRole('heading', { level: 1 }), 'Would a real model do this?');
+  },
+);
 
-test('an embedded stage is whole in 720x480, with nothing but its controls', async () => {
+test('an embedded stage is whole in 720x480, with nothing but its controls', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&embed=1', { viewport: { width: 720, height: 480 } });
   for (const step of [...INCIDENT_STEPS.slice(0, -1), ...LATER_STEPS]) {
     await follow(page, `#v=1&scene=${step[0]}&embed=1`);

@@ -38,7 +38,7 @@ describe.each([
 
 describe('the ordinary build', () => {
   const open = usePage();
-  test('works under a sub-path, and offers the one file and a learners’ edition', async () => {
+  test('works under a sub-path, and offers the one file and a learners’ edition', { tags: ['slow'] }, async () => {
     const site = sirv('dist/web', { dev: true });
     const server = createServer((request, response) => {
       if (!request.url.startsWith('/a/b/')) return response.writeHead(404).end();

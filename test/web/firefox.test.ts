@@ -8,9 +8,12 @@ import { eventually } from '../support/page';
 import { INCIDENT_STEPS } from '../support/steps';
 
 const executablePath = findFirefox();
-if (!executablePath) console.warn('NOT TESTED: the story in Firefox, as none is on the PATH.');
 
-test.skipIf(!executablePath)('the story runs in Firefox', async () => {
+test('the story runs in Firefox', { tags: ['slow'] }, async ({ skip }) => {
+  if (!executablePath) {
+    console.warn('NOT TESTED: the story in Firefox, as none is on the PATH.');
+    skip();
+  }
   const server = await servePage();
   onTestFinished(() => server.stop());
   const browser = await launch({

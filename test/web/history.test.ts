@@ -31,7 +31,7 @@ test('a link to the step on show goes to its moment', async () => {
   await eventually(() => momentOf(page)).toBe('12.5');
 });
 
-test('the real scale zooms to the slot that leaked, and a link keeps the zoom', async () => {
+test('the real scale zooms to the slot that leaked, and a link keeps the zoom', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&scene=scale');
   const map = laneOf(page, 0).locator('.decode .pool-map');
   const marker = map.locator('.marker.attended');

@@ -40,7 +40,9 @@ describe('on the site', () => {
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   });
 
-  test('with a folder, a user types the messages, watches both lanes stream, and can cancel', async () => {
+  test('with a folder, a user types the messages, watches both lanes stream, and can cancel', {
+    tags: ['slow'],
+  }, async () => {
     const page = await open(CHAPTER);
     await pick(page, await tinyFolder('other', new Map([['config.json', jsonBlob({ model_type: 'gpt2' })]])));
     await shows(page.getByRole('alert'), 'other: config.json gives the architecture as "gpt2"');
@@ -69,7 +71,9 @@ describe('on the site', () => {
     await shows(page.locator('.model-needed'), 'It names some/one');
   });
 
-  test('asked to, the sandbox fetches a model, keeps only a sound copy, and explains a token', async () => {
+  test('asked to, the sandbox fetches a model, keeps only a sound copy, and explains a token', {
+    tags: ['slow'],
+  }, async () => {
     const hub = await startHub();
     onTestFinished(hub.stop);
     const scenario = {
@@ -98,7 +102,7 @@ describe('on the site', () => {
 describe('in the one file, offline', () => {
   const open = usePage({ oneFile: true, webgpu: true });
 
-  test('the recording is there, and a folder runs, on WebGPU if that is chosen', async () => {
+  test('the recording is there, and a folder runs, on WebGPU if that is chosen', { tags: ['slow'] }, async () => {
     const page = await open(CHAPTER);
     await shows(lastReply(page, 0), 'Maria Okafor');
     await page.getByLabel('Compute on').selectOption('WebGPU');

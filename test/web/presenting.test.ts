@@ -15,7 +15,9 @@ test('the handout prints on one page of A4 or Letter, and links to its scenarios
   await shows(laneOf(page, 0), 'Garbled');
 });
 
-test('presenting hides each outcome until it is revealed, and the notes follow in a second window', async () => {
+test('presenting hides each outcome until it is revealed, and the notes follow in a second window', {
+  tags: ['slow'],
+}, async () => {
   const page = await open('#v=1&scene=outcome&present=1');
   await shows(page.getByRole('heading', { level: 1 }), 'What comes back?');
   await shows(laneOf(page, 0).locator('.reply-text'), 'Waiting');

@@ -17,7 +17,9 @@ test('the whole fleet is replayed, and typing starts from the pool at risk', () 
 describe('the site', () => {
   const open = usePage();
 
-  test('files are previewed, asked about and replayed together, and nothing outlives its file', async () => {
+  test('files are previewed, asked about and replayed together, and nothing outlives its file', {
+    tags: ['slow'],
+  }, async () => {
     const page = await open('#v=1&view=deployment&tool=replay', { viewport: { width: 390, height: 800 } });
     const [result, alert] = [page.locator('.replayed'), page.getByRole('alert')];
     await button(page, 'Try an invented example').click();

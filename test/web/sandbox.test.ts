@@ -58,7 +58,9 @@ test('mending a duplicate name does not close the form, and an unmet expectation
   await shows(laneOf(page, 0), 'expected leaked');
 });
 
-test("a new tenant's text can leak, and the saved file gives the same run on the command line", async () => {
+test("a new tenant's text can leak, and the saved file gives the same run on the command line", {
+  tags: ['slow'],
+}, async () => {
   const page = await open(SANDBOX);
   await button(page, 'Add a tenant').click();
   await field(page, 'Tenant').fill('bakery');
@@ -84,7 +86,7 @@ test('a good file opens, and a bad one is refused by name with nothing lost', as
   await shows(laneOf(page, 0).locator('.reply'), 'from-a-file');
 });
 
-test('a shared link reopens the same picture, and warns only of typed text', async () => {
+test('a shared link reopens the same picture, and warns only of typed text', { tags: ['slow'] }, async () => {
   const page = await open(SANDBOX);
   await field(page, 'Decode pool').fill('200');
   await sharedLink(page);

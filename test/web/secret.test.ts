@@ -4,7 +4,7 @@ import { tokenize } from '../../src/models/copy/tokenizer';
 import { MAX_SECRET_TOKENS, sceneScenario } from '../../src/web/views/story/scenarios';
 import { resultOf, run, SEED, textOf } from '../support/scenarios';
 
-test('any one line of up to 46 tokens leaks whole', async () => {
+test('any one line of up to 46 tokens leaks whole', { tags: ['slow'] }, async () => {
   const pieces = fc.constantFrom('0', '00', ' ', 'a', ' a', 'key:', ' Production', 'Payments runbook.', '▸', '🔑');
   const line = fc.oneof(fc.string({ unit: 'grapheme', size: 'medium' }), fc.string({ unit: pieces, size: 'medium' }));
   const fitting = line.map((text) => {

@@ -22,7 +22,9 @@ const csvFrom = async (page, name) => csvParse(readFileSync(await download(page,
 describe('from the one file, offline, with no WebGPU', () => {
   const open = usePage({ oneFile: true });
 
-  test('a trainer makes a learners’ edition, a learner solves all of it, and three results are read at once', async () => {
+  test('a trainer makes a learners’ edition, a learner solves all of it, and three results are read at once', {
+    tags: ['slow'],
+  }, async () => {
     const trainer = await open('#v=1&view=trainer&sheet=class');
     await field(trainer, 'Class code').fill('maple 7');
     await shows(trainer.locator('.sheet'), 'Set up class maple 7');

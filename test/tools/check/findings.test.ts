@@ -22,7 +22,7 @@ async function verdictsAt(surveyed, lengths) {
   return verdicts;
 }
 
-test('the lengths said to hang and to leak are exactly those that do when simulated', async () => {
+test('the lengths said to hang and to leak are exactly those that do when simulated', { tags: ['slow'] }, async () => {
   const [hangs, leaks] = [rangeOf(small, 'hang'), rangeOf(small, 'length-leak')];
   expect(await verdictsAt(small, [hangs.from - 1, hangs.from, hangs.to, leaks.from, leaks.to, leaks.to + 1])).toEqual([
     'correct',

@@ -47,7 +47,9 @@ test.each(Object.keys(PREFIXES))('lines are read through %s', async (name) => {
   expect(await read(wrapped.join('\n'))).toEqual(await read(plain.join('\n')));
 });
 
-test('when a pool is too small, no cutting, reordering or prefixing of the logs gives a pass', async () => {
+test('when a pool is too small, no cutting, reordering or prefixing of the logs gives a pass', {
+  tags: ['slow'],
+}, async () => {
   const linesOf = (role, pool) => [
     argumentsLine(role),
     allocated(pool, 0),

@@ -62,7 +62,7 @@ test('a hold that runs out needs bounded transfers as well', () => {
   expect([verdictUnder('deferredRelease'), verdictUnder('maxTransferPages')]).toEqual(['leaked', 'correct']);
 });
 
-test('the ideal checks of the symbolic back end catch what the real ones do', async () => {
+test('the ideal checks of the symbolic back end catch what the real ones do', { tags: ['slow'] }, async () => {
   // What truncation reads depends on how long the earlier replies were, and these end at stop strings.
   for (const defence of DEFENCES.filter(({ name }) => name !== 'autoTruncate')) {
     expect([defence.name, verdicts(await matrixRow([defence], symbolicBackend))]).toEqual([

@@ -70,7 +70,7 @@ describe('against a stand-in', () => {
     expect(said + readFileSync(join(scratch, 'quiet.xml'), 'utf8')).not.toMatch(/stranger|key-of/);
   });
 
-  test('sizes come from saved /server_info and logs, or from /get_server_info', async () => {
+  test('sizes come from saved /server_info and logs, or from /get_server_info', { tags: ['slow'] }, async () => {
     const intercept = ({ request, send }) => request.url === '/get_server_info' && send(200, server.infos[0]);
     const server = await standIn({ intercept, decodePool: 1_000, reserve: 300 });
     const log =

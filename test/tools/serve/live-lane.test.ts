@@ -6,7 +6,7 @@ import { planScenario } from '../../../src/scenario/plan';
 import { LiveLane } from '../../../src/tools/serve/live-lane';
 import { builtIn } from '../../support/scenarios';
 
-test('what a lane remembers does not grow with the requests that it has served', async () => {
+test('what a lane remembers does not grow with the requests that it has served', { tags: ['slow'] }, async () => {
   const { scenario } = planScenario(builtIn('leak'));
   const config = configOf(scenario, scenario.lanes[0]);
   const lane = new LiveLane(config, copyModel, cpuBackend);

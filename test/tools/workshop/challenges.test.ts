@@ -19,7 +19,9 @@ const refusalOf = async (id, entries) => {
   return (await judge(challenge, variables, { ...startingEntries(challenge, variables), ...entries })).refusal;
 };
 
-test('for every size that a class can draw, each challenge starts unsolved and can be solved', async () => {
+test('for every size that a class can draw, each challenge starts unsolved and can be solved', {
+  tags: ['slow'],
+}, async () => {
   const byPool = new Map(
     Array.from({ length: 80 }, (_, code) => openWorkshop(null, `class ${code}`).variables).map((drawn) => [
       drawn.pool,
