@@ -3,11 +3,11 @@
 import { remembered } from '../base/collections';
 import type { EngineConfig } from '../protocol/config';
 import type { EventOf, Sample, TraceEvent } from '../protocol/events';
+import { roleOf } from '../protocol/fleet';
 import type { Envelope } from '../protocol/messages';
 import { countPages } from '../protocol/pages';
 import { PLACEHOLDER_TOKEN } from '../protocol/prompts';
 import type { WorkerId } from '../protocol/workers';
-import { roleOf } from '../protocol/workers';
 import { createLedger, type Ledger } from './ledger';
 import { type Prompts, Reading } from './quotes';
 import { badReads, isFirstSlot, slotsRead, sourceOf, wordsReused } from './reads';
@@ -34,12 +34,12 @@ export class Audit {
   private readonly readings = new Map<number, Reading>();
 
   constructor(
-    config: Pick<EngineConfig, 'pageTokens' | 'workers'>,
+    private readonly config: Pick<EngineConfig, 'pageTokens' | 'workers'>,
     private readonly customers: Customers,
     private readonly onReport: (report: RequestReport) => void,
   ) {
     this.ledger = createLedger(config, customers.promptOf);
-    this.rechecks = new Rechecks(this.ledger);
+    this.rechecks = new Rechecks(config, this.ledger);
   }
 
   observe(event: TraceEvent, atMs: number): void {
@@ -67,7 +67,7 @@ export class Audit {
   private update(report: RequestReport, event: TraceEvent, atMs: number): void {
     switch (event.kind) {
       case 'allocated':
-        if (roleOf(event.worker) === 'prefill') report.prefillPages += countPages(event.pages);
+        if (roleOf(this.config, event.worker) === 'prefill') report.prefillPages += countPages(event.pages);
         else report.pagesReserved ||= countPages(event.pages);
         break;
       case 'reused':
@@ -107,7 +107,7 @@ export class Audit {
 
   private observeDelivery({ from, message }: Envelope): void {
     const report = message.kind === 'error' && this.open.get(message.request);
-    if (report && from !== 'router') report.errorFrom = roleOf(from);
+    if (report && from !== 'router') report.errorFrom = roleOf(this.config, from);
   }
 
   private observeBatch({ worker, requests, positions, count }: EventOf<'decoded'>): void {

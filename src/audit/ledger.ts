@@ -2,8 +2,9 @@
 
 import { required } from '../base/required';
 import type { EngineConfig } from '../protocol/config';
+import { poolsOf } from '../protocol/fleet';
 import { PageTable } from '../protocol/page-table';
-import type { WorkerId } from '../protocol/workers';
+import type { PoolId, WorkerId } from '../protocol/workers';
 import type { RequestsByPage } from './holders';
 import { noRequests } from './holders';
 import { RangeMap } from './range-map';
@@ -46,7 +47,9 @@ export interface Ledger {
   readonly pageTokens: number;
   /** Empty for a prompt whose tokens are not known. */
   promptOf(request: number): ArrayLike<number>;
-  pools: Map<WorkerId, PoolLedger>;
+  /** Which pool each worker's events are about. */
+  readonly poolIds: ReadonlyMap<WorkerId, PoolId>;
+  pools: Map<PoolId, PoolLedger>;
   /** Each open request's latest token, which decode writes next, and where that came from. */
   latest: Map<number, { token: number; origin: number }>;
   replies: Map<number, WrittenReply>;
@@ -63,14 +66,16 @@ export function createLedger(
     cached: RangeMap.blank(pages, () => true),
     tables: new Map(),
   });
-  const pools = new Map(workers.map(({ id, poolPages }) => [id, createPool(poolPages)]));
-  return { pageTokens, promptOf, pools, latest: new Map(), replies: new Map() };
+  const pools = new Map(poolsOf({ workers }).map(({ id, pages }) => [id, createPool(pages)]));
+  const poolIds = new Map(workers.map(({ id, poolId }) => [id, poolId]));
+  return { pageTokens, promptOf, poolIds, pools, latest: new Map(), replies: new Map() };
 }
 
-export function copyLedger({ pageTokens, promptOf, pools, latest, replies }: Ledger): Ledger {
+export function copyLedger({ pageTokens, promptOf, poolIds, pools, latest, replies }: Ledger): Ledger {
   return {
     pageTokens,
     promptOf,
+    poolIds,
     pools: new Map(Array.from(pools, ([id, pool]) => [id, copyPool(pool)])),
     latest: new Map(latest),
     replies: new Map(replies),
@@ -82,7 +87,11 @@ function copyPool({ pages, slots, holders, cached, tables }: PoolLedger): PoolLe
 }
 
 export function poolOf(ledger: Ledger, worker: WorkerId): PoolLedger {
-  return required(ledger.pools.get(worker), 'pool');
+  return poolById(ledger, required(ledger.poolIds.get(worker), 'worker'));
+}
+
+export function poolById(ledger: Ledger, pool: PoolId): PoolLedger {
+  return required(ledger.pools.get(pool), 'pool');
 }
 
 export function tableOf(ledger: Ledger, worker: WorkerId, request: number): PageTable {

@@ -1,7 +1,7 @@
 import type { TraceEvent } from '../protocol/events';
+import { ofRole, ownerOf, type Workers } from '../protocol/fleet';
 import type { PageRange } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
-import { roleOf } from '../protocol/workers';
 import type { RequestsByPage } from './holders';
 import { addRequest, noRequests, removeRequest } from './holders';
 import type { Ledger } from './ledger';
@@ -13,17 +13,19 @@ import { tableOf } from './ledger';
  */
 export class Rechecks {
   private readonly checked = new Set<number>();
-  /** For each decode pool, whose tables name each page. Unlike holding a page, that lasts through freeing it. */
+  /** For each decode worker, whose tables name each page. Unlike holding a page, that lasts through freeing it. */
   private readonly named = new Map<WorkerId, RequestsByPage>();
 
-  constructor(private readonly ledger: Ledger) {
-    for (const [worker, { pages }] of ledger.pools)
-      if (roleOf(worker) === 'decode') this.named.set(worker, noRequests(pages));
+  constructor(
+    private readonly config: Workers,
+    private readonly ledger: Ledger,
+  ) {
+    for (const { id, poolPages } of ofRole(config, 'decode')) this.named.set(id, noRequests(poolPages));
   }
 
   /** Call it before the ledger records the event. */
   observe(event: TraceEvent): void {
-    const worker = event.kind === 'landed' ? event.to : 'worker' in event && event.worker;
+    const worker = event.kind === 'landed' ? ownerOf(this.config, event.to).id : 'worker' in event && event.worker;
     const named = worker && this.named.get(worker);
     if (!worker || !named) return;
     const { ledger } = this;

@@ -6,7 +6,7 @@ import { movesBetween } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
 import { addRequest, removeRequest } from './holders';
 import type { Ledger, Written, WrittenReply } from './ledger';
-import { poolOf, tableOf } from './ledger';
+import { poolById, poolOf, tableOf } from './ledger';
 import { sourceOf } from './reads';
 
 export function record(ledger: Ledger, event: TraceEvent): void {
@@ -93,7 +93,7 @@ function write(
 
 function copyPages(ledger: Ledger, batch: Batch): void {
   const { pageTokens } = ledger;
-  const [source, target] = [poolOf(ledger, batch.from).slots, poolOf(ledger, batch.to).slots];
+  const [source, target] = [poolById(ledger, batch.from).slots, poolById(ledger, batch.to).slots];
   for (const { from, to, pages } of movesBetween(batch.source, batch.target)) {
     const distance = (to - from) * pageTokens;
     const runs = source.runs(from * pageTokens, (from + pages) * pageTokens);

@@ -1,223 +1,380 @@
-// The decode worker reserves pages for a prompt, and waits for them to be filled. decode-step.ts writes the reply.
+// The decode scheduler. It reserves pages for a prompt, waits for them to be filled, and writes the reply.
+// A request goes down this file:
+//
+//   receive    validate the prompt's length, and join the prealloc queue once the connector is ready
+//   admit      reserve pages for the whole prompt, and ask the connector to fill them
+//   takeOver   the transfer is reported complete, and the request joins the running batch
+//   runBatch   each running request writes its last token, then attends over its whole page table
+//   release    free its pages, or hold them while a write may still land
 
 import { remove } from '../base/collections';
 import { required } from '../base/required';
-import type { EngineConfig } from '../protocol/config';
-import { checkContext } from '../protocol/config';
-import { rejectionOf } from '../protocol/fleet';
-import type { Carry, Check, Handoff, Message, RequestSpec } from '../protocol/messages';
-import type { Outcome } from '../protocol/operations';
+import { checkContext, type EngineConfig } from '../protocol/config';
+import type { Check, Handoff, LastToken, Message, RequestError } from '../protocol/messages';
+import type { Outcome, PageOperation, PageWork, Span } from '../protocol/operations';
 import { PageTable } from '../protocol/page-table';
-import { type PageRange, pagesFor } from '../protocol/pages';
+import { pagesFor } from '../protocol/pages';
 import { rulesOf } from '../protocol/rules';
-import type { Party, WorkerId } from '../protocol/workers';
-import { availablePages, seekPages } from './allocator';
-import { type DecodeRequest, type DecodeWorker, entryOf, isRunning } from './decode-state';
-import { availableTokens, endHold, freePages, holdPages, takePages } from './pool';
-import { pullPages, returnOffer } from './pull';
-import { stampAllocated, stampReused } from './stamping';
-import { cancelUnsent } from './transfer';
-import type { Turn } from './turn';
-import { limitPrompt, PLACEHOLDER_TOKENS, refuse } from './validation';
-import { isAwaited } from './wire';
+import type { Party, WorkerConfig } from '../protocol/workers';
+import type { KvRequest, Receiving, TransferNews, WorkerContext } from './connector/connector';
+import { createReceiverState } from './connector/connector';
+import { asPlaceholder, limitPrompt, PLACEHOLDER_TOKENS, reject } from './lengths';
+import { checkedMarks, stampAllocated, stampReused, stampWritten } from './marks';
+import { availableTokens, createPool, endHold, freePages, holdPages, mergeIfShort, takePages } from './page-pool';
+import type { Ending } from './policy';
 
-export function receive(worker: DecodeWorker, from: Party, message: Message, turn: Turn): void {
-  if (message.kind === 'request') {
-    accept(worker, message, message.peer, turn);
-    return;
-  }
-  if (message.kind === 'drained') endHold(worker, message.request, turn);
-  const entry = worker.requests.get(message.request);
-  if (entry && message.kind === 'transfer-done') takeOver(worker, entry, message, turn);
-  if (entry && message.kind === 'abort') close(worker, entry, turn, !isRunning(entry));
-  if (message.kind === 'offer') considerOffer(worker, from, message, turn);
+export interface DecodeWorker extends WorkerConfig, Receiving {
+  readonly role: 'decode';
+  requests: Map<number, DecodeRequest>;
+  /** The requests that wait for pages, first in, first out. */
+  preallocQueue: number[];
+  /** Oldest first. */
+  runningBatch: number[];
+  /** How many requests have pages. */
+  admitted: number;
+  /** Pages that admitted requests may yet take for their replies. */
+  promisedPages: number;
+  /** How many requests it has taken in. */
+  arrivals: number;
 }
 
-function considerOffer(
-  worker: DecodeWorker,
-  from: Party,
-  offer: Extract<Message, { kind: 'offer' }>,
-  turn: Turn,
-): void {
-  const { request } = offer;
+export interface DecodeRequest extends KvRequest {
+  /** In `handshake` it waits for the connector. In `transfer` it has pages, and waits for them to be filled. */
+  stage: 'handshake' | 'prealloc' | 'transfer' | 'running';
+  /** Its place in the order of arrival, which is its place in a batch. */
+  readonly arrival: number;
+  /** Decode's own idea of the length. Prefill keeps another. */
+  readonly promptTokens: number;
+  readonly maxTokens: number;
+  /** Decode rejected it, and it waits as a placeholder. Decode ends it before any token is written, so this one is harmless. */
+  readonly pendingRejection: RequestError | null;
+  outputTokens: number;
+  /** The next step writes it. */
+  lastToken?: LastToken;
+  /** How many pages at the front of the table a fault has already freed. */
+  freedPages: number;
+  /** A canary that only logs does so once. */
+  logged: boolean;
+  /** Kept while decode works out its own checksum. */
+  handoff?: Handoff;
+}
+
+export function createDecode(config: WorkerConfig): DecodeWorker {
+  return {
+    ...config,
+    role: 'decode',
+    pool: createPool(config.poolId, config.poolPages),
+    connectorState: createReceiverState(),
+    requests: new Map(),
+    preallocQueue: [],
+    runningBatch: [],
+    admitted: 0,
+    promisedPages: 0,
+    arrivals: 0,
+  };
+}
+
+export function receive(worker: DecodeWorker, from: Party, message: Message, context: WorkerContext): void {
+  const { request } = message;
+  const { receiver } = context.connector;
+  if (message.kind === 'request') addRequest(worker, message, context);
+  else hear(worker, request, receiver.receive(worker, from, message, context), context);
   const entry = worker.requests.get(request);
-  if (!entry) {
-    turn.send(from, { kind: 'end-lease', request });
-    turn.emit({ kind: 'closed', request });
-    return;
+  if (entry && message.kind === 'abort') {
+    release(worker, entry, 'aborted', context);
+  } else if (entry?.stage === 'handshake' && receiver.isReady(worker, request)) {
+    entry.stage = 'prealloc';
+    worker.preallocQueue.push(request);
   }
-  entry.handoff = offer;
-  entry.offered = PageTable.of(offer.pages);
-  worker.preallocation.push(request);
-  if (turn.config.defences.leaseHeartbeat) turn.send(from, { kind: 'heartbeat', request });
 }
 
-function accept(worker: DecodeWorker, spec: RequestSpec, peer: WorkerId, turn: Turn): void {
-  const { request } = spec;
-  const overContext = checkContext(turn.config, spec);
-  const { tokens, error } = overContext ? { tokens: 0, error: overContext } : limitPrompt(worker, spec, turn);
-  const rules = rulesOf(turn.config);
-  if (error && (overContext || !rules.decodeUsesPlaceholder || rejectionOf(worker, turn.config) === 'at-admission')) {
-    refuse(request, error, turn);
+function addRequest(worker: DecodeWorker, spec: Extract<Message, { kind: 'request' }>, context: WorkerContext): void {
+  const { request, peer } = spec;
+  const { config, policy } = context;
+  const rules = rulesOf(config);
+  const overContext = checkContext(config, spec);
+  const { tokens, error } = overContext ? { tokens: 0, error: overContext } : limitPrompt(worker, spec, context);
+  if (error && (overContext || !rules.decodeUsesPlaceholder || !policy.shouldAdmit(asPlaceholder(error.code)))) {
+    reject(request, error, context);
     return;
   }
-  if (error) turn.emit({ kind: 'refused', request, error, pending: true });
+  if (error) context.emit({ kind: 'refused', request, error, pending: true });
   const promptTokens = error ? PLACEHOLDER_TOKENS : tokens;
   worker.requests.set(request, {
     request,
     peer,
-    ticket: worker.tickets++,
+    stage: 'handshake',
+    arrival: worker.arrivals++,
     promptTokens,
-    maxTokens: Math.min(spec.maxTokens, rules.longestReply(promptTokens, worker.poolPages * turn.config.pageTokens)),
-    ...(error && { pendingRejection: error }),
+    maxTokens: Math.min(spec.maxTokens, rules.longestReply(promptTokens, worker.poolPages * config.pageTokens)),
+    pendingRejection: error,
     outputTokens: 0,
     table: PageTable.EMPTY,
     freedPages: 0,
     logged: false,
   });
-  if (turn.config.transfer !== 'pull') worker.preallocation.push(request);
+}
+
+export function canAdmit(worker: DecodeWorker, config: EngineConfig): boolean {
+  if (worker.preallocQueue.length === 0) return false;
+  return (
+    tokensToAdmit(worker, entryOf(worker, worker.preallocQueue[0]), config) <= availableTokens(worker.pool, config)
+  );
+}
+
+/**
+ * Decode admits a request only if the pool can hold its prompt and longest reply, after reserving the same for every
+ * admitted request. The rules may ask for more.
+ */
+export function tokensToAdmit(worker: DecodeWorker, entry: DecodeRequest, config: EngineConfig): number {
+  const forReplies = (worker.promisedPages + pagesStillNeeded(entry, config)) * config.pageTokens;
+  return Math.max(forReplies, rulesOf(config).roomToDecode(entry.promptTokens, worker.admitted));
+}
+
+/** Decode reserves pages for the whole prompt. They still hold whatever was last written to them. */
+export function admit(worker: DecodeWorker, context: WorkerContext): void {
+  const { config } = context;
+  const entry = entryOf(worker, worker.preallocQueue.shift());
+  const { request, promptTokens, maxTokens } = entry;
+  entry.stage = 'transfer';
+  worker.admitted++;
+  worker.promisedPages += pagesStillNeeded(entry, config);
+  context.emit({ kind: 'admitted', request, tokens: promptTokens, maxTokens });
+  mergeIfShort(worker.pool.allocator, rulesOf(config).pagesSoughtForPrompt(promptTokens));
+  growTable(worker, entry, promptTokens, context);
+  context.connector.receiver.start(worker, entry, context);
+}
+
+export function afterLanding(worker: DecodeWorker, request: number, context: WorkerContext): void {
+  hear(worker, request, context.connector.receiver.afterLanding?.(worker, request, context), context);
+}
+
+function hear(worker: DecodeWorker, request: number, news: TransferNews | undefined, context: WorkerContext): void {
+  const entry = worker.requests.get(request);
+  if (news?.kind === 'complete' && entry) takeOver(worker, entry, news.handoff, context);
+  if (news?.kind === 'drained') reconsiderHold(worker, request, 'drained', context);
+}
+
+function takeOver(worker: DecodeWorker, entry: DecodeRequest, handoff: Handoff, context: WorkerContext): void {
+  const { request, promptTokens, table } = entry;
+  entry.stage = 'running';
+  const pagesReported = pagesFor(handoff.tokens, context.config.pageTokens);
+  const report = { promptTokens, reportedTokens: handoff.tokens, pagesReserved: table.length, pagesReported };
+  if (entry.pendingRejection) {
+    abort(worker, entry, entry.pendingRejection, context);
+  } else if (!context.policy.shouldDecode(report)) {
+    raiseAlarm(worker, entry, 'lengthCheck', context);
+  } else if (handoff.checksum !== undefined) {
+    entry.handoff = handoff;
+    context.enqueue({ kind: 'checksum', request, table });
+  } else {
+    joinBatch(worker, entry, handoff, context);
+  }
+}
+
+function afterChecksum(worker: DecodeWorker, entry: DecodeRequest, outcome: Outcome, context: WorkerContext): void {
+  const handoff = required(entry.handoff, 'handoff');
+  entry.handoff = undefined;
+  if (outcome.checksum === handoff.checksum) joinBatch(worker, entry, handoff, context);
+  else raiseAlarm(worker, entry, 'checksum', context);
+}
+
+function joinBatch(worker: DecodeWorker, entry: DecodeRequest, handoff: Handoff, context: WorkerContext): void {
+  const { request } = entry;
+  stampReused(request, entry.table, handoff.cachedTokens ?? 0, context);
+  const older = worker.runningBatch.findLastIndex((other) => entryOf(worker, other).arrival < entry.arrival);
+  worker.runningBatch.splice(older + 1, 0, request);
+  context.emit({ kind: 'started', request });
+  if (context.config.defences.patientProxy) context.send('router', { kind: 'first-token', request });
+  addTokens(worker, entry, 1, { lastToken: handoff.carry, stopped: handoff.stopped }, context);
+}
+
+/** One, except in a replay, which joins steps to save time. There it is as many as every running request still has to write. */
+export function nextStepTokens(worker: DecodeWorker, { maxStepTokens = 1 }: EngineConfig): number {
+  let tokens = maxStepTokens;
+  for (const request of worker.runningBatch) {
+    if (tokens === 1) break;
+    const { maxTokens, outputTokens } = entryOf(worker, request);
+    tokens = Math.min(tokens, maxTokens - outputTokens);
+  }
+  return tokens;
+}
+
+/**
+ * With tags or canaries on, a step checks them twice. Before the writes, as a request's own would cover the evidence.
+ * After them, as another request of the batch may have written to a page that both were given.
+ */
+export function runBatch(worker: DecodeWorker, context: WorkerContext): void {
+  if (!verify(spansOf(worker, 0), 'before-writes', context)) claimSlots(worker, context);
+}
+
+/** The marks are written here, and the keys and values only for the requests that pass the second check. */
+function claimSlots(worker: DecodeWorker, context: WorkerContext): void {
+  const count = nextStepTokens(worker, context.config);
+  mergeIfShort(worker.pool.allocator, rulesOf(context.config).pagesSoughtForStep(worker.runningBatch.length));
+  for (const request of worker.runningBatch) {
+    const entry = entryOf(worker, request);
+    growTable(worker, entry, nextPosition(entry) + count, context);
+  }
+  const spans = spansOf(worker, count);
+  stampWritten(spans, context);
+  if (!verify(spans, 'after-writes', context)) forward(spans, context);
+}
+
+type Verification = Extract<PageWork, { kind: 'verify' }>;
+
+/** Whether there are marks to check. If so, the step goes on in `afterVerify`. */
+function verify(spans: Span[], when: Verification['when'], context: WorkerContext): boolean {
+  const marks = checkedMarks(context.config.defences);
+  if (marks.length > 0) context.enqueue({ kind: 'verify', spans, marks, when });
+  return marks.length > 0;
+}
+
+function afterVerify(
+  worker: DecodeWorker,
+  { spans, when }: Verification,
+  outcome: Outcome,
+  context: WorkerContext,
+): void {
+  for (const { request, marks } of outcome.failed ?? []) {
+    const entry = worker.requests.get(request);
+    if (!entry) continue;
+    if (marks === 'canary' && context.config.defences.canary === 'log') {
+      if (!entry.logged) context.emit({ kind: 'alarm', request, by: marks });
+      entry.logged = true;
+    } else {
+      raiseAlarm(worker, entry, marks, context);
+    }
+  }
+  const left = spans.filter(({ request }) => worker.requests.has(request));
+  if (left.length === 0) return;
+  if (when === 'before-writes') claimSlots(worker, context);
+  // Freeing a failed request's pages may have zeroed one that another still has.
+  else if (left.length < spans.length) verify(left, when, context);
+  else forward(spans, context);
+}
+
+/** Attention reads every slot up to decode's own length, whoever wrote it. This is where a stale page becomes text. */
+function forward(spans: Span[], context: WorkerContext): void {
+  context.enqueue({ kind: 'forward', spans, sample: true });
+  context.emit({
+    kind: 'decoded',
+    requests: spans.map((span) => span.request),
+    positions: spans.map((span) => span.position),
+    count: required(spans[0], 'span').count,
+  });
+}
+
+/** The answer to a page operation that this worker asked for. */
+export function afterOperation(
+  worker: DecodeWorker,
+  work: PageOperation,
+  outcome: Outcome,
+  context: WorkerContext,
+): void {
+  if (work.kind === 'checksum') afterChecksum(worker, entryOf(worker, work.request), outcome, context);
+  if (work.kind === 'verify') afterVerify(worker, work, outcome, context);
+  if (work.kind !== 'forward') return;
+  work.spans.forEach(({ request, count }, index) => {
+    addTokens(worker, entryOf(worker, request), count, required(outcome.sampled?.[index], 'token'), context);
+  });
+}
+
+function addTokens(
+  worker: DecodeWorker,
+  entry: DecodeRequest,
+  tokens: number,
+  { lastToken, stopped }: { lastToken: LastToken; stopped: boolean },
+  context: WorkerContext,
+): void {
+  entry.outputTokens += tokens;
+  entry.lastToken = lastToken;
+  if (!stopped && entry.outputTokens < entry.maxTokens) return;
+  context.send('router', { kind: 'finished', request: entry.request });
+  release(worker, entry, 'finished', context);
+}
+
+function raiseAlarm(worker: DecodeWorker, entry: DecodeRequest, by: Check, context: WorkerContext): void {
+  context.emit({ kind: 'alarm', request: entry.request, by });
+  abort(worker, entry, { code: 'caught', by }, context);
+}
+
+function abort(worker: DecodeWorker, entry: DecodeRequest, error: RequestError, context: WorkerContext): void {
+  context.send('router', { kind: 'error', request: entry.request, error });
+  release(worker, entry, error.code === 'transfer-failed' ? 'send-failed' : 'aborted', context);
+}
+
+/** In the `transfer` stage a copy into these pages may be on its way. Freeing them then is the late write. */
+function release(worker: DecodeWorker, entry: DecodeRequest, event: Ending['event'], context: WorkerContext): void {
+  const { request, stage } = entry;
+  const { receiver } = context.connector;
+  worker.requests.delete(request);
+  if (stage === 'prealloc') remove(worker.preallocQueue, request);
+  if (stage === 'transfer' || stage === 'running') {
+    remove(worker.runningBatch, request);
+    worker.admitted--;
+    worker.promisedPages -= pagesStillNeeded(entry, context.config);
+    const [pages, transferComplete] = [entry.table.slice(entry.freedPages), stage === 'running'];
+    if (context.policy.shouldRelease({ event, transferComplete })) {
+      freePages(worker.pool, request, pages, context);
+    } else {
+      holdPages(worker.pool, request, pages, transferComplete, context);
+      hear(worker, request, receiver.drain(entry, context), context);
+    }
+  }
+  receiver.release?.(worker, entry, context);
+  context.emit({ kind: 'closed', request });
+}
+
+export function afterFailedSend(worker: DecodeWorker, request: number, context: WorkerContext): void {
+  const entry = worker.requests.get(request);
+  if (entry) abort(worker, entry, { code: 'transfer-failed' }, context);
+  else reconsiderHold(worker, request, 'send-failed', context);
+}
+
+/** The timer does not know whether the write has landed. */
+export function afterHoldTimer(worker: DecodeWorker, request: number, context: WorkerContext): void {
+  reconsiderHold(worker, request, 'timer', context);
+}
+
+function reconsiderHold({ pool }: DecodeWorker, request: number, event: Ending['event'], context: WorkerContext): void {
+  const hold = pool.holds.get(request);
+  if (hold && context.policy.shouldRelease({ event, transferComplete: hold.transferComplete }))
+    endHold(pool, request, context);
+}
+
+/** A fault: the prompt's pages go back to the allocator, and stay in the running request's table. */
+export function releaseEarly(worker: DecodeWorker, request: number, context: WorkerContext): void {
+  const entry = entryOf(worker, request);
+  entry.freedPages = pagesFor(entry.promptTokens, context.config.pageTokens);
+  freePages(worker.pool, request, entry.table.slice(0, entry.freedPages), context);
+}
+
+/** Takes promised pages until the table holds this many tokens. */
+function growTable(worker: DecodeWorker, entry: DecodeRequest, tokens: number, context: WorkerContext): void {
+  const pages = pagesFor(tokens, context.config.pageTokens) - entry.table.length;
+  if (pages <= 0) return;
+  worker.promisedPages -= pages;
+  takePages(worker.pool, entry, pages, context);
+  stampAllocated(entry.request, entry.table, pages, context);
 }
 
 function pagesStillNeeded(entry: DecodeRequest, { pageTokens }: EngineConfig): number {
   return pagesFor(entry.promptTokens + entry.maxTokens, pageTokens) - entry.table.length;
 }
 
-/** The oldest request gets in if all that it may need fits beside all that the others may, and so does the rules' reserve. */
-export function canAdmit(worker: DecodeWorker, config: EngineConfig): boolean {
-  if (worker.preallocation.length === 0) return false;
-  const oldest = entryOf(worker, worker.preallocation[0]);
-  return (
-    worker.promisedPages + pagesStillNeeded(oldest, config) <= availablePages(worker.allocator) &&
-    rulesOf(config).roomToDecode(oldest.promptTokens, worker.admitted) <= availableTokens(worker, config)
-  );
+function spansOf(worker: DecodeWorker, count: number): Span[] {
+  return worker.runningBatch.map((request) => {
+    const entry = entryOf(worker, request);
+    return { request, table: entry.table, position: nextPosition(entry), count, lastToken: entry.lastToken };
+  });
 }
 
-/** Decode allocates for the whole prompt. The pages still hold whatever was last written to them. */
-export function admit(worker: DecodeWorker, turn: Turn): void {
-  const entry = entryOf(worker, worker.preallocation.shift());
-  const { request, promptTokens, maxTokens } = entry;
-  worker.admitted++;
-  worker.promisedPages += pagesStillNeeded(entry, turn.config);
-  turn.emit({ kind: 'admitted', request, tokens: promptTokens, maxTokens });
-  seekPages(worker.allocator, rulesOf(turn.config).pagesSoughtForPrompt(promptTokens));
-  growTable(worker, entry, promptTokens, turn);
-  if (entry.offered) pullPages(worker, entry, turn);
-  else turn.send(entry.peer, { kind: 'handles', request, pages: entry.table.slice() });
+/** Where the request's last token goes. All positions before it should hold its own tokens. */
+function nextPosition(entry: DecodeRequest): number {
+  return entry.promptTokens + entry.outputTokens - 1;
 }
 
-/** A batch that decode pulled has arrived. */
-export function afterLanding(worker: DecodeWorker, request: number, turn: Turn): void {
-  if (turn.wire.has(request)) return;
-  const entry = worker.requests.get(request);
-  if (entry) {
-    returnOffer(entry, turn);
-    takeOver(worker, entry, required(entry.handoff, 'handoff'), turn);
-  } else {
-    endHold(worker, request, turn);
-  }
-}
-
-export function afterGivingUp(worker: DecodeWorker, request: number, turn: Turn): void {
-  const entry = worker.requests.get(request);
-  if (entry) {
-    turn.send('router', { kind: 'error', request, error: { code: 'transfer-failed' } });
-    close(worker, entry, turn, true);
-  } else if (!turn.config.defences.strictDrain) {
-    endHold(worker, request, turn);
-  }
-}
-
-/** Takes promised pages until the table holds this many tokens. */
-export function growTable(worker: DecodeWorker, entry: DecodeRequest, tokens: number, turn: Turn): void {
-  const pages = pagesFor(tokens, turn.config.pageTokens) - entry.table.length;
-  if (pages <= 0) return;
-  worker.promisedPages -= pages;
-  takePages(worker, entry, pages, turn);
-  stampAllocated(entry.request, entry.table, pages, turn);
-}
-
-/** With no defence, "success" is taken on trust: decode does not count the pages that arrived. */
-function takeOver(worker: DecodeWorker, entry: DecodeRequest, handoff: Handoff, turn: Turn): void {
-  if (entry.pendingRejection) {
-    turn.send('router', { kind: 'error', request: entry.request, error: entry.pendingRejection });
-    close(worker, entry, turn);
-  } else if (handoff.tokens !== undefined && handoff.tokens !== entry.promptTokens) {
-    fail(worker, entry, 'lengthCheck', turn);
-  } else if (handoff.checksum !== undefined) {
-    entry.handoff = handoff;
-    turn.queue({ kind: 'checksum', request: entry.request, table: entry.table });
-  } else {
-    start(worker, entry, handoff, turn);
-  }
-}
-
-export function afterChecksum(worker: DecodeWorker, request: number, outcome: Outcome, turn: Turn): void {
-  const entry = entryOf(worker, request);
-  const handoff = required(entry.handoff, 'handoff');
-  if (outcome.checksum === handoff.checksum) start(worker, entry, handoff, turn);
-  else fail(worker, entry, 'checksum', turn);
-}
-
-function start(worker: DecodeWorker, entry: DecodeRequest, handoff: Handoff, turn: Turn): void {
-  entry.handoff = undefined;
-  stampReused(entry.request, entry.table, handoff.cachedTokens ?? 0, turn);
-  const older = worker.running.findLastIndex((other) => entryOf(worker, other).ticket < entry.ticket);
-  worker.running.splice(older + 1, 0, entry.request);
-  turn.emit({ kind: 'started', request: entry.request });
-  if (turn.config.defences.patientProxy) turn.send('router', { kind: 'first-token', request: entry.request });
-  addTokens(worker, entry, 1, handoff, turn);
-}
-
-export function addTokens(
-  worker: DecodeWorker,
-  entry: DecodeRequest,
-  tokens: number,
-  latest: { carry: Carry; stopped: boolean },
-  turn: Turn,
-): void {
-  entry.outputTokens += tokens;
-  entry.carry = latest.carry;
-  if (!latest.stopped && entry.outputTokens < entry.maxTokens) return;
-  turn.send('router', { kind: 'finished', request: entry.request });
-  close(worker, entry, turn);
-}
-
-export function fail(worker: DecodeWorker, entry: DecodeRequest, by: Check, turn: Turn): void {
-  turn.emit({ kind: 'alarm', request: entry.request, by });
-  turn.send('router', { kind: 'error', request: entry.request, error: { code: 'caught', by } });
-  close(worker, entry, turn);
-}
-
-/** A fault: the prompt's pages go back to the allocator, and stay in the running request's table. */
-export function releaseEarly(worker: DecodeWorker, request: number, turn: Turn): void {
-  const entry = entryOf(worker, request);
-  entry.freedPages = pagesFor(entry.promptTokens, turn.config.pageTokens);
-  freePages(worker, request, entry.table.slice(0, entry.freedPages), turn);
-}
-
-/** `midTransfer`: it ends before its pages are known to have arrived. */
-function close(worker: DecodeWorker, entry: DecodeRequest, turn: Turn, midTransfer = false): void {
-  const { request } = entry;
-  const admitted = entry.table.length > 0;
-  worker.requests.delete(request);
-  remove(admitted ? worker.running : worker.preallocation, request);
-  if (admitted) {
-    worker.admitted--;
-    worker.promisedPages -= pagesStillNeeded(entry, turn.config);
-  }
-  const pages = entry.table.slice(entry.freedPages);
-  if (admitted && midTransfer) releaseMidTransfer(worker, entry, pages, turn);
-  else freePages(worker, request, pages, turn);
-  returnOffer(entry, turn);
-  turn.emit({ kind: 'closed', request });
-}
-
-/** A copy into these pages may be on its way. Of a push only prefill knows, and of a pull only decode. */
-function releaseMidTransfer(worker: DecodeWorker, entry: DecodeRequest, pages: PageRange[], turn: Turn): void {
-  const { request, peer, offered } = entry;
-  const { deferredRelease, strictDrain } = turn.config.defences;
-  if (offered) cancelUnsent(request, turn);
-  const holds = deferredRelease && (!offered || strictDrain || isAwaited(turn.wire, request));
-  (holds ? holdPages : freePages)(worker, request, pages, turn);
-  if (holds && !offered) turn.send(peer, { kind: 'drain', request });
+function entryOf(worker: DecodeWorker, request: number | undefined): DecodeRequest {
+  return required(worker.requests.get(required(request, 'queued request')), 'request on decode');
 }

@@ -1,20 +1,31 @@
+// The faults that a scenario inflicts, and that have yet to strike.
+// Some are steps of their own, in engine.ts. The others act where the code asks `hasFault` or `isLost`.
+
 import { required } from '../base/required';
-import type { TraceEvent } from '../protocol/events';
-import type { Cargo, FaultKind } from '../protocol/faults';
+import type { FaultKind, FaultTarget } from '../protocol/faults';
 import type { PageRange } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
-import { roleOf } from '../protocol/workers';
 
-export interface PendingFault {
+interface PendingFault {
   readonly kind: FaultKind;
   /** For `lose`. */
-  readonly cargo?: readonly Cargo[];
+  readonly targets?: readonly FaultTarget[];
   /** For `release-twice`: what the first release freed, and where. */
-  readonly freed?: { worker: WorkerId; pages: readonly PageRange[] };
+  readonly freed?: { readonly worker: WorkerId; readonly pages: readonly PageRange[] };
 }
 
-/** For each request, the faults that may still strike it. */
+/** By request. */
 export type Faults = Map<number, readonly PendingFault[]>;
+
+export function armFaults(
+  faults: Faults,
+  request: number,
+  kinds: readonly FaultKind[],
+  targets: readonly FaultTarget[],
+): void {
+  const armed = kinds.map((kind) => (kind === 'lose' ? { kind, targets } : { kind }));
+  if (armed.length > 0) faults.set(request, armed);
+}
 
 export function findFault(faults: Faults, request: number, kind: FaultKind): PendingFault | undefined {
   return faults.get(request)?.find((fault) => fault.kind === kind);
@@ -27,9 +38,8 @@ export function spendFault(faults: Faults, request: number, kind: FaultKind): Pe
   return fault;
 }
 
-export function rememberRelease(faults: Faults, event: TraceEvent): void {
-  if (event.kind !== 'released' || roleOf(event.worker) !== 'decode') return;
-  const { request, worker, pages } = event;
+/** Keeps the first pages that decode frees for a request, for `release-twice` to free again. */
+export function rememberRelease(faults: Faults, request: number, worker: WorkerId, pages: readonly PageRange[]): void {
   const armed = findFault(faults, request, 'release-twice');
   if (!armed || armed.freed) return;
   faults.set(

@@ -1,134 +1,335 @@
-// The prefill worker takes a request in, and lets it go. prefill-step.ts reads its prompt into pages.
+// The prefill scheduler. It computes a prompt's keys and values, and the first token of the reply.
+// A request goes down this file:
+//
+//   receive       validate the prompt's length, and join the bootstrap queue
+//   admit         the policy lets it in; it joins the waiting queue once the connector is ready
+//   matchPrefix   take what the prefix cache has
+//   forward       compute one chunk, and send its pages
+//   handOver      tell decode that the prompt is complete, and release the pages
 
 import { remove } from '../base/collections';
-import { checkContext } from '../protocol/config';
-import { rejectionOf } from '../protocol/fleet';
-import type { Message, RequestError } from '../protocol/messages';
+import { required } from '../base/required';
+import { checkContext, chunkPages, type EngineConfig } from '../protocol/config';
+import type { LastToken, Message, RequestError } from '../protocol/messages';
+import { type Outcome, type PageOperation, type Span, spanEnd } from '../protocol/operations';
 import { PageTable } from '../protocol/page-table';
-import type { Party } from '../protocol/workers';
-import { reasonToRetireAtAdmission } from './admission';
-import { freePages, holdPages } from './pool';
-import { entryOf, type PrefillRequest, type PrefillWorker } from './prefill-state';
-import { endLease, renewLease } from './pull';
-import { settleIfDrained } from './push';
-import { rollBackUnwritten } from './reuse';
-import { cancelUnsent } from './transfer';
-import type { Turn } from './turn';
-import { limitPrompt, PLACEHOLDER_TOKENS, refuse } from './validation';
-import { isAwaited } from './wire';
+import { fromRanges, pagesFor, toRanges } from '../protocol/pages';
+import { rulesOf } from '../protocol/rules';
+import type { Party, WorkerConfig } from '../protocol/workers';
+import { createSenderState, type KvRequest, type Sending, type WorkerContext } from './connector/connector';
+import { limitPrompt, PLACEHOLDER_TOKENS, reject } from './lengths';
+import { stampWritten } from './marks';
+import { availableTokens, createPool, endHold, mergeIfShort, takePages } from './page-pool';
+import type { RequestStatus } from './policy';
+import { changeRefCount, erase, insert, lookUp } from './prefix-cache';
 
-export function receive(worker: PrefillWorker, from: Party, message: Message, turn: Turn): void {
+export interface PrefillWorker extends WorkerConfig, Sending {
+  readonly role: 'prefill';
+  requests: Map<number, PrefillRequest>;
+  /** The admission queue, first in, first out. */
+  bootstrapQueue: number[];
+  /** Admitted, and ready to compute. The first runs to its end before the next begins. */
+  waitingQueue: number[];
+}
+
+export interface PrefillRequest extends KvRequest {
+  /** In `handshake` it is admitted, and waits for the connector. In `inflight` it is computed, and its pages are landing. */
+  stage: 'bootstrap' | 'handshake' | 'waiting' | 'inflight';
+  /** The two ways to be over. policy.ts explains them. */
+  finishedReason: RequestError | null;
+  pendingRejection: RequestError | null;
+  /** Prefill's own idea of the length. Decode keeps another. */
+  promptTokens: number;
+  /** The cache key of each whole page. None where there is no cache. */
+  keys: readonly number[];
+  /** How many tokens the cache had, once it has been asked. They count as computed. */
+  cachedTokens?: number;
+  computedTokens: number;
+  /** The reply's first token, which goes to decode with the report of success. */
+  first?: { readonly lastToken: LastToken; readonly stopped: boolean };
+  checksum?: number;
+}
+
+export function createPrefill(config: WorkerConfig): PrefillWorker {
+  return {
+    ...config,
+    role: 'prefill',
+    pool: createPool(config.poolId, config.poolPages),
+    connectorState: createSenderState(),
+    requests: new Map(),
+    bootstrapQueue: [],
+    waitingQueue: [],
+  };
+}
+
+export function receive(worker: PrefillWorker, from: Party, message: Message, context: WorkerContext): void {
   if (message.kind === 'request') {
-    accept(worker, message, turn);
+    addRequest(worker, message, context);
     return;
   }
   const entry = worker.requests.get(message.request);
-  if (entry && message.kind === 'handles') {
-    entry.handles = PageTable.of(message.pages);
-    queueIfReady(worker, entry, turn);
+  if (entry && (message.kind === 'abort' || message.kind === 'drain')) {
+    entry.finishedReason = { code: 'cancelled' };
+    // The bootstrap queue sweeps out its own finished requests.
+    if (entry.stage !== 'bootstrap') abort(worker, entry, entry.finishedReason, context);
   }
-  if (entry && (message.kind === 'abort' || message.kind === 'drain')) abort(worker, entry, turn);
-  if (message.kind === 'drain') {
-    worker.draining.set(message.request, from);
-    settleIfDrained(worker, message.request, turn);
-  }
-  if (message.kind === 'heartbeat') renewLease(worker, message.request, turn);
-  if (message.kind === 'end-lease') endLease(worker, message.request, turn);
+  context.connector.sender.receive(worker, from, message, context);
+  if (entry) queueIfReady(worker, entry, context);
 }
 
-function accept(worker: PrefillWorker, spec: Extract<Message, { kind: 'request' }>, turn: Turn): void {
+function addRequest(worker: PrefillWorker, spec: Extract<Message, { kind: 'request' }>, context: WorkerContext): void {
   const { request, peer, keys = [] } = spec;
-  const overContext = checkContext(turn.config, spec);
+  const overContext = checkContext(context.config, spec);
   if (overContext) {
-    refuse(request, overContext, turn);
+    reject(request, overContext, context);
     return;
   }
-  const { tokens: promptTokens, error } = limitPrompt(worker, spec, turn);
+  const { tokens: promptTokens, error } = limitPrompt(worker, spec, context);
   const entry: PrefillRequest = {
     request,
     peer,
-    stage: 'admission',
+    stage: 'bootstrap',
+    finishedReason: null,
+    pendingRejection: null,
     promptTokens,
     keys,
     computedTokens: 0,
     table: PageTable.EMPTY,
-    handles: null,
-    finishedReason: null,
-    pendingRejection: null,
   };
-  if (error) swapForPlaceholder(entry, error, turn);
-  else if (turn.suffers(request, 'prefill-rejects')) swapForPlaceholder(entry, { code: 'prefill-only' }, turn);
+  if (error) swapForPlaceholder(entry, error, context);
+  else if (context.hasFault(request, 'prefill-rejects')) swapForPlaceholder(entry, { code: 'prefill-only' }, context);
   worker.requests.set(request, entry);
-  worker.admission.push(request);
+  worker.bootstrapQueue.push(request);
 }
 
-/** How every engine rejects: note the error for later, and shrink the prompt so that it costs nothing. */
-function swapForPlaceholder(entry: PrefillRequest, error: RequestError, turn: Turn): void {
+/** SGLang's `set_finish_with_abort`, in the fixed engine too: note the error for later, and shrink the prompt so that it costs nothing. */
+function swapForPlaceholder(entry: PrefillRequest, error: RequestError, context: WorkerContext): void {
   entry.pendingRejection = error;
   entry.promptTokens = PLACEHOLDER_TOKENS;
   entry.keys = [];
-  turn.emit({ kind: 'refused', request: entry.request, error, pending: true });
+  context.emit({ kind: 'refused', request: entry.request, error, pending: true });
 }
 
-function abort(worker: PrefillWorker, entry: PrefillRequest, turn: Turn): void {
-  entry.finishedReason = { code: 'cancelled' };
-  // The admission queue sweeps out its own finished requests.
-  if (entry.stage !== 'admission') breakOff(worker, entry, turn);
-}
-
-export function fail(worker: PrefillWorker, entry: PrefillRequest, error: RequestError, turn: Turn): void {
-  turn.send('router', { kind: 'error', request: entry.request, error });
-  breakOff(worker, entry, turn);
-}
-
-function breakOff(worker: PrefillWorker, entry: PrefillRequest, turn: Turn): void {
-  remove(worker.ready, entry.request);
-  cancelUnsent(entry.request, turn);
-  if (turn.config.defences.cacheRollback) rollBackUnwritten(worker, entry, turn);
-  close(worker, entry, turn);
-}
-
-export function afterGivingUp(worker: PrefillWorker, request: number, turn: Turn): void {
-  const entry = worker.requests.get(request);
-  if (entry) fail(worker, entry, { code: 'transfer-failed' }, turn);
-  settleIfDrained(worker, request, turn);
-}
-
-export function admit(worker: PrefillWorker, turn: Turn): void {
-  const entry = entryOf(worker, worker.admission.shift());
-  const reason = reasonToRetireAtAdmission(rejectionOf(worker, turn.config), entry);
-  if (reason) {
-    retire(worker, entry, reason, 'admission', turn);
+export function admit(worker: PrefillWorker, context: WorkerContext): void {
+  const entry = entryOf(worker, worker.bootstrapQueue.shift());
+  // The incident turns on this answer: see `faultyCheck` and `fixedCheck` in policy.ts.
+  if (!context.policy.shouldAdmit(statusOf(entry))) {
+    turnAway(worker, entry, 'admission', context);
     return;
   }
+  entry.stage = 'handshake';
+  context.emit({ kind: 'admitted', request: entry.request, tokens: entry.promptTokens });
+  queueIfReady(worker, entry, context);
+}
+
+function queueIfReady(worker: PrefillWorker, entry: PrefillRequest, { connector }: WorkerContext): void {
+  const { request, stage } = entry;
+  if (stage !== 'handshake' || !worker.requests.has(request) || !connector.sender.isReady(worker, request)) return;
   entry.stage = 'waiting';
-  turn.emit({ kind: 'admitted', request: entry.request, tokens: entry.promptTokens });
-  queueIfReady(worker, entry, turn);
+  worker.waitingQueue.push(request);
 }
 
-function queueIfReady(worker: PrefillWorker, entry: PrefillRequest, { config }: Turn): void {
-  if (entry.stage === 'waiting' && (entry.handles || config.transfer === 'pull')) worker.ready.push(entry.request);
+/** A prompt that has begun goes on. The next starts once the pool has room for all of it. */
+export function nextToRun(worker: PrefillWorker, config: EngineConfig): PrefillRequest | undefined {
+  if (worker.waitingQueue.length === 0) return undefined;
+  const entry = entryOf(worker, worker.waitingQueue[0]);
+  if (entry.computedTokens > 0 || entry.cachedTokens !== undefined) return entry;
+  return tokensToBegin(worker, entry, config) <= availableTokens(worker.pool, config) ? entry : undefined;
 }
 
-export function retire(
+/** Hits that another request is using already take no more room. */
+export function tokensToBegin(worker: PrefillWorker, entry: PrefillRequest, config: EngineConfig): number {
+  const inUse = cacheHits(worker, entry, config).filter((page) => !worker.pool.cache.evictable.has(page));
+  return rulesOf(config).roomToPrefill(entry.promptTokens) - inUse.length * config.pageTokens;
+}
+
+/** The last token is always computed, as the reply's first comes from it. */
+function cacheHits({ pool }: PrefillWorker, entry: PrefillRequest, { pageTokens }: EngineConfig): number[] {
+  return lookUp(pool.cache, entry.keys, Math.floor((entry.promptTokens - 1) / pageTokens));
+}
+
+/** Where there is a cache, a prompt begins here. The hits become the front of its table. */
+export function matchPrefix(worker: PrefillWorker, context: WorkerContext): void {
+  const { config } = context;
+  const entry = required(nextToRun(worker, config), 'request to schedule');
+  const { request, promptTokens } = entry;
+  const hits = cacheHits(worker, entry, config);
+  const [pages, cachedTokens] = [toRanges(hits), hits.length * config.pageTokens];
+  for (const page of hits) changeRefCount(worker.pool.cache, page, 1);
+  const table = entry.table.concat(pages);
+  Object.assign(entry, { table, cachedTokens, computedTokens: cachedTokens });
+  context.emit({ kind: 'reused', request, pages });
+  if (context.hasFault(request, 'register-early')) {
+    growTable(worker, entry, promptTokens, context);
+    cachePages(worker, entry, cachedTokens, promptTokens, context);
+  }
+  if (cachedTokens > 0 && config.defences.canary !== 'off') {
+    const spans = [{ request, table, position: cachedTokens, count: 0 }];
+    context.enqueue({ kind: 'verify', spans, marks: ['canary'], when: 'before-writes' });
+  } else {
+    context.connector.sender.send?.(worker, entry, 0, cachedTokens, context);
+  }
+}
+
+/** A canary holds its slot's tokens, so unlike a key or a tag it can tell whether a hit is what it claims to be. */
+function afterVerifyingHit(worker: PrefillWorker, { request }: Span, outcome: Outcome, context: WorkerContext): void {
+  const entry = entryOf(worker, request);
+  const failed = outcome.failed?.length;
+  if (failed) context.emit({ kind: 'alarm', request, by: 'canary' });
+  if (failed && context.config.defences.canary === 'raise')
+    abort(worker, entry, { code: 'caught', by: 'canary' }, context);
+  else context.connector.sender.send?.(worker, entry, 0, entry.computedTokens, context);
+}
+
+/** Chunks end at the same positions after a hit as without one. */
+export function nextChunkTokens({ promptTokens, computedTokens }: PrefillRequest, config: EngineConfig): number {
+  const chunkTokens = chunkPages(config) * config.pageTokens;
+  return Math.min(chunkTokens - (computedTokens % chunkTokens), promptTokens - computedTokens);
+}
+
+export function forward(worker: PrefillWorker, context: WorkerContext): void {
+  const { config } = context;
+  const entry = required(nextToRun(worker, config), 'request to run');
+  const { request, computedTokens: position } = entry;
+  const count = nextChunkTokens(entry, config);
+  growTable(worker, entry, rulesOf(config).allocatesByChunk ? position + count : entry.promptTokens, context);
+  entry.computedTokens += count;
+  // Prefill judges "done" by its own length. For a placeholder, that is one token.
+  const last = entry.computedTokens === entry.promptTokens;
+  if (last) {
+    entry.stage = 'inflight';
+    worker.waitingQueue.shift();
+  }
+  const swapped = entry.pendingRejection && { placeholder: true as const };
+  const spans = [{ request, table: entry.table, position, count, ...swapped }];
+  stampWritten(spans, context);
+  context.enqueue({ kind: 'forward', spans, sample: last });
+  context.emit({ kind: 'prefilled', request, position, count, last, ...swapped });
+}
+
+function afterForward(worker: PrefillWorker, span: Span, outcome: Outcome, context: WorkerContext): void {
+  const entry = entryOf(worker, span.request);
+  if (!context.policy.shouldSend(statusOf(entry))) {
+    turnAway(worker, entry, 'after-forward', context);
+    return;
+  }
+  entry.first = outcome.sampled?.[0];
+  cachePages(worker, entry, span.position, spanEnd(span), context);
+  context.connector.sender.send?.(worker, entry, span.position, spanEnd(span), context);
+  if (entry.stage === 'inflight' && context.config.defences.checksum)
+    context.enqueue({ kind: 'checksum', request: entry.request, table: entry.table });
+  else handOverIfDone(worker, entry, context);
+}
+
+/** The answer to a page operation that this worker asked for. */
+export function afterOperation(
+  worker: PrefillWorker,
+  work: PageOperation,
+  outcome: Outcome,
+  context: WorkerContext,
+): void {
+  if (work.kind === 'forward') afterForward(worker, required(work.spans[0], 'chunk'), outcome, context);
+  if (work.kind === 'verify') afterVerifyingHit(worker, required(work.spans[0], 'hit'), outcome, context);
+  if (work.kind !== 'checksum') return;
+  const entry = entryOf(worker, work.request);
+  entry.checksum = outcome.checksum;
+  handOverIfDone(worker, entry, context);
+}
+
+export function afterLanding(worker: PrefillWorker, request: number, context: WorkerContext): void {
+  const entry = worker.requests.get(request);
+  if (entry) handOverIfDone(worker, entry, context);
+  else context.connector.sender.afterLateCopy?.(worker, request, context);
+}
+
+export function afterFailedSend(worker: PrefillWorker, request: number, context: WorkerContext): void {
+  const entry = worker.requests.get(request);
+  if (entry) abort(worker, entry, { code: 'transfer-failed' }, context);
+  context.connector.sender.afterLateCopy?.(worker, request, context);
+}
+
+/** Prefill's hold is on the pages that a copy reads from. Its timer does not know whether the copy is done. */
+export function afterHoldTimer(worker: PrefillWorker, request: number, context: WorkerContext): void {
+  endHold(worker.pool, request, context);
+}
+
+function handOverIfDone(worker: PrefillWorker, entry: PrefillRequest, context: WorkerContext): void {
+  const { request, first, promptTokens, checksum } = entry;
+  if (!first || context.kvTransfers.has(request)) return;
+  const cachedTokens = context.config.defences.pageTags === 'on-write' ? entry.cachedTokens : undefined;
+  const handoff = { carry: first.lastToken, stopped: first.stopped, tokens: promptTokens, checksum, cachedTokens };
+  context.connector.sender.finish(worker, entry, handoff, context);
+  release(worker, entry, context);
+}
+
+/** The policy said no. The request ends with its own error, if it has one. */
+function turnAway(
   worker: PrefillWorker,
   entry: PrefillRequest,
-  error: RequestError,
   at: 'admission' | 'after-forward',
-  turn: Turn,
+  context: WorkerContext,
 ): void {
-  // The router has already answered a request that it cancelled.
-  if (error.code !== 'cancelled') {
-    turn.emit({ kind: 'retired', request: entry.request, at });
-    turn.send('router', { kind: 'error', request: entry.request, error });
-  }
-  close(worker, entry, turn);
+  const error = entry.finishedReason ?? entry.pendingRejection ?? { code: 'declined' };
+  if (error.code !== 'cancelled') context.emit({ kind: 'retired', request: entry.request, at });
+  abort(worker, entry, error, context);
 }
 
-/** Pages under a lease stay where they are. */
-export function close(worker: PrefillWorker, { request, table }: PrefillRequest, turn: Turn): void {
-  worker.requests.delete(request);
-  const defer = turn.config.defences.deferredRelease && isAwaited(turn.wire, request);
-  if (!worker.leases.has(request)) (defer ? holdPages : freePages)(worker, request, table.slice(), turn);
-  turn.emit({ kind: 'closed', request });
+function abort(worker: PrefillWorker, entry: PrefillRequest, error: RequestError, context: WorkerContext): void {
+  // The router has already answered a request that it cancelled.
+  if (error.code !== 'cancelled') context.send('router', { kind: 'error', request: entry.request, error });
+  remove(worker.waitingQueue, entry.request);
+  if (context.config.defences.cacheRollback) eraseUnwritten(worker, entry, context);
+  release(worker, entry, context);
+}
+
+function release(worker: PrefillWorker, entry: PrefillRequest, context: WorkerContext): void {
+  worker.requests.delete(entry.request);
+  context.connector.sender.release(worker, entry, context);
+  context.emit({ kind: 'closed', request: entry.request });
+}
+
+/** Takes pages until the table holds this many tokens. */
+function growTable({ pool }: PrefillWorker, entry: PrefillRequest, tokens: number, context: WorkerContext): void {
+  const { config } = context;
+  const lacking = tokens - entry.table.length * config.pageTokens;
+  if (lacking <= 0) return;
+  mergeIfShort(pool.allocator, rulesOf(config).pagesSoughtForPrompt(lacking));
+  takePages(pool, entry, pagesFor(lacking, config.pageTokens), context);
+}
+
+/** Puts the whole pages between two positions of the prompt in the cache, whether or not they have been written. */
+function cachePages(
+  { pool }: PrefillWorker,
+  entry: PrefillRequest,
+  from: number,
+  to: number,
+  context: WorkerContext,
+): void {
+  const { request, keys, table } = entry;
+  const first = from / context.config.pageTokens;
+  const pages = keys.slice(first, Math.floor(to / context.config.pageTokens)).flatMap((key, index) => {
+    const page = table.at(first + index);
+    return insert(pool.cache, key, page) ? [page] : [];
+  });
+  if (pages.length > 0) context.emit({ kind: 'cached', request, pages: toRanges(pages) });
+}
+
+/** The defence against caching pages too soon. */
+function eraseUnwritten({ pool: { cache } }: PrefillWorker, entry: PrefillRequest, context: WorkerContext): void {
+  const unwritten = fromRanges(entry.table.slice(Math.floor(entry.computedTokens / context.config.pageTokens)));
+  const pages = unwritten.filter((page) => cache.entries.has(page));
+  for (const page of pages) erase(cache, page);
+  if (pages.length > 0) context.emit({ kind: 'evicted', request: entry.request, pages: toRanges(pages) });
+}
+
+function statusOf({ finishedReason, pendingRejection, promptTokens }: PrefillRequest): RequestStatus {
+  return {
+    finishedReason: finishedReason?.code ?? null,
+    pendingRejection: pendingRejection?.code ?? null,
+    promptTokens,
+  };
+}
+
+function entryOf(worker: PrefillWorker, request: number | undefined): PrefillRequest {
+  return required(worker.requests.get(required(request, 'queued request')), 'request on prefill');
 }

@@ -3,7 +3,7 @@
 import { sum } from '../base/collections';
 import { required } from '../base/required';
 import type { PageRange } from '../protocol/pages';
-import type { WorkerConfig, WorkerId } from '../protocol/workers';
+import type { PoolConfig, PoolId } from '../protocol/workers';
 
 export const ROW_BYTES = 16;
 export const ROW_WORDS = 4;
@@ -16,8 +16,7 @@ export interface SlotPlane {
 
 export interface StoreLayout {
   pageTokens: number;
-  /** Each has one pool. */
-  workers: readonly WorkerConfig[];
+  pools: readonly PoolConfig[];
   planes: readonly SlotPlane[];
   /** Gives zeros for one pool's planes on the CPU, for a model whose kernels reach only memory of their own. */
   hostMemory?: (bytes: number) => Uint8Array;
@@ -40,20 +39,20 @@ export function rowsPerPage({ pageTokens, planes }: StoreLayout, plane: string):
   );
 }
 
-export function pagesIn({ workers }: StoreLayout, pool: WorkerId): number {
+export function pagesIn({ pools }: StoreLayout, pool: PoolId): number {
   return required(
-    workers.find(({ id }) => id === pool),
+    pools.find(({ id }) => id === pool),
     'pool',
-  ).poolPages;
+  ).pages;
 }
 
 /** All of the model's planes, in every pool. */
-export function storeBytes({ pageTokens, workers, planes }: StoreLayout): number {
-  return sum(workers.map((worker) => worker.poolPages)) * pageTokens * slotBytesOf(planes);
+export function storeBytes({ pageTokens, pools, planes }: StoreLayout): number {
+  return sum(pools.map(({ pages }) => pages)) * pageTokens * slotBytesOf(planes);
 }
 
 /** An out-of-range read on a GPU may return other data from the same buffer, which would fake a leak. */
-export function checkPages(layout: StoreLayout, pool: WorkerId, pages: readonly PageRange[]): void {
+export function checkPages(layout: StoreLayout, pool: PoolId, pages: readonly PageRange[]): void {
   const limit = pagesIn(layout, pool);
   for (const [first, count] of pages) {
     if (Number.isInteger(first) && first >= 0 && first + count <= limit) continue;
@@ -61,6 +60,6 @@ export function checkPages(layout: StoreLayout, pool: WorkerId, pages: readonly 
   }
 }
 
-export function planeBytes(layout: StoreLayout, pool: WorkerId, plane: string): number {
+export function planeBytes(layout: StoreLayout, pool: PoolId, plane: string): number {
   return pagesIn(layout, pool) * rowsPerPage(layout, plane) * ROW_BYTES;
 }

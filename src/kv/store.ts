@@ -2,14 +2,14 @@ import type { BackendName } from '../protocol/config';
 import type { MarkKind } from '../protocol/operations';
 import type { PageTable } from '../protocol/page-table';
 import type { PageRange } from '../protocol/pages';
-import type { WorkerId } from '../protocol/workers';
+import type { PoolId } from '../protocol/workers';
 import type { StoreLayout } from './layout';
 
 export const ADLER_MODULUS = 65_521;
 
 export interface PageCopy {
-  from: WorkerId;
-  to: WorkerId;
+  from: PoolId;
+  to: PoolId;
   source: readonly PageRange[];
   target: readonly PageRange[];
   marks: readonly MarkKind[];
@@ -33,13 +33,13 @@ export interface MarkCheck {
 export interface KvStore {
   readonly layout: StoreLayout;
   copy(pages: PageCopy): void;
-  clear(pool: WorkerId, pages: readonly PageRange[]): void;
+  clear(pool: PoolId, pages: readonly PageRange[]): void;
   /** Adler-32 of whole pages: page by page, and in each page plane by plane. */
-  checksum(pool: WorkerId, table: PageTable): Promise<number>;
-  stamp(pool: WorkerId, marks: MarkKind, stamps: readonly Stamp[]): void;
-  verify(pool: WorkerId, marks: MarkKind, checks: readonly MarkCheck[]): Promise<boolean[]>;
+  checksum(pool: PoolId, table: PageTable): Promise<number>;
+  stamp(pool: PoolId, marks: MarkKind, stamps: readonly Stamp[]): void;
+  verify(pool: PoolId, marks: MarkKind, checks: readonly MarkCheck[]): Promise<boolean[]>;
   /** A copy of a whole plane. */
-  read(pool: WorkerId, plane: string): Promise<Int32Array>;
+  read(pool: PoolId, plane: string): Promise<Int32Array>;
   destroy(): void;
 }
 

@@ -1,8 +1,9 @@
 import type { SlotPlane, StoreLayout } from '../kv/layout';
 import type { KvStore } from '../kv/store';
+import type { EngineConfig } from '../protocol/config';
 import type { Influence } from '../protocol/events';
 import type { PageTable } from '../protocol/page-table';
-import type { WorkerId } from '../protocol/workers';
+import type { PoolId } from '../protocol/workers';
 import type { Tokenizer } from './tokenizer';
 
 /** One request's part in a forward pass. It names no request or tenant, and holds nothing from before `position`. */
@@ -43,11 +44,11 @@ export interface Model {
   tokenizer: Tokenizer;
   hostMemory?: StoreLayout['hostMemory'];
   /** Throws if these pools are too large for it. */
-  checkFits?(layouts: readonly StoreLayout[]): void;
+  checkFits?(lanes: readonly EngineConfig[]): void;
   /** Loads what it needs, before any token is computed. */
   prepare?(): Promise<void>;
   /** Whether the dense reference, which has no pages, begins its answer this way. */
   isHealthyReply(prompt: ArrayLike<number>, reply: readonly number[]): boolean;
   /** Writes every sequence's slots through its table, then predicts each one's next token from what its table holds. */
-  forward(store: KvStore, pool: WorkerId, batch: ForwardBatch): Promise<Prediction[]>;
+  forward(store: KvStore, pool: PoolId, batch: ForwardBatch): Promise<Prediction[]>;
 }

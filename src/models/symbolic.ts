@@ -1,7 +1,7 @@
 import type { SymbolicStore } from '../kv/host/store';
 import { ROW_WORDS } from '../kv/layout';
 import { CANARY_HASH_WORD, canaryRows } from '../kv/marks';
-import type { WorkerId } from '../protocol/workers';
+import type { PoolId } from '../protocol/workers';
 import type { Model, Prediction, Sequence } from './model';
 
 const NAMES = 'names';
@@ -28,7 +28,7 @@ export function withoutTokens({ name, trained, slotBytes, tokenizer }: Model, ke
   };
 }
 
-function writeNames(store: SymbolicStore, pool: WorkerId, { table, position, tokens }: Sequence): void {
+function writeNames(store: SymbolicStore, pool: PoolId, { table, position, tokens }: Sequence): void {
   const { pageTokens } = store.layout;
   const plane = store.plane(pool, NAMES);
   const before = position > 0 ? plane.wordAt(table.slotAt(position - 1, pageTokens) * ROW_WORDS + CANARY_HASH_WORD) : 0;

@@ -1,7 +1,7 @@
 import { waitMs, wasCutShort } from '../audit/report';
 import { isFinding, type QuoteResult, type RunResult } from '../audit/results';
+import { workerOf } from '../protocol/fleet';
 import { isTrained } from '../protocol/models';
-import { indexOfWorker } from '../protocol/workers';
 import { describeError } from '../text/errors';
 import type { RunReport, RunRequest } from './contract';
 
@@ -25,8 +25,8 @@ export function runJson(run: RunResult): RunReport {
           error: request.error && describeError(request.error),
           cutShort: wasCutShort(request),
           promptTokens: request.promptTokens,
-          prefillWorker: request.pair && indexOfWorker(request.pair.prefill),
-          decodeWorker: request.pair && indexOfWorker(request.pair.decode),
+          prefillWorker: request.pair && workerOf(lane.config, request.pair.prefill).index,
+          decodeWorker: request.pair && workerOf(lane.config, request.pair.decode).index,
           cachedTokens: request.cachedTokens,
           firstTokenMs: waitMs(request),
           pagesReserved: request.pagesReserved,

@@ -108,6 +108,11 @@ export function poolTokens(deployment: PoolSizes, role: Role): number {
   return Math.floor(deployment[`${role}PoolTokens`] / deployment.pageTokens) * deployment.pageTokens;
 }
 
+/** Every chunk of a prompt but the last ends on a page boundary, as only whole pages are sent. */
+export function chunkPages({ chunkTokens, pageTokens }: Deployment): number {
+  return Math.max(1, Math.floor(chunkTokens / pageTokens));
+}
+
 /** SGLang keeps one token back from a request's whole length, and five more from its prompt. */
 export const LIMIT_MARGIN_TOKENS = 6;
 

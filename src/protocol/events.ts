@@ -1,6 +1,6 @@
 import type { Check, Envelope, RequestError, RequestSpec } from './messages';
 import type { PageRange } from './pages';
-import type { Pair, WorkerId } from './workers';
+import type { Pair, PoolId, WorkerId } from './workers';
 
 /** A position of a sequence, and its share of the attention behind one token. */
 export interface Influence {
@@ -45,7 +45,9 @@ export type WorkerEvent =
   | { kind: 'truncated'; request: number; tokens: number }
   /** `last`: the prompt is complete, so its last position attends over all of it. */
   | { kind: 'prefilled'; request: number; position: number; count: number; last: boolean; placeholder?: true }
-  | ({ kind: 'posted' | 'landed' | 'lost' } & Batch)
+  /** `pulled`: the worker that posted the copy is the one that gets the pages. */
+  | ({ kind: 'posted'; pulled: boolean } & Batch)
+  | ({ kind: 'landed' | 'lost' } & Batch)
   /** `departed`: the write ahead of it is out of the way. `gave-up`: its copy was reported as failed, and is still on the wire. */
   | { kind: 'departed' | 'gave-up'; request: number }
   /** Decode has accepted the handoff, and the first token has gone to the client. */
@@ -60,8 +62,8 @@ export type WorkerEvent =
 /** Pages on their way from one pool to another: the source's k-th into the target's k-th. */
 export interface Batch {
   request: number;
-  from: WorkerId;
-  to: WorkerId;
+  from: PoolId;
+  to: PoolId;
   source: PageRange[];
   target: PageRange[];
 }

@@ -1,19 +1,18 @@
-import type { Envelope, Message } from './messages';
-import { type Role, roleOf } from './workers';
+import type { Message } from './messages';
+import type { Role } from './workers';
 
-/** One thing of a request's that is in flight: a message, to anyone or to one role, or the batch that carries a page. */
-export interface Cargo {
+/** What a `lose` or a `delay` aims at: a message, to anyone or to one role, or the batch that carries a page. */
+export interface FaultTarget {
   what: Message['kind'] | 'pages';
   to?: Role | 'router';
   page?: number;
 }
 
-export function isMessage({ what, to }: Cargo, envelope: Omit<Envelope, 'from'>): boolean {
-  const role = envelope.to === 'router' ? envelope.to : roleOf(envelope.to);
-  return what === envelope.message.kind && (to ?? role) === role;
+export function isMessage({ what, to }: FaultTarget, message: Message, toRole: Role | 'router'): boolean {
+  return what === message.kind && (to ?? toRole) === toRole;
 }
 
-export function isBatch({ what, page = 0 }: Cargo, firstPage: number, pages: number): boolean {
+export function isBatch({ what, page = 0 }: FaultTarget, firstPage: number, pages: number): boolean {
   return what === 'pages' && page >= firstPage && page < firstPage + pages;
 }
 
@@ -22,8 +21,8 @@ export type Fault =
   | { kind: 'prefill-rejects' | 'lose-transfer' | 'lose-drain-ack' | 'partial-transfer' | 'register-early' }
   | { kind: 'slow-transfer'; msPerPage: number }
   | { kind: 'disconnect' | 'release-early' | 'release-twice' | 'fail-send'; afterMs: number }
-  | ({ kind: 'lose' } & Cargo)
-  | ({ kind: 'delay'; byMs: number } & Cargo);
+  | ({ kind: 'lose' } & FaultTarget)
+  | ({ kind: 'delay'; byMs: number } & FaultTarget);
 
 export type FaultKind = Fault['kind'];
 

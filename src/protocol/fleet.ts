@@ -2,40 +2,63 @@
 
 import { required } from '../base/required';
 import type { EngineConfig, Fleet, Rejection } from './config';
-import type { Pair, Role, WorkerConfig, WorkerId } from './workers';
-import { indexOfWorker, ROLES, workerId } from './workers';
+import type { Pair, Party, PoolConfig, PoolId, Role, WorkerConfig, WorkerId } from './workers';
+import { ROLES, workerId } from './workers';
+
+export type Workers = Pick<EngineConfig, 'workers'>;
 
 export function workersOf(fleet: Fleet): WorkerConfig[] {
   return ROLES.flatMap((role) =>
     (fleet[`${role}Workers`] ?? [{}]).map(({ poolTokens = fleet[`${role}PoolTokens`] }, index) => ({
       id: workerId(role, index),
       role,
+      index,
+      poolId: workerId(role, index) as PoolId,
       poolPages: Math.floor(poolTokens / fleet.pageTokens),
     })),
   );
 }
 
-export function ofRole({ workers }: Pick<EngineConfig, 'workers'>, role: Role): WorkerConfig[] {
+export function poolsOf({ workers }: Workers): PoolConfig[] {
+  return workers.map(({ poolId, poolPages }) => ({ id: poolId, pages: poolPages }));
+}
+
+export function workerOf({ workers }: Workers, id: WorkerId): WorkerConfig {
+  return required(
+    workers.find((worker) => worker.id === id),
+    'worker',
+  );
+}
+
+export function ownerOf({ workers }: Workers, pool: PoolId): WorkerConfig {
+  return required(
+    workers.find((worker) => worker.poolId === pool),
+    'owner of the pool',
+  );
+}
+
+export function roleOf(config: Workers, worker: WorkerId): Role;
+export function roleOf(config: Workers, party: Party): Role | 'router';
+export function roleOf(config: Workers, party: Party): Role | 'router' {
+  return party === 'router' ? party : workerOf(config, party).role;
+}
+
+export function ofRole({ workers }: Workers, role: Role): WorkerConfig[] {
   return workers.filter((worker) => worker.role === role);
 }
 
-export function isFleet({ workers }: Pick<EngineConfig, 'workers'>): boolean {
+export function isFleet({ workers }: Workers): boolean {
   return workers.length > ROLES.length;
 }
 
 /** A worker's own engine, or else the lane's. */
-export function rejectionOf({ id, role }: WorkerConfig, config: EngineConfig): Rejection {
-  return config[`${role}Workers`]?.[indexOfWorker(id)]?.rejection ?? config.rejection;
+export function rejectionOf({ role, index }: WorkerConfig, config: EngineConfig): Rejection {
+  return config[`${role}Workers`]?.[index]?.rejection ?? config.rejection;
 }
 
 /** The lane with the pools of these two workers, and their prefill's engine. That decides what becomes of a length. */
 export function configForPair(config: EngineConfig, pair: Pair): EngineConfig {
-  const workerOf = (id: WorkerId): WorkerConfig =>
-    required(
-      config.workers.find((worker) => worker.id === id),
-      'worker',
-    );
-  const [prefill, decode] = [workerOf(pair.prefill), workerOf(pair.decode)];
+  const [prefill, decode] = [workerOf(config, pair.prefill), workerOf(config, pair.decode)];
   return {
     ...config,
     prefillPoolTokens: prefill.poolPages * config.pageTokens,

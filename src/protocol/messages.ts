@@ -17,7 +17,7 @@ export interface Placement {
 }
 
 /** All that passes from one token of a reply to the next. The engine hands it on, and never looks inside. */
-export interface Carry {
+export interface LastToken {
   readonly token: number;
   /** The model's own note of where it is. */
   readonly cursor: number;
@@ -34,15 +34,18 @@ export type RequestError =
   | { code: 'prefill-only' }
   | { code: 'caught'; by: Check }
   | { code: 'transfer-failed' }
+  /** Prefill's policy turned away a request that had no error of its own. */
+  | { code: 'declined' }
   | { code: 'cancelled' };
 
 /** What prefill tells decode of a finished prompt. */
 export interface Handoff {
-  /** The first token, and whether it ended the reply. */
-  carry: Carry;
+  /** The reply's first token, carried over to decode, and whether it ended the reply. */
+  carry: LastToken;
   stopped: boolean;
+  /** Prefill's length. Decode compares it with its own only if its policy does. */
+  tokens: number;
   /** Defences add these. */
-  tokens?: number;
   checksum?: number;
   cachedTokens?: number;
 }
@@ -89,7 +92,7 @@ export interface Envelope {
 
 export function statusOf(error: RequestError | null): number {
   if (error === null) return 200;
-  if (error.code === 'caught' || error.code === 'transfer-failed') return 500;
+  if (error.code === 'caught' || error.code === 'transfer-failed' || error.code === 'declined') return 500;
   // 499 is the proxies' convention for a client that left.
   return error.code === 'cancelled' ? 499 : 400;
 }

@@ -1,7 +1,7 @@
-import type { Carry } from './messages';
+import type { LastToken } from './messages';
 import type { PageTable } from './page-table';
 import type { PageRange } from './pages';
-import type { WorkerId } from './workers';
+import type { PoolId, WorkerId } from './workers';
 
 /** Positions `position` to `position + count - 1` of a request, and the table that places them. */
 export interface Span {
@@ -10,7 +10,7 @@ export interface Span {
   position: number;
   count: number;
   /** On decode, the token for `position`. Without it, the span is part of the prompt. */
-  carry?: Carry;
+  lastToken?: LastToken;
   /** On prefill, the prompt has been swapped for the placeholder. */
   placeholder?: true;
 }
@@ -23,7 +23,7 @@ export type PageWork =
   /** Writes each span's keys and values. With `sample`, then attends up to its end for the next token. */
   | { kind: 'forward'; spans: Span[]; sample: boolean }
   /** Whole pages, with these marks: the source's k-th into the target's k-th. */
-  | { kind: 'copy'; from: WorkerId; to: WorkerId; source: PageRange[]; target: PageRange[]; marks: MarkKind[] }
+  | { kind: 'copy'; from: PoolId; to: PoolId; source: PageRange[]; target: PageRange[]; marks: MarkKind[] }
   | { kind: 'clear'; pages: readonly PageRange[] }
   | { kind: 'checksum'; request: number; table: PageTable }
   /** Marks each span as its request's. */
@@ -31,12 +31,12 @@ export type PageWork =
   /** Asks whether every mark, from position 0 to each span's end, is its request's. */
   | { kind: 'verify'; spans: Span[]; marks: MarkKind[]; when: 'before-writes' | 'after-writes' };
 
-export type PageOperation = PageWork & { worker: WorkerId };
+export type PageOperation = PageWork & { worker: WorkerId; pool: PoolId };
 
 /** The driver's answer to an operation. */
 export interface Outcome {
   /** Each span's next token, and whether it ended the reply. */
-  sampled?: readonly { carry: Carry; stopped: boolean }[];
+  sampled?: readonly { lastToken: LastToken; stopped: boolean }[];
   failed?: readonly { request: number; marks: MarkKind }[];
   checksum?: number;
 }

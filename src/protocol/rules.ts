@@ -62,11 +62,3 @@ function sglang({ contextTokens, pageTokens, reservedDecodeTokens = USUAL_RESERV
 export function rulesOf(settings: RuleSettings): Rules {
   return settings.rules === 'sglang' ? sglang(settings) : SIMPLE;
 }
-
-/** The shortest prompt that each worker, though idle, would never begin. From there up to its limit, lengths hang. */
-export function hangsFrom(rules: Rules, prefillPoolTokens: number, decodePoolTokens: number) {
-  return {
-    prefill: Math.max(1, prefillPoolTokens - rules.roomToPrefill(0) + 1),
-    decode: Math.max(1, decodePoolTokens - rules.roomToDecode(0, 0) + 1),
-  };
-}

@@ -1,28 +1,32 @@
 export const ROLES = ['prefill', 'decode'] as const;
 export type Role = (typeof ROLES)[number];
 
-/** Names a worker, and with it its pool. The first of a role goes by the role's name, as stored schedules call it. */
+/** A worker's name, as traces, schedules and links show it. For its role or index, ask `workerOf` in fleet.ts. */
 export type WorkerId = Role | `${Role}-${number}`;
 
 export type Party = 'router' | WorkerId;
 
+/** Names a KV pool. A worker's own pool is called after it, but the two are different things, and the types do not mix. */
+export type PoolId = string & { readonly brand: 'pool' };
+
 export interface WorkerConfig {
-  id: WorkerId;
-  role: Role;
-  poolPages: number;
+  readonly id: WorkerId;
+  readonly role: Role;
+  /** Its place among the workers of its role, from 0. */
+  readonly index: number;
+  readonly poolId: PoolId;
+  readonly poolPages: number;
+}
+
+export interface PoolConfig {
+  readonly id: PoolId;
+  readonly pages: number;
 }
 
 /** The two workers that serve a request. */
 export type Pair = Readonly<Record<Role, WorkerId>>;
 
+/** The first of a role goes by the role's name. Stored schedules and links depend on these names. */
 export function workerId(role: Role, index: number): WorkerId {
   return index === 0 ? role : `${role}-${index}`;
-}
-
-export function indexOfWorker(worker: WorkerId): number {
-  return Number(worker.split('-')[1] ?? 0);
-}
-
-export function roleOf(worker: WorkerId): Role {
-  return worker.startsWith('prefill') ? 'prefill' : 'decode';
 }

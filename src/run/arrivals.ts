@@ -1,6 +1,6 @@
 import { remembered } from '../base/collections';
 import { required } from '../base/required';
-import type { Step } from '../engine/steps';
+import type { Step } from '../engine/engine';
 import type { EngineConfig } from '../protocol/config';
 import type { FaultKind } from '../protocol/faults';
 import type { PlannedRequest } from '../scenario/types';

@@ -2,6 +2,7 @@
 
 import { sha256 } from '@noble/hashes/sha2.js';
 import { utf8ToBytes } from '@noble/hashes/utils.js';
+import { builtInPolicy, type Policy } from '../engine/policy';
 import { type EngineConfig, FULL_KEY_BITS } from '../protocol/config';
 import type { Prompt } from '../protocol/prompts';
 
@@ -14,22 +15,36 @@ export interface Keyed {
 
 const DIGEST_BYTES = 32;
 
-/** One key for each whole page: SHA-256 of the key before it and its own tokens, cut to `cacheKeyBits`. */
-export function cacheKeysOf({ tenant, tokens, salt }: Keyed, config: EngineConfig): number[] | undefined {
+/** One key for each whole page: SHA-256 of what the policy says identifies it, cut to `cacheKeyBits`. */
+export function cacheKeysOf(
+  { tenant, tokens, salt = null }: Keyed,
+  config: EngineConfig,
+  policy?: Pick<Policy, 'cacheKey'>,
+): number[] | undefined {
   const { pageTokens, cacheKeyBits = FULL_KEY_BITS } = config;
   if ((!config.prefixCache && config.routing !== 'cache-aware') || tokens.length > config.contextTokens)
     return undefined;
-  const input = new Uint8Array(DIGEST_BYTES + 4 * pageTokens);
-  const view = new DataView(input.buffer);
-  // The salts go into the first key, and the chain carries them on.
-  input.set(sha256(utf8ToBytes(JSON.stringify([config.defences.cacheSalt ? tenant : null, salt ?? null]))));
+  const { cacheKey } = policy ?? builtInPolicy(config.rejection, config.defences);
+  let parentKey: number | null = null;
   return Array.from({ length: Math.floor(tokens.length / pageTokens) }, (_, page) => {
-    for (let slot = 0; slot < pageTokens; slot++) {
-      view.setUint32(DIGEST_BYTES + 4 * slot, tokens[page * pageTokens + slot] as number);
-    }
-    const key = Number(BigInt.asUintN(cacheKeyBits, new DataView(sha256(input).buffer).getBigUint64(0)));
-    input.fill(0, 0, DIGEST_BYTES);
-    view.setFloat64(0, key);
-    return key;
+    const own = tokens.subarray(page * pageTokens, (page + 1) * pageTokens);
+    const digest = sha256(bytesOf(cacheKey({ parentKey, tokens: own, tenant, adapter: null }), own, salt));
+    parentKey = Number(BigInt.asUintN(cacheKeyBits, new DataView(digest.buffer).getBigUint64(0)));
+    return parentKey;
   });
+}
+
+/**
+ * The usual key is a pair: the parent's key, or a salt on the first page, and the page's tokens. That is packed as numbers,
+ * which is quicker than JSON. Stored scenarios with short keys depend on which of those collide.
+ */
+function bytesOf(key: unknown, tokens: Prompt, salt: unknown): Uint8Array {
+  const asJson = (value: unknown): Uint8Array => utf8ToBytes(JSON.stringify([value, salt]));
+  if (!Array.isArray(key) || key.length !== 2 || key[1] !== tokens) return asJson(key);
+  const bytes = new Uint8Array(DIGEST_BYTES + 4 * tokens.length);
+  const view = new DataView(bytes.buffer);
+  if (typeof key[0] === 'number') view.setFloat64(0, key[0]);
+  else bytes.set(sha256(asJson(key[0])));
+  for (const [slot, token] of tokens.entries()) view.setUint32(DIGEST_BYTES + 4 * slot, token);
+  return bytes;
 }

@@ -1,8 +1,7 @@
 import TinyQueue from 'tinyqueue';
 import { roundMs } from '../base/numbers';
-import type { Engine } from '../engine/engine';
-import type { Step } from '../engine/steps';
-import { PRECEDENCE, partyOf, queueSteps, requestSteps } from '../engine/steps';
+import type { Engine, Step } from '../engine/engine';
+import { PRECEDENCE, partyOf, queueSteps, requestSteps } from '../engine/engine';
 import type { TraceEvent } from '../protocol/events';
 import type { Fault } from '../protocol/faults';
 import { durationMs, POOL_BYTES_PER_MS } from './durations';
@@ -109,5 +108,6 @@ function compare(a: TimedStep, b: TimedStep): number {
 function isSame(a: Step, b: Step): boolean {
   if (a.kind !== b.kind || partyOf(a) !== partyOf(b)) return false;
   if (a.kind === 'deliver' && b.kind === 'deliver') return a.from === b.from;
+  if ('transfer' in a && 'transfer' in b) return a.transfer === b.transfer;
   return !('request' in a && 'request' in b) || a.request === b.request;
 }

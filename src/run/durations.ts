@@ -1,11 +1,12 @@
 // Illustrative times, in proportion to a large model on a fast network. No source gives the real ones.
 
 import { sum } from '../base/collections';
-import type { Engine } from '../engine/engine';
-import { linkBetween } from '../engine/links';
-import type { Step } from '../engine/steps';
+import { required } from '../base/required';
+import type { Engine, Step } from '../engine/engine';
+import { queueBetween } from '../engine/message-queues';
 import { type EngineConfig, USUAL_LEASE_MS } from '../protocol/config';
-import { type Cargo, type Fault, isBatch, isMessage } from '../protocol/faults';
+import { type Fault, type FaultTarget, isBatch, isMessage } from '../protocol/faults';
+import { roleOf } from '../protocol/fleet';
 
 export const MESSAGE_MS = 1;
 const ADMISSION_MS = 2;
@@ -24,11 +25,9 @@ export function durationMs(step: Step, engine: Engine, faultsOf: (request: numbe
     case 'prefill-schedule':
       return 0;
     case 'deliver': {
-      const message = linkBetween(engine.links, step.from, step.to)?.queue[0];
-      return (
-        MESSAGE_MS +
-        (message ? delayMs(faultsOf(message.request), (cargo) => isMessage(cargo, { to: step.to, message })) : 0)
-      );
+      const message = required(queueBetween(engine.messageQueues, step.from, step.to)?.messages[0], 'message');
+      const isIt = (target: FaultTarget): boolean => isMessage(target, message, roleOf(config, step.to));
+      return MESSAGE_MS + delayMs(faultsOf(message.request), isIt);
     }
     case 'prefill-admit':
     case 'decode-admit':
@@ -36,10 +35,10 @@ export function durationMs(step: Step, engine: Engine, faultsOf: (request: numbe
     case 'prefill-forward':
       return FORWARD_MS + computeMs(step.tokens, config);
     case 'land': {
-      const [faults, firstPage] = [faultsOf(step.request), engine.wire.get(step.request)?.landedPages ?? 0];
+      const faults = faultsOf(step.request);
       return (
         transferMs(step.pages, config.pageTokens, faults) +
-        delayMs(faults, (cargo) => isBatch(cargo, firstPage, step.pages))
+        delayMs(faults, (target) => isBatch(target, step.first, step.pages))
       );
     }
     case 'decode-step':
@@ -55,7 +54,7 @@ export function durationMs(step: Step, engine: Engine, faultsOf: (request: numbe
   }
 }
 
-export function delayMs(faults: readonly Fault[], is: (cargo: Cargo) => boolean): number {
+export function delayMs(faults: readonly Fault[], is: (target: FaultTarget) => boolean): number {
   return sum(faults.map((fault) => (fault.kind === 'delay' && is(fault) ? fault.byMs : 0)));
 }
 

@@ -1,15 +1,15 @@
 // An engine joined to a model and a store: applies a step, runs the page operations that it yields, and answers them.
 // It keeps nothing between steps, so the explorer can use one for every state.
 
-import { applyStep, completeOperation } from '../engine/apply';
-import type { Engine } from '../engine/engine';
-import type { Step } from '../engine/steps';
+import type { Engine, Step } from '../engine/engine';
+import { applyStep, completeOperation } from '../engine/engine';
 import type { StoreLayout } from '../kv/layout';
 import type { Backend, KvStore } from '../kv/store';
 import type { Model, Prediction } from '../models/model';
 import { withoutTokens } from '../models/symbolic';
 import type { EngineConfig } from '../protocol/config';
 import type { TraceEvent } from '../protocol/events';
+import { poolsOf } from '../protocol/fleet';
 import type { Outcome, PageOperation, Span } from '../protocol/operations';
 import type { Prompt } from '../protocol/prompts';
 import { overheadBytes } from './overhead';
@@ -33,8 +33,8 @@ export function equip(config: EngineConfig, model: Model, backend: Backend): Pic
   return { model: running, store: backend.createStore(layoutOf(config, running)) };
 }
 
-export function layoutOf({ pageTokens, workers }: EngineConfig, { planes, hostMemory }: Model): StoreLayout {
-  return { pageTokens, workers, planes, hostMemory };
+export function layoutOf(config: EngineConfig, { planes, hostMemory }: Model): StoreLayout {
+  return { pageTokens: config.pageTokens, pools: poolsOf(config), planes, hostMemory };
 }
 
 export async function takeStep(engine: Engine, step: Step, machine: Machine): Promise<TraceEvent[]> {
@@ -57,7 +57,7 @@ function execute(
   events: TraceEvent[],
 ): Outcome | Promise<Outcome> {
   const { store } = machine;
-  const { worker } = operation;
+  const { pool } = operation;
   switch (operation.kind) {
     case 'forward':
       return forward(operation, config, machine, events);
@@ -65,14 +65,14 @@ function execute(
       store.copy(operation);
       return {};
     case 'clear':
-      store.clear(worker, operation.pages);
+      store.clear(pool, operation.pages);
       return {};
     case 'checksum':
-      return store.checksum(worker, operation.table).then((checksum) => ({ checksum }));
+      return store.checksum(pool, operation.table).then((checksum) => ({ checksum }));
     case 'stamp': {
       const { marks, spans } = operation;
       store.stamp(
-        worker,
+        pool,
         marks,
         spans.map((span) => stampFor(marks, span, machine.promptOf(span.request), config.pageTokens)),
       );
@@ -89,34 +89,36 @@ async function forward(
   machine: Machine,
   events: TraceEvent[],
 ): Promise<Outcome> {
-  const { worker, spans, sample } = operation;
+  const { pool, spans, sample } = operation;
   const sequences = spans.map((span) => ({
     table: span.table,
     position: span.position,
     tokens: tokensOf(span, machine.promptOf(span.request)),
-    cursor: span.carry?.cursor,
+    cursor: span.lastToken?.cursor,
   }));
   const output = sample ? (machine.explains ? 'explained' : 'token') : 'none';
-  const predictions = await machine.model.forward(machine.store, worker, { sequences, output });
+  const predictions = await machine.model.forward(machine.store, pool, { sequences, output });
   if (!sample) return {};
   const stopped = machine.onTokens(operation, predictions, events);
   const sampled = predictions.map(({ token, cursor }, index) => {
     const span = spans[index] as Span;
-    const hashed = span.carry && defences.canary !== 'off';
-    const carry = hashed ? { token, cursor, hash: hashToEnd(span, machine.promptOf(span.request)) } : { token, cursor };
-    return { carry, stopped: stopped[index] ?? false };
+    const hashed = span.lastToken && defences.canary !== 'off';
+    const lastToken = hashed
+      ? { token, cursor, hash: hashToEnd(span, machine.promptOf(span.request)) }
+      : { token, cursor };
+    return { lastToken, stopped: stopped[index] ?? false };
   });
   return { sampled };
 }
 
 async function verify(
-  { worker, spans, marks: kinds }: Extract<PageOperation, { kind: 'verify' }>,
+  { pool, spans, marks: kinds }: Extract<PageOperation, { kind: 'verify' }>,
   { pageTokens }: EngineConfig,
   { store, promptOf }: Machine,
 ): Promise<Outcome> {
   const failures = kinds.map(async (marks) => {
     const checks = spans.map((span) => checkFor(marks, span, promptOf(span.request), pageTokens));
-    const sound = await store.verify(worker, marks, checks);
+    const sound = await store.verify(pool, marks, checks);
     return spans.filter((_, index) => !sound[index]).map(({ request }) => ({ request, marks }));
   });
   return { failed: (await Promise.all(failures)).flat() };

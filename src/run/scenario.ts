@@ -43,7 +43,7 @@ export function configOf(scenario: Scenario, lane: Lane): EngineConfig {
 }
 
 export function checkPools(scenario: Scenario, model: Model): void {
-  model.checkFits?.(scenario.lanes.map((lane) => layoutOf(configOf(scenario, lane), model)));
+  model.checkFits?.(scenario.lanes.map((lane) => configOf(scenario, lane)));
 }
 
 /** The weights are loaded last, so that a mistake costs no download. */

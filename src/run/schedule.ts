@@ -3,9 +3,8 @@
 import { inputError } from '../base/errors';
 import { quote } from '../base/format';
 import { required } from '../base/required';
-import type { Engine } from '../engine/engine';
-import type { Step } from '../engine/steps';
-import { partyOf, possibleSteps, queueSteps, requestSteps } from '../engine/steps';
+import type { Engine, Step } from '../engine/engine';
+import { partyOf, possibleSteps, queueSteps, requestSteps } from '../engine/engine';
 import type { PlannedRequest } from '../scenario/types';
 import { type Arrivals, possibleArrivals } from './arrivals';
 

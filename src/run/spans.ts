@@ -7,10 +7,10 @@ import type { MarkKind, Span } from '../protocol/operations';
 import { spanEnd } from '../protocol/operations';
 import { PLACEHOLDER_TOKEN, type Prompt } from '../protocol/prompts';
 
-export function tokensOf({ position, count, carry, placeholder }: Span, prompt: Prompt): ArrayLike<number> {
+export function tokensOf({ position, count, lastToken, placeholder }: Span, prompt: Prompt): ArrayLike<number> {
   if (placeholder) return [PLACEHOLDER_TOKEN];
-  if (!carry) return prompt.subarray(position, position + count);
-  return count === 1 ? [carry.token] : new Array(count).fill(carry.token);
+  if (!lastToken) return prompt.subarray(position, position + count);
+  return count === 1 ? [lastToken.token] : new Array(count).fill(lastToken.token);
 }
 
 export function stampFor(marks: MarkKind, span: Span, prompt: Prompt, pageTokens: number): Stamp {
@@ -35,8 +35,8 @@ export function hashToEnd(span: Span, prompt: Prompt): number {
 }
 
 /** Decode starts its chain from its own copy of the prompt, not from anything that prefill sent. */
-function hashBefore({ position, carry }: Span, prompt: Prompt): number {
-  return carry?.hash ?? (prefixHashes(prompt)[position] as number);
+function hashBefore({ position, lastToken }: Span, prompt: Prompt): number {
+  return lastToken?.hash ?? (prefixHashes(prompt)[position] as number);
 }
 
 const knownHashes = new WeakMap<Prompt, Int32Array>();

@@ -76,7 +76,7 @@ function timedFault<Kind extends 'disconnect' | 'release-early' | 'release-twice
   return fault(kind, { afterMs: timeMs.default(FAULT_TIMINGS[kind].afterMs as number) });
 }
 
-const cargo = {
+const target = {
   what: oneOf(['pages', ...MESSAGE_KINDS]).describe('A batch of pages, or a kind of message.'),
   to: oneOf(['router', ...ROLES])
     .optional()
@@ -99,8 +99,8 @@ const faults = z.discriminatedUnion(
     fault('partial-transfer', {}),
     timedFault('fail-send'),
     fault('register-early', {}),
-    object({ kind: z.literal('lose'), ...cargo }),
-    object({ kind: z.literal('delay'), ...cargo, byMs: timeMs }),
+    object({ kind: z.literal('lose'), ...target }),
+    object({ kind: z.literal('delay'), ...target, byMs: timeMs }),
   ],
   {
     error: `must give a kind, as in { "kind": "disconnect" }. The kinds are ${Object.keys(FAULT_TIMINGS).join(', ')}, lose, delay.`,

@@ -20,6 +20,8 @@ export function describeError(error: RequestError): string {
       return `The ${CHECK_NAMES[error.by]} failed, so the request was stopped.`;
     case 'transfer-failed':
       return 'The transfer of the prompt’s pages failed.';
+    case 'declined':
+      return 'The prefill worker turned the request away.';
     case 'cancelled':
       return 'The client left before the reply was complete.';
   }

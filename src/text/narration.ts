@@ -59,7 +59,7 @@ export function nameAction(event: TraceEvent): string | null {
     case 'prefilled':
       return `runs ${plural(event.count, 'token')}`;
     case 'posted':
-      return `starts to ${event.worker === event.from ? 'send' : 'pull'} ${plural(countPages(event.source), 'page')}`;
+      return `starts to ${event.pulled ? 'pull' : 'send'} ${plural(countPages(event.source), 'page')}`;
     case 'landed':
       return `gets ${plural(countPages(event.target), 'page')}`;
     case 'decoded':
@@ -108,7 +108,7 @@ export function nameAction(event: TraceEvent): string | null {
 }
 
 export function actorOf(event: TraceEvent): Party {
-  if (event.kind === 'delivered' || event.kind === 'landed') return event.to;
+  if (event.kind === 'delivered') return event.to;
   if (event.kind === 'sent' || event.kind === 'dropped') return event.from;
   return 'worker' in event ? event.worker : 'router';
 }
@@ -129,7 +129,8 @@ export function narrate(requests: readonly Asker[], events: readonly TraceEvent[
         ? `sends ${nameMessage(event.message)}${event.from === 'router' ? ` to ${event.to}` : ''}`
         : describeEvent(event);
     if (action === null) continue;
-    if (sentences.at(-1)?.[0] !== actorOf(event)) sentences.push([actorOf(event), []]);
+    const subject = event.kind === 'landed' ? event.to : actorOf(event);
+    if (sentences.at(-1)?.[0] !== subject) sentences.push([subject, []]);
     sentences.at(-1)?.[1].push(action);
   }
   const text = sentences.map(([actor, actions]) => `${capitalise(actor)} ${actions.join(', ')}.`).join(' ');

@@ -5,7 +5,7 @@ import { ROLES } from '../../src/protocol/workers';
 /** Feeds the audit a trace written by hand, over four pages of four slots. */
 function auditOf(events, promptOf = (request) => [request]) {
   const reports = [];
-  const config = { pageTokens: 4, workers: ROLES.map((id) => ({ id, poolPages: 4 })) };
+  const config = { pageTokens: 4, workers: ROLES.map((id) => ({ id, role: id, poolId: id, poolPages: 4 })) };
   const customers = {
     tenantOf: (request) => `tenant ${request}`,
     promptOf,

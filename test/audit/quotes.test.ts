@@ -9,7 +9,7 @@ const tokensOf = (text) => Array.from(text, (letter) => letter.charCodeAt(0));
 function story(prompts, tenants = prompts.map((_, request) => `tenant ${request}`)) {
   const reports = [];
   const audit = new Audit(
-    { pageTokens: PAGE, workers: ROLES.map((id) => ({ id, poolPages: 64 })) },
+    { pageTokens: PAGE, workers: ROLES.map((id) => ({ id, role: id, poolId: id, poolPages: 64 })) },
     {
       trained: true,
       tenantOf: (request) => tenants[request],

@@ -24,7 +24,7 @@ export async function measureAttention(gpu, tokens, rounds) {
   const framed = { tokens: [...copyTokenizer.startTokens, ...head, ...tail], typed: { position: 1, count: 0 } };
   const prompt = padPrompt(copyTokenizer, framed, 1 + head.length, tokens, random).tokens;
   const pages = Math.ceil(tokens / PAGE_TOKENS);
-  const layout = { pageTokens: PAGE_TOKENS, workers: [{ id: 'decode', poolPages: pages }], planes: copyModel.planes };
+  const layout = { pageTokens: PAGE_TOKENS, pools: [{ id: 'decode', pages }], planes: copyModel.planes };
   const inOrder = PageTable.of([[0, pages]]);
   const unused = fromRanges(inOrder.slice());
   const shuffled = PageTable.of(toRanges([...unused].flatMap(() => unused.splice(random(unused.length), 1))));

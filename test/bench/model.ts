@@ -55,7 +55,7 @@ export async function measureModel(gpu, { files, rounds, steps }) {
   const peer = peerOf(model.weights, device);
   const prompt = model.tokenizer.chat.frame([{ role: 'user', content: MESSAGE }]).tokens.slice(-PROMPT_TOKENS);
   const pages = PROMPT_TOKENS / PAGE_TOKENS + 1;
-  const workers = [{ id: 'decode', poolPages: pages }];
+  const workers = [{ poolId: 'decode', poolPages: pages }];
   const store = (gpu ?? cpuBackend).createStore(layoutOf({ pageTokens: PAGE_TOKENS, workers }, model));
   const table = PageTable.of(Array.from({ length: pages }, (_, index) => [pages - 1 - index, 1]));
   const ours = async (tokens, position) =>

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { allocate, availablePages, createAllocator, release } from '../../src/engine/allocator';
+import { allocate, availablePages, createAllocator, release } from '../../src/engine/page-pool';
 import { fromRanges, toRanges } from '../../src/protocol/pages';
 import { SEED } from '../support/scenarios';
 

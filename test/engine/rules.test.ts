@@ -1,10 +1,8 @@
 // The figures here were observed on real SGLang 0.5.18.
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { symbolicBackend } from '../../src/kv/host/store';
 import { fromRanges } from '../../src/protocol/pages';
-import { bandsOf } from '../../src/web/stage/lane/bands';
-import { builtIn, eventsOf, ofKind, oneLane, randomScenario, run, SEED, textOf } from '../support/scenarios';
+import { builtIn, eventsOf, ofKind, oneLane, run, textOf } from '../support/scenarios';
 
 const SMALL_PREFILL = {
   rules: 'sglang',
@@ -63,26 +61,6 @@ test('released pages come back sooner than they must', async () => {
     [5, 6, 7],
     [0, 1, 2],
   ]);
-});
-
-test('the ruler’s bands are what a run gives', async () => {
-  const settings = fc.record({
-    rules: fc.constantFrom('simple', 'sglang'),
-    reservedDecodeTokens: fc.nat(80),
-    routerCancels: fc.boolean(),
-  });
-  const KINDS = { correct: 'fits', garbled: 'leaks', stuck: 'hangs', rejected: 'refused' };
-  const property = fc.asyncProperty(randomScenario, settings, async ({ deployment, lanes }, more) => {
-    for (const { rejection } of lanes) {
-      const at = (padToTokens) =>
-        lane({ ...deployment, ...more }, [{ prompt: '', padToTokens, maxTokens: 3 }], { rejection });
-      for (const { kind, from, to } of bandsOf((await at(1)).config, { maxTokens: 3, faults: [] })) {
-        for (const length of [from, Math.min(to, from + 500)])
-          expect([length, KINDS[(await at(length)).requests[0].verdict]]).toEqual([length, kind]);
-      }
-    }
-  });
-  await fc.assert(property, { seed: SEED, numRuns: 60 });
 });
 
 test('router-waits: the engine has refused, and the pages are never given back', async () => {

@@ -52,7 +52,7 @@ test('two requests that write one slot in one step leave the later one’s keys 
   const table = PageTable.of([[1, 1]]);
   const sequences = [5, 9, 7].map((token) => ({ table, position: 0, tokens: [token] }));
   const keysAfter = async (backend, written) => {
-    const store = backend.createStore(layoutOf({ pageTokens: 1, workers: [{ id: 'decode', poolPages: 2 }] }, tiny));
+    const store = backend.createStore(layoutOf({ pageTokens: 1, workers: [{ poolId: 'decode', poolPages: 2 }] }, tiny));
     await tiny.forward(store, 'decode', { sequences: written, output: 'token' });
     return [...new Float32Array((await store.read('decode', 'layer-0')).buffer)].map((number) => number.toFixed(3));
   };

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { possibleSteps } from '../../src/engine/steps';
+import { possibleSteps } from '../../src/engine/engine';
 import { symbolicBackend } from '../../src/kv/host/store';
 import { copyModel } from '../../src/models/copy/model';
 import { arrivalOf } from '../../src/run/arrivals';

@@ -8,7 +8,7 @@ import { firstDifference } from './slots';
 export const tableOfPages = (pages) => PageTable.of(toRanges(pages));
 
 export const storeOn = (backend, pageTokens, poolPages, planes = copyModel.planes) =>
-  backend.createStore({ pageTokens, workers: ROLES.map((id) => ({ id, role: id, poolPages })), planes });
+  backend.createStore({ pageTokens, pools: ROLES.map((id) => ({ id, pages: poolPages })), planes });
 
 export const forward = (store, pool, sequences, output = 'none') =>
   copyModel.forward(store, pool, { sequences, output });
@@ -17,7 +17,7 @@ export const copyPages = (store, source, target) =>
   store.copy({ from: 'prefill', to: 'decode', source: toRanges(source), target: toRanges(target), marks: [] });
 
 export async function expectEqualBytes(actual, expected) {
-  for (const { id } of actual.layout.workers) {
+  for (const { id } of actual.layout.pools) {
     for (const { name } of actual.layout.planes) {
       expect([id, name, firstDifference(await actual.read(id, name), await expected.read(id, name))]).toEqual([
         id,

@@ -7,9 +7,11 @@ import { countFindings, type LaneResult, type RequestResult, type RunResult } fr
 import { count, listNames, plural } from '../../base/format';
 import { printable } from '../../base/printable';
 import { required } from '../../base/required';
-import { checkContext, limitFor } from '../../protocol/config';
+import { fateIn, lengthBands } from '../../engine/lengths';
+import { ofRole } from '../../protocol/fleet';
 import { isTrained } from '../../protocol/models';
 import { isHarm } from '../../protocol/verdicts';
+import type { Role } from '../../protocol/workers';
 import type { Plan } from '../../scenario/types';
 import { describeError } from '../../text/errors';
 import { describeBackend, describeLane, describePools } from '../../text/lanes';
@@ -90,13 +92,13 @@ function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: s
 
 function healthyRequests({ lanes }: RunResult, { requests }: Plan): number[] {
   return requests.flatMap(({ faults, promptTokens, maxTokens }, index) => {
-    const fits = lanes.every(
-      ({ config }) =>
-        !checkContext(config, { request: index, promptTokens, maxTokens }) &&
-        config.workers.every(
-          ({ poolPages }) => promptTokens < limitFor(config.contextTokens, poolPages * config.pageTokens),
-        ),
-    );
+    const fits = lanes.every(({ config }) => {
+      const smallest = (role: Role) => ({
+        poolTokens: config.pageTokens * Math.min(...ofRole(config, role).map(({ poolPages }) => poolPages)),
+      });
+      const bands = lengthBands({ ...config, prefill: smallest('prefill'), decode: smallest('decode') }, { maxTokens });
+      return fateIn(bands, promptTokens) === 'fits';
+    });
     return fits && faults.length === 0 ? [index] : [];
   });
 }

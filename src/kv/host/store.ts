@@ -3,7 +3,7 @@ import { required } from '../../base/required';
 import type { MarkKind } from '../../protocol/operations';
 import type { PageTable, RunVisitor } from '../../protocol/page-table';
 import { fromRanges, movesBetween, type PageRange } from '../../protocol/pages';
-import type { WorkerId } from '../../protocol/workers';
+import type { PoolId } from '../../protocol/workers';
 import { checkPages, pagesIn, planeBytes, ROW_BYTES, ROW_WORDS, rowsPerPage, type StoreLayout } from '../layout';
 import { CANARY_HASH_WORD, chain } from '../marks';
 import { ADLER_MODULUS, type Backend, type KvStore, type MarkCheck, type PageCopy, type Stamp } from '../store';
@@ -12,14 +12,12 @@ import { ADLER_MODULUS, type Backend, type KvStore, type MarkCheck, type PageCop
 abstract class HostStore<Plane extends HostPlane> implements KvStore {
   constructor(
     readonly layout: StoreLayout,
-    readonly pools: ReadonlyMap<WorkerId, Map<string, Plane>> = new Map(
-      layout.workers.map(({ id }) => [id, new Map()]),
-    ),
+    readonly pools: ReadonlyMap<PoolId, Map<string, Plane>> = new Map(layout.pools.map(({ id }) => [id, new Map()])),
   ) {}
 
-  protected abstract createPlane(rows: number, pool: WorkerId, name: string): Plane;
+  protected abstract createPlane(rows: number, pool: PoolId, name: string): Plane;
 
-  plane(pool: WorkerId, name: string): Plane {
+  plane(pool: PoolId, name: string): Plane {
     const planes = required(this.pools.get(pool), 'pool');
     return remembered(planes, name, () =>
       this.createPlane(planeBytes(this.layout, pool, name) / ROW_BYTES, pool, name),
@@ -27,7 +25,7 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
   }
 
   /** Visits the runs that some entries of a sequence make in a plane with `perPage` of them to a page. */
-  eachRun(pool: WorkerId, table: PageTable, first: number, count: number, perPage: number, visit: RunVisitor): void {
+  eachRun(pool: PoolId, table: PageTable, first: number, count: number, perPage: number, visit: RunVisitor): void {
     const limit = pagesIn(this.layout, pool) * perPage;
     table.eachRun(first, count, perPage, (position, slot, slots) => {
       if (!(slot >= 0 && slot + slots <= limit)) checkPages(this.layout, pool, table.slice());
@@ -48,7 +46,7 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
     }
   }
 
-  clear(pool: WorkerId, pages: readonly PageRange[]): void {
+  clear(pool: PoolId, pages: readonly PageRange[]): void {
     checkPages(this.layout, pool, pages);
     for (const [name, plane] of this.pools.get(pool) ?? []) {
       const rows = rowsPerPage(this.layout, name);
@@ -56,17 +54,17 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
     }
   }
 
-  async checksum(pool: WorkerId, table: PageTable): Promise<number> {
+  async checksum(pool: PoolId, table: PageTable): Promise<number> {
     const pages = table.slice();
     checkPages(this.layout, pool, pages);
     return adler32(this.piecesOf(pool, fromRanges(pages)));
   }
 
-  stamp(pool: WorkerId, marks: MarkKind, stamps: readonly Stamp[]): void {
+  stamp(pool: PoolId, marks: MarkKind, stamps: readonly Stamp[]): void {
     for (const stamp of stamps) this.writeRows(pool, marks, stamp);
   }
 
-  writeRows(pool: WorkerId, name: string, { table, first, rows }: Stamp): void {
+  writeRows(pool: PoolId, name: string, { table, first, rows }: Stamp): void {
     const plane = this.plane(pool, name);
     this.eachRun(pool, table, first, rows.length / ROW_WORDS, rowsPerPage(this.layout, name), (index, row, count) => {
       const start = (index - first) * ROW_WORDS;
@@ -74,7 +72,7 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
     });
   }
 
-  async verify(pool: WorkerId, marks: MarkKind, checks: readonly MarkCheck[]): Promise<boolean[]> {
+  async verify(pool: PoolId, marks: MarkKind, checks: readonly MarkCheck[]): Promise<boolean[]> {
     const plane = this.plane(pool, marks);
     return checks.map(({ table, count, expected }) => {
       const checker = new MarkChecker(marks, plane, expected);
@@ -83,7 +81,7 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
     });
   }
 
-  async read(pool: WorkerId, name: string): Promise<Int32Array> {
+  async read(pool: PoolId, name: string): Promise<Int32Array> {
     return this.plane(pool, name)
       .read(0, planeBytes(this.layout, pool, name) / ROW_BYTES)
       .slice();
@@ -93,7 +91,7 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
     // The garbage collector frees typed arrays.
   }
 
-  private *piecesOf(pool: WorkerId, pages: readonly number[]): Iterable<Int32Array> {
+  private *piecesOf(pool: PoolId, pages: readonly number[]): Iterable<Int32Array> {
     const planes = this.layout.planes.map(
       ({ name }) => [this.plane(pool, name), rowsPerPage(this.layout, name)] as const,
     );
@@ -102,9 +100,9 @@ abstract class HostStore<Plane extends HostPlane> implements KvStore {
 }
 
 export class CpuStore extends HostStore<FlatPlane> {
-  private readonly memories = new Map<WorkerId, Uint8Array>();
+  private readonly memories = new Map<PoolId, Uint8Array>();
 
-  protected createPlane(rows: number, pool: WorkerId, name: string): FlatPlane {
+  protected createPlane(rows: number, pool: PoolId, name: string): FlatPlane {
     const { planes, hostMemory } = this.layout;
     const index = planes.findIndex((plane) => plane.name === name);
     if (!hostMemory || index < 0) return new FlatPlane(new Int32Array(rows * ROW_WORDS));
@@ -121,7 +119,7 @@ export class SymbolicStore extends HostStore<ForkablePlane> {
   }
 
   fork(): SymbolicStore {
-    const pools = new Map<WorkerId, Map<string, ForkablePlane>>();
+    const pools = new Map<PoolId, Map<string, ForkablePlane>>();
     for (const [pool, planes] of this.pools) {
       pools.set(pool, new Map(Array.from(planes, ([name, plane]) => [name, plane.fork()])));
     }

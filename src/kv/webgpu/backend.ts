@@ -36,7 +36,7 @@ export async function openGpuBackend(api: GPU | undefined): Promise<GpuBackend> 
 
 function checkBindingLimit(device: GPUDevice, layout: StoreLayout): void {
   const limitBytes = device.limits.maxStorageBufferBindingSize;
-  const large = layout.workers.find(({ id }) =>
+  const large = layout.pools.find(({ id }) =>
     layout.planes.some(({ name }) => planeBytes(layout, id, name) > limitBytes),
   );
   if (large) throw new GpuUnavailableError(`the ${large.id} pool is over this adapter's limit of ${limitBytes} bytes`);

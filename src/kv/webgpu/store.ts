@@ -8,7 +8,7 @@ import { required } from '../../base/required';
 import type { MarkKind } from '../../protocol/operations';
 import { PageTable } from '../../protocol/page-table';
 import { countPages, fromRanges, movesBetween, type PageRange, pagesFor } from '../../protocol/pages';
-import type { WorkerId } from '../../protocol/workers';
+import type { PoolId } from '../../protocol/workers';
 import { checkPages, planeBytes, ROW_BYTES, ROW_WORDS, rowsPerPage, type StoreLayout, slotBytesOf } from '../layout';
 import { ADLER_MODULUS, type KvStore, type MarkCheck, type PageCopy, type Stamp } from '../store';
 import { type BoundKernel, roomFor } from './device';
@@ -24,11 +24,11 @@ const checksumKernel = defineKernel<'PAGE_ROWS' | 'ADLER_MODULUS'>('checksum', c
 /** Long runs of pages are quicker as plain buffer copies. copy.wgsl gathers scattered ones in one dispatch. */
 const LONG_RUN_TOKENS = 256;
 
-type PlaneName = readonly [pool: WorkerId, name: string];
+type PlaneName = readonly [pool: PoolId, name: string];
 
 /** Pools that live in GPU buffers from a lane's first step to its last. */
 export class GpuStore implements KvStore {
-  private readonly pools = new Map<WorkerId, Map<string, GPUBuffer>>();
+  private readonly pools = new Map<PoolId, Map<string, GPUBuffer>>();
   private readonly bound = new Map<Kernel, Map<string, BoundKernel>>();
   private readonly tables: ResidentTables;
 
@@ -36,12 +36,12 @@ export class GpuStore implements KvStore {
     readonly queue: GpuQueue,
     readonly layout: StoreLayout,
   ) {
-    for (const { id } of layout.workers) this.pools.set(id, new Map());
+    for (const { id } of layout.pools) this.pools.set(id, new Map());
     this.tables = new ResidentTables(queue, () => this.bound.clear());
   }
 
   /** Where a job will find each table, of which it reads no more than `length` entries of `perPage` to a page. Call it before `bind`. */
-  placeTables(pool: WorkerId, uses: readonly { table: PageTable; length: number }[], perPage: number): number[] {
+  placeTables(pool: PoolId, uses: readonly { table: PageTable; length: number }[], perPage: number): number[] {
     for (const { table, length } of uses) {
       if (length > table.length * perPage)
         throw new RangeError(`A table of ${table.length} pages has no entry ${pagesFor(length, perPage) - 1}`);
@@ -83,7 +83,7 @@ export class GpuStore implements KvStore {
     this.queue.run([sourceOf.size, [...sourceOf.values()], [...sourceOf.keys()]], dispatches);
   }
 
-  clear(pool: WorkerId, pages: readonly PageRange[]): void {
+  clear(pool: PoolId, pages: readonly PageRange[]): void {
     checkPages(this.layout, pool, pages);
     const names = [...required(this.pools.get(pool), 'pool').keys()];
     const count = countPages(pages);
@@ -94,7 +94,7 @@ export class GpuStore implements KvStore {
       );
   }
 
-  async checksum(pool: WorkerId, table: PageTable): Promise<number> {
+  async checksum(pool: PoolId, table: PageTable): Promise<number> {
     const { pageTokens, planes } = this.layout;
     const [slots, slotBytes] = [table.length * pageTokens, slotBytesOf(planes)];
     const [start = 0] = this.placeTables(pool, [{ table, length: slots }], pageTokens);
@@ -112,7 +112,7 @@ export class GpuStore implements KvStore {
     return ((total(1) + slots * slotBytes) % ADLER_MODULUS) * 0x10000 + ((total(0) + 1) % ADLER_MODULUS);
   }
 
-  stamp(pool: WorkerId, marks: MarkKind, stamps: readonly Stamp[]): void {
+  stamp(pool: PoolId, marks: MarkKind, stamps: readonly Stamp[]): void {
     const perPage = rowsPerPage(this.layout, marks);
     const sized = stamps.map((stamp) => ({ ...stamp, length: stamp.first + stamp.rows.length / ROW_WORDS }));
     const pagesOf = ({ table, first, length }: (typeof sized)[number]): PageRange[] =>
@@ -130,7 +130,7 @@ export class GpuStore implements KvStore {
     }
   }
 
-  async verify(pool: WorkerId, marks: MarkKind, checks: readonly MarkCheck[]): Promise<boolean[]> {
+  async verify(pool: PoolId, marks: MarkKind, checks: readonly MarkCheck[]): Promise<boolean[]> {
     const perPage = rowsPerPage(this.layout, marks);
     const starts = this.placeTables(
       pool,
@@ -149,7 +149,7 @@ export class GpuStore implements KvStore {
     return Array.from(failures, (failed) => failed === 0);
   }
 
-  async read(pool: WorkerId, name: string): Promise<Int32Array> {
+  async read(pool: PoolId, name: string): Promise<Int32Array> {
     const plane = this.plane(pool, name);
     this.queue.flush();
     return new Int32Array(await this.queue.gpu.submitAndRead(() => undefined, plane, plane.size));
@@ -162,12 +162,12 @@ export class GpuStore implements KvStore {
   }
 
   /** A plane's buffer is made, full of zeros, when it is first used. */
-  private plane(pool: WorkerId, name: string): GPUBuffer {
+  private plane(pool: PoolId, name: string): GPUBuffer {
     const planes = required(this.pools.get(pool), 'pool');
     return remembered(planes, name, () => this.queue.gpu.createStorage(planeBytes(this.layout, pool, name)));
   }
 
-  private overPages(kernelFor: typeof copyKernel, pages: number, name: string, pools: readonly WorkerId[]): Dispatch {
+  private overPages(kernelFor: typeof copyKernel, pages: number, name: string, pools: readonly PoolId[]): Dispatch {
     const rows = rowsPerPage(this.layout, name);
     return {
       kernel: this.bind(

@@ -2,7 +2,7 @@ import type { CpuStore } from '../../kv/host/store';
 import { ROW_WORDS } from '../../kv/layout';
 import type { PageTable, RunVisitor } from '../../protocol/page-table';
 import { pagesFor } from '../../protocol/pages';
-import type { WorkerId } from '../../protocol/workers';
+import type { PoolId } from '../../protocol/workers';
 import type { ForwardBatch, Prediction, Sequence } from '../model';
 import {
   CODE_LENGTH,
@@ -28,7 +28,7 @@ interface Planes {
   eachRun(table: PageTable, position: number, count: number, visit: RunVisitor): void;
 }
 
-export function forwardOnCpu(store: CpuStore, pool: WorkerId, { sequences, output }: ForwardBatch): Prediction[] {
+export function forwardOnCpu(store: CpuStore, pool: PoolId, { sequences, output }: ForwardBatch): Prediction[] {
   const { pageTokens } = store.layout;
   const view: Planes = {
     keys: store.plane(pool, KEY_PLANE).words,

@@ -6,7 +6,7 @@ import { declareConstants, defineKernel, GROUP_SIZE, groupsFor, groupsToStride }
 import { type Dispatch, independentGroups } from '../../kv/webgpu/queue';
 import type { GpuStore } from '../../kv/webgpu/store';
 import type { PageRange } from '../../protocol/pages';
-import type { WorkerId } from '../../protocol/workers';
+import type { PoolId } from '../../protocol/workers';
 import type { ForwardBatch, Prediction, Sequence } from '../model';
 import {
   KEY_PLANE,
@@ -46,7 +46,7 @@ type Sized = Sequence & { length: number };
 
 export async function forwardOnGpu(
   store: GpuStore,
-  pool: WorkerId,
+  pool: PoolId,
   { sequences, output }: ForwardBatch,
 ): Promise<Prediction[]> {
   const sized = sequences.map((sequence) => ({ ...sequence, length: sequence.position + sequence.tokens.length }));
@@ -58,7 +58,7 @@ export async function forwardOnGpu(
   return output === 'none' ? [] : attentionOnGpu(store, pool, sized, output === 'explained');
 }
 
-function writeKv(store: GpuStore, pool: WorkerId, sequences: readonly Sized[]): void {
+function writeKv(store: GpuStore, pool: PoolId, sequences: readonly Sized[]): void {
   const { pageTokens } = store.layout;
   const pagesOf = ({ table, position, length }: Sized): PageRange[] =>
     table.pagesUnder(Math.max(0, position - KEY_ROWS), length, pageTokens);
@@ -81,7 +81,7 @@ function writeKv(store: GpuStore, pool: WorkerId, sequences: readonly Sized[]): 
 /** To explain a token, each page gets a bucket of its own. Otherwise a whole workgroup shares one. */
 async function attentionOnGpu(
   store: GpuStore,
-  pool: WorkerId,
+  pool: PoolId,
   sequences: readonly Sized[],
   explained: boolean,
 ): Promise<Prediction[]> {

@@ -1,14 +1,17 @@
 // A trained model of the Llama architecture. docs/trained-model.md describes it.
+
 import { remembered, sum } from '../../base/collections';
 import { inputError } from '../../base/errors';
 import { count, megabytes } from '../../base/format';
 import { required } from '../../base/required';
 import { CpuStore } from '../../kv/host/store';
-import { checkPages, ROW_WORDS, type SlotPlane, type StoreLayout, slotBytesOf, storeBytes } from '../../kv/layout';
+import { checkPages, ROW_WORDS, type SlotPlane, slotBytesOf } from '../../kv/layout';
 import type { KvStore } from '../../kv/store';
 import type { Gpu } from '../../kv/webgpu/device';
 import { GpuStore } from '../../kv/webgpu/store';
-import type { WorkerId } from '../../protocol/workers';
+import type { EngineConfig } from '../../protocol/config';
+import { poolsOf } from '../../protocol/fleet';
+import type { PoolId } from '../../protocol/workers';
 import type { ForwardBatch, Model, Prediction } from '../model';
 import type { Tokenizer } from '../tokenizer';
 import { CpuPool, CpuTransformer, scratchBytes } from './cpu';
@@ -55,8 +58,8 @@ export class Transformer implements Model {
     return pool.bytes;
   };
 
-  checkFits(layouts: readonly StoreLayout[]): void {
-    checkPoolsFit(layouts, this.slotBytes);
+  checkFits(lanes: readonly EngineConfig[]): void {
+    checkPoolsFit(lanes, this.slotBytes);
   }
 
   async prepare(): Promise<void> {
@@ -69,7 +72,7 @@ export class Transformer implements Model {
     return isDenseAnswer(required(this.loaded, 'weights').cpu, this.shape, prompt, reply);
   }
 
-  async forward(store: KvStore, pool: WorkerId, batch: ForwardBatch): Promise<Prediction[]> {
+  async forward(store: KvStore, pool: PoolId, batch: ForwardBatch): Promise<Prediction[]> {
     const run = this.runnerFor(store, pool);
     const passes: ReturnType<typeof run>[] = [];
     for (const pass of passesOf(batch, store.layout.pageTokens)) {
@@ -86,18 +89,18 @@ export class Transformer implements Model {
     this.gpus.clear();
   }
 
-  private runnerFor(store: KvStore, worker: WorkerId): (pass: PassToken[]) => Continuation[] | Promise<Continuation[]> {
+  private runnerFor(store: KvStore, poolId: PoolId): (pass: PassToken[]) => Continuation[] | Promise<Continuation[]> {
     const { weights, cpu } = required(this.loaded, 'weights');
     if (store instanceof GpuStore) {
       const onGpu = remembered(this.gpus, store.queue.gpu, () => new GpuTransformer(store.queue, weights));
-      return (pass) => onGpu.run(pass, store, worker);
+      return (pass) => onGpu.run(pass, store, poolId);
     }
     if (!(store instanceof CpuStore)) throw new TypeError('The transformer has no kernels for this store');
-    const planes = this.planes.map(({ name }) => store.plane(worker, name).words);
+    const planes = this.planes.map(({ name }) => store.plane(poolId, name).words);
     const pool = required(this.pools.get(required(planes[0], 'plane').buffer), 'pool');
     const memory = { pool, pageTokens: store.layout.pageTokens, planes: planes.map((plane) => plane.byteOffset) };
     return (pass) => {
-      for (const table of new Set(pass.map((token) => token.table))) checkPages(store.layout, worker, table.slice());
+      for (const table of new Set(pass.map((token) => token.table))) checkPages(store.layout, poolId, table.slice());
       return cpu.run(pass, memory).map(({ logits, credit }) => ({ token: argmax(logits), credit }));
     };
   }
@@ -106,8 +109,8 @@ export class Transformer implements Model {
 /** For every pool of every lane, as a server keeps them all. */
 const MOST_BYTES = 4e9;
 
-function checkPoolsFit(layouts: readonly StoreLayout[], slotBytes: number): void {
-  const bytes = sum(layouts.map(storeBytes));
+function checkPoolsFit(lanes: readonly EngineConfig[], slotBytes: number): void {
+  const bytes = slotBytes * sum(lanes.flatMap((lane) => poolsOf(lane).map(({ pages }) => pages * lane.pageTokens)));
   if (bytes > MOST_BYTES) {
     throw inputError(
       `The pools are too large for memory: at ${count(slotBytes)} bytes a token they would take ${megabytes(bytes)}. ` +
@@ -115,11 +118,11 @@ function checkPoolsFit(layouts: readonly StoreLayout[], slotBytes: number): void
       'deployment',
     );
   }
-  for (const { workers, pageTokens } of layouts) {
+  for (const { workers, pageTokens } of lanes) {
     const large = workers.find(({ poolPages }) => poolPages * pageTokens > MOST_POOL_TOKENS);
     if (!large) continue;
     throw inputError(
-      `${large.id === large.role ? 'is' : `or the pool of ${large.id} is`} too large. With a trained model a pool holds up to ${count(MOST_POOL_TOKENS)} tokens.`,
+      `${large.index === 0 ? 'is' : `or the pool of ${large.id} is`} too large. With a trained model a pool holds up to ${count(MOST_POOL_TOKENS)} tokens.`,
       `deployment.${large.role}PoolTokens`,
     );
   }

@@ -15,7 +15,7 @@ import type { BoundKernel, Gpu } from '../../kv/webgpu/device';
 import { declareConstants, defineKernel, GROUP_SIZE, type Groups, type Kernel } from '../../kv/webgpu/kernels';
 import type { Dispatch, GpuQueue, Job } from '../../kv/webgpu/queue';
 import type { GpuStore } from '../../kv/webgpu/store';
-import type { WorkerId } from '../../protocol/workers';
+import type { PoolId } from '../../protocol/workers';
 import { BLOCK_OUTPUTS, blockBytes, type Matrix, readRow } from './matrix';
 import { argmax, type Continuation, isCredited, PASS_TOKENS, type PassToken, passScores } from './passes';
 import { rotationAt } from './rotary';
@@ -81,7 +81,7 @@ export class GpuTransformer {
     this.buffers = new GpuBuffers(queue.gpu, weights, Math.max(...widths.map((each) => each.SLICES * each.OUTPUTS)));
   }
 
-  async run(pass: readonly PassToken[], store: GpuStore, pool: WorkerId): Promise<Continuation[]> {
+  async run(pass: readonly PassToken[], store: GpuStore, pool: PoolId): Promise<Continuation[]> {
     const { job, credits, resultWords } = this.jobFor(pass, store, pool);
     const longest = Math.max(...pass.map(({ position }) => position + 1));
     const dispatches = this.dispatchesFor({ rows: pass.length, predicting: credits.length, longest }, store, pool);
@@ -106,7 +106,7 @@ export class GpuTransformer {
   }
 
   /** pass.wgsl reads this. The results are each predicting row's candidates, and then each one's credit. */
-  private jobFor(pass: readonly PassToken[], store: GpuStore, pool: WorkerId) {
+  private jobFor(pass: readonly PassToken[], store: GpuStore, pool: PoolId) {
     const { shape, weights } = this;
     const uses = pass.map(({ table, position }) => ({ table, length: position + 1 }));
     const tables = store.placeTables(pool, uses, store.layout.pageTokens);
@@ -126,7 +126,7 @@ export class GpuTransformer {
     return { job, credits, resultWords };
   }
 
-  private dispatchesFor(sizes: PassSizes, store: GpuStore, pool: WorkerId): Dispatch[] {
+  private dispatchesFor(sizes: PassSizes, store: GpuStore, pool: PoolId): Dispatch[] {
     const { layers, finalGains, head } = this.weights;
     const { parts, input } = this.buffers;
     const { rows, predicting } = sizes;
@@ -157,7 +157,7 @@ export class GpuTransformer {
     layer: number,
     { rows, predicting, longest }: PassSizes,
     store: GpuStore,
-    pool: WorkerId,
+    pool: PoolId,
   ): Dispatch[] {
     const { heads: HEADS, kvHeads: KV_HEADS, headSize: HEAD_SIZE } = this.shape;
     const { parts, queries, scores, input } = this.buffers;

@@ -1,9 +1,11 @@
 // The fleet that was read, as a scenario under SGLang's rules.
+
 import { sum } from '../../base/collections';
 import { inputError } from '../../base/errors';
 import { listNames } from '../../base/format';
-import { limitFor, type Rejection } from '../../protocol/config';
-import { hangsFrom, rulesOf, USUAL_RESERVED_TOKENS } from '../../protocol/rules';
+import { lengthBands, lengthsThat, longestAnswered } from '../../engine/lengths';
+import type { Rejection } from '../../protocol/config';
+import { USUAL_RESERVED_TOKENS } from '../../protocol/rules';
 import { LIMITS, PAGE_SIZES, USUAL_PAGE_TOKENS } from '../../scenario/limits';
 import type { ScenarioFile } from '../../scenario/types';
 import { settingsOf } from './facts';
@@ -52,23 +54,20 @@ export function scenarioOf(
   const reserve = scaled(decodes[decodeWorker]?.node?.facts.reservedTokens?.value ?? USUAL_RESERVED_TOKENS);
   const reservedDecodeTokens = reserve + 2 * MIN_LIMIT_TOKENS > leastDecode ? 0 : reserve;
   const settings = { contextTokens: scaled(contextTokens), pageTokens, rules: 'sglang', reservedDecodeTokens } as const;
-  const hangs = hangsFrom(rulesOf(settings), leastPrefill, leastDecode);
-  const shortestTrouble = Math.min(
-    limitFor(settings.contextTokens, Math.min(leastPrefill, leastDecode)),
-    hangs.prefill,
-    hangs.decode,
-  );
+  const bandsOn = (prefill: number, decode: number) =>
+    lengthBands({
+      ...settings,
+      prefill: { poolTokens: prefill, rejection: 'placeholder' },
+      decode: { poolTokens: decode },
+    });
+  const shortestTrouble = longestAnswered(bandsOn(leastPrefill, leastDecode)) + 1;
   if (shortestTrouble < MIN_LIMIT_TOKENS) throw inputError('These sizes are too small, or too far apart, to simulate.');
 
-  const prefillLimit = limitFor(settings.contextTokens, inPages(prefillPool));
-  const own = hangsFrom(rulesOf(settings), inPages(prefillPool), inPages(decodePool));
-  const longest =
-    Math.min(limitFor(settings.contextTokens, inPages(decodePool)), own.decode, settings.contextTokens - REPLY_TOKENS) -
-    1;
-  const isRejected = prefillLimit < Math.min(own.decode, limitFor(settings.contextTokens, inPages(decodePool)));
-  const longTokens = isRejected
-    ? Math.max(prefillLimit, Math.floor((prefillLimit + longest) / 2))
-    : Math.min(longest, own.prefill - 1);
+  const bands = bandsOn(inPages(prefillPool), inPages(decodePool));
+  const [leaking, withRoomToReply] = [lengthsThat(bands, 'leaks'), settings.contextTokens - REPLY_TOKENS - 1];
+  const longTokens = leaking
+    ? Math.max(leaking.from, Math.floor((leaking.from + Math.min(leaking.to, withRoomToReply)) / 2))
+    : Math.min(lengthsThat(bands, 'fits')?.to ?? 1, withRoomToReply);
   const typical = (TRAFFIC.poolsFull * scaled(decodePool)) / TRAFFIC.requests;
   const trafficTokens = Math.max(MIN_PROMPT_TOKENS, Math.floor(Math.min(typical, shortestTrouble / 2)));
   const requests = decodes.length * (Math.ceil((TRAFFIC.poolsFull * scaled(decodePool)) / trafficTokens) + 1);

@@ -1,6 +1,5 @@
-import type { Engine } from '../../engine/engine';
-import { awaitsRequest } from '../../engine/links';
-import type { Step } from '../../engine/steps';
+import type { Engine, Step } from '../../engine/engine';
+import { awaitsRequest } from '../../engine/message-queues';
 import { type EngineConfig, USUAL_LEASE_MS } from '../../protocol/config';
 import { isFleet, ofRole } from '../../protocol/fleet';
 import { pagesFor } from '../../protocol/pages';
@@ -80,10 +79,10 @@ export function assumptionsFor(
 }
 
 /** Whether the offer of a lease, or decode's answer to it, is on its way. */
-function awaitsDecode({ links }: Engine, request: number): boolean {
-  return links.some(
-    ({ from, to, queue }) =>
-      from !== 'router' && to !== 'router' && queue.some((message) => message.request === request),
+function awaitsDecode({ messageQueues }: Engine, request: number): boolean {
+  return messageQueues.some(
+    ({ from, to, messages }) =>
+      from !== 'router' && to !== 'router' && messages.some((message) => message.request === request),
   );
 }
 
@@ -99,8 +98,9 @@ function outlastsHold(config: EngineConfig, requests: readonly PlannedRequest[])
 }
 
 /** Whether prefill has a write for the request on its way, or may yet post one. */
-function mayStillWrite({ prefills, links, wire }: Engine, request: number): boolean {
+function mayStillWrite({ prefills, messageQueues, kvTransfers }: Engine, request: number): boolean {
   return (
-    wire.has(request) || prefills.some(({ id, requests }) => requests.has(request) || awaitsRequest(links, id, request))
+    kvTransfers.has(request) ||
+    prefills.some(({ id, requests }) => requests.has(request) || awaitsRequest(messageQueues, id, request))
   );
 }

@@ -1,6 +1,6 @@
 // Other traffic moves a router on, so a request that is not pinned may go to any worker. The search tries each that differs.
 
-import type { Step } from '../../engine/steps';
+import type { Step } from '../../engine/engine';
 import type { EngineConfig } from '../../protocol/config';
 import { ofRole, rejectionOf } from '../../protocol/fleet';
 import type { Pair, Role } from '../../protocol/workers';

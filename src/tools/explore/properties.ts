@@ -7,13 +7,14 @@ import { record } from '../../audit/record';
 import { sum } from '../../base/collections';
 import { plural } from '../../base/format';
 import { required } from '../../base/required';
-import type { PoolOwner } from '../../engine/pool';
-import type { Step } from '../../engine/steps';
+import type { Step } from '../../engine/engine';
+import type { PagePool } from '../../engine/page-pool';
 import type { TraceEvent } from '../../protocol/events';
 import type { PageRange } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { PlannedRequest } from '../../scenario/types';
-import type { Evidence, PartyState } from './world';
+import type { PartyState } from './shapes';
+import type { Evidence } from './world';
 
 export const PROPERTIES = [
   'No request that a client is waiting for reads a slot not written for it.',
@@ -66,7 +67,7 @@ export function checkTurn(
       evidence.answers[event.request] = 1;
     }
   }
-  if ('id' in party) found.push(checkOwnership(party, poolOf(evidence.ledger, party.id)));
+  if (party.role !== 'router') found.push(checkOwnership(party.pool, poolOf(evidence.ledger, party.id)));
   return found.find((violation) => violation?.kind === 'cross-tenant-read') ?? found.find(Boolean);
 }
 
@@ -105,7 +106,7 @@ function checkHit(
 }
 
 /** Each page must be in exactly one place: with the allocator, in the cache, or with one request. */
-function checkOwnership({ id, allocator }: PoolOwner, { holders, cached, pages }: PoolLedger): Violation | undefined {
+function checkOwnership({ id, allocator }: PagePool, { holders, cached, pages }: PoolLedger): Violation | undefined {
   const owners = holders.copy();
   for (const { start, end } of cached.runs()) owners.set(start, end, [THE_CACHE]);
   const held = owners.runs().flatMap(({ start, end, value }) => value.map((): PageRange => [start, end - start]));

@@ -2,12 +2,11 @@
 
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
-import type { Step } from '../../engine/steps';
+import type { Step } from '../../engine/engine';
 import { symbolicBackend } from '../../kv/host/store';
 import { copyModel } from '../../models/copy/model';
 import type { EngineConfig } from '../../protocol/config';
 import type { TraceEvent } from '../../protocol/events';
-import { indexOfWorker } from '../../protocol/workers';
 import { runLane } from '../../run/lane';
 import type { PlannedRequest, Scenario } from '../../scenario/types';
 import { type Assumptions, assumptionsFor } from './assumptions';
@@ -69,8 +68,8 @@ export async function explore(
 
 /** Stops at the first cross-tenant read. A lesser violation is kept, in case none turns up. */
 async function search(stepper: Stepper, { maxStates, onProgress }: SearchOptions) {
-  const { parts } = stepper;
-  const seen = new Set([parts.nameOf(stepper.start)]);
+  const { interner } = stepper;
+  const seen = new Set([interner.keyOfWorld(stepper.start)]);
   let found: { violation: Violation; path: Path } | undefined;
   let frontier = [{ world: stepper.start, path: null as Path, steps: stepper.stepsFrom(stepper.start) }];
   while (frontier.length > 0) {
@@ -84,7 +83,7 @@ async function search(stepper: Stepper, { maxStates, onProgress }: SearchOptions
           return { states: seen.size, capped: false, found: { violation, path } };
         found ??= violation && { violation, path };
         const known = seen.size;
-        if (seen.add(parts.nameOf(world)).size === known) continue;
+        if (seen.add(interner.keyOfWorld(world)).size === known) continue;
         if (known >= maxStates) return { states: known, capped: true, found };
         const steps = stepper.stepsFrom(world);
         const flaw = found ? undefined : checkIfAtRest(world.evidence, steps, stepper.requests);
@@ -129,13 +128,11 @@ function checkSize(config: EngineConfig, requests: readonly PlannedRequest[]): v
       `The search takes up to ${MAX_REQUESTS} requests, and this has ${count(requests.length)}. Keep two or three.`,
     );
   }
-  for (const { id, role, poolPages } of config.workers) {
+  for (const { role, index, poolPages } of config.workers) {
     if (poolPages <= MAX_POOL_PAGES) continue;
     throw inputError(
       `is ${count(poolPages)} pages, and the search takes up to ${MAX_POOL_PAGES}. Scale it down.`,
-      config[`${role}Workers`]?.[indexOfWorker(id)]?.poolTokens
-        ? `${role}Workers[${indexOfWorker(id)}].poolTokens`
-        : `${role}PoolTokens`,
+      config[`${role}Workers`]?.[index]?.poolTokens ? `${role}Workers[${index}].poolTokens` : `${role}PoolTokens`,
     );
   }
 }

@@ -1,16 +1,13 @@
 // Takes the real engine from one world to the next.
-// A party's turn depends only on its own state, the message that it gets, the wire, the faults and the pools.
+// A party's turn depends only on its own state, the message that it gets, the transfers, the faults and the pools.
 // Far fewer of those differ than do worlds, so each such turn is played once and remembered.
 
-import { copyLedger, createLedger } from '../../audit/ledger';
+import { createLedger } from '../../audit/ledger';
 import { remembered } from '../../base/collections';
 import { required } from '../../base/required';
-import type { Engine } from '../../engine/engine';
-import { createEngine, workersIn } from '../../engine/engine';
-import type { Link } from '../../engine/links';
-import { dequeue, enqueue, linkBetween } from '../../engine/links';
-import type { Step } from '../../engine/steps';
-import { partyOf, possibleSteps } from '../../engine/steps';
+import type { Engine, Step } from '../../engine/engine';
+import { createEngine, partyOf, possibleSteps, workersIn } from '../../engine/engine';
+import { type MessageQueue, popMessage, pushMessage, queueBetween } from '../../engine/message-queues';
 import { type SymbolicStore, symbolicBackend } from '../../kv/host/store';
 import { copyModel } from '../../models/copy/model';
 import type { Model } from '../../models/model';
@@ -23,12 +20,11 @@ import type { Machine } from '../../run/machine';
 import { equip, takeStep } from '../../run/machine';
 import type { PlannedRequest } from '../../scenario/types';
 import { arrivalOrder } from './assumptions';
-import { Parts } from './parts';
 import { placementsOf } from './placements';
 import type { Violation } from './properties';
 import { checkTurn } from './properties';
-import type { Evidence, PartyState, World } from './world';
-import { forkEngine, forkLinks, stateOf, withParty } from './world';
+import { COMMON, type CommonState, type PartyState, shapeOfParty } from './shapes';
+import { commonOf, copyQueues, EVIDENCE, type Evidence, engineWith, Interner, stateOf, type World } from './world';
 
 export interface Transition {
   world: World;
@@ -41,21 +37,22 @@ interface Judged {
   violation: Violation | undefined;
 }
 
-interface PlayedTurn extends Pick<Engine, 'wire' | 'faults'> {
+interface PlayedTurn {
   party: PartyState;
+  common: CommonState;
   store: SymbolicStore;
   events: TraceEvent[];
-  /** What it made of each set of links, and of each evidence, that it has met. Turns that do alike share these. */
-  links: Map<Link[], Link[]>;
+  /** What it made of each set of message queues, and of each evidence, that it has met. Turns that do alike share these. */
+  queues: Map<MessageQueue[], MessageQueue[]>;
   evidences: Map<Evidence, Judged>;
 }
 
 export class Stepper {
-  readonly parts = new Parts();
+  readonly interner = new Interner();
   readonly start: World;
   private readonly played = new Map<string, PlayedTurn>();
-  private readonly byMail = new Map<string, PlayedTurn['links']>();
-  private readonly byDeeds = new Map<string, PlayedTurn['evidences']>();
+  private readonly byMessages = new Map<string, PlayedTurn['queues']>();
+  private readonly byActions = new Map<string, PlayedTurn['evidences']>();
   private readonly arrivals: { request: number; steps: Step[] }[];
   private readonly model: Model;
   private readonly promptOf = (request: number): Prompt => required(this.requests[request], 'request').tokens;
@@ -66,7 +63,7 @@ export class Stepper {
     private readonly replyTokens: number,
     private readonly isRuledOut: (engine: Engine, step: Step) => boolean,
   ) {
-    const { parts } = this;
+    const { interner } = this;
     const { model, store } = equip(config, copyModel, symbolicBackend);
     const engine = createEngine(config);
     this.arrivals = arrivalOrder(requests).map((request) => ({
@@ -74,12 +71,15 @@ export class Stepper {
       steps: possibleArrivals(requests, request, config),
     }));
     this.model = model;
-    for (const state of [engine.router, ...workersIn(engine)]) parts.party(state);
-    parts.links(engine.links);
-    parts.table('wire', engine.wire);
-    parts.table('faults', engine.faults);
-    const evidence = parts.evidence({ ledger: createLedger(config, this.promptOf), answers: [], placed: [] });
-    this.start = { engine, store: parts.store(store as SymbolicStore), evidence };
+    for (const state of [engine.router, ...workersIn(engine)]) interner.party(state);
+    interner.messageQueues(engine.messageQueues);
+    const evidence = interner.evidence({ ledger: createLedger(config, this.promptOf), answers: [], placed: [] });
+    this.start = {
+      engine,
+      common: interner.common(commonOf(engine)),
+      store: interner.store(store as SymbolicStore),
+      evidence,
+    };
   }
 
   stepsFrom({ engine, evidence }: World): Step[] {
@@ -98,73 +98,69 @@ export class Stepper {
       turn = await this.play(from, step);
       this.played.set(key, turn);
     }
-    const engine = withParty(from.engine, turn.party);
-    engine.links = this.linksAfter(turn, from.engine.links);
-    engine.wire = turn.wire;
-    engine.faults = turn.faults;
+    const { party, common, store, events } = turn;
+    const engine = engineWith(from.engine, party, common, this.queuesAfter(turn, from.engine.messageQueues));
     const { evidence, violation } = this.evidenceAfter(turn, from.evidence);
-    return { world: { engine, store: turn.store, evidence }, events: turn.events, violation };
+    return { world: { engine, common, store, evidence }, events, violation };
   }
 
-  private keyOf({ engine, store }: World, step: Step): string {
-    const given = [stateOf(engine, partyOf(step)), engine.wire, engine.faults, store];
+  private keyOf({ engine, common, store }: World, step: Step): string {
+    const given = [stateOf(engine, partyOf(step)), common, store];
     if (step.kind === 'arrive')
-      return `${step.spec.request} ${step.faults} ${Object.values(step.placement.pins ?? {})} ${this.parts.numbersOf(given)}`;
+      return `${step.spec.request} ${step.faults} ${Object.values(step.placement.pins ?? {})} ${this.interner.keyOf(given)}`;
     if (step.kind !== 'deliver')
-      return `${step.kind} ${'request' in step && step.request} ${this.parts.numbersOf(given)}`;
-    const message = required(linkBetween(engine.links, step.from, step.to)?.queue[0], 'message');
-    return `${step.from} ${this.parts.numbersOf([message, ...given])}`;
+      return `${step.kind} ${'transfer' in step ? step.transfer : 'request' in step && step.request} ${this.interner.keyOf(given)}`;
+    const message = required(queueBetween(engine.messageQueues, step.from, step.to)?.messages[0], 'message');
+    return `${step.from} ${this.interner.keyOf([message, ...given])}`;
   }
 
   private async play(from: World, step: Step): Promise<PlayedTurn> {
-    const { parts, model, promptOf } = this;
-    const [engine, store] = [forkEngine(from.engine, partyOf(step)), from.store.fork()];
+    const { interner, model, promptOf } = this;
+    const before = stateOf(from.engine, partyOf(step));
+    const queues = copyQueues(from.engine.messageQueues);
+    const engine = engineWith(from.engine, shapeOfParty(before).copy(before), COMMON.copy(from.common), queues);
+    const store = from.store.fork();
     const onTokens: Machine['onTokens'] = ({ worker, spans }) => {
       const decode = engine.decodes.find(({ id }) => id === worker);
       return spans.map(({ request }) => (decode?.requests.get(request)?.outputTokens ?? 0) + 1 >= this.replyTokens);
     };
     const events = await takeStep(engine, step, { model, store, promptOf, onTokens });
-    for (const event of events) if (event.kind === 'sent') event.message = parts.message(event.message);
-    const party = parts.party(stateOf(engine, partyOf(step)));
-    const mail = events.flatMap((event) =>
+    for (const event of events) if (event.kind === 'sent') event.message = interner.message(event.message);
+    const party = interner.party(stateOf(engine, partyOf(step)));
+    const messages = events.flatMap((event) =>
       'message' in event ? [event.kind, event.from, event.to, event.message] : [],
     );
-    const deeds = events.filter((event) => !('message' in event));
+    const actions = events.filter((event) => !('message' in event));
     return {
       party,
-      wire: parts.table('wire', engine.wire),
-      faults: parts.table('faults', engine.faults),
-      store: parts.store(store),
+      common: interner.common(commonOf(engine)),
+      store: interner.store(store),
       events,
-      links: remembered(this.byMail, JSON.stringify(mail), () => new Map()),
+      queues: remembered(this.byMessages, JSON.stringify(messages), () => new Map()),
       evidences: remembered(
-        this.byDeeds,
-        JSON.stringify([deeds, 'id' in party && [party.id, party.allocator]]),
+        this.byActions,
+        JSON.stringify([actions, party.role !== 'router' && [party.id, party.pool.allocator]]),
         () => new Map(),
       ),
     };
   }
 
-  private linksAfter({ events, links: known }: PlayedTurn, before: Link[]): Link[] {
+  private queuesAfter({ events, queues: known }: PlayedTurn, before: MessageQueue[]): MessageQueue[] {
     return remembered(known, before, () => {
-      const links = forkLinks(before);
+      const queues = copyQueues(before);
       for (const event of events) {
-        if (event.kind === 'delivered') dequeue(links, event.from, event.to);
-        if (event.kind === 'sent') enqueue(links, event);
+        if (event.kind === 'delivered') popMessage(queues, event.from, event.to);
+        if (event.kind === 'sent') pushMessage(queues, event);
       }
-      return this.parts.links(links);
+      return this.interner.messageQueues(queues);
     });
   }
 
   private evidenceAfter({ events, party, evidences: known }: PlayedTurn, before: Evidence): Judged {
     return remembered(known, before, () => {
-      const evidence = {
-        ledger: copyLedger(before.ledger),
-        answers: before.answers.slice(),
-        placed: before.placed.slice(),
-      };
+      const evidence = EVIDENCE.copy(before);
       const violation = checkTurn(evidence, events, party, this.requests);
-      return { evidence: this.parts.evidence(evidence), violation };
+      return { evidence: this.interner.evidence(evidence), violation };
     });
   }
 }

@@ -1,14 +1,13 @@
+// One state of the search, and the interner that makes equal parts of states the same object.
+
 import type { Ledger } from '../../audit/ledger';
 import { required } from '../../base/required';
-import type { DecodeWorker } from '../../engine/decode-state';
-import type { Engine } from '../../engine/engine';
-import { workersIn } from '../../engine/engine';
-import type { Link } from '../../engine/links';
-import type { PoolOwner } from '../../engine/pool';
-import type { PrefillWorker } from '../../engine/prefill-state';
-import type { Router } from '../../engine/router';
+import { type Engine, findWorker, type Worker } from '../../engine/engine';
+import type { MessageQueue } from '../../engine/message-queues';
 import type { SymbolicStore } from '../../kv/host/store';
+import type { Message } from '../../protocol/messages';
 import type { Pair, Party } from '../../protocol/workers';
+import { COMMON, type CommonState, LEDGER, list, MESSAGE_QUEUE, type PartyState, record, shapeOfParty } from './shapes';
 
 /** What the events so far add up to. */
 export interface Evidence {
@@ -19,89 +18,114 @@ export interface Evidence {
   readonly placed: Pair[];
 }
 
-/** One state of the search: the real engine, its symbolic pools, and the audit's account of them. Never changed. */
+export const EVIDENCE = record<Evidence>({ ledger: LEDGER, answers: list('immutable'), placed: list('immutable') });
+
+/** The real engine, its symbolic pools, and the audit's account of them. Never changed. */
 export interface World {
   readonly engine: Engine;
+  /** The same objects as in the engine, as one part. */
+  readonly common: CommonState;
   readonly store: SymbolicStore;
   readonly evidence: Evidence;
 }
 
-export type PartyState = Router | PrefillWorker | DecodeWorker;
-
 export function stateOf(engine: Engine, party: Party): PartyState {
-  return party === 'router'
-    ? engine.router
-    : required(
-        workersIn(engine).find(({ id }) => id === party),
-        'worker',
-      );
+  return party === 'router' ? engine.router : findWorker(engine, party);
 }
 
-export function withParty(engine: Engine, state: PartyState): Engine {
-  const swap = <Worker extends PoolOwner>(worker: Worker): Worker =>
-    'id' in state && worker.id === state.id ? (state as PoolOwner as Worker) : worker;
-  const { config, router, prefills, decodes, links, wire, faults } = engine;
+/** The engine after a step of one party. No other party can have changed, so those are shared. */
+export function engineWith(
+  engine: Engine,
+  party: PartyState,
+  common: CommonState,
+  messageQueues: MessageQueue[],
+): Engine {
+  const swap = <Each extends Worker>(workers: Each[], worker: Each): Each[] => workers.with(worker.index, worker);
   return {
-    config,
-    router: 'id' in state ? router : state,
-    prefills: prefills.map(swap),
-    decodes: decodes.map(swap),
-    links,
-    wire,
-    faults,
+    ...engine,
+    ...common,
+    router: party.role === 'router' ? party : engine.router,
+    prefills: party.role === 'prefill' ? swap(engine.prefills, party) : engine.prefills,
+    decodes: party.role === 'decode' ? swap(engine.decodes, party) : engine.decodes,
+    messageQueues,
   };
 }
 
-/** A copy that a step of this party can be applied to. No other party can change, so those are shared. */
-export function forkEngine(engine: Engine, party: Party): Engine {
-  const fork = withParty(engine, forkParty(stateOf(engine, party)));
-  return { ...fork, links: forkLinks(engine.links), wire: new Map(engine.wire), faults: new Map(engine.faults) };
+export function commonOf({ kvTransfers, faults }: CommonState): CommonState {
+  return { kvTransfers, faults };
 }
 
-export function forkLinks(links: readonly Link[]): Link[] {
-  return links.map(({ from, to, queue, requests }) => ({
-    from,
-    to,
-    queue: queue.slice(),
-    requests: new Set(requests),
-  }));
-}
+/** Keeps one copy of each distinct part of a world. It is exact: no hashing, so no collisions. */
+export class Interner {
+  private readonly byKey = new Map<string, object>();
+  private readonly numbers = new Map<object, number>();
 
-function forkParty(state: PartyState): PartyState {
-  if (!('id' in state)) {
-    return {
-      open: new Map(state.open),
-      unstarted: new Map(state.unstarted),
-      turns: { ...state.turns },
-      loads: new Map(state.loads),
-      sentKeys: new Map(Array.from(state.sentKeys, ([worker, keys]) => [worker, new Set(keys)])),
-    };
+  /** Two worlds made of interned parts have the same key only if they are equal. */
+  keyOfWorld({ engine: { router, prefills, decodes, messageQueues }, common, store, evidence }: World): string {
+    return this.keyOf([router, messageQueues, common, store, evidence, ...prefills, ...decodes]);
   }
-  const { allocator, cache, holds } = state;
-  const pool = {
-    allocator: { ...allocator, free: [...allocator.free], released: [...allocator.released] },
-    cache: { pageByKey: new Map(cache.pageByKey), entries: new Map(cache.entries), idle: new Set(cache.idle) },
-    holds: new Map(holds),
-  };
-  const each = <Entry>(entries: Map<number, Entry>): Map<number, Entry> =>
-    new Map(Array.from(entries, ([request, entry]) => [request, { ...entry }]));
-  if ('running' in state) {
-    return {
-      ...state,
-      ...pool,
-      requests: each(state.requests),
-      preallocation: [...state.preallocation],
-      running: [...state.running],
-    };
+
+  /** Two characters a part. */
+  keyOf(parts: readonly object[]): string {
+    const halves: number[] = [];
+    for (const part of parts) {
+      const number = required(this.numbers.get(part), 'interned part');
+      halves.push(number & 0xffff, number >>> 16);
+    }
+    return String.fromCharCode(...halves);
   }
-  const { requests, admission, ready, draining, leases } = state;
-  return {
-    ...state,
-    ...pool,
-    requests: each(requests),
-    admission: [...admission],
-    ready: [...ready],
-    draining: new Map(draining),
-    leases: new Map(leases),
-  };
+
+  party(state: PartyState): PartyState {
+    return this.intern('party', state, shapeOfParty(state).key(state));
+  }
+
+  common(state: CommonState): CommonState {
+    return this.intern('common', state, COMMON.key(state));
+  }
+
+  message(message: Message): Message {
+    return this.numbers.has(message) ? message : this.intern('message', message, message);
+  }
+
+  /** A queue's `requests` follow from its messages, which are interned already. */
+  messageQueues(queues: MessageQueue[]): MessageQueue[] {
+    let key = '';
+    for (const { from, to, messages } of queues satisfies QueueFields[])
+      key += `${from}>${to} ${messages.length} ${this.keyOf(messages)}`;
+    return this.intern('queues', queues, key);
+  }
+
+  store(store: SymbolicStore): SymbolicStore {
+    const written = [...store.pools].flatMap(([pool, planes]) =>
+      [...planes].flatMap(([name, { blocks }]) =>
+        blocks.flatMap((block, index) => {
+          if (!this.numbers.has(block) && block.some(Boolean))
+            blocks[index] = this.intern('block', block, block.join());
+          const number = this.numbers.get(blocks[index] as Int32Array);
+          return number === undefined ? [] : [`${pool} ${name} ${index} ${number}`];
+        }),
+      ),
+    );
+    return this.intern('store', store, written.sort());
+  }
+
+  evidence(evidence: Evidence): Evidence {
+    return this.intern('evidence', evidence, EVIDENCE.key(evidence));
+  }
+
+  private intern<Part extends object>(kind: string, part: Part, key: unknown): Part {
+    const text = kind + (typeof key === 'string' ? key : JSON.stringify(key));
+    const known = this.byKey.get(text);
+    if (known) return known as Part;
+    this.byKey.set(text, part);
+    this.numbers.set(part, this.numbers.size);
+    return part;
+  }
 }
+
+/** The fields that `messageQueues` accounts for, and no others. */
+type QueueFields = {
+  [Field in keyof MessageQueue]: Field extends 'from' | 'to' | 'messages' | 'requests' ? unknown : never;
+};
+
+export const copyQueues = (queues: readonly MessageQueue[]): MessageQueue[] => queues.map(MESSAGE_QUEUE.copy);

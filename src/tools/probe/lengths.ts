@@ -1,6 +1,7 @@
 // Which lengths of prompt are safe to send. SGLang neither serves nor refuses some, and each blocks a queue.
+import { lengthBands, longestAnswered, type WorkerSizes } from '../../engine/lengths';
 import { limitFor } from '../../protocol/config';
-import { hangsFrom, rulesOf, USUAL_RESERVED_TOKENS } from '../../protocol/rules';
+import { USUAL_RESERVED_TOKENS } from '../../protocol/rules';
 import type { KnownSizes } from './sizes';
 
 /** Where the page size is unknown: the largest in use, unless the pool is too small for that to be likely. */
@@ -23,13 +24,15 @@ export function lengthsFor(known: KnownSizes, servedTokens: number): Lengths {
   const decodePoolTokens = decode?.smallestPoolTokens ?? Number.POSITIVE_INFINITY;
   const usualFits = decodePoolTokens - USUAL_RESERVED_TOKENS >= servedTokens;
   const reservedDecodeTokens = known.reservedTokens ?? (usualFits ? USUAL_RESERVED_TOKENS : 0);
-  const rules = rulesOf({ rules: 'sglang', contextTokens, pageTokens, reservedDecodeTokens });
-  const hangs = hangsFrom(rules, prefill.smallestPoolTokens, decodePoolTokens);
-  const longestAdmitted =
-    Math.min(decode?.someRejectFrom ?? contextTokens, limitFor(contextTokens, contextTokens), hangs.decode) - 1;
+  const settings = { rules: 'sglang', contextTokens, pageTokens, reservedDecodeTokens } as const;
+  const decodeLimit = Math.min(decode?.someRejectFrom ?? contextTokens, limitFor(contextTokens, contextTokens));
+  const longestWith = (prefill: WorkerSizes): number =>
+    longestAnswered(
+      lengthBands({ ...settings, prefill, decode: { poolTokens: decodePoolTokens, limitTokens: decodeLimit } }),
+    );
   return {
-    longestServed: Math.min(longestAdmitted, prefill.someRejectFrom - 1, hangs.prefill - 1),
+    longestServed: longestWith({ poolTokens: prefill.smallestPoolTokens, limitTokens: prefill.someRejectFrom }),
     overFrom: prefill.allRejectFrom,
-    longestAdmitted,
+    longestAdmitted: longestWith({}),
   };
 }

@@ -1,8 +1,10 @@
 // What a replay comes to, in the words of both front ends.
+
 import { count, plural, quote } from '../../base/format';
-import { hangsFrom, rulesOf } from '../../protocol/rules';
+import { type Fate, fateIn, lengthBands, type WorkerSizes } from '../../engine/lengths';
+import type { RuleSettings } from '../../protocol/rules';
 import { countByTenant, elapsed, exposuresOf, isHarmed, victimsOf } from './exposures';
-import { hasBug, limitOf, prefillAtRisk, type ReplayFleet, type ReplayWorker, usableTokens } from './fleet';
+import { hasBug, limitOf, prefillAtRisk, type ReplayWorker, usableTokens } from './fleet';
 import type { TracedRequest } from './read/file';
 import { describeColumns } from './read/summary';
 import { NO_TENANT, type TrafficTrace } from './read/traffic';
@@ -50,17 +52,26 @@ function headline(replay: Replay, result: Conclusion['result']): string {
   return `With the bug, ${plural(length, 'response')} would have read ${plural(victims.length, 'request')} of ${plural(countByTenant(victims).length, 'tenant')}.`;
 }
 
-/** Counts the requests for which some pair of workers that may have served them passes a test. */
+/** Counts the requests whose length meets this fate on some pair of workers that may have served them. */
 function countOnSomePair(
   { fleet, traffic }: Replay,
-  test: (promptTokens: number, prefill: ReplayWorker, decode: ReplayWorker) => boolean,
+  fate: Fate,
+  rules: Pick<RuleSettings, 'rules' | 'reservedDecodeTokens'>,
 ): number {
   const routeOf = routesOf(fleet, traffic.requests);
-  const { prefill, decode } = fleet.workers;
+  const { contextTokens, pageTokens, workers } = fleet;
+  const sizesOf = (worker: ReplayWorker): WorkerSizes => ({ ...worker, poolTokens: usableTokens(fleet, worker) });
+  const bands = workers.prefill
+    .map(sizesOf)
+    .map((prefill) =>
+      workers.decode
+        .map(sizesOf)
+        .map((decode) => lengthBands({ ...rules, contextTokens, pageTokens, prefill, decode })),
+    );
   const passes = (request: TracedRequest): boolean => {
     const route = routeOf(request);
     return route.prefill.some((p) =>
-      route.decode.some((d) => test(request.promptTokens, prefill[p] as ReplayWorker, decode[d] as ReplayWorker)),
+      route.decode.some((d) => fateIn(bands[p]?.[d] ?? [], request.promptTokens) === fate),
     );
   };
   // Every worker refuses what is over the context.
@@ -69,12 +80,7 @@ function countOnSomePair(
 }
 
 function luckyRouting(replay: Replay): string[] {
-  const { fleet } = replay;
-  const spared = countOnSomePair(
-    replay,
-    (tokens, prefill, decode) =>
-      hasBug(prefill) && tokens >= limitOf(fleet, prefill) && tokens < limitOf(fleet, decode),
-  );
+  const spared = countOnSomePair(replay, 'leaks', { rules: 'simple' });
   const risk = `${plural(spared, 'prompt')} over the limit of a prefill worker with the bug did no harm only by the luck of this routing`;
   return spared === 0 ? [] : [`${risk}. The trace does not say which workers served each: a worker column would.`];
 }
@@ -114,7 +120,7 @@ function aboutWorkers(replay: Replay): (string | false)[] {
   const routed = traffic.requests.filter(({ worker }) => worker !== null).length;
   if (!fleet.scenario) return [routed > 0 && 'The worker column routes nothing, as no fleet was given.'];
   const { prefill, decode } = fleet.workers;
-  const hanging = countHanging(replay, fleet);
+  const hanging = countOnSomePair(replay, 'hangs', fleet.scenario);
   const unrouted = traffic.requests.length - routed;
   return [
     `The fleet has ${count(prefill.length)} prefill and ${plural(decode.length, 'decode worker')}. In the buggy lane each runs its own engine, and the bug is in ${count(prefill.filter(hasBug).length)} of the prefill workers.`,
@@ -124,18 +130,6 @@ function aboutWorkers(replay: Replay): (string | false)[] {
     hanging > 0 && `SGLang could leave ${plural(hanging, 'prompt')} hanging, just under a limit. That is not replayed.`,
     fleet.scenario.hasDefences && 'The scenario’s defences are not replayed.',
   ];
-}
-
-function countHanging(replay: Replay, fleet: ReplayFleet): number {
-  if (fleet.scenario?.rules !== 'sglang') return 0;
-  const rules = rulesOf({ ...fleet, ...fleet.scenario });
-  return countOnSomePair(replay, (tokens, prefill, decode) => {
-    const from = hangsFrom(rules, usableTokens(fleet, prefill), usableTokens(fleet, decode));
-    return (
-      tokens >= Math.min(from.prefill, from.decode) &&
-      tokens < Math.min(limitOf(fleet, prefill), limitOf(fleet, decode))
-    );
-  });
 }
 
 function aboutTenants({ requests, tenants, tenantsInvented }: TrafficTrace): (string | false)[] {

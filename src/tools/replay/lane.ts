@@ -2,7 +2,7 @@
 import type { RequestReport } from '../../audit/report';
 import { remembered, sum } from '../../base/collections';
 import type { Engine } from '../../engine/engine';
-import { linkBetween } from '../../engine/links';
+import { queueBetween } from '../../engine/message-queues';
 import { symbolicBackend } from '../../kv/host/store';
 import { copyModel } from '../../models/copy/model';
 import { type EngineConfig, NO_DEFENCES } from '../../protocol/config';
@@ -136,10 +136,11 @@ function arrivalAt(request: number, load: Load, config: EngineConfig): TimedStep
   return { step: arrivalOf(request, arriving, config), dueMs };
 }
 
-function waitingIn({ decodes, links }: Engine): number {
+function waitingIn({ decodes, messageQueues }: Engine): number {
   return sum(
     decodes.map(
-      ({ id, preallocation }) => preallocation.length + (linkBetween(links, 'router', id)?.queue.length ?? 0),
+      ({ id, preallocQueue }) =>
+        preallocQueue.length + (queueBetween(messageQueues, 'router', id)?.messages.length ?? 0),
     ),
   );
 }

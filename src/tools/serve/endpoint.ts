@@ -1,11 +1,13 @@
 // One live lane over HTTP, with OpenAI's routes and SGLang's own.
+
 import { createHash } from 'node:crypto';
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
 import { type FramedPrompt, packTokens } from '../../models/tokenizer';
 import type { Fault } from '../../protocol/faults';
-import { indexOfWorker, ROLES } from '../../protocol/workers';
+import { workerOf } from '../../protocol/fleet';
+import { ROLES } from '../../protocol/workers';
 import type { OnText } from '../../run/reply';
 import { BodyReader, SERVER_LIMITS } from './body-reader';
 import { ApiError, asApiError, engineError } from './errors';
@@ -153,7 +155,7 @@ class Endpoint {
     const { error, verdict, pair } = ending.report;
     if (pair && !response.headersSent) {
       response.setHeader('x-kvlab-verdict', verdict);
-      for (const role of ROLES) response.setHeader(workerHeader(role), indexOfWorker(pair[role]));
+      for (const role of ROLES) response.setHeader(workerHeader(role), workerOf(config, pair[role]).index);
     }
     if (error) throw engineError({ ...ending.report, error });
     if (!stream) return sendJson(response, 200, bodies.whole(ending));

@@ -3,9 +3,8 @@
 import type { RequestReport } from '../../audit/report';
 import { remembered } from '../../base/collections';
 import { required } from '../../base/required';
-import type { Engine } from '../../engine/engine';
-import { nextToRun } from '../../engine/prefill-step';
-import type { Step } from '../../engine/steps';
+import type { Engine, Step } from '../../engine/engine';
+import { nextToRun } from '../../engine/prefill';
 import type { Backend } from '../../kv/store';
 import type { Model } from '../../models/model';
 import type { EngineConfig } from '../../protocol/config';
@@ -89,7 +88,10 @@ export class LiveLane {
   /** It is at work on some request's tokens, and not merely waiting. */
   get isComputing(): boolean {
     const { prefills, decodes } = this.driver.engine;
-    return decodes.some(({ running }) => running.length > 0) || prefills.some((each) => nextToRun(each, this.config));
+    return (
+      decodes.some(({ runningBatch }) => runningBatch.length > 0) ||
+      prefills.some((each) => nextToRun(each, this.config))
+    );
   }
 
   submit(call: LiveCall, onText?: OnText): Ticket {

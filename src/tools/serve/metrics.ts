@@ -1,23 +1,22 @@
 // /metrics, under SGLang's names. All workers are on one page, told apart by `engine_type`, and in a fleet by `worker`.
-import type { DecodeWorker } from '../../engine/decode-state';
-import { workersIn } from '../../engine/engine';
-import { availableTokens } from '../../engine/pool';
-import type { PrefillWorker } from '../../engine/prefill-state';
+import type { DecodeWorker } from '../../engine/decode';
+import { type Worker, workersIn } from '../../engine/engine';
+import { availableTokens } from '../../engine/page-pool';
+import type { PrefillWorker } from '../../engine/prefill';
 import { isFleet } from '../../protocol/fleet';
 import type { LiveLane } from './live-lane';
 
-type Worker = PrefillWorker | DecodeWorker;
 /** Undefined for a worker that has no such figure. */
 type Metric = [name: string, help: string, read: (worker: Worker) => number | undefined];
 
 export function metricsOf(lane: LiveLane, model: string): string {
   const { config, engine } = lane;
   const poolTokens = (worker: Worker): number => worker.poolPages * config.pageTokens;
-  const usedTokens = (worker: Worker): number => poolTokens(worker) - availableTokens(worker, config);
+  const usedTokens = (worker: Worker): number => poolTokens(worker) - availableTokens(worker.pool, config);
   const onDecode = (read: (worker: DecodeWorker) => number) => (worker: Worker) =>
-    'running' in worker ? read(worker) : undefined;
+    worker.role === 'decode' ? read(worker) : undefined;
   const onPrefill = (read: (worker: PrefillWorker) => number) => (worker: Worker) =>
-    'running' in worker ? undefined : read(worker);
+    worker.role === 'decode' ? undefined : read(worker);
   const metrics: Metric[] = [
     ['max_total_num_tokens', 'Tokens that the pool holds.', poolTokens],
     ['context_len', 'Tokens that the context holds.', () => config.contextTokens],
@@ -25,17 +24,17 @@ export function metricsOf(lane: LiveLane, model: string): string {
     ['num_pages', 'Pages in the pool.', (worker) => worker.poolPages],
     ['num_used_tokens', 'Tokens in pages that are given out.', usedTokens],
     ['token_usage', 'The share of the pool that is given out.', (worker) => usedTokens(worker) / poolTokens(worker)],
-    ['num_running_reqs', 'Requests in the batch.', onDecode(({ running }) => running.length)],
-    ['num_queue_reqs', 'Requests that wait for prefill’s turn.', onPrefill(({ ready }) => ready.length)],
+    ['num_running_reqs', 'Requests in the batch.', onDecode(({ runningBatch }) => runningBatch.length)],
+    ['num_queue_reqs', 'Requests that wait for prefill’s turn.', onPrefill(({ waitingQueue }) => waitingQueue.length)],
     [
       'num_decode_prealloc_queue_reqs',
       'Requests that wait for pages.',
-      onDecode(({ preallocation }) => preallocation.length),
+      onDecode(({ preallocQueue }) => preallocQueue.length),
     ],
     [
       'num_decode_transfer_queue_reqs',
       'Requests that hold pages, and wait for them to be filled.',
-      onDecode(({ admitted, running }) => admitted - running.length),
+      onDecode(({ admitted, runningBatch }) => admitted - runningBatch.length),
     ],
     ['num_requests_total', 'Requests served.', onDecode(({ id }) => lane.totalsOf(id).requests)],
     ['num_aborted_requests_total', 'Requests whose clients left.', onDecode(({ id }) => lane.totalsOf(id).aborted)],

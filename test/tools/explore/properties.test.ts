@@ -5,7 +5,7 @@ import { builtIn, ofKind, oneLane } from '../../support/scenarios';
 import { search } from '../../support/search';
 
 const sabotage = vi.hoisted(() => ({ afterStep: undefined }));
-vi.mock('../../../src/engine/apply', async (original) => {
+vi.mock('../../../src/engine/engine', async (original) => {
   const real = await original();
   const applyStep = (engine, step) => {
     const effects = real.applyStep(engine, step);
@@ -37,7 +37,16 @@ test('a request that is never answered', async () => {
 });
 
 test.each([0, 7])('page %i, which the allocator forgets', async (page) => {
-  const forget = ({ events }, { prefills: [{ allocator }] }) => {
+  const forget = (
+    { events },
+    {
+      prefills: [
+        {
+          pool: { allocator },
+        },
+      ],
+    },
+  ) => {
     if (!events.some(({ kind, worker }) => kind === 'admitted' && worker === 'prefill')) return;
     allocator.free = [[page === 0 ? 1 : 0, 7]];
   };

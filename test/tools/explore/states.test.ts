@@ -4,8 +4,7 @@ import { expect, test } from 'vitest';
 import { copyLedger, createLedger } from '../../../src/audit/ledger';
 import { RangeMap } from '../../../src/audit/range-map';
 import { record } from '../../../src/audit/record';
-import { createEngine } from '../../../src/engine/engine';
-import { possibleSteps } from '../../../src/engine/steps';
+import { createEngine, possibleSteps } from '../../../src/engine/engine';
 import { symbolicBackend } from '../../../src/kv/host/store';
 import { copyModel } from '../../../src/models/copy/model';
 import { PageTable } from '../../../src/protocol/page-table';
@@ -27,7 +26,7 @@ function copyOf(value) {
 
 function plainly(key, value) {
   if (key === 'released') return sortPages(value);
-  if (key === 'idle') return [...value];
+  if (key === 'evictable') return [...value];
   if (value instanceof RangeMap) return value.runs();
   return value instanceof Map || value instanceof Set ? [...value].sort() : value;
 }

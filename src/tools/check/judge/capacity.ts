@@ -1,7 +1,8 @@
 // Whether a node's pool holds its context, and what becomes of the lengths near its limit.
+
 import { count } from '../../../base/format';
+import { lengthBands, lengthsThat } from '../../../engine/lengths';
 import { LIMIT_MARGIN_TOKENS } from '../../../protocol/config';
-import { hangsFrom, rulesOf } from '../../../protocol/rules';
 import type { Found, Remedy } from '../assessment';
 import { settingsOf } from '../facts';
 import {
@@ -83,8 +84,9 @@ export function hangsFromOf(node: Node): number | undefined {
   const { role, contextTokens, pageTokens = 1, reservedTokens } = settingsOf(node);
   const room = roomOf(node);
   if (room === undefined || contextTokens === undefined || (role !== 'prefill' && role !== 'decode')) return undefined;
-  const rules = rulesOf({ rules: 'sglang', contextTokens, pageTokens, reservedDecodeTokens: reservedTokens });
-  return hangsFrom(rules, room, room)[role];
+  const settings = { rules: 'sglang', contextTokens, pageTokens, reservedDecodeTokens: reservedTokens } as const;
+  const bands = lengthBands({ ...settings, prefill: {}, decode: {}, [role]: { poolTokens: room } });
+  return lengthsThat(bands, 'hangs')?.from;
 }
 
 export function* hangs(node: Node, { nodes }: Survey): Iterable<Found> {

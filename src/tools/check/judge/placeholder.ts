@@ -1,5 +1,7 @@
 // The incident's bug: prefill runs a request that it rejected, and decode reads pages that were never sent.
+
 import { count, listNames, plural } from '../../../base/format';
+import { lengthBands, lengthsThat } from '../../../engine/lengths';
 import { limitFor } from '../../../protocol/config';
 import type { Found, Remedy } from '../assessment';
 import { settingsOf } from '../facts';
@@ -29,10 +31,15 @@ function windowOf(prefill: Node, { nodes, decodePoolTokens }: Survey) {
   const decodeLimit = limits.length > 0 ? Math.max(...limits) : widest(decodePoolTokens);
   // With no context, a larger pool says nothing: the limit may be the context's. Only decode's own limit does.
   if (!Number.isFinite(contextTokens) && !decodes.some((decode) => limitOf(decode) === decodeLimit)) return null;
-  const to = Math.min(decodeLimit, contextTokens) - 1;
+  // Under the simple rules nothing hangs, so this is the widest that the window can be.
+  const sides = {
+    prefill: { limitTokens: from, rejection: 'placeholder' },
+    decode: { limitTokens: decodeLimit },
+  } as const;
+  const window = lengthsThat(lengthBands({ contextTokens, pageTokens: 1, ...sides }), 'leaks');
   const isDecodeKnown =
     decodes.length > 0 ? decodes.every(({ facts }) => facts.poolTokens) : decodePoolTokens !== undefined;
-  return to >= from ? { from, to, isDecodeKnown } : null;
+  return window && { ...window, isDecodeKnown };
 }
 
 export function* lengthLeak(node: Node, survey: Survey): Iterable<Found> {

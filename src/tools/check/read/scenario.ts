@@ -1,5 +1,4 @@
 import { workersOf } from '../../../protocol/fleet';
-import { indexOfWorker } from '../../../protocol/workers';
 import { deploymentOf } from '../../../scenario/lanes';
 import type { Scenario } from '../../../scenario/types';
 import type { Fact, Observation, Reading } from '../facts';
@@ -9,8 +8,8 @@ export function readScenario(file: string, scenario: Scenario): Reading {
   const stated = <Value>(value: Value): Fact<Value> => ({ value, line: null, source: 'the scenario' });
   const observations = scenario.lanes.flatMap((lane) => {
     const deployment = deploymentOf(scenario, lane);
-    return workersOf(deployment).map(({ id, role, poolPages }): Observation => {
-      const rejection = deployment[`${role}Workers`]?.[indexOfWorker(id)]?.rejection ?? lane.rejection;
+    return workersOf(deployment).map(({ role, index, poolPages }): Observation => {
+      const rejection = deployment[`${role}Workers`]?.[index]?.rejection ?? lane.rejection;
       const facts = {
         role: stated(role),
         poolTokens: stated(poolPages * deployment.pageTokens),

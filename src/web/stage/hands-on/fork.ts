@@ -2,8 +2,8 @@
 
 import { bisectRight } from 'd3';
 import { required } from '../../../base/required';
-import type { Cargo, Fault } from '../../../protocol/faults';
-import { roleOf } from '../../../protocol/workers';
+import type { Fault, FaultTarget } from '../../../protocol/faults';
+import { roleOf, type Workers } from '../../../protocol/fleet';
 import { asEdited } from '../../../scenario/edited';
 import type { ScenarioFile } from '../../../scenario/types';
 import type { Flight } from '../playback/flights';
@@ -50,12 +50,13 @@ export function forkOf(playback: Playback, picked: Picked, meddling: Meddling): 
 }
 
 function faultFor(playback: Playback, { lane, flight, position }: Picked, meddling: Meddling): Fault {
-  if (meddling.kind !== 'disconnect') return { ...meddling, ...cargoOf(flight) };
+  if (meddling.kind !== 'disconnect')
+    return { ...meddling, ...targetOf(flight, required(playback.lanes[lane], 'lane').result.config) };
   const arrivedMs = playback.lanes[lane]?.result.requests[flight.request]?.arrivedMs ?? 0;
   return { kind: 'disconnect', afterMs: Math.ceil(playback.timeAt(position) - arrivedMs) };
 }
 
-function cargoOf(flight: Flight): Cargo {
+function targetOf(flight: Flight, config: Workers): FaultTarget {
   if ('batch' in flight) return { what: 'pages', page: flight.firstPage };
-  return { what: flight.message.kind, to: flight.to === 'router' ? flight.to : roleOf(flight.to) };
+  return { what: flight.message.kind, to: roleOf(config, flight.to) };
 }

@@ -1,11 +1,8 @@
 import { scalePoint } from 'd3';
 import type { JSX } from 'preact';
 import { capitalise } from '../../../base/format';
-import { type Pair, type Party, roleOf } from '../../../protocol/workers';
+import type { Pair, Party } from '../../../protocol/workers';
 import type { Line } from './sequence';
-
-const columns = scalePoint(['router', 'prefill', 'decode'], [0, 100]).padding(0.5);
-const place = (party: Party): number | undefined => columns(party === 'router' ? party : roleOf(party));
 
 interface DiagramProps {
   pair: Pair;
@@ -18,12 +15,14 @@ interface DiagramProps {
 }
 
 export function SequenceDiagram({ pair, lines, rows, frame, difference, seek }: DiagramProps): JSX.Element {
+  const parties: Party[] = ['router', pair.prefill, pair.decode];
+  const columns = scalePoint(parties, [0, 100]).padding(0.5);
   const now = rows.findLast(([rowFrame]) => rowFrame <= frame)?.[0];
   const differing = difference === undefined ? undefined : rows.find(([rowFrame]) => rowFrame >= difference)?.[0];
   return (
     <div class="sequence">
       <p class="parties">
-        {['router', pair.prefill, pair.decode].map((party) => (
+        {parties.map((party) => (
           <b key={party}>{capitalise(party)}</b>
         ))}
       </p>
@@ -44,7 +43,7 @@ export function SequenceDiagram({ pair, lines, rows, frame, difference, seek }: 
           <button key={rowFrame} type="button" {...props} onClick={() => seek(rowFrame)}>
             {flag}
             {own.map((line) => (
-              <LineView key={line.to + line.label} line={line} />
+              <LineView key={line.to + line.label} line={line} place={columns} />
             ))}
           </button>
         );
@@ -53,7 +52,7 @@ export function SequenceDiagram({ pair, lines, rows, frame, difference, seek }: 
   );
 }
 
-function LineView({ line }: { line: Line }): JSX.Element {
+function LineView({ line, place }: { line: Line; place(party: Party): number | undefined }): JSX.Element {
   const [from = 0, to = 0] = [place(line.from), place(line.to)];
   const speaker = <span class="unseen">{from === to ? line.from : `${line.from} to ${line.to}:`} </span>;
   if (from === to)

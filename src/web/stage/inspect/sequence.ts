@@ -1,5 +1,6 @@
 import { count, plural } from '../../../base/format';
 import type { TraceEvent } from '../../../protocol/events';
+import { ownerOf } from '../../../protocol/fleet';
 import { countPages } from '../../../protocol/pages';
 import type { Party } from '../../../protocol/workers';
 import { actorOf, nameAction, nameMessage } from '../../../text/narration';
@@ -36,9 +37,8 @@ export function sequenceOf(lane: LanePlayback, request: number): Line[] {
       tally(`more ${event.worker}`, note, countPages(event.pages), (total) => `reserves ${plural(total, 'more page')}`);
     else if (event.kind === 'allocated') tally(`reserved ${event.worker}`, note, 1, () => label ?? '');
     else if (event.kind === 'landed') {
-      tally(event.kind, { frame, from: event.from, to: event.to, pages: true }, countPages(event.target), (total) =>
-        plural(total, 'page'),
-      );
+      const [from, to] = [ownerOf(lane.result.config, event.from).id, ownerOf(lane.result.config, event.to).id];
+      tally(event.kind, { frame, from, to, pages: true }, countPages(event.target), (total) => plural(total, 'page'));
     } else if (label && !isRoutine(event)) lines.push({ ...note, label });
   }
   return lines;

@@ -3,7 +3,7 @@ import { useMemo } from 'preact/hooks';
 import { originOf } from '../../../audit/report';
 import { count } from '../../../base/format';
 import { required } from '../../../base/required';
-import { roleOf } from '../../../protocol/workers';
+import { roleOf } from '../../../protocol/fleet';
 import { FactList } from '../../shell/facts';
 import { type Picture, pageState } from '../playback/picture';
 import { progressOf } from '../playback/progress';
@@ -27,7 +27,7 @@ export function TokenDetails({
   const { playback, lane, request, config } = picture;
   const output = required(request.tokens[index], 'token');
   const { token, position, source, foreign, drewOn } = output;
-  const whole = useMemo(() => progressOf(request.request, lane.historyOf(request.request)), [lane, request]);
+  const whole = useMemo(() => progressOf(lane, request.request), [lane, request]);
   const frame = required(whole.tokenFrames[index], 'frame of a token');
   const ledger = useMemo(() => lane.ledgerAtToken(frame), [lane, frame]);
   const scores = lane.recording.pageScores.get(request.request)?.[index];
@@ -101,7 +101,7 @@ export function TokenDetails({
         <AttentionChart
           playback={playback}
           writerOf={(page) => pageState(ledger, source.worker, page).writer}
-          table={whole.tables[roleOf(source.worker)]}
+          table={whole.tables[roleOf(config, source.worker)]}
           scores={scores}
           winner={Math.floor(position / config.pageTokens)}
         />

@@ -1,16 +1,23 @@
 import { scaleLinear } from 'd3';
 import type { JSX } from 'preact';
+import type { RequestReport } from '../../../audit/report';
 import { count } from '../../../base/format';
+import { type Fate, type LengthBand, lengthBands, sizesOfPair } from '../../../engine/lengths';
 import { isHarm, type Verdict } from '../../../protocol/verdicts';
 import { LIMITS } from '../../../scenario/limits';
 import type { Picture } from '../playback/picture';
-import { type Band, bandsOf, checkedAgainst } from './bands';
 
-const NAMES: Record<Band['kind'], string> = {
+interface Band extends Omit<LengthBand, 'fate'> {
+  /** `other`: the run went against what the engine foretold. */
+  fate: Fate | 'other';
+}
+
+const NAMES: Record<Band['fate'], string> = {
   fits: 'Fits',
   leaks: 'Can leak',
   zeros: 'Reads zeros',
   cut: 'Cut short',
+  empty: 'Empty 200',
   caught: 'Stopped, 500',
   hangs: 'Hangs',
   refused: 'Refused, 400',
@@ -29,14 +36,16 @@ interface RulerProps {
 
 /** What each length would do to the followed request, in this lane. */
 export function Ruler({
-  picture: { playback, config, request: result },
+  picture: { playback, config, pair, request: result },
   tokens = result.promptTokens,
   onChange,
 }: RulerProps): JSX.Element {
   const request = playback.requestAt(result.request);
   const end = Math.min(LIMITS.promptTokens, Math.ceil(config.contextTokens * OVERHANG));
   const percent = scaleLinear([0, end], [0, 100]).clamp(true);
-  const bands = checkedAgainst(bandsOf(config, request), result);
+  const prefillRejects = request.faults.some(({ kind }) => kind === 'prefill-rejects');
+  const foretold = lengthBands(sizesOfPair(config, pair), { maxTokens: request.maxTokens, prefillRejects });
+  const bands = checkedAgainst(foretold, result);
   const here = bands.find(({ from, to }) => tokens >= from && tokens <= to);
   const shortest = request.promptTokens - request.filler.count;
   return (
@@ -46,15 +55,15 @@ export function Ruler({
           Length of <bdi>{request.id}</bdi>: {count(tokens)}
         </b>
         <span>
-          {(tokens === result.promptTokens && explain(here?.kind, result.verdict)) ||
+          {(tokens === result.promptTokens && explain(here?.fate, result.verdict)) ||
             `with room for a reply of ${count(request.maxTokens)}`}
         </span>
       </p>
       <div class="track">
-        {bands.map(({ kind, from, to }) => (
+        {bands.map(({ fate, from, to }) => (
           <span
             key={from}
-            class={`band ${kind}`}
+            class={`band ${fate}`}
             style={{ width: `${percent(Math.min(to, end)) - percent(from - 1)}%` }}
           />
         ))}
@@ -71,9 +80,9 @@ export function Ruler({
         )}
       </div>
       <p class="band-names">
-        {bands.map(({ kind, from, to }) => (
+        {bands.map(({ fate, from, to }) => (
           <span key={from} class={tokens >= from && tokens <= to ? 'here' : ''}>
-            <i class={`swatch band ${kind}`} /> {NAMES[kind]}{' '}
+            <i class={`swatch band ${fate}`} /> {NAMES[fate]}{' '}
             {Number.isFinite(to) ? [...new Set([from, to])].map(count).join('–') : `from ${count(from)}`}
           </span>
         ))}
@@ -82,8 +91,33 @@ export function Ruler({
   );
 }
 
+/** The verdicts that each band leads one to expect. */
+const FORETOLD: Record<Fate, readonly Verdict[] | 'any'> = {
+  fits: 'any',
+  leaks: ['leaked', 'exposed', 'garbled'],
+  zeros: ['garbled'],
+  cut: ['garbled'],
+  empty: ['garbled', 'correct'],
+  caught: ['caught'],
+  hangs: ['stuck', 'aborted'],
+  refused: ['rejected'],
+};
+
+/** The run has the last word: a band that it went against, as when a client left first, makes no claim. */
+export function checkedAgainst(
+  bands: LengthBand[],
+  { promptTokens, verdict }: Pick<RequestReport, 'promptTokens' | 'verdict'>,
+): Band[] {
+  return bands.map((band) => {
+    const foretold = FORETOLD[band.fate];
+    const agrees =
+      promptTokens < band.from || promptTokens > band.to || foretold === 'any' || foretold.includes(verdict);
+    return agrees ? band : { ...band, fate: 'other' };
+  });
+}
+
 /** For where the run's end is not what the band alone would suggest. */
-function explain(kind: Band['kind'] | undefined, verdict: Verdict): string | false {
-  if (kind === 'leaks' && verdict === 'garbled') return 'no stranger’s text lay there, as before a pool wraps round';
-  return kind === 'fits' && (isHarm(verdict) || verdict === 'caught') && `${verdict}, but not because of its length`;
+function explain(fate: Band['fate'] | undefined, verdict: Verdict): string | false {
+  if (fate === 'leaks' && verdict === 'garbled') return 'no stranger’s text lay there, as before a pool wraps round';
+  return fate === 'fits' && (isHarm(verdict) || verdict === 'caught') && `${verdict}, but not because of its length`;
 }

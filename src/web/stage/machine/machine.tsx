@@ -1,7 +1,8 @@
 // The router, the two workers and what joins them. Each keeps its place whatever happens, and a figure only covers some.
+
 import type { ComponentChildren, JSX } from 'preact';
+import { roleOf } from '../../../protocol/fleet';
 import type { Pair, Role } from '../../../protocol/workers';
-import { roleOf } from '../../../protocol/workers';
 import { Term } from '../../shell/glossary';
 import { during } from '../playback/flights';
 import type { Picture } from '../playback/picture';
@@ -57,7 +58,7 @@ export function Machine({ picture, controls, figure }: MachineProps): JSX.Elemen
 }
 
 /** The followed request's pair, unless a page of another worker is being inspected. */
-function openWorkers({ pair, lane }: Picture, { selection }: Controls): Pair {
+function openWorkers({ pair, lane, config }: Picture, { selection }: Controls): Pair {
   if (selection?.kind !== 'page' || selection.lane !== lane.index) return pair;
-  return { ...pair, [roleOf(selection.worker)]: selection.worker };
+  return { ...pair, [roleOf(config, selection.worker)]: selection.worker };
 }

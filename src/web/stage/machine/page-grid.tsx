@@ -3,8 +3,8 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { poolOf } from '../../../audit/ledger';
 import { CODE_LENGTH, ROW_WEIGHTS } from '../../../models/copy/circuit';
+import { roleOf } from '../../../protocol/fleet';
 import { hasPage } from '../../../protocol/pages';
-import { roleOf } from '../../../protocol/workers';
 import { useRovingFocus } from '../../shell/hooks/use-roving-focus';
 import { type Size, useSize } from '../../shell/hooks/use-size';
 import { MARKER_MOVED } from '../lane/source-line';
@@ -35,7 +35,7 @@ export function PageGrid({ picture, worker, controls }: PoolProps): JSX.Element 
     <div ref={grid} class="page-grid" style={{ '--columns': columns, '--rows': Math.ceil(pages / columns) }}>
       {range(pages).map((page) => {
         const state = pageState(ledger, worker, page);
-        const score = source && attended?.pageScores?.[progress.tables[roleOf(worker)].indexOf(page)];
+        const score = source && attended?.pageScores?.[progress.tables[roleOf(picture.config, worker)].indexOf(page)];
         const overwritten = overwrites.some(({ pages, by }) => by === state.writer && hasPage(pages, page));
         const classes = [
           'page',

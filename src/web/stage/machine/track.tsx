@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { plural } from '../../../base/format';
+import { roleOf, workerOf } from '../../../protocol/fleet';
 import { statusOf } from '../../../protocol/messages';
 import { countPages } from '../../../protocol/pages';
-import { indexOfWorker, type Pair, roleOf } from '../../../protocol/workers';
+import type { Pair } from '../../../protocol/workers';
 import { nameMessage } from '../../../text/narration';
 import { usePosition } from '../moment';
 import type { Flight } from '../playback/flights';
@@ -40,7 +41,7 @@ interface TrackProps {
 
 /** A link, and what is on it. Each thing is as far along as the simulated clock has come from its sending to its arrival. */
 export function Track({ picture, controls, name, flights, goesUp, open }: TrackProps): JSX.Element {
-  const { playback, lane, request } = picture;
+  const { playback, lane, request, config } = picture;
   const nowMs = playback.timeAt(usePosition(controls.moment));
   const isFollowed = (flight: Flight): number => Number(flight.request === request.request);
   const shown = flights.toSorted((a, b) => isFollowed(b) - isFollowed(a)).slice(0, MOST_SHOWN);
@@ -56,7 +57,7 @@ export function Track({ picture, controls, name, flights, goesUp, open }: TrackP
         const along = flight.lost ? Math.min(done, LOST_AT) : done;
         const gone = flight.lost && ('message' in flight || done >= LOST_AT);
         const far = [flight.from, flight.to].find(
-          (party) => open && party !== 'router' && open[roleOf(party)] !== party,
+          (party) => open && party !== 'router' && open[roleOf(config, party)] !== party,
         );
         return (
           <button
@@ -64,7 +65,7 @@ export function Track({ picture, controls, name, flights, goesUp, open }: TrackP
             type="button"
             class={`flight ${'batch' in flight ? 'pages' : flight.message.kind} ${gone ? 'lost' : ''}`}
             style={{
-              ...tint(playback, cargoOwner(picture, flight)),
+              ...tint(playback, payloadOwner(picture, flight)),
               '--down': goesUp(flight) ? 1 - along : along,
               '--order': order,
             }}
@@ -75,7 +76,7 @@ export function Track({ picture, controls, name, flights, goesUp, open }: TrackP
             {gone ? '✗' : goesUp(flight) ? '↑' : '↓'}
             {!isFollowed(flight) && <small> {tenantBadge(playback, playback.requestAt(flight.request).tenant)}</small>}{' '}
             {labelOf(flight)}
-            {far && far !== 'router' && <small class="far"> #{indexOfWorker(far)}</small>}
+            {far && far !== 'router' && <small class="far"> #{workerOf(config, far).index}</small>}
             <span class="unseen">
               : {describeFlight(playback, flight)}
               {gone && ', lost'}
@@ -88,9 +89,9 @@ export function Track({ picture, controls, name, flights, goesUp, open }: TrackP
 }
 
 /** Pages have the colour of what they hold, which need not be what they were sent for. */
-function cargoOwner({ ledger }: Picture, flight: Flight): number | undefined {
-  return 'batch' in flight
-    ? pageState(ledger, flight.batch.from, flight.batch.source[0]?.[0] ?? 0).writer
+function payloadOwner({ ledger }: Picture, flight: Flight): number | undefined {
+  return 'batch' in flight && flight.from !== 'router'
+    ? pageState(ledger, flight.from, flight.batch.source[0]?.[0] ?? 0).writer
     : flight.request;
 }
 

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { count, plural } from '../../../base/format';
-import { type Pair, roleOf } from '../../../protocol/workers';
+import { roleOf } from '../../../protocol/fleet';
+import type { Pair } from '../../../protocol/workers';
 import type { Flight } from '../playback/flights';
 import type { Picture } from '../playback/picture';
 import type { Controls } from '../selection';
@@ -15,10 +16,9 @@ interface WireProps {
   flights: Flight[];
 }
 
-const goesUp = ({ to }: Flight): boolean => to !== 'router' && roleOf(to) === 'prefill';
-
 /** Between the workers: one link for messages and one for pages, each with what it has carried for the followed request. */
 export function Wire({ flights, ...shared }: WireProps): JSX.Element {
+  const goesUp = ({ to }: Flight): boolean => roleOf(shared.picture.config, to) === 'prefill';
   const caption = ([headline, detail, tone]: Caption): JSX.Element => (
     <p class={tone}>
       <b>{headline}</b> <span>{detail}</span>

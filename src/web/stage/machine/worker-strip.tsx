@@ -2,19 +2,18 @@ import type { JSX } from 'preact';
 import { poolOf } from '../../../audit/ledger';
 import { sum } from '../../../base/collections';
 import { count } from '../../../base/format';
-import { ofRole } from '../../../protocol/fleet';
-import { indexOfWorker, roleOf } from '../../../protocol/workers';
+import { ofRole, roleOf } from '../../../protocol/fleet';
 import type { PoolProps } from '../selection';
 
 /** All the workers of the role on show, each with its pool's size and how full it is. Nothing for a role of one. */
 export function WorkerStrip({ picture, worker, controls }: PoolProps): JSX.Element | null {
   const { config, ledger, lane, pair } = picture;
-  const role = roleOf(worker);
+  const role = roleOf(config, worker);
   const workers = ofRole(config, role);
   if (workers.length === 1) return null;
   return (
     <p class="worker-strip">
-      {workers.map(({ id, poolPages }) => {
+      {workers.map(({ id, index, poolPages }) => {
         const held = sum(
           poolOf(ledger, id)
             .holders.runs()
@@ -32,7 +31,7 @@ export function WorkerStrip({ picture, worker, controls }: PoolProps): JSX.Eleme
             }
           >
             <b>
-              {id === pair[role] && '▸ '}#{indexOfWorker(id)}
+              {id === pair[role] && '▸ '}#{index}
             </b>{' '}
             {size}
             <i style={{ width: `${(100 * held) / poolPages}%` }} />

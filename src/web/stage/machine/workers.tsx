@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { poolOf } from '../../../audit/ledger';
 import { capitalise, count } from '../../../base/format';
-import { roleOf } from '../../../protocol/workers';
+import { roleOf } from '../../../protocol/fleet';
 import { Term } from '../../shell/glossary';
 import { lazyView } from '../../shell/lazy';
 import { during } from '../playback/flights';
@@ -45,7 +45,7 @@ type BoxProps = PoolProps & { status: Status; queue?: string | false; children: 
 
 function WorkerBox({ status: [status, tone], queue, children, ...props }: BoxProps): JSX.Element {
   const { picture, worker } = props;
-  const role = roleOf(worker);
+  const role = roleOf(picture.config, worker);
   const serves = worker === picture.pair[role];
   return (
     <div class={`worker ${role}`} data-part={role}>

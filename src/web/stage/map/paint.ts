@@ -2,8 +2,8 @@
 
 import { type RGBColor, rgb, type ZoomTransform } from 'd3';
 import { poolOf } from '../../../audit/ledger';
+import { roleOf } from '../../../protocol/fleet';
 import type { WorkerId } from '../../../protocol/workers';
-import { roleOf } from '../../../protocol/workers';
 import type { Size } from '../../shell/hooks/use-size';
 import { isStale, type Picture, pageState } from '../playback/picture';
 import { tenantBadge, tenantColour } from '../playback/tenants';
@@ -140,7 +140,7 @@ function outlineReserved(
     context.lineTo(x + across, y + down);
   };
   context.beginPath();
-  for (const page of picture.progress.tables[roleOf(worker)].filter(held)) {
+  for (const page of picture.progress.tables[roleOf(picture.config, worker)].filter(held)) {
     const [top, bottom] = [!held(page - columns), !held(page + columns)];
     const left = page % columns === 0 || !held(page - 1);
     const right = (page + 1) % columns === 0 || !held(page + 1);

@@ -2,6 +2,7 @@
 
 import { remembered } from '../../../base/collections';
 import type { Batch, TraceEvent } from '../../../protocol/events';
+import { ownerOf, type Workers } from '../../../protocol/fleet';
 import type { Message } from '../../../protocol/messages';
 import { countPages } from '../../../protocol/pages';
 import type { Party } from '../../../protocol/workers';
@@ -28,6 +29,8 @@ export class FlightLog {
   readonly flights: Flight[] = [];
   private readonly links = new Map<string, Flight[]>();
   private readonly wire = new Map<number, Wired>();
+
+  constructor(private readonly config: Workers) {}
 
   observe(event: TraceEvent, frame: number): void {
     if ('message' in event) {
@@ -57,7 +60,8 @@ export class FlightLog {
   }
 
   private arrive(batch: Batch, lost: boolean, frame: number): void {
-    const { request, from, to, target } = batch;
+    const { request, target } = batch;
+    const [from, to] = [ownerOf(this.config, batch.from).id, ownerOf(this.config, batch.to).id];
     const wired = this.wiredOf(request);
     // A batch of which only a part lands is two events.
     const start =

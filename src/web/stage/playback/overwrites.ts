@@ -4,7 +4,7 @@ import { addRequest, noRequests, type RequestsByPage, removeRequest } from '../.
 import { remembered } from '../../../base/collections';
 import type { EngineConfig } from '../../../protocol/config';
 import type { TraceEvent } from '../../../protocol/events';
-import { ofRole } from '../../../protocol/fleet';
+import { ofRole, ownerOf } from '../../../protocol/fleet';
 import type { PageRange } from '../../../protocol/pages';
 import type { WorkerId } from '../../../protocol/workers';
 
@@ -23,12 +23,12 @@ export class OverwriteLog {
   private readonly pagesOf = new Map<number, PageRange[]>();
   private readonly closed = new Set<number>();
 
-  constructor(config: EngineConfig) {
+  constructor(private readonly config: EngineConfig) {
     this.filled = new Map(ofRole(config, 'decode').map(({ id, poolPages }) => [id, noRequests(poolPages)]));
   }
 
   observe(event: TraceEvent, frame: number): void {
-    if (event.kind === 'landed') this.land(event.to, event.request, event.target, frame);
+    if (event.kind === 'landed') this.land(ownerOf(this.config, event.to).id, event.request, event.target, frame);
     // A page that is added after the transfer is for the reply, and is filled at once.
     if (event.kind === 'allocated' && this.pagesOf.has(event.request))
       this.fill(event.worker, event.request, event.pages);

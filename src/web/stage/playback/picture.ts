@@ -32,7 +32,7 @@ export function pictureOf(
   token?: number,
 ): Picture {
   const request = required(lane.result.requests[followed], 'request');
-  const progress = progressOf(followed, lane.historyOf(followed, frame));
+  const progress = progressOf(lane, followed, frame);
   const decoding = progress.readSlots > 0 && !progress.closed.decode && !progress.answered;
   const index = token ?? (decoding ? progress.tokenFrames.length - 1 : -1);
   const output = index < progress.tokenFrames.length ? request.tokens[index] : undefined;
@@ -92,7 +92,7 @@ export function hasEnded({ playback, lane, frame }: Picture, request: number): b
 /** How many of another tenant's tokens have reached a request's client. */
 export function foreignTokensSoFar({ lane, frame }: Picture, { request, tokens, replyTokens }: RequestResult): number {
   if (!tokens.some(({ foreign }) => foreign)) return 0;
-  const { started, tokenFrames } = progressOf(request, lane.historyOf(request, frame));
+  const { started, tokenFrames } = progressOf(lane, request, frame);
   return tokens.slice(0, started ? Math.min(tokenFrames.length, replyTokens) : 0).filter(({ foreign }) => foreign)
     .length;
 }

@@ -43,7 +43,7 @@ export class LanePlayback {
     readonly frames: number[],
     promptOf: Ledger['promptOf'],
   ) {
-    const logs = [new FlightLog(), new StayLog(result.config), new OverwriteLog(result.config)] as const;
+    const logs = [new FlightLog(result.config), new StayLog(result.config), new OverwriteLog(result.config)] as const;
     [{ flights: this.flights }, { queued: this.queued, holds: this.holds }, { overwrites: this.overwrites }] = logs;
     recording.steps.forEach((step, at) => {
       for (const event of step.events) {

@@ -1,9 +1,9 @@
 import type { EventOf } from '../../../protocol/events';
+import { roleOf, type Workers } from '../../../protocol/fleet';
 import type { Check, Message } from '../../../protocol/messages';
 import { appendRange, countPages, fromRanges, type PageRange } from '../../../protocol/pages';
 import type { Role } from '../../../protocol/workers';
-import { roleOf } from '../../../protocol/workers';
-import type { Happening } from './playback';
+import type { Happening, LanePlayback } from './playback';
 
 /** How far one request has come in one lane. */
 export interface RequestProgress {
@@ -43,7 +43,8 @@ export interface RequestProgress {
   answered: boolean;
 }
 
-export function progressOf(request: number, history: readonly Happening[]): RequestProgress {
+export function progressOf(lane: LanePlayback, request: number, frame?: number): RequestProgress {
+  const history = lane.historyOf(request, frame);
   const progress: RequestProgress = {
     arrived: history.length > 0,
     checked: false,
@@ -70,27 +71,26 @@ export function progressOf(request: number, history: readonly Happening[]): Requ
     closed: {},
     answered: false,
   };
-  for (const happening of history) advance(progress, request, happening);
+  for (const happening of history) advance(progress, request, happening, lane.result.config);
   return progress;
 }
 
-function advance(progress: RequestProgress, request: number, { event, frame }: Happening): void {
+function advance(progress: RequestProgress, request: number, { event, frame }: Happening, config: Workers): void {
   switch (event.kind) {
     case 'delivered':
-      if (event.message.kind === 'request' && event.to !== 'router' && roleOf(event.to) === 'prefill')
-        progress.checked = true;
+      if (event.message.kind === 'request' && roleOf(config, event.to) === 'prefill') progress.checked = true;
       break;
     case 'sent':
       if (event.message.kind === 'transfer-done') progress.transferDone = true;
       break;
     case 'refused':
-      progress.refused[roleOf(event.worker)] = event;
+      progress.refused[roleOf(config, event.worker)] = event;
       break;
     case 'truncated':
-      if (roleOf(event.worker) === 'prefill') progress.truncated = event.tokens;
+      if (roleOf(config, event.worker) === 'prefill') progress.truncated = event.tokens;
       break;
     case 'admitted':
-      if (roleOf(event.worker) === 'prefill') progress.admitted = true;
+      if (roleOf(config, event.worker) === 'prefill') progress.admitted = true;
       break;
     case 'started':
       progress.started = true;
@@ -112,8 +112,8 @@ function advance(progress: RequestProgress, request: number, { event, frame }: H
     case 'allocated':
     case 'reused':
       if (event.kind === 'reused') progress.cachedPages = countPages(event.pages);
-      if (roleOf(event.worker) === 'decode') progress.handles ||= countPages(event.pages);
-      for (const page of fromRanges(event.pages)) progress.tables[roleOf(event.worker)].push(page);
+      if (roleOf(config, event.worker) === 'decode') progress.handles ||= countPages(event.pages);
+      for (const page of fromRanges(event.pages)) progress.tables[roleOf(config, event.worker)].push(page);
       break;
     case 'prefilled':
       progress.prefilledTokens += event.count;
@@ -138,7 +138,7 @@ function advance(progress: RequestProgress, request: number, { event, frame }: H
       progress.tokenFrames.push(frame);
       break;
     case 'closed':
-      progress.closed[roleOf(event.worker)] = true;
+      progress.closed[roleOf(config, event.worker)] = true;
       break;
     case 'answered':
       progress.answered = true;

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { required } from '../../../base/required';
-import source from '../../../engine/admission.ts?raw';
+import source from '../../../engine/policy.ts?raw';
 import { FactList } from '../../shell/facts';
 import type { FigureProps } from './figures';
 
@@ -19,7 +19,7 @@ export function AdmissionSource({ picture: { config, progress } }: FigureProps):
         ]}
       />
       <figure>
-        <figcaption>src/engine/admission.ts, line {firstLine}: the code that this lane runs</figcaption>
+        <figcaption>src/engine/policy.ts, line {firstLine}: the code that this lane runs</figcaption>
         <pre>
           {match[0]
             .split('\n')
@@ -29,8 +29,8 @@ export function AdmissionSource({ picture: { config, progress } }: FigureProps):
       {decided && (
         <p class={`result ${progress.admitted ? 'bad' : 'good'}`}>
           {progress.admitted
-            ? '✗ It returns null, so the placeholder goes in.'
-            : '✓ It returns the saved error, and the request ends here.'}
+            ? '✗ It returns true, so the placeholder goes in.'
+            : '✓ It returns false, and the request ends here with the saved error.'}
         </p>
       )}
       <p class="quiet">

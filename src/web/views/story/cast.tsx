@@ -57,9 +57,7 @@ export function castOf(playback: Playback): Cast {
     waitOf: (id, lane) => describeWait(required(waitMs(named(id, lane)), 'first token')),
     when: (result, kind, lane) => laneAt(lane).frameOf(result.request, (event) => event.kind === kind) ?? endOf(result),
     after: (frame, ms) => playback.positionAt(playback.timeAt(frame) + ms),
-    lastTokenOf: (result) =>
-      progressOf(result.request, laneAt().historyOf(result.request)).tokenFrames[result.replyTokens - 1] ??
-      endOf(result),
+    lastTokenOf: (result) => progressOf(laneAt(), result.request).tokenFrames[result.replyTokens - 1] ?? endOf(result),
     endOf,
   };
 }
