@@ -94,7 +94,9 @@ export interface ExploreReport {
     decodePages: number;
     prefillWorkers: number;
     decodeWorkers: number;
+    /** The longest reply that was searched, and whether none was cut. */
     replyTokens: number;
+    wholeReplies: boolean;
     maxStates: number;
   };
   counterexample: { kind: string; message: string; steps: { name: string; what: string }[] } | null;

@@ -2,7 +2,7 @@ import { inputError } from '../base/errors';
 import { count, plural } from '../base/format';
 import { ofRole } from '../protocol/fleet';
 import type { Role } from '../protocol/workers';
-import { configOf } from '../run/scenario';
+import { configOf, jobOf } from '../run/scenario';
 import { nameStep } from '../run/schedule';
 import { suggest } from '../scenario/fields';
 import type { Lane, Plan } from '../scenario/types';
@@ -24,7 +24,7 @@ export async function exploreLane(scenario: Scenario, options: ExploreOptions, p
     holdsMayExpire: options.holdsMayExpire ?? DEFAULT_SEARCH.holdsMayExpire,
     onProgress: (states) => progress(() => `${plural(states, 'state')}, of at most ${count(search.maxStates)}`),
   };
-  const exploration = await explore(configOf(plan.scenario, lane), plan.requests, search);
+  const exploration = await explore(jobOf(plan, lane), search);
   return { plan, lane, found: exploration.counterexample, report: reportOf(plan, lane, exploration, search) };
 }
 
@@ -44,7 +44,7 @@ function chooseLane({ scenario: { lanes } }: Plan, name = lanes[0]?.name ?? ''):
 function reportOf(
   plan: Plan,
   lane: Lane,
-  { counterexample, ...exploration }: Exploration,
+  { counterexample, replyTokens, wholeReplies, ...exploration }: Exploration,
   options: SearchOptions,
 ): ExploreReport {
   const config = configOf(plan.scenario, lane);
@@ -59,7 +59,8 @@ function reportOf(
       decodePages: Math.max(...pagesOf('decode')),
       prefillWorkers: pagesOf('prefill').length,
       decodeWorkers: pagesOf('decode').length,
-      replyTokens: options.replyTokens,
+      replyTokens,
+      wholeReplies,
       maxStates: options.maxStates,
     },
     counterexample: counterexample && {

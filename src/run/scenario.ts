@@ -14,7 +14,7 @@ import { checkScenario, planWith } from '../scenario/plan';
 import type { Lane, Plan, Scenario } from '../scenario/types';
 import { describeRequest } from './describe';
 import { Digest } from './digest';
-import type { LaneObserver } from './lane';
+import type { LaneJob, LaneObserver } from './lane';
 import { runLane } from './lane';
 import { layoutOf } from './machine';
 import { runOverlapped } from './overlap';
@@ -40,6 +40,12 @@ export function replan(plan: Runnable, scenario: unknown): Runnable {
 export function configOf(scenario: Scenario, lane: Lane): EngineConfig {
   const deployment = deploymentOf(scenario, lane);
   return { ...deployment, workers: workersOf(deployment), rejection: lane.rejection, defences: lane.defences };
+}
+
+export function jobOf(plan: Runnable, lane: Lane): LaneJob {
+  const { scenario, requests } = plan;
+  const schedule = lane.schedule && { steps: lane.schedule, field: `lanes[${scenario.lanes.indexOf(lane)}].schedule` };
+  return { config: configOf(scenario, lane), model: modelOf(plan), requests, schedule };
 }
 
 export function checkPools(scenario: Scenario, model: Model): void {
@@ -88,8 +94,8 @@ export async function runScenarioLane(
   observer: LaneObserver = {},
   signal?: AbortSignal,
 ): Promise<LaneResult> {
-  const config = configOf(plan.scenario, lane);
-  const model = modelOf(plan);
+  const job = jobOf(plan, lane);
+  const { config, model } = job;
   const digest = new Digest(model.trained);
   const meter = new CostMeter();
   const onStep: LaneObserver['onStep'] = (step, state) => {
@@ -98,14 +104,7 @@ export async function runScenarioLane(
     for (const event of step.events) meter.observe(event, step.atMs);
     return observer.onStep?.(step, state);
   };
-  const schedule = lane.schedule && {
-    steps: lane.schedule,
-    field: `lanes[${plan.scenario.lanes.indexOf(lane)}].schedule`,
-  };
-  const served = await runLane({ config, model, requests: plan.requests, schedule }, backend, {
-    ...observer,
-    onStep,
-  });
+  const served = await runLane(job, backend, { ...observer, onStep });
   const requests = served.map((each) => describeRequest(plan, model.tokenizer, lane, each));
   return { name: lane.name, config, digest: digest.read(), cost: meter.read(), requests };
 }

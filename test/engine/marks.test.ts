@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cpuBackend } from '../../src/kv/host/store';
 import { isHarm } from '../../src/protocol/verdicts';
-import { configOf } from '../../src/run/scenario';
+import { jobOf } from '../../src/run/scenario';
 import { planScenario } from '../../src/scenario/plan';
 import { explore } from '../../src/tools/explore/search';
 import { caseFile } from '../support/cases';
@@ -36,7 +36,7 @@ test('a page that a batch-mate takes in the same step is not read', async () => 
 
 test('nor is it in any order of events', async () => {
   const { scenario, requests } = planScenario(caseFile('check-then-write'));
-  const { capped, counterexample } = await explore(configOf(scenario, scenario.lanes[0]), requests);
+  const { capped, counterexample } = await explore(jobOf({ scenario, requests }, scenario.lanes[0]));
   expect([capped, counterexample]).toEqual([false, null]);
 });
 

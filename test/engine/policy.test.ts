@@ -1,17 +1,16 @@
 // The built-in policies give only some of the possible answers. These tests give the schedulers the others.
 import { expect, test } from 'vitest';
 import { symbolicBackend } from '../../src/kv/host/store';
-import { copyModel } from '../../src/models/copy/model';
 import { cacheKeysOf } from '../../src/run/cache-keys';
 import { runLane } from '../../src/run/lane';
-import { configOf } from '../../src/run/scenario';
+import { jobOf } from '../../src/run/scenario';
 import { planScenario } from '../../src/scenario/plan';
 import { heldPages } from '../support/ownership';
 import { oneLane } from '../support/scenarios';
 
-function jobOf(file) {
-  const { scenario, requests } = planScenario(file);
-  return { config: configOf(scenario, scenario.lanes[0]), model: copyModel, requests };
+function laneOf(file) {
+  const plan = planScenario(file);
+  return jobOf(plan, plan.scenario.lanes[0]);
 }
 
 /** Runs one request, and returns its report, what the decision was asked, and the pages still held at the end. */
@@ -24,7 +23,7 @@ async function runDeciding(name, decide, request = {}, deployment = {}, lane = {
       policy[name] = (argument) => asked.push(argument) && decide(argument);
     }
   };
-  const job = jobOf(oneLane(deployment, [{ padToTokens: 20, maxTokens: 2, ...request }], lane));
+  const job = laneOf(oneLane(deployment, [{ padToTokens: 20, maxTokens: 2, ...request }], lane));
   const [{ report }] = await runLane(job, symbolicBackend, { onStep });
   return { report, asked, held: heldPages(ledger) };
 }
@@ -70,7 +69,7 @@ test('shouldRelease is told whether the transfer had completed', async () => {
 });
 
 test('cacheKey: pages share a key exactly when it gives equal JSON', () => {
-  const { config } = jobOf(oneLane({ prefixCache: true, pageTokens: 2 }, [{}]));
+  const { config } = laneOf(oneLane({ prefixCache: true, pageTokens: 2 }, [{}]));
   const keysOf = (tenant, tokens, cacheKey) =>
     cacheKeysOf({ tenant, tokens: Uint16Array.from(tokens) }, config, { cacheKey });
   const unchained = ({ tokens, tenant }) => ({ tenant, tokens: [...tokens] });

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { configOf } from '../../src/run/scenario';
+import { jobOf } from '../../src/run/scenario';
 import { planScenario } from '../../src/scenario/plan';
 import { counterexampleScenario } from '../../src/tools/explore/save';
 import { DEFAULT_SEARCH, explore } from '../../src/tools/explore/search';
@@ -17,12 +17,11 @@ export function withoutTimings(scenario) {
 export async function search(scenario, laneChange = {}, options = {}) {
   const plan = planScenario({ ...scenario, lanes: [{ ...scenario.lanes[0], ...laneChange }] });
   const [lane] = plan.scenario.lanes;
-  const exploration = await explore(configOf(plan.scenario, lane), plan.requests, { ...DEFAULT_SEARCH, ...options });
-  const replay = async () => {
-    const saved = await counterexampleScenario(plan, lane, exploration.counterexample, DEFAULT_SEARCH.replyTokens);
-    return (await run(JSON.parse(JSON.stringify(saved)))).lanes[0].requests.map(({ verdict }) => verdict);
-  };
-  return { ...exploration, replay, kinds: exploration.counterexample?.steps.map(({ step }) => step.kind) };
+  const exploration = await explore(jobOf(plan, lane), { ...DEFAULT_SEARCH, ...options });
+  const save = async () =>
+    JSON.parse(JSON.stringify(await counterexampleScenario(plan, lane, exploration.counterexample, exploration)));
+  const replay = async () => (await run(await save())).lanes[0].requests.map(({ verdict }) => verdict);
+  return { ...exploration, save, replay, kinds: exploration.counterexample?.steps.map(({ step }) => step.kind) };
 }
 
 export async function expectLeakThatReplays(found) {

@@ -14,7 +14,7 @@ import { printableJson } from '../terminal';
 const EXIT_CODES = { violation: EXIT.finding, exhausted: EXIT.ok, incomplete: EXIT.cannotTell };
 
 export const exploreCommand = new Command('explore')
-  .description('search every order of events in one lane for a bad read, a lost page or a missing answer')
+  .description('search every order of events in one lane for a bad read, a lost page, or a wrong or missing answer')
   .argument('<scenario>', 'a built-in name, a JSON file, or - for standard input')
   .option('--lane <name>', 'default: the first')
   .option('--json', 'print the result as JSON')
@@ -26,7 +26,7 @@ export const exploreCommand = new Command('explore')
   )
   .option(
     '--reply-tokens <n>',
-    'tokens after which each reply ends',
+    'where the first pass cuts each reply; whole replies are searched wherever length could matter',
     wholeNumber(...SEARCH_RANGES.replyTokens),
     DEFAULT_SEARCH.replyTokens,
   )
@@ -48,7 +48,7 @@ export const exploreCommand = new Command('explore')
     if (found)
       await writeOutput(
         options.save,
-        `${printableJson(await counterexampleScenario(plan, lane, found, report.bounds.replyTokens))}\n`,
+        `${printableJson(await counterexampleScenario(plan, lane, found, report.bounds))}\n`,
       );
     console.error(
       printable(

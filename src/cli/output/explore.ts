@@ -7,6 +7,7 @@ import { configOf } from '../../run/scenario';
 import type { Lane, Plan } from '../../scenario/types';
 import { describeLane, describePools } from '../../text/lanes';
 import { PROPERTIES } from '../../tools/explore/properties';
+import { describeReplies } from '../../tools/explore/search';
 import { hanging, pad, terminalWidth } from '../terminal';
 
 export function formatExploration(plan: Plan, lane: Lane, report: ExploreReport): string {
@@ -30,8 +31,8 @@ export function formatExploration(plan: Plan, lane: Lane, report: ExploreReport)
     if (report.capped)
       lines.push('The search then hit its cap, so it is incomplete: a cross-tenant read may lie beyond.');
   } else if (report.outOfBounds) {
-    const finding = `Incomplete: no violation in all ${plural(states, 'state')}, but the bounds hide one. ${printable(report.outOfBounds)}`;
-    lines.push(hanging('', colours.yellow(finding), width), 'Raise --reply-tokens.');
+    const finding = `Incomplete: no violation in all ${plural(states, 'state')}, but that proves nothing here. ${printable(report.outOfBounds)}`;
+    lines.push(hanging('', colours.yellow(finding), width));
   } else if (report.capped) {
     lines.push(
       colours.yellow(
@@ -50,9 +51,8 @@ export function formatExploration(plan: Plan, lane: Lane, report: ExploreReport)
   lines.push(
     '',
     'Bounds',
-    item(
-      `${plural(bounds.requests, 'request')}; pools of ${pools('prefill')} and ${pools('decode')} pages; replies of ${bounds.replyTokens} tokens.`,
-    ),
+    item(`${plural(bounds.requests, 'request')}; pools of ${pools('prefill')} and ${pools('decode')} pages.`),
+    item(describeReplies(report.result, bounds)),
     item(`Faults: ${faults.join(', ') || 'none'}.`),
     'Assumed',
     ...report.assumptions.map(item),

@@ -7,20 +7,15 @@ import { delayMs, MESSAGE_MS, transferMs } from '../../run/durations';
 import type { PlannedRequest } from '../../scenario/types';
 
 const ALWAYS_ASSUMED = [
-  'Requests arrive in the order of their times, or else as listed, with any gaps.',
+  'Requests arrive in the order of their times, with any gaps. One with no time comes after all that are listed before it.',
   'Only the faults listed can happen. Each may strike at any point, or not at all.',
   'Messages on one link keep their order, and arrive unless a fault drops them.',
   'Checksums, canaries and tags are ideal comparisons.',
 ];
 
-/** A request with no time of its own comes after all that are listed before it. */
-export function arrivalOrder(requests: readonly PlannedRequest[]): number[] {
-  const timeOf = (index: number): number =>
-    requests[index]?.at ?? Math.max(0, ...requests.slice(0, index).map(({ at }) => at ?? 0));
-  return requests.map((_, index) => index).sort((a, b) => timeOf(a) - timeOf(b));
-}
-
 const ANY_WORKER = 'A request that is not pinned may go to any workers, whatever the routing policy.';
+
+const LOSSES_TOGETHER = 'The `lose` faults of one request all strike, or none does.';
 
 export const HOLD_ASSUMPTION =
   "A hold outlasts the writes in flight: its timer ends only after the request's last write has landed.";
@@ -71,6 +66,9 @@ export function assumptionsFor(
     assumptions: [
       ...ALWAYS_ASSUMED,
       ...(isFleet(config) ? [ANY_WORKER] : []),
+      ...(requests.some(({ faults }) => faults.filter(({ kind }) => kind === 'lose').length > 1)
+        ? [LOSSES_TOGETHER]
+        : []),
       ...trusted.map(({ assumption }) => assumption),
     ],
     notAssumed: doubts.length > 0 ? `${doubts.join('; ')}.` : null,

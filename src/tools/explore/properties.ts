@@ -1,7 +1,7 @@
 // What must hold in every order of events. These read the ledger, which is built from events alone.
 
 import type { PoolLedger } from '../../audit/ledger';
-import { poolOf } from '../../audit/ledger';
+import { poolById, poolOf } from '../../audit/ledger';
 import { badReads, wordsReused } from '../../audit/reads';
 import { record } from '../../audit/record';
 import { sum } from '../../base/collections';
@@ -9,8 +9,9 @@ import { plural } from '../../base/format';
 import { required } from '../../base/required';
 import type { Step } from '../../engine/engine';
 import type { PagePool } from '../../engine/page-pool';
-import type { TraceEvent } from '../../protocol/events';
-import type { PageRange } from '../../protocol/pages';
+import type { EventOf, TraceEvent } from '../../protocol/events';
+import { spanEnd } from '../../protocol/operations';
+import { fromRanges, type PageRange } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { PlannedRequest } from '../../scenario/types';
 import type { PartyState } from './shapes';
@@ -18,6 +19,7 @@ import type { Evidence } from './world';
 
 export const PROPERTIES = [
   'No request that a client is waiting for reads a slot not written for it.',
+  'No 200 answers only part of its prompt.',
   'No page is lost or held twice. Only the prefix cache may share one.',
   'No request reuses what another tenant’s prompt left in the cache.',
   'Every request ends with one answer.',
@@ -29,6 +31,7 @@ export interface Violation {
   kind:
     | 'cross-tenant-read'
     | 'unwritten-read'
+    | 'partial-prompt'
     | 'prefix-revealed'
     | 'page-held-twice'
     | 'page-lost'
@@ -37,38 +40,104 @@ export interface Violation {
   message: string;
 }
 
-/** Adds one party's turn to the evidence, and returns the worst that it did. `party` is its state afterwards. */
+/** What a turn shows that the search's bounds could hide. */
+export interface Doubts {
+  /**
+   * A request's decode pages were not its own alone: they were freed under it, written to after it gave them up, or read
+   * though its transfer never filled them. Whether that does harm depends on who has which page, and so on how long replies are.
+   * Where this never happens, a longer reply only takes more pages that are its own, and makes others wait.
+   */
+  pagesShared?: true;
+  /** This request was given a first token that prefill chose from only part of its prompt. */
+  partialFirstToken?: number;
+}
+
+export interface Judgement {
+  /** The worst that the turn did. */
+  violation: Violation | undefined;
+  doubts: Doubts | undefined;
+}
+
+/** Adds one party's turn to the evidence, and judges it. `party` is its state afterwards. */
 export function checkTurn(
   evidence: Evidence,
   events: TraceEvent[],
   party: PartyState,
   requests: readonly PlannedRequest[],
-): Violation | undefined {
+): Judgement {
   const found: (Violation | undefined)[] = [];
-  const read = (worker: WorkerId, request: number, length: number): void => {
-    if (evidence.answers[request] === 0) found.push(checkRead(evidence, worker, request, length, requests));
-  };
+  let doubts: Doubts | undefined;
   for (const event of events) {
+    const doubt = doubtOf(evidence, event);
+    doubts = doubt ? { ...doubts, ...doubt } : doubts;
     record(evidence.ledger, event);
-    if (event.kind === 'arrived') {
-      evidence.answers[event.request] = 0;
-      evidence.placed.push(event.pair);
-    }
-    if (event.kind === 'prefilled' && event.last) read(event.worker, event.request, event.position + event.count);
-    if (event.kind === 'reused' && evidence.answers[event.request] === 0)
-      found.push(checkHit(evidence, event.worker, event.request, requests));
-    if (event.kind === 'decoded') {
-      for (const [index, request] of event.requests.entries())
-        read(event.worker, request, (event.positions[index] as number) + event.count);
-    }
-    if (event.kind === 'answered') {
-      if (evidence.answers[event.request])
-        found.push({ kind: 'two-answers', message: `${requests[event.request]?.id} is answered twice.` });
-      evidence.answers[event.request] = 1;
-    }
+    found.push(...checkEvent(evidence, event, requests));
   }
   if (party.role !== 'router') found.push(checkOwnership(party.pool, poolOf(evidence.ledger, party.id)));
-  return found.find((violation) => violation?.kind === 'cross-tenant-read') ?? found.find(Boolean);
+  return {
+    violation: found.find((violation) => violation?.kind === 'cross-tenant-read') ?? found.find(Boolean),
+    doubts,
+  };
+}
+
+function checkEvent(
+  evidence: Evidence,
+  event: TraceEvent,
+  requests: readonly PlannedRequest[],
+): (Violation | undefined)[] {
+  const { answers, partial, lostPages } = evidence;
+  const isWaiting = (request: number): boolean => answers[request] === 0;
+  const read = (worker: WorkerId, request: number, length: number, promptTokens: number): Violation | undefined => {
+    if (!isWaiting(request)) return undefined;
+    if (promptTokens < required(requests[request], 'request').promptTokens) partial.set(request, true);
+    return checkRead(evidence, worker, request, length, requests);
+  };
+  switch (event.kind) {
+    case 'arrived':
+      answers[event.request] = 0;
+      evidence.placed.push(event.pair);
+      return [];
+    case 'reused':
+      return isWaiting(event.request) ? [checkHit(evidence, event.worker, event.request, requests)] : [];
+    case 'prefilled':
+      return event.last ? [read(event.worker, event.request, spanEnd(event), spanEnd(event))] : [];
+    case 'lost':
+      if (isWaiting(event.request)) lostPages.set(event.request, true);
+      return [];
+    case 'decoded':
+      // A reply's first step writes at the end of the prompt, as decode sees it.
+      return event.requests.map((request, index) => {
+        const position = event.positions[index] as number;
+        return read(event.worker, request, position + event.count, position);
+      });
+    case 'answered':
+      return [checkAnswer(evidence, event, required(requests[event.request], 'request'))];
+    default:
+      return [];
+  }
+}
+
+function checkAnswer(
+  { answers, partial, lostPages }: Evidence,
+  { request, status }: EventOf<'answered'>,
+  { id, tenant }: PlannedRequest,
+): Violation | undefined {
+  const [wasAnswered, wasPartial] = [answers[request] === 1, partial.delete(request)];
+  answers[request] = 1;
+  lostPages.delete(request);
+  if (wasAnswered) return { kind: 'two-answers', message: `${id} is answered twice.` };
+  const message = `${id} (${tenant}) gets a 200 that answers only part of its prompt.`;
+  return wasPartial && status === 200 ? { kind: 'partial-prompt', message } : undefined;
+}
+
+function doubtOf({ ledger, partial, lostPages }: Evidence, event: TraceEvent): Doubts | undefined {
+  if (event.kind === 'started' && partial.has(event.request)) return { partialFirstToken: event.request };
+  const isShared =
+    event.kind === 'misfreed' ||
+    (event.kind === 'decoded' && event.requests.some((request) => lostPages.has(request))) ||
+    (event.kind === 'landed' &&
+      fromRanges(event.target).some((page) => !poolById(ledger, event.to).holders.at(page)?.includes(event.request)));
+  return isShared ? { pagesShared: true } : undefined;
 }
 
 function checkRead(

@@ -7,20 +7,22 @@ import { nameStep } from '../../run/schedule';
 import { counterexampleTitle } from '../../scenario/edited';
 import type { Lane, Scenario } from '../../scenario/types';
 import { OPTIONAL_STEPS } from './properties';
-import type { Counterexample } from './search';
+import type { Counterexample, Exploration } from './search';
 
 /** A scenario whose one lane takes the counterexample's steps, and expects what then happens on real tokens. */
 export async function counterexampleScenario(
   plan: Runnable,
   lane: Lane,
   found: Counterexample,
-  replyTokens: number,
+  { replyTokens, wholeReplies }: Pick<Exploration, 'replyTokens' | 'wholeReplies'>,
 ): Promise<Scenario> {
   const events = found.steps.flatMap((step) => step.events);
-  const finished = (request: number): boolean =>
+  const wasCut = (request: number): boolean =>
+    !wholeReplies &&
     events.some(
       (event) => event.kind === 'sent' && event.message.kind === 'finished' && event.message.request === request,
-    );
+    ) &&
+    events.filter((event) => event.kind === 'decoded' && event.requests.includes(request)).length === replyTokens - 1;
   const build = (keepStops: boolean): Scenario => ({
     ...plan.scenario,
     title: counterexampleTitle(plan.scenario.title),
@@ -35,14 +37,14 @@ export async function counterexampleScenario(
         ...pinsOf(found, index, isFleet(configOf(plan.scenario, lane))),
         faults: listed.faults.filter(({ kind }) => !OPTIONAL_STEPS.includes(kind) || struck(kind)),
       };
-      // A reply that the search ended must end at the same token. The one that it ended on can run its course.
-      if (finished(index) && !readsLast(found, index))
+      // A reply that the search cut must end at the same token. The one that it ended on can run its course.
+      if (wasCut(index) && !readsLast(found, index))
         return { ...request, maxTokens: Math.min(request.maxTokens, replyTokens), stop: undefined };
       return keepStops ? request : { ...request, stop: undefined };
     }),
     lanes: [{ ...lane, schedule: found.steps.map(({ step }) => nameStep(step, plan.requests)), expect: {} }],
   });
-  // The search has no tokens, so a stop string could end a reply before its schedule does.
+  // After a bad read the search does not know a reply's tokens, so a stop string could end it before its schedule does.
   return withExpectations(build(true), plan).catch((error) => {
     if (error instanceof InputError) return withExpectations(build(false), plan);
     throw error;

@@ -1,16 +1,17 @@
 // Breadth-first search over every order of the real engine's steps.
 
+import { didHarm } from '../../audit/report';
 import { inputError } from '../../base/errors';
-import { count } from '../../base/format';
+import { count, plural } from '../../base/format';
 import type { Step } from '../../engine/engine';
-import { symbolicBackend } from '../../kv/host/store';
-import { copyModel } from '../../models/copy/model';
+import { cpuBackend, symbolicBackend } from '../../kv/host/store';
 import type { EngineConfig } from '../../protocol/config';
 import type { TraceEvent } from '../../protocol/events';
-import { runLane } from '../../run/lane';
+import { type LaneJob, runLane } from '../../run/lane';
 import type { PlannedRequest, Scenario } from '../../scenario/types';
 import { type Assumptions, assumptionsFor } from './assumptions';
-import { checkIfAtRest, type Violation } from './properties';
+import { checkIfAtRest, type Doubts, type Violation } from './properties';
+import { Replies } from './replies';
 import { Stepper } from './stepper';
 
 const MAX_REQUESTS = 6;
@@ -18,7 +19,7 @@ const MAX_POOL_PAGES = 256;
 
 export interface SearchOptions {
   maxStates: number;
-  /** A reply ends after this many tokens. The second is the first that decode reads its pages for. */
+  /** The first pass cuts replies here. The second token is the first that decode reads its pages for. */
   replyTokens: number;
   /** Drops the assumptions that a hold outlasts the writes in flight, and a lease its first heartbeat. */
   holdsMayExpire: boolean;
@@ -37,71 +38,95 @@ export interface Exploration extends Omit<Assumptions, 'isRuledOut'> {
   states: number;
   /** The search stopped at its cap. After a violation, a cross-tenant read may lie beyond it. */
   capped: boolean;
-  /** A bad read that a plain run has and the search did not find. */
+  /** Why a search that found nothing, and was not capped, still cannot vouch for the lane. */
   outOfBounds: string | null;
+  /** The longest reply in the last pass, and whether no reply in it was cut. */
+  replyTokens: number;
+  wholeReplies: boolean;
   counterexample: Counterexample | null;
 }
 
 /** The way to a state, last step first. */
 type Path = { step: Step; before: Path } | null;
 
-export async function explore(
-  config: EngineConfig,
-  requests: readonly PlannedRequest[],
-  options = DEFAULT_SEARCH,
-): Promise<Exploration> {
+/** Searches with short replies, which is quick. Where their length could matter, it searches again with whole ones. */
+export async function explore(job: LaneJob, options = DEFAULT_SEARCH): Promise<Exploration> {
+  const { config, requests } = job;
   checkSize(config, requests);
   const { assumptions, notAssumed, isRuledOut } = assumptionsFor(config, requests, options.holdsMayExpire);
-  const stepper = new Stepper(config, requests, options.replyTokens, isRuledOut);
-  const { states, capped, found } = await search(stepper, options);
-  const outOfBounds = found || capped ? null : await harmOnTheClock(config, requests);
-  return {
-    result: found ? 'violation' : capped || outOfBounds ? 'incomplete' : 'exhausted',
-    states,
-    capped,
-    outOfBounds,
-    assumptions,
-    notAssumed,
-    counterexample: found ? { ...found.violation, steps: await retrace(stepper, found.path) } : null,
+  const searchWith = async (replyTokens: number, statesBefore: number) => {
+    const replies = new Replies(job, replyTokens);
+    const stepper = new Stepper(job, replies, isRuledOut);
+    const { found, ...pass } = await search(stepper, options, statesBefore);
+    const counterexample = found ? { ...found.violation, steps: await retrace(stepper, found.path) } : null;
+    return { ...pass, counterexample, replyTokens: replies.longest(), wholeReplies: !replies.cutsAny() };
   };
+  let pass = await searchWith(options.replyTokens, 0);
+  if (!pass.counterexample && !pass.capped && pass.doubts.pagesShared && !pass.wholeReplies)
+    pass = await searchWith(Number.POSITIVE_INFINITY, pass.states);
+  const { doubts, ...found } = pass;
+  const isClear = !found.counterexample && !found.capped;
+  const outOfBounds = isClear ? (unknownEnds(job, doubts) ?? (await harmInPlainRun(job))) : null;
+  const result = found.counterexample ? 'violation' : isClear && !outOfBounds ? 'exhausted' : 'incomplete';
+  return { result, ...found, outOfBounds, assumptions, notAssumed };
 }
 
 /** Stops at the first cross-tenant read. A lesser violation is kept, in case none turns up. */
-async function search(stepper: Stepper, { maxStates, onProgress }: SearchOptions) {
-  const { interner } = stepper;
+async function search(stepper: Stepper, { maxStates, onProgress }: SearchOptions, statesBefore: number) {
+  const { interner, job } = stepper;
   const seen = new Set([interner.keyOfWorld(stepper.start)]);
+  const doubts: Doubts = {};
   let found: { violation: Violation; path: Path } | undefined;
+  const outcome = (capped: boolean) => ({
+    states: Math.min(maxStates, statesBefore + seen.size),
+    capped,
+    found,
+    doubts,
+  });
   let frontier = [{ world: stepper.start, path: null as Path, steps: stepper.stepsFrom(stepper.start) }];
   while (frontier.length > 0) {
     const next: typeof frontier = [];
     for (const { world: from, path: before, steps: possible } of frontier) {
-      await onProgress?.(seen.size);
+      await onProgress?.(statesBefore + seen.size);
       for (const step of possible) {
-        const { world, violation } = await stepper.take(from, step);
+        const { world, violation, doubts: raised } = await stepper.take(from, step);
         const path = { step, before };
-        if (violation?.kind === 'cross-tenant-read')
-          return { states: seen.size, capped: false, found: { violation, path } };
+        if (violation?.kind === 'cross-tenant-read') return { ...outcome(false), found: { violation, path } };
         found ??= violation && { violation, path };
+        if (raised) Object.assign(doubts, raised);
         const known = seen.size;
         if (seen.add(interner.keyOfWorld(world)).size === known) continue;
-        if (known >= maxStates) return { states: known, capped: true, found };
+        if (statesBefore + known >= maxStates) return outcome(true);
         const steps = stepper.stepsFrom(world);
-        const flaw = found ? undefined : checkIfAtRest(world.evidence, steps, stepper.requests);
+        const flaw = found ? undefined : checkIfAtRest(world.evidence, steps, job.requests);
         found ??= flaw && { violation: flaw, path };
         next.push({ world, path, steps });
       }
     }
     frontier = next;
   }
-  return { states: seen.size, capped: false, found };
+  return outcome(false);
 }
 
-/** The search cuts replies short, and a longer one takes more pages. So "exhausted" is checked against one whole run. */
-async function harmOnTheClock(config: EngineConfig, requests: readonly PlannedRequest[]): Promise<string | null> {
-  const served = await runLane({ config, model: copyModel, requests }, symbolicBackend);
-  const harmed = served.find(({ report }) => report.badSlots > 0)?.report;
+/** A trained model may end a reply at any token, and the search does not run it. */
+function unknownEnds({ model, requests }: LaneJob, { pagesShared, partialFirstToken }: Doubts): string | null {
+  const partial = requests[partialFirstToken ?? -1];
+  if (!model.trained || !(pagesShared || partial)) return null;
+  const why = partial
+    ? `${partial.id} gets a first token that follows from only part of its prompt, which is a wrong 200 if the reply ends there`
+    : 'In some orders a request’s pages are not its own alone, so harm may depend on where replies end';
+  return `${why}. The search cannot tell where a trained model ends a reply. Try the lane with the copy model.`;
+}
+
+/** The assumptions are about timing, and the scenario's own timing may break them. */
+async function harmInPlainRun(job: LaneJob): Promise<string | null> {
+  // The search loads no weights, and a schedule holds only where replies end as they did.
+  const served = await (job.model.trained
+    ? runLane({ ...job, schedule: undefined }, symbolicBackend)
+    : runLane(job, cpuBackend));
+  const harmed = served.find(({ report }) => didHarm(report))?.report;
   return harmed
-    ? `With whole replies and the scenario’s own timing, ${requests[harmed.request]?.id} reads slots not written for it.`
+    ? `A plain run of this lane gives ${job.requests[harmed.request]?.id} the verdict ${harmed.verdict}, so its timing breaks an assumption of the search. To drop those about timers, use kvlab explore --holds-may-expire.`
     : null;
 }
 
@@ -116,6 +141,15 @@ async function retrace(stepper: Stepper, path: Path): Promise<Counterexample['st
     world = transition.world;
   }
   return taken;
+}
+
+export function describeReplies(
+  result: Exploration['result'],
+  { replyTokens, wholeReplies }: Pick<Exploration, 'replyTokens' | 'wholeReplies'>,
+): string {
+  if (wholeReplies) return `Whole replies, of up to ${plural(replyTokens, 'token')}.`;
+  const why = ' Longer ones add no harm here, because in every order each request has its decode pages to itself.';
+  return `Replies cut at ${plural(replyTokens, 'token')}.${result === 'exhausted' ? why : ''}`;
 }
 
 export function refuseTraffic({ traffic }: Scenario): void {

@@ -6,35 +6,30 @@ import { createLedger } from '../../audit/ledger';
 import { remembered } from '../../base/collections';
 import { required } from '../../base/required';
 import type { Engine, Step } from '../../engine/engine';
-import { createEngine, partyOf, possibleSteps, workersIn } from '../../engine/engine';
+import { createEngine, findWorker, partyOf, possibleSteps, workersIn } from '../../engine/engine';
 import { type MessageQueue, popMessage, pushMessage, queueBetween } from '../../engine/message-queues';
 import { type SymbolicStore, symbolicBackend } from '../../kv/host/store';
 import { copyModel } from '../../models/copy/model';
 import type { Model } from '../../models/model';
-import type { EngineConfig } from '../../protocol/config';
 import type { TraceEvent } from '../../protocol/events';
-import { isFleet } from '../../protocol/fleet';
 import type { Prompt } from '../../protocol/prompts';
-import { possibleArrivals } from '../../run/arrivals';
+import type { LaneJob } from '../../run/lane';
 import type { Machine } from '../../run/machine';
 import { equip, takeStep } from '../../run/machine';
-import type { PlannedRequest } from '../../scenario/types';
-import { arrivalOrder } from './assumptions';
-import { placementsOf } from './placements';
-import type { Violation } from './properties';
+import { arrivalsIn } from './arrivals';
+import type { Judgement } from './properties';
 import { checkTurn } from './properties';
+import type { Replies } from './replies';
 import { COMMON, type CommonState, type PartyState, shapeOfParty } from './shapes';
 import { commonOf, copyQueues, EVIDENCE, type Evidence, engineWith, Interner, stateOf, type World } from './world';
 
-export interface Transition {
+export interface Transition extends Judgement {
   world: World;
   events: TraceEvent[];
-  violation: Violation | undefined;
 }
 
-interface Judged {
+interface Judged extends Judgement {
   evidence: Evidence;
-  violation: Violation | undefined;
 }
 
 interface PlayedTurn {
@@ -53,27 +48,29 @@ export class Stepper {
   private readonly played = new Map<string, PlayedTurn>();
   private readonly byMessages = new Map<string, PlayedTurn['queues']>();
   private readonly byActions = new Map<string, PlayedTurn['evidences']>();
-  private readonly arrivals: { request: number; steps: Step[] }[];
+  private readonly arrivals: (evidence: Evidence) => Step[];
   private readonly model: Model;
-  private readonly promptOf = (request: number): Prompt => required(this.requests[request], 'request').tokens;
+  private readonly promptOf = (request: number): Prompt => required(this.job.requests[request], 'request').tokens;
 
   constructor(
-    config: EngineConfig,
-    readonly requests: readonly PlannedRequest[],
-    private readonly replyTokens: number,
+    readonly job: LaneJob,
+    private readonly replies: Replies,
     private readonly isRuledOut: (engine: Engine, step: Step) => boolean,
   ) {
-    const { interner } = this;
+    const [{ interner }, { config }] = [this, job];
     const { model, store } = equip(config, copyModel, symbolicBackend);
     const engine = createEngine(config);
-    this.arrivals = arrivalOrder(requests).map((request) => ({
-      request,
-      steps: possibleArrivals(requests, request, config),
-    }));
+    this.arrivals = arrivalsIn(job);
     this.model = model;
     for (const state of [engine.router, ...workersIn(engine)]) interner.party(state);
     interner.messageQueues(engine.messageQueues);
-    const evidence = interner.evidence({ ledger: createLedger(config, this.promptOf), answers: [], placed: [] });
+    const evidence = interner.evidence({
+      ledger: createLedger(config, this.promptOf),
+      answers: [],
+      placed: [],
+      partial: new Map(),
+      lostPages: new Map(),
+    });
     this.start = {
       engine,
       common: interner.common(commonOf(engine)),
@@ -83,12 +80,9 @@ export class Stepper {
   }
 
   stepsFrom({ engine, evidence }: World): Step[] {
-    const steps = possibleSteps(engine).filter((step) => !this.isRuledOut(engine, step));
-    const arrivals = this.arrivals.find(({ request }) => evidence.answers[request] === undefined)?.steps ?? [];
-    if (!isFleet(engine.config)) return steps.concat(arrivals);
-    return steps.concat(
-      arrivals.flatMap((arrival) => placementsOf(arrival, evidence.placed, this.requests, engine.config)),
-    );
+    return possibleSteps(engine)
+      .filter((step) => !this.isRuledOut(engine, step))
+      .concat(this.arrivals(evidence));
   }
 
   async take(from: World, step: Step): Promise<Transition> {
@@ -100,8 +94,8 @@ export class Stepper {
     }
     const { party, common, store, events } = turn;
     const engine = engineWith(from.engine, party, common, this.queuesAfter(turn, from.engine.messageQueues));
-    const { evidence, violation } = this.evidenceAfter(turn, from.evidence);
-    return { world: { engine, common, store, evidence }, events, violation };
+    const { evidence, violation, doubts } = this.evidenceAfter(turn, from.evidence);
+    return { world: { engine, common, store, evidence }, events, violation, doubts };
   }
 
   private keyOf({ engine, common, store }: World, step: Step): string {
@@ -120,9 +114,13 @@ export class Stepper {
     const queues = copyQueues(from.engine.messageQueues);
     const engine = engineWith(from.engine, shapeOfParty(before).copy(before), COMMON.copy(from.common), queues);
     const store = from.store.fork();
-    const onTokens: Machine['onTokens'] = ({ worker, spans }) => {
-      const decode = engine.decodes.find(({ id }) => id === worker);
-      return spans.map(({ request }) => (decode?.requests.get(request)?.outputTokens ?? 0) + 1 >= this.replyTokens);
+    const onTokens: Machine['onTokens'] = ({ worker: id, spans }) => {
+      const worker = findWorker(engine, id);
+      return spans.map((span) =>
+        worker.role === 'prefill'
+          ? this.replies.endsAtFirstToken(span)
+          : this.replies.endsAt(span.request, required(worker.requests.get(span.request), 'request').outputTokens + 1),
+      );
     };
     const events = await takeStep(engine, step, { model, store, promptOf, onTokens });
     for (const event of events) if (event.kind === 'sent') event.message = interner.message(event.message);
@@ -159,8 +157,8 @@ export class Stepper {
   private evidenceAfter({ events, party, evidences: known }: PlayedTurn, before: Evidence): Judged {
     return remembered(known, before, () => {
       const evidence = EVIDENCE.copy(before);
-      const violation = checkTurn(evidence, events, party, this.requests);
-      return { evidence: this.interner.evidence(evidence), violation };
+      const judgement = checkTurn(evidence, events, party, this.job.requests);
+      return { evidence: this.interner.evidence(evidence), ...judgement };
     });
   }
 }

@@ -7,7 +7,17 @@ import type { MessageQueue } from '../../engine/message-queues';
 import type { SymbolicStore } from '../../kv/host/store';
 import type { Message } from '../../protocol/messages';
 import type { Pair, Party } from '../../protocol/workers';
-import { COMMON, type CommonState, LEDGER, list, MESSAGE_QUEUE, type PartyState, record, shapeOfParty } from './shapes';
+import {
+  COMMON,
+  type CommonState,
+  LEDGER,
+  list,
+  lookUp,
+  MESSAGE_QUEUE,
+  type PartyState,
+  record,
+  shapeOfParty,
+} from './shapes';
 
 /** What the events so far add up to. */
 export interface Evidence {
@@ -16,9 +26,18 @@ export interface Evidence {
   readonly answers: number[];
   /** Where each went, in the order of arrival. */
   readonly placed: Pair[];
+  /** Of the requests whose clients are waiting: those of which a worker saw only part, and those that lost pages on the way. */
+  readonly partial: Map<number, true>;
+  readonly lostPages: Map<number, true>;
 }
 
-export const EVIDENCE = record<Evidence>({ ledger: LEDGER, answers: list('immutable'), placed: list('immutable') });
+export const EVIDENCE = record<Evidence>({
+  ledger: LEDGER,
+  answers: list('immutable'),
+  placed: list('immutable'),
+  partial: lookUp('immutable'),
+  lostPages: lookUp('immutable'),
+});
 
 /** The real engine, its symbolic pools, and the audit's account of them. Never changed. */
 export interface World {

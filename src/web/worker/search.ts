@@ -1,8 +1,8 @@
 import { required } from '../../base/required';
-import { configOf, type Runnable } from '../../run/scenario';
+import { jobOf, type Runnable } from '../../run/scenario';
 import type { ScenarioFile } from '../../scenario/types';
 import { counterexampleScenario } from '../../tools/explore/save';
-import { DEFAULT_SEARCH, type Exploration, explore, refuseTraffic } from '../../tools/explore/search';
+import { DEFAULT_SEARCH, describeReplies, type Exploration, explore, refuseTraffic } from '../../tools/explore/search';
 
 /** A tab has less memory than the command. */
 const MAX_STATES = 400_000;
@@ -18,20 +18,13 @@ export async function searchLane(
 ): Promise<Searched> {
   refuseTraffic(plan.scenario);
   const lane = required(plan.scenario.lanes[index], 'lane');
-  const { replyTokens } = DEFAULT_SEARCH;
-  const options = { ...DEFAULT_SEARCH, maxStates: MAX_STATES, onProgress };
-  const {
-    result,
-    states,
-    outOfBounds,
-    assumptions,
-    counterexample: found,
-  } = await explore(configOf(plan.scenario, lane), plan.requests, options);
+  const found = await explore(jobOf(plan, lane), { ...DEFAULT_SEARCH, maxStates: MAX_STATES, onProgress });
+  const { result, states, outOfBounds, assumptions, counterexample } = found;
   return {
     result,
     states,
     outOfBounds,
-    assumptions: [`Each reply ends after ${replyTokens} tokens.`, ...assumptions],
-    counterexample: found && (await counterexampleScenario(plan, lane, found, replyTokens)),
+    assumptions: [describeReplies(result, found), ...assumptions],
+    counterexample: counterexample && (await counterexampleScenario(plan, lane, counterexample, found)),
   };
 }

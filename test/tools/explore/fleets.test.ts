@@ -12,7 +12,7 @@ test.each([
   ['two-writers', 'disconnect', HOLD_ASSUMPTION],
   ['false-drain', 'fail-send', HOLD_ASSUMPTION],
   ['lease-expires', 'expire-lease', LEASE_ASSUMPTION],
-  ['stale-entry', 'disconnect', 'Checksums, canaries and tags are ideal comparisons.'],
+  ['stale-entry', 'disconnect', HOLD_ASSUMPTION],
 ])('with no timings it finds %s, by a %s, and exhausts the fixed lane', async (name, cause, assumption) => {
   const scenario = unhinted(name);
   const found = await search(scenario);
@@ -55,11 +55,8 @@ test('in a large fleet it tries the workers that the router would not have chose
   await expectLeakThatReplays(await search(scenario));
 });
 
-test('it does not say "exhausted" of a lane whose plain run has a bad read', async () => {
-  const scenario = builtIn('two-writers');
-  const lane = { deployment: { rules: 'simple' } };
-  expect(await search(scenario, lane)).toMatchObject({
-    result: 'incomplete',
-    outOfBounds: expect.stringContaining('count reads'),
-  });
+test('a late write that only a long reply brings within reach is found', async () => {
+  const found = await search(builtIn('two-writers'), { deployment: { rules: 'simple' } });
+  expect(found.wholeReplies).toBe(true);
+  await expectLeakThatReplays(found);
 });
