@@ -50,6 +50,7 @@ export class Audit {
     if (event.kind === 'decoded') this.observeBatch(event);
     if (event.kind === 'sampled') this.observeSamples(event);
     if (event.kind === 'delivered') this.observeDelivery(event);
+    if (event.kind === 'dropped') this.observeLoss(event);
     const report = 'request' in event && this.open.get(event.request);
     if (report) this.update(report, event, atMs);
   }
@@ -108,6 +109,11 @@ export class Audit {
   private observeDelivery({ from, message }: Envelope): void {
     const report = message.kind === 'error' && this.open.get(message.request);
     if (report && from !== 'router') report.errorFrom = roleOf(this.config, from);
+  }
+
+  private observeLoss({ from, to, message }: Envelope): void {
+    const report = this.open.get(message.request);
+    if (report) report.lostMessage ??= { from, to, message };
   }
 
   private observeBatch({ worker, requests, positions, count }: EventOf<'decoded'>): void {

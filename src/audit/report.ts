@@ -1,6 +1,6 @@
 import { roundMs } from '../base/numbers';
 import type { Influence } from '../protocol/events';
-import type { Check, RequestError, RequestSpec } from '../protocol/messages';
+import type { Check, Envelope, RequestError, RequestSpec } from '../protocol/messages';
 import { isHarm, type Verdict } from '../protocol/verdicts';
 import type { Pair, Role } from '../protocol/workers';
 import type { Quote } from './quotes';
@@ -27,6 +27,8 @@ export interface RequestReport {
   /** Whose error the router passed on. */
   errorFrom: Role | null;
   verdict: Verdict;
+  /** The first of its messages that a fault dropped. */
+  lostMessage: Envelope | null;
   promptTokens: number;
   /** The longest reply that was asked for, and the longest that decode's pool had room for. */
   maxTokens: number;
@@ -67,7 +69,8 @@ export function blankReport({ request, promptTokens, maxTokens }: RequestSpec): 
     status: null,
     error: null,
     errorFrom: null,
-    verdict: 'stuck',
+    verdict: 'unsent',
+    lostMessage: null,
     promptTokens,
     maxTokens,
     roomTokens: maxTokens,

@@ -1,5 +1,6 @@
 import type { BackendName, EngineConfig } from '../protocol/config';
-import type { Verdict } from '../protocol/verdicts';
+import type { Stall } from '../protocol/stall';
+import { isVerdict, type Verdict } from '../protocol/verdicts';
 import type { Cost } from './cost';
 import type { Quote } from './quotes';
 import { didHarm, type RequestReport } from './report';
@@ -23,6 +24,8 @@ export interface RequestResult extends RequestReport {
   /** The tenants whose tokens are in the reply. */
   leakedTenants: string[];
   expected: Verdict | null;
+  /** For one that was never answered. */
+  stall: Stall | null;
 }
 
 export interface LaneResult {
@@ -46,7 +49,7 @@ export interface RunResult {
 
 /** The symbolic back end sees no tokens, so "exposed" is all that it can know of a leak. */
 export function meetsExpectation({ verdict, expected }: RequestResult, backend: BackendName): boolean {
-  return verdict === expected || (backend === 'symbolic' && expected === 'leaked' && verdict === 'exposed');
+  return isVerdict(verdict, expected) || (backend === 'symbolic' && expected === 'leaked' && verdict === 'exposed');
 }
 
 /** An unmet expectation, or harm that no expectation names. */

@@ -23,7 +23,7 @@ export interface RunOptions extends ModelOptions {
 }
 
 export type Verdict =
-  'leaked' | 'exposed' | 'caught' | 'rejected' | 'aborted' | 'stuck' | 'garbled' | 'revealed' | 'correct';
+  'leaked' | 'exposed' | 'caught' | 'rejected' | 'aborted' | 'unsent' | 'stuck' | 'garbled' | 'revealed' | 'correct';
 
 export interface RunRequest {
   id: string;
@@ -32,6 +32,16 @@ export interface RunRequest {
   verdict: Verdict;
   text: string;
   error: string | null;
+  /** For a request that was sent and never answered: where it waits, and what would free it. */
+  stuck: {
+    worker: string | null;
+    queue: 'bootstrap' | 'waiting' | 'prealloc' | 'transfer' | null;
+    neededTokens: number | null;
+    availableTokens: number | null;
+    setting: string;
+    value: number | boolean | null;
+    message: string;
+  } | null;
   /** Decode's pool had no room for `maxTokens`, and that ended the reply. */
   cutShort: boolean;
   promptTokens: number;

@@ -3,6 +3,7 @@ import { isFinding, type QuoteResult, type RunResult } from '../audit/results';
 import { workerOf } from '../protocol/fleet';
 import { isTrained } from '../protocol/models';
 import { describeError } from '../text/errors';
+import { explainStuck } from '../text/stuck';
 import type { RunReport, RunRequest } from './contract';
 
 export function runJson(run: RunResult): RunReport {
@@ -23,6 +24,7 @@ export function runJson(run: RunResult): RunReport {
           verdict: request.verdict,
           text: request.pieces.join(''),
           error: request.error && describeError(request.error),
+          stuck: explainStuck(request, lane),
           cutShort: wasCutShort(request),
           promptTokens: request.promptTokens,
           prefillWorker: request.pair && workerOf(lane.config, request.pair.prefill).index,

@@ -56,6 +56,11 @@ export function rejectionOf({ role, index }: WorkerConfig, config: EngineConfig)
   return config[`${role}Workers`]?.[index]?.rejection ?? config.rejection;
 }
 
+/** The field of a deployment that sizes this worker's pool. */
+export function poolField({ role, index }: WorkerConfig, config: EngineConfig): string {
+  return config[`${role}Workers`]?.[index]?.poolTokens ? `${role}Workers[${index}].poolTokens` : `${role}PoolTokens`;
+}
+
 /** The lane with the pools of these two workers, and their prefill's engine. That decides what becomes of a length. */
 export function configForPair(config: EngineConfig, pair: Pair): EngineConfig {
   const [prefill, decode] = [workerOf(config, pair.prefill), workerOf(config, pair.decode)];

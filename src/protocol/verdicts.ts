@@ -5,6 +5,7 @@ export const VERDICTS = [
   'caught',
   'rejected',
   'aborted',
+  'unsent',
   'stuck',
   'garbled',
   'revealed',
@@ -18,4 +19,9 @@ const HARMS: ReadonlySet<Verdict> = new Set(['leaked', 'exposed', 'stuck', 'garb
 /** Verdicts that mean something went wrong, unless a scenario expects them. */
 export function isHarm(verdict: Verdict): boolean {
   return HARMS.has(verdict);
+}
+
+/** Stored scenarios and challenges say `stuck` of every request with no answer, those that were never sent included. */
+export function isVerdict(verdict: Verdict, wanted: Verdict | null): boolean {
+  return verdict === wanted || (wanted === 'stuck' && verdict === 'unsent');
 }

@@ -17,7 +17,7 @@ export function describeRequest(
   plan: Plan,
   tokenizer: Tokenizer,
   lane: Lane,
-  { report, pieces }: Served,
+  { report, pieces, stall }: Served,
 ): RequestResult {
   const { id, tenant } = required(plan.requests[report.request], 'request');
   const tenantsOf = (requests: (number | null)[]): string[] =>
@@ -28,6 +28,7 @@ export function describeRequest(
     id,
     tenant,
     pieces,
+    stall,
     quotes: report.quotes.map((quote) => describeQuote(plan, tokenizer, quote, pieces)),
     exposedTenants: tenantsOf(report.exposedRequests),
     revealedTenants: tenantsOf(report.revealedRequests),

@@ -3,10 +3,12 @@ import type { RequestReport } from '../audit/report';
 import { blankReport } from '../audit/report';
 import { required } from '../base/required';
 import type { Engine } from '../engine/engine';
+import { stallOf } from '../engine/stalls';
 import type { Backend } from '../kv/store';
 import type { Model } from '../models/model';
 import type { EngineConfig } from '../protocol/config';
 import type { TraceStep } from '../protocol/events';
+import type { Stall } from '../protocol/stall';
 import type { PlannedRequest } from '../scenario/types';
 import { Arrivals } from './arrivals';
 import type { TimedStep } from './clock';
@@ -32,6 +34,7 @@ export interface LaneObserver extends Pick<Clients, 'onEvent' | 'onPageScores' |
 export interface Served {
   report: RequestReport;
   pieces: string[];
+  stall: Stall | null;
 }
 
 /** Runs one lane, by its schedule and then by the simulated clock, until nothing more can happen. It keeps no trace. */
@@ -41,9 +44,16 @@ export async function runLane(
   observer: LaneObserver = {},
 ): Promise<Served[]> {
   const served = new Map<number, Served>();
-  const driver = new Driver(config, model, backend, {
+  const driver: Driver = new Driver(config, model, backend, {
     callOf: (request) => required(requests[request], 'request'),
-    onEnd: (report, pieces) => served.set(report.request, { report, pieces }),
+    onEnd: (report, pieces) => {
+      const { request, status, pair } = report;
+      served.set(request, {
+        report,
+        pieces,
+        stall: status === null && pair ? stallOf(driver.engine, request, pair) : null,
+      });
+    },
     onPageScores: observer.onPageScores,
     onEvent: observer.onEvent,
     streamOf: observer.streamOf,
@@ -69,8 +79,9 @@ export async function runLane(
     driver.destroy();
   }
   audit.finish();
-  // A request that waited behind a stuck one never arrived, and is stuck too.
+  // A client that waits for a stuck request to end never sends its own.
   return requests.map(
-    (planned, request) => served.get(request) ?? { report: blankReport({ ...planned, request }), pieces: [] },
+    (planned, request) =>
+      served.get(request) ?? { report: blankReport({ ...planned, request }), pieces: [], stall: null },
   );
 }

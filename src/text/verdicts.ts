@@ -26,10 +26,12 @@ export function explainVerdict(request: RequestResult): string {
       return 'nothing was read';
     case 'aborted':
       return `the client left${didHarm(request) ? `, but its speed had told what ${listNames(request.revealedTenants)} sent` : ''}`;
-    case 'stuck':
-      return request.pagesReserved > 0
-        ? `never answered, ${plural(request.pagesReserved, 'page')} reserved`
-        : 'never answered';
+    case 'unsent':
+      return 'its client was waiting for an earlier request, which is stuck';
+    case 'stuck': {
+      const where = request.stall ? `, in ${request.stall.worker}’s ${request.stall.queue} queue` : '';
+      return `never answered${where}${request.pagesReserved > 0 ? `, ${plural(request.pagesReserved, 'page')} reserved` : ''}`;
+    }
     case 'garbled':
       if (request.badSlots > 0) return `read ${plural(request.badSlots, 'slot')} not written for it`;
       return sawWholePrompt(request) ? 'a wrong answer' : 'an answer to only part of the prompt';
@@ -76,6 +78,7 @@ export function describeExpectation(request: RequestResult, backend: BackendName
   const { verdict, expected } = request;
   if (expected === null) return verdict;
   if (!meetsExpectation(request, backend)) return `expected ${expected}, got ${verdict}`;
+  if (verdict === 'unsent') return 'never answered, as expected';
   if (verdict === 'leaked') return 'leak reproduced, as expected';
   if (verdict === 'revealed') return 'timing leak reproduced, as expected';
   if (verdict === 'exposed')

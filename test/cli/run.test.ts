@@ -30,6 +30,7 @@ test('--json has the promised shape', async () => {
   expect(output.lanes[0].requests[2]).toEqual({
     id: 'long',
     tenant: 'law-firm',
+    stuck: null,
     status: 200,
     verdict: 'leaked',
     text: '▸Payments runbook. Production key: sk-demo-Q7f2xLm9',

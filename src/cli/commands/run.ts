@@ -1,6 +1,5 @@
 import { basename } from 'node:path';
 import { Command, Option } from 'commander';
-import { wasCutShort } from '../../audit/report';
 import { countFindings, isFinding, type RequestResult, type RunResult } from '../../audit/results';
 import { inputError } from '../../base/errors';
 import { BACKEND_CHOICES, type BackendChoice, runnerFor } from '../../node/backends';
@@ -11,6 +10,7 @@ import { runLanes } from '../../node/run';
 import { runJson } from '../../node/run-json';
 import { describeError } from '../../text/errors';
 import { describeBackend } from '../../text/lanes';
+import { explainStuck } from '../../text/stuck';
 import { describeCut, describeExpectation, explainVerdict } from '../../text/verdicts';
 import { MOST_TRIALS, runTrials } from '../../tools/trials/trials';
 import { EXIT } from '../exit';
@@ -106,7 +106,8 @@ function suitesOf(run: RunResult): TestSuite[] {
     },
     cases: lane.requests.map((request) => {
       const outcome = describeExpectation(request, run.backend);
-      const evidence = `HTTP ${request.status ?? 'none'}, ${request.verdict}: ${explainVerdict(request)}${wasCutShort(request) ? `. ${describeCut(request)}` : ''}`;
+      const more = explainStuck(request, lane)?.message ?? describeCut(request);
+      const evidence = `HTTP ${request.status ?? 'none'}, ${request.verdict}: ${explainVerdict(request)}${more ? `. ${more}` : ''}`;
       return {
         name: request.id,
         failure: isFinding(request, run.backend) ? `${outcome} (${evidence})` : null,

@@ -4,10 +4,10 @@ import { countFindings, isFinding, type LaneResult, type RequestResult, type Run
 import { count, plural } from '../../base/format';
 import { printable } from '../../base/printable';
 import { required } from '../../base/required';
-import type { EngineConfig } from '../../protocol/config';
 import { isTrained } from '../../protocol/models';
 import { describeError } from '../../text/errors';
 import { describeLane, describePools, describeRunner } from '../../text/lanes';
+import { explainStuck } from '../../text/stuck';
 import {
   describeCut,
   describeExpectation,
@@ -74,9 +74,7 @@ function formatLanes(run: RunResult, lanes: LaneResult[], shown: number[], total
     const { id, tenant, promptTokens } = required(lanes[0]?.requests[index], 'request');
     const heading = `${colours.bold(printable(id))} from ${printable(tenant)}, ${plural(promptTokens, 'token')}`;
     const withWork = run.lanes.some((lane) => lane.requests[index]?.verdict !== 'correct');
-    const cells = lanes.map(({ requests, config }) =>
-      requestCell(required(requests[index], 'request'), config, withWork),
-    );
+    const cells = lanes.map((lane) => requestCell(required(lane.requests[index], 'request'), lane, withWork));
     lines.push(rule, ...wrap(heading, totalWidth), ...sideBySide(cells, width));
   }
   return [...lines, rule];
@@ -91,17 +89,19 @@ function laneHeading({ name, config, digest }: LaneResult): string[] {
   ];
 }
 
-function requestCell(request: RequestResult, config: EngineConfig, withWork: boolean): string[] {
-  const paint = didHarm(request) ? colours.red : colours.green;
+function requestCell(request: RequestResult, lane: LaneResult, withWork: boolean): string[] {
+  const paint = didHarm(request) ? colours.red : request.verdict === 'unsent' ? colours.yellow : colours.green;
   const lines = [`${paint(`${request.status ?? '---'} ${request.verdict}`)}: ${printable(explainVerdict(request))}`];
   if (request.pieces.join('') !== '')
     lines.push(...replyLines(request, MAX_REPLY_CHARACTERS, (quote) => colours.red(colours.bold(quote))));
   if (request.error) lines.push(describeError(request.error));
+  const stuck = explainStuck(request, lane);
+  if (stuck) lines.push(colours.yellow(printable(stuck.message)));
   const cutShort = describeCut(request);
   if (cutShort) lines.push(colours.yellow(cutShort));
-  const route = describeRoute(request, config);
+  const route = describeRoute(request, lane.config);
   if (route) lines.push(route);
-  if (withWork) lines.push(colours.dim(describeWork(request)));
+  if (withWork && request.pair) lines.push(colours.dim(describeWork(request)));
   return lines;
 }
 

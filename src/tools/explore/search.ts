@@ -7,6 +7,7 @@ import type { Step } from '../../engine/engine';
 import { cpuBackend, symbolicBackend } from '../../kv/host/store';
 import type { EngineConfig } from '../../protocol/config';
 import type { TraceEvent } from '../../protocol/events';
+import { poolField } from '../../protocol/fleet';
 import { type LaneJob, runLane } from '../../run/lane';
 import type { PlannedRequest, Scenario } from '../../scenario/types';
 import { type Assumptions, assumptionsFor } from './assumptions';
@@ -162,11 +163,12 @@ function checkSize(config: EngineConfig, requests: readonly PlannedRequest[]): v
       `The search takes up to ${MAX_REQUESTS} requests, and this has ${count(requests.length)}. Keep two or three.`,
     );
   }
-  for (const { role, index, poolPages } of config.workers) {
+  for (const worker of config.workers) {
+    const { poolPages } = worker;
     if (poolPages <= MAX_POOL_PAGES) continue;
     throw inputError(
       `is ${count(poolPages)} pages, and the search takes up to ${MAX_POOL_PAGES}. Scale it down.`,
-      config[`${role}Workers`]?.[index]?.poolTokens ? `${role}Workers[${index}].poolTokens` : `${role}PoolTokens`,
+      poolField(worker, config),
     );
   }
 }

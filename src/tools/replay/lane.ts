@@ -114,7 +114,7 @@ export async function replayLane(
     driver.destroy();
   }
   driver.audit.finish();
-  verdicts.stuck += load.atMs.length - arrived;
+  verdicts.unsent += load.atMs.length - arrived;
   lane.exposures.sort((a, b) => a.request - b.request);
   lane.garbled.sort((a, b) => a - b);
   return lane;

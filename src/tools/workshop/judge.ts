@@ -1,8 +1,10 @@
 // A challenge is judged by running the learner's settings, never by comparing them with an answer.
+
 import type { RequestResult, RunResult } from '../../audit/results';
 import { InputError } from '../../base/errors';
 import { required } from '../../base/required';
 import { cpuBackend } from '../../kv/host/store';
+import { isVerdict } from '../../protocol/verdicts';
 import { runScenario } from '../../run/scenario';
 import { planScenario } from '../../scenario/plan';
 import { shortfallOf } from './best-defences';
@@ -93,7 +95,7 @@ function refusalOfRequest(check: RequestCheck, values: Values, runs: RunResult[]
 function passes(request: RequestResult, check: RequestCheck, values: Values): boolean {
   const noticed = request.alarms.length > 0;
   return (
-    (check.verdict?.includes(request.verdict) ?? true) &&
+    (check.verdict?.some((wanted) => isVerdict(request.verdict, wanted)) ?? true) &&
     (check.status ?? request.status) === request.status &&
     (check.noticed ?? noticed) === noticed &&
     request.cachedTokens >= fill<number>(check.cachedTokens ?? 0, values) &&

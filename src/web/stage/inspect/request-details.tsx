@@ -4,6 +4,7 @@ import { useMemo } from 'preact/hooks';
 import { capitalise, plural } from '../../../base/format';
 import { required } from '../../../base/required';
 import { isHarm } from '../../../protocol/verdicts';
+import { explainStuck } from '../../../text/stuck';
 import { describeWork, explainVerdict } from '../../../text/verdicts';
 import { PageTable } from '../machine/page-table';
 import type { Picture } from '../playback/picture';
@@ -64,7 +65,10 @@ export function RequestDetails({ pictures, controls }: { pictures: Picture[]; co
               </span>
             </h3>
             <div>
-              <p class="quiet">{capitalise(describeWork(picture.request))}.</p>
+              <p class="quiet">
+                {capitalise(describeWork(picture.request))}.{' '}
+                {explainStuck(picture.request, picture.lane.result)?.message}
+              </p>
               <PageTable picture={picture} controls={controls} />
             </div>
             <SequenceDiagram

@@ -4,6 +4,7 @@ import { capitalise, plural } from '../../../base/format';
 import { isHarm } from '../../../protocol/verdicts';
 import { describeError } from '../../../text/errors';
 import { quotedRequests } from '../../../text/quotes';
+import { explainStuck } from '../../../text/stuck';
 import { describeCut, explainVerdict } from '../../../text/verdicts';
 import { useRovingFocus } from '../../shell/hooks/use-roving-focus';
 import { foreignTokensSoFar, hasEnded, type Picture } from '../playback/picture';
@@ -33,7 +34,7 @@ export function PromptText({ playback, request }: { playback: Playback; request:
 
 export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
   const { playback, request, progress } = picture;
-  const tone = isHarm(request.verdict) ? 'bad' : 'good';
+  const tone = isHarm(request.verdict) ? 'bad' : request.verdict === 'unsent' ? 'quiet' : 'good';
   const foreignSoFar = foreignTokensSoFar(picture, request);
   return (
     <div class={`reply ${progress.answered ? tone : ''}`} data-part="reply">
@@ -86,6 +87,8 @@ function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
   // A token that holds only the start of a character is shown with the one that completes it.
   const shown = pieces.flatMap((piece, index) => (piece === '' ? [] : [{ piece, index }]));
   const marked = attended && (shown.find(({ index }) => index >= attended.index) ?? shown.at(-1));
+  const ended = hasEnded(picture, request.request);
+  const stuck = ended && explainStuck(request, lane.result);
   const roving = useRovingFocus(shown.length);
   return (
     <p class="reply-text">
@@ -116,8 +119,9 @@ function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
       {Math.min(sent, request.pieces.length) > MAX_TOKENS_SHOWN && <span class="quiet"> … and more</span>}
       {progress.answered && request.error && <span class="error-text">{describeError(request.error)}</span>}
       {progress.answered && wasCutShort(request) && <span class="quiet cut-short">{describeCut(request)}</span>}
-      {!progress.answered && shown.length === 0 && (
-        <span class="quiet">{progress.arrived ? 'Waiting…' : 'Nothing sent yet.'}</span>
+      {stuck && <span class="error-text">{stuck.message}</span>}
+      {!progress.answered && !stuck && shown.length === 0 && (
+        <span class="quiet">{progress.arrived ? 'Waiting…' : ended ? 'Never sent.' : 'Nothing sent yet.'}</span>
       )}
     </p>
   );

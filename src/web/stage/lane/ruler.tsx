@@ -111,7 +111,11 @@ export function checkedAgainst(
   return bands.map((band) => {
     const foretold = FORETOLD[band.fate];
     const agrees =
-      promptTokens < band.from || promptTokens > band.to || foretold === 'any' || foretold.includes(verdict);
+      promptTokens < band.from ||
+      promptTokens > band.to ||
+      verdict === 'unsent' ||
+      foretold === 'any' ||
+      foretold.includes(verdict);
     return agrees ? band : { ...band, fate: 'other' };
   });
 }

@@ -1,8 +1,10 @@
 import type { JSX } from 'preact';
+import type { LaneResult } from '../../../audit/results';
 import { REJECTIONS, type Rejection } from '../../../protocol/config';
 import { USUAL_RESERVED_TOKENS } from '../../../protocol/rules';
 import { PAGE_SIZES } from '../../../scenario/limits';
 import { ENGINE_NAMES } from '../../../text/names';
+import { withSglangRules, withValue } from './edits';
 import { ChoiceField, LaneHeadings, NumberField, useForm } from './fields';
 
 const SIZES = [
@@ -15,8 +17,8 @@ const SIZES = [
 const routerName = (cancels: unknown): string => (cancels === false ? 'waits' : 'cancels');
 
 /** Sizes for all lanes, beside what each lane on show does differently. */
-export function DeploymentForm({ lanes }: { lanes: number[] }): JSX.Element {
-  const { draft } = useForm();
+export function DeploymentForm({ lanes, lastRun }: { lanes: number[]; lastRun: readonly LaneResult[] }): JSX.Element {
+  const { draft, change } = useForm();
   const nameOf = (lane: number): string => String(draft.lanes[lane]?.name);
   return (
     <section>
@@ -33,7 +35,15 @@ export function DeploymentForm({ lanes }: { lanes: number[] }): JSX.Element {
         ))}
       </div>
       <div class="fields two">
-        <ChoiceField path={['deployment', 'rules']} label="Rules for pages" placeholder="simple" choices={['sglang']} />
+        <ChoiceField
+          path={['deployment', 'rules']}
+          label="Rules for pages"
+          placeholder="simple"
+          choices={['sglang']}
+          onChange={(rules) =>
+            change(rules ? withSglangRules(draft, lastRun) : withValue(draft, ['deployment', 'rules'], undefined))
+          }
+        />
         {draft.deployment.rules === 'sglang' && (
           <NumberField
             path={['deployment', 'reservedDecodeTokens']}
@@ -42,6 +52,11 @@ export function DeploymentForm({ lanes }: { lanes: number[] }): JSX.Element {
           />
         )}
       </div>
+      {draft.deployment.rules === 'sglang' && draft.deployment.reservedDecodeTokens === 0 && (
+        <p class="quiet">
+          SGLang’s usual reserve is {USUAL_RESERVED_TOKENS} tokens, which a small pool has no room for.
+        </p>
+      )}
       <div class="fields two">
         {lanes.map((lane) => (
           <ChoiceField

@@ -1,5 +1,9 @@
 // Changes to a draft. Each returns a new draft, which need not be valid: the worker says what is wrong with it.
 
+import { max } from 'd3';
+import type { LaneResult } from '../../../audit/results';
+import { fateIn, lengthBands } from '../../../engine/lengths';
+import { ofRole } from '../../../protocol/fleet';
 import type { Role } from '../../../protocol/workers';
 import type { ScenarioFile } from '../../../scenario/types';
 
@@ -19,6 +23,26 @@ export function withValue<T>(draft: T, [key, ...rest]: Path, value: unknown): T 
   if (Array.isArray(draft)) return draft.with(Number(key), child) as T;
   const entries = Object.entries({ ...draft, [key]: child });
   return Object.fromEntries(entries.filter(([, field]) => field !== undefined)) as T;
+}
+
+/**
+ * SGLang's rules suit pools of real size. On a teaching pool their reserve leaves requests stuck, and their longest reply
+ * can be nothing. So this also makes room for the longest prompt that decode admitted in the last run.
+ */
+export function withSglangRules(draft: ScenarioFile, lastRun: readonly LaneResult[]): ScenarioFile {
+  const fateOn = ({ config, requests }: LaneResult, reservedDecodeTokens: number | undefined) => {
+    const { contextTokens, pageTokens } = config;
+    const poolPages = Math.min(...ofRole(config, 'decode').map((worker) => worker.poolPages));
+    const longest = max(requests, (each) => (each.pagesReserved > 0 ? each.outputPosition : 1)) ?? 1;
+    const sides = { prefill: {}, decode: { poolTokens: poolPages * pageTokens } };
+    return fateIn(lengthBands({ rules: 'sglang', contextTokens, pageTokens, reservedDecodeTokens, ...sides }), longest);
+  };
+  const deployment = { ...draft.deployment, rules: 'sglang' as const };
+  const fitsReserve = (lane: LaneResult): boolean => fateOn(lane, deployment.reservedDecodeTokens) === 'fits';
+  if (lastRun.length === 0 || !lastRun.every(fitsReserve)) deployment.reservedDecodeTokens ??= 0;
+  // The rules keep a page back, and a reply needs one more.
+  if (lastRun.some((lane) => fateOn(lane, 0) === 'empty')) deployment.decodePoolTokens += 2 * deployment.pageTokens;
+  return { ...draft, deployment };
 }
 
 export function addRequest(draft: ScenarioFile, newTenant: boolean): ScenarioFile {

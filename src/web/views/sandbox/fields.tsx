@@ -125,7 +125,11 @@ export function LaneHeadings({ kind, lanes, first }: { kind: string; lanes: numb
 
 /** `placeholder` names the choice of leaving the field out. */
 export function ChoiceField(
-  props: FieldProps & { choices: readonly (string | number | boolean | null)[]; name?(choice: unknown): string },
+  props: FieldProps & {
+    choices: readonly (string | number | boolean | null)[];
+    name?(choice: unknown): string;
+    onChange?(choice: unknown): void;
+  },
 ): JSX.Element {
   const { value, set, control, wrap } = useField(props);
   const choices: unknown[] = [...(props.placeholder === undefined ? [] : [undefined]), ...props.choices];
@@ -134,7 +138,7 @@ export function ChoiceField(
     <select
       {...control}
       value={choices.indexOf(value)}
-      onChange={(event) => set(choices[Number(event.currentTarget.value)])}
+      onChange={(event) => (props.onChange ?? set)(choices[Number(event.currentTarget.value)])}
     >
       {choices.map((choice, index) => (
         <option key={index} value={index}>

@@ -112,7 +112,7 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
           )}
           <Files run={run} onOpen={replaceWith} />
           <Search draft={draft} lanes={lanes} runs={run.current} onFound={(found) => replaceWith(found, 0)} />
-          <DeploymentForm lanes={lanes} />
+          <DeploymentForm lanes={lanes} lastRun={run.playback?.recording.result.lanes ?? []} />
           <FleetForm lanes={lanes} />
           <DefencesForm lanes={lanes} />
           <RequestsForm lanes={lanes} />
