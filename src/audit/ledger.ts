@@ -4,9 +4,8 @@ import { required } from '../base/required';
 import type { EngineConfig } from '../protocol/config';
 import { poolsOf } from '../protocol/fleet';
 import { PageTable } from '../protocol/page-table';
+import type { PageRange } from '../protocol/pages';
 import type { PoolId, WorkerId } from '../protocol/workers';
-import type { RequestsByPage } from './holders';
-import { noRequests } from './holders';
 import { RangeMap } from './range-map';
 
 /** What neighbouring slots hold that were written together. */
@@ -100,4 +99,29 @@ export function tableOf(ledger: Ledger, worker: WorkerId, request: number): Page
 
 function writtenTogether(a: Written, b: Written): boolean {
   return a.writer === b.writer && a.shift === b.shift && a.origin === b.origin && !a.reply === !b.reply;
+}
+
+/** By page, a list of requests. A page with none has no value. */
+export type RequestsByPage = RangeMap<readonly number[]>;
+
+export function noRequests(pages: number): RequestsByPage {
+  return RangeMap.blank(pages, (a, b) => a.length === b.length && a.every((request, index) => request === b[index]));
+}
+
+export function addRequest(byPage: RequestsByPage, pages: readonly PageRange[], request: number): void {
+  const alone = [request];
+  for (const [first, count] of pages) {
+    const before = byPage.runs(first, first + count);
+    byPage.set(first, first + count, alone);
+    for (const { start, end, value } of before) byPage.set(start, end, [...value, request]);
+  }
+}
+
+export function removeRequest(byPage: RequestsByPage, pages: readonly PageRange[], request: number): void {
+  for (const [first, count] of pages) {
+    for (const { start, end, value } of byPage.runs(first, first + count)) {
+      const others = value.filter((other) => other !== request);
+      byPage.set(start, end, others.length > 0 ? others : undefined);
+    }
+  }
 }

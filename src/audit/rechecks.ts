@@ -2,10 +2,8 @@ import type { TraceEvent } from '../protocol/events';
 import { ofRole, ownerOf, type Workers } from '../protocol/fleet';
 import type { PageRange } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
-import type { RequestsByPage } from './holders';
-import { addRequest, noRequests, removeRequest } from './holders';
-import type { Ledger } from './ledger';
-import { tableOf } from './ledger';
+import type { Ledger, RequestsByPage } from './ledger';
+import { addRequest, noRequests, removeRequest, tableOf } from './ledger';
 
 /**
  * Knows which running requests need their whole table checked again, so that a healthy one is checked only once.

@@ -4,9 +4,8 @@ import { remembered, sum } from '../base/collections';
 import type { Batch, TraceEvent } from '../protocol/events';
 import { movesBetween } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
-import { addRequest, removeRequest } from './holders';
 import type { Ledger, Written, WrittenReply } from './ledger';
-import { poolById, poolOf, tableOf } from './ledger';
+import { addRequest, poolById, poolOf, removeRequest, tableOf } from './ledger';
 import { sourceOf } from './reads';
 
 export function record(ledger: Ledger, event: TraceEvent): void {

@@ -9,3 +9,9 @@ export function printable(text: string): string {
     (character) => SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
+
+/** Users' text in a cell. A spreadsheet runs one that starts like a formula, unless an apostrophe comes first. */
+export function textCell(text: string): string {
+  const visible = printable(text.replace(/\p{Cc}/gu, ' '));
+  return /^\s*[=+\-@＝＋－＠]/.test(visible) ? `'${visible}` : visible;
+}

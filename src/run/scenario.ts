@@ -1,3 +1,5 @@
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { CostMeter } from '../audit/cost';
 import type { LaneResult, RunResult } from '../audit/results';
 import { cpuBackend } from '../kv/host/store';
@@ -7,13 +9,13 @@ import { GpuUnavailableError } from '../kv/store';
 import { copyModel } from '../models/copy/model';
 import type { Model } from '../models/model';
 import type { EngineConfig } from '../protocol/config';
+import type { Sample, TraceStep } from '../protocol/events';
 import { workersOf } from '../protocol/fleet';
 import { isTrained } from '../protocol/models';
 import { deploymentOf } from '../scenario/lanes';
 import { checkScenario, planWith } from '../scenario/plan';
 import type { Lane, Plan, Scenario } from '../scenario/types';
 import { describeRequest } from './describe';
-import { Digest } from './digest';
 import type { LaneJob, LaneObserver } from './lane';
 import { runLane } from './lane';
 import { layoutOf } from './machine';
@@ -107,4 +109,25 @@ export async function runScenarioLane(
   const served = await runLane(job, backend, { ...observer, onStep });
   const requests = served.map((each) => describeRequest(plan, model.tokenizer, lane, each));
   return { name: lane.name, config, digest: digest.read(), cost: meter.read(), requests };
+}
+
+/** SHA-256 of a lane's events and tokens. */
+class Digest {
+  private readonly hash = sha256.create();
+
+  constructor(private readonly trained: boolean) {}
+
+  add(step: TraceStep): void {
+    this.hash.update(utf8ToBytes(JSON.stringify(step, this.trained ? withoutRounding : undefined)));
+  }
+
+  read(): string {
+    return bytesToHex(this.hash.digest());
+  }
+}
+
+/** Leaves out what depends on the last bits of a trained model's numbers, so that back ends agree where their tokens do. */
+function withoutRounding(key: string, value: unknown): unknown {
+  if (key === 'checksum') return undefined;
+  return key === 'samples' ? (value as Sample[]).map(({ request, token }) => ({ request, token })) : value;
 }

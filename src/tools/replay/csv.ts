@@ -1,6 +1,6 @@
 // The CSV of a replay. Programs depend on its columns: add only at the end.
 import { csvFormatRow } from 'd3';
-import { textCell } from '../../base/csv';
+import { textCell } from '../../base/printable';
 import { requestAt } from './exposures';
 import type { Replay } from './replay';
 

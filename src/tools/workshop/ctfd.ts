@@ -1,7 +1,7 @@
 // The CSV that CTFd reads as Challenges, with Import CSV in its admin panel.
 import { csvFormat } from 'd3';
-import { textCell } from '../../base/csv';
 import { cutTo } from '../../base/format';
+import { textCell } from '../../base/printable';
 import { LIMITS } from '../../scenario/limits';
 import { flagOf } from './attempts';
 import type { Workshop } from './entries';

@@ -1,10 +1,10 @@
 // A class's results, from the completion codes and progress files that its learners hand in.
 import { csvFormatRows, groups } from 'd3';
 import { sum } from '../../base/collections';
-import { textCell } from '../../base/csv';
 import { InputError, inputError } from '../../base/errors';
 import { count, cutTo, listNames, quote } from '../../base/format';
 import { countLines, endOfObject } from '../../base/json-objects';
+import { textCell } from '../../base/printable';
 import { decodeText, refuseArchive } from '../../base/text';
 import { checkFileSize, parseJson, readJsonFile } from '../../scenario/json';
 import { LIMITS } from '../../scenario/limits';

@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { poolOf } from '../../../audit/ledger';
+import { sum } from '../../../base/collections';
 import { capitalise, count } from '../../../base/format';
-import { roleOf } from '../../../protocol/fleet';
+import { ofRole, roleOf } from '../../../protocol/fleet';
 import { Term } from '../../shell/glossary';
 import { lazyView } from '../../shell/lazy';
 import { during } from '../playback/flights';
@@ -11,7 +12,6 @@ import { Notice } from './notice';
 import { PageGrid } from './page-grid';
 import { PageTable } from './page-table';
 import { decodeStatus, prefillStatus, type Status } from './status';
-import { WorkerStrip } from './worker-strip';
 
 /** Past these a pool's words cannot all be shown at once, and it becomes a map. */
 const MAX_GRID_PAGES = 32;
@@ -72,4 +72,41 @@ function Pool(props: PoolProps): JSX.Element {
   const { pageTokens } = picture.config;
   const readable = pages <= MAX_GRID_PAGES && pageTokens <= MAX_GRID_PAGE_TOKENS;
   return readable ? <PageGrid {...props} /> : <PoolMap {...props} key={`${worker}/${pages}/${pageTokens}`} />;
+}
+
+/** All the workers of the role on show, each with its pool's size and how full it is. Nothing for a role of one. */
+function WorkerStrip({ picture, worker, controls }: PoolProps): JSX.Element | null {
+  const { config, ledger, lane, pair } = picture;
+  const role = roleOf(config, worker);
+  const workers = ofRole(config, role);
+  if (workers.length === 1) return null;
+  return (
+    <p class="worker-strip">
+      {workers.map(({ id, index, poolPages }) => {
+        const held = sum(
+          poolOf(ledger, id)
+            .holders.runs()
+            .map(({ start, end }) => end - start),
+        );
+        const size = count(poolPages * config.pageTokens);
+        return (
+          <button
+            key={id}
+            type="button"
+            aria-current={id === worker || undefined}
+            title={`${id}: ${size} slots, ${count(held)} of ${count(poolPages)} pages held${id === pair[role] ? ', has this request' : ''}`}
+            onClick={() =>
+              controls.select(id === pair[role] ? null : { kind: 'page', lane: lane.index, worker: id, page: 0 })
+            }
+          >
+            <b>
+              {id === pair[role] && '▸ '}#{index}
+            </b>{' '}
+            {size}
+            <i style={{ width: `${(100 * held) / poolPages}%` }} />
+          </button>
+        );
+      })}
+    </p>
+  );
 }

@@ -1,6 +1,6 @@
 // Writes that went into a page which another request had already filled, and still had in its table.
 
-import { addRequest, noRequests, type RequestsByPage, removeRequest } from '../../../audit/holders';
+import { addRequest, noRequests, type RequestsByPage, removeRequest } from '../../../audit/ledger';
 import { remembered } from '../../../base/collections';
 import type { EngineConfig } from '../../../protocol/config';
 import type { TraceEvent } from '../../../protocol/events';

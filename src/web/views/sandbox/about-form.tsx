@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
 import { withValue } from './edits';
-import { TextField, useForm } from './fields';
-import { Fold } from './fold';
+import { Fold, TextField, useForm } from './fields';
 
 const FIELDS = [
   ['title', 'Title', undefined],

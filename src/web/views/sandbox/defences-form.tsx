@@ -2,8 +2,7 @@ import type { JSX } from 'preact';
 import { CANARY_MODES, NO_DEFENCES, PAGE_TAG_MODES } from '../../../protocol/config';
 import { DEFENCE_NAMES } from '../../../text/names';
 import { valueAt } from './edits';
-import { ChoiceField, FlagField, LaneHeadings, NumberField, useForm } from './fields';
-import { Fold } from './fold';
+import { ChoiceField, FlagField, Fold, LaneHeadings, NumberField, useForm } from './fields';
 
 export function DefencesForm({ lanes }: { lanes: number[] }): JSX.Element {
   const { draft } = useForm();

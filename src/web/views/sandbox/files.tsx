@@ -5,8 +5,8 @@ import { downloadJson } from '../../shell/download';
 import { FileButton, Refusal } from '../../shell/file-button';
 import type { Run } from '../../stage/use-run';
 import { lab } from '../../worker/client';
+import type { Recording } from '../../worker/recording';
 import { useForm } from './fields';
-import { traceFile } from './trace-file';
 
 export function Files({ run, onOpen }: { run: Run; onOpen(scenario: ScenarioFile): void }): JSX.Element {
   const { draft } = useForm();
@@ -37,4 +37,19 @@ export function Files({ run, onOpen }: { run: Run; onOpen(scenario: ScenarioFile
       <Refusal lines={refusal?.draft === draft ? refusal.lines : []} />
     </>
   );
+}
+
+/** What Export trace writes. Programs depend on these fields, so a change needs an upgrade step in CHANGELOG.md. */
+function traceFile({ plan, result, lanes }: Recording) {
+  return {
+    format: 'kv-leak-lab-trace',
+    version: 1,
+    scenario: plan.scenario,
+    requests: plan.requests.map(({ id, tenant, promptTokens }) => ({ id, tenant, promptTokens })),
+    lanes: result.lanes.map(({ name, digest }, index) => ({
+      name,
+      digest,
+      steps: lanes[index]?.steps,
+    })),
+  };
 }

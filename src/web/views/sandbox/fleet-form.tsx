@@ -4,8 +4,7 @@ import { FULL_KEY_BITS, REJECTIONS, ROUTINGS, TRANSFERS, USUAL_LEASE_MS } from '
 import { ROLES, type Role } from '../../../protocol/workers';
 import { LIMITS } from '../../../scenario/limits';
 import { addWorker, removeWorker, workersIn } from './edits';
-import { ChoiceField, LaneHeadings, NumberField, useForm } from './fields';
-import { Fold } from './fold';
+import { ChoiceField, Fold, LaneHeadings, NumberField, useForm } from './fields';
 
 const onOrOff = (on: unknown): string => (on ? 'on' : 'off');
 

@@ -6,8 +6,7 @@ import { VERDICTS } from '../../../protocol/verdicts';
 import { ROLES } from '../../../protocol/workers';
 import { addRequest, removeRequest, renameRequest, sendEarlier, valueAt, workersIn } from './edits';
 import { FaultsForm } from './faults-form';
-import { ChoiceField, NumberField, TextField, useForm } from './fields';
-import { Fold } from './fold';
+import { ChoiceField, Fold, NumberField, TextField, useForm } from './fields';
 
 const MAX_LISTED = 200;
 const STOP_NAMES = new Map<unknown, string>([

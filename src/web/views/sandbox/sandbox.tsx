@@ -2,10 +2,12 @@ import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { BUILT_INS } from '../../../scenario/built-ins';
 import { asEdited } from '../../../scenario/edited';
+import type { ScenarioFile } from '../../../scenario/types';
 import { draftOf } from '../../shell/route/draft';
 import { FRESH_STAGE, lanesOnShow, type Navigation, type Route } from '../../shell/route/route';
 import type { LaneExtras } from '../../stage/lane/lane';
 import { Ruler } from '../../stage/lane/ruler';
+import { ModelLoader } from '../../stage/model-loader';
 import type { Picture } from '../../stage/playback/picture';
 import { RunStatus } from '../../stage/run-status';
 import { Stage } from '../../stage/stage';
@@ -17,7 +19,6 @@ import { withValue } from './edits';
 import { type Form, FormContext } from './fields';
 import { Files } from './files';
 import { FleetForm } from './fleet-form';
-import { ModelNeeded } from './model-needed';
 import { RequestsForm } from './requests-form';
 import { Search } from './search';
 
@@ -139,5 +140,18 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
         )}
       </div>
     </main>
+  );
+}
+
+function ModelNeeded({ draft, onLoaded }: { draft: ScenarioFile; onLoaded(): void }): JSX.Element {
+  return (
+    <section class="model-needed card">
+      <h2>This scenario runs on a trained model</h2>
+      <p>
+        It names <code>{String(draft.model)}</code>. Nothing is fetched until you ask. Running it fetches that model
+        from Hugging Face, once, and keeps it in this browser. Your scenario stays on this machine.
+      </p>
+      <ModelLoader key={draft.model} scenario={draft} onLoaded={onLoaded} />
+    </section>
   );
 }
