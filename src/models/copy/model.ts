@@ -14,7 +14,7 @@ const planes = [
   { name: VALUE_PLANE, slotRows: 1 },
 ];
 
-/** Two constructed layers that finish a phrase from where it occurred before. docs/architecture.md defines them. */
+/** Two constructed layers that finish a phrase from where it occurred before. docs/models.md defines them. */
 export const copyModel: Model = {
   name: COPY_MODEL,
   trained: false,
