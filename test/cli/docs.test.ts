@@ -23,7 +23,7 @@ test('the CI job in the docs runs as written', { tags: ['slow'] }, async () => {
   const script = readFileSync('docs/http.md', 'utf8')
     .match(/- run: \|\n([\s\S]*?)\n {6}- uses/)[1]
     .replace(/469([01])/g, (_, lane) => String(port + Number(lane)))
-    .replace(/npx kvlab|node dist\/cli\/kvlab.js/g, `"${process.execPath}" "${resolve('dist/cli/kvlab.js')}"`);
+    .replace(/node dist\/cli\/kvlab.js/g, `"${process.execPath}" "${resolve('dist/cli/kvlab.js')}"`);
   const env = { PATH: process.env.PATH };
   const { stdout } = await promisify(execFile)('bash', ['-ec', script], { cwd: scratch, env });
   expect(stdout).toMatch(/Fail\. [\s\S]*Pass\. /);
@@ -31,7 +31,7 @@ test('the CI job in the docs runs as written', { tags: ['slow'] }, async () => {
 });
 
 test('the gate in the docs passes sound manifests, and names the same cases when it fails', async () => {
-  const [, flags] = readFileSync('docs/check.md', 'utf8').match(/- run: npx kvlab check \S+ (.*)/);
+  const [, flags] = readFileSync('docs/check.md', 'utf8').match(/- run: npx --no -- kvlab check \S+ (.*)/);
   const gate = async (version) => {
     const service = (role) =>
       `  ${role}:\n    image: lmsysorg/sglang:v${version}\n    command: python3 -m sglang.launch_server --model-path /m --context-length 131072 --disaggregation-mode ${role}\n`;
