@@ -29,9 +29,6 @@ export function readJsonFile(bytes: Uint8Array): unknown {
   // Version 1 files may be UTF-16 with no mark. JSON starts in ASCII, so its zero byte gives the order (RFC 4627).
   const text = decodeText(bytes, ['utf-16be', 'utf-16le'][bytes.subarray(0, 2).indexOf(0)]);
   refuseArchive(text);
-  // A log can spare a letter, but a prompt would change. A replaced byte is longer written out than it was.
-  if (text.includes('\uFFFD') && new TextEncoder().encode(text).length > bytes.length)
-    throw inputError('The file is not UTF-8 or UTF-16 text. Save it as UTF-8.');
   return parseJson(text);
 }
 

@@ -48,7 +48,6 @@ test.each([
   ['{ // note\n}', 'JSON has no comments'],
   ['['.repeat(100_000), 'nest more than 64 deep'],
   ['null', 'must be an object'],
-  ['{"title": "caf\xe9"}', 'not UTF-8'],
 ])('malformed file %# names the cause', (text, message) => {
   expect(() => planFile(Buffer.from(text, 'latin1'))).toThrow(message);
 });
@@ -64,6 +63,11 @@ test('a BOM, CRLF or UTF-16 changes nothing', () => {
   for (const bytes of [...files, Buffer.from(text.replaceAll('\n', '\r\n'))]) {
     expect(planFile(bytes)).toEqual(planScenario(JSON.parse(text)));
   }
+});
+
+test.each(['utf8', 'latin1'] as const)('one accent among English words survives in %s', (encoding) => {
+  const title = 'The thing and the other thing that is in the café of the nation and the station';
+  expect(readJsonFile(Buffer.from(JSON.stringify({ title }), encoding))).toEqual({ title });
 });
 
 test('padding gives exactly that length, from the seed', () => {

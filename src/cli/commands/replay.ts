@@ -66,7 +66,7 @@ export const replayCommand = new Command('replay')
   .addOption(choice('--cached <where>', 'whether the prompt’s column counts cached tokens', CACHED_CHOICES))
   .addOption(choice('--decimal <mark>', 'what decimals follow', DECIMAL_MARKS))
   .addOption(choice('--dates <order>', 'for dates such as 01/02/2026', DATE_ORDERS))
-  .option('--encoding <label>', 'such as windows-1252, where it is not UTF-8', encoding)
+  .option('--encoding <label>', 'such as shift_jis, where it is not UTF-8, UTF-16 or windows-1252', encoding)
   .option(
     '--tenants <count>',
     'how many to invent if the trace names none',

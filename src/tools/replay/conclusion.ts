@@ -145,6 +145,6 @@ function aboutTenants({ requests, tenants, tenantsInvented }: TrafficTrace): (st
     new Set(names.map((name) => name.normalize().toLowerCase())).size < tenants &&
       'Some tenants differ only in letter case, or in how an accent is stored, and count as different.',
     damaged !== undefined &&
-      `The tenant ${quote(damaged)} has a byte that could not be decoded, so two tenants may have merged. Give the file’s encoding, as in --encoding windows-1252.`,
+      `The tenant ${quote(damaged)} has a byte that could not be decoded, so two tenants may have merged. Save the whole file in one encoding.`,
   ];
 }

@@ -240,10 +240,23 @@ describe('several files', () => {
   ])('are refused by name: %#', (files, message) => expect(readTrace(files)).rejects.toThrow(message));
 });
 
-test('a stray byte changes one name, and an encoding mends it', async () => {
-  const header = 'time_s,prompt_tokens,output_tokens,tenant\n';
-  const windows = Buffer.from('0,1,1,l\x92caf\xe9\n', 'latin1');
-  const after = (text) => Buffer.concat([Buffer.from(text), windows]);
-  expect(await column('tenant', after(`${header}0,1,1,müller\n`))).toEqual(['müller', 'l\uFFFDcaf\uFFFD']);
-  expect(await column('tenant', after(header), { encoding: 'windows-1252' })).toEqual(['l’café']);
+describe('encodings', () => {
+  const table = (names) =>
+    ['time_s,prompt_tokens,output_tokens,tenant', ...names.map((name) => `0,1,1,${name}`)].join('\r\n');
+  const windows = (text) => Buffer.from(text.replace('’', '\x92').replace('Š', '\x8a'), 'latin1');
+  const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');
+
+  test.each([
+    [['Müller', 'Möller']],
+    [['l’café', 'Crème', 'Škoda', 'São João', 'Ørsted']],
+    [[...Array(9_000).fill('plain'), 'café']],
+  ])('Excel’s encodings give the names that UTF-8 does: %#', async (names) => {
+    for (const save of [Buffer.from, windows, utf16, (text) => utf16(text).swap16()])
+      expect(await column('tenant', save(table(names)))).toEqual(names);
+  });
+
+  test('any other is named by the user', async () =>
+    expect(await column('tenant', windows(table(['\xc8\xe2\xe0\xed'])), { encoding: 'windows-1251' })).toEqual([
+      'Иван',
+    ]));
 });

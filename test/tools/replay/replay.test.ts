@@ -56,7 +56,7 @@ describe('replaying', () => {
   });
 
   test('a row left out is no all-clear, and a damaged name is pointed out', async () => {
-    const text = Buffer.from('time_s,tenant,prompt_tokens,output_tokens\n0,caf\xe9,60,8\n1,law,,8', 'latin1');
+    const text = 'time_s,tenant,prompt_tokens,output_tokens\n0,caf\uFFFD,60,8\n1,law,,8';
     const { result, caveats } = conclude(await onPair(text, SIZES));
     expect([result, caveats.join()]).toEqual(['cannot-tell', expect.stringContaining('two tenants may have merged')]);
   });

@@ -25,6 +25,7 @@ const MENUS = {
   dates: { 'day-first': 'day first', 'month-first': 'month first' },
 };
 const ENCODINGS = [
+  'utf-8',
   'windows-1252',
   'windows-1251',
   'windows-1250',
@@ -71,7 +72,7 @@ export function ReplayChoices({ choices, preview, asked, onChange }: Props): JSX
       <Menu
         label="Encoding"
         value={choices.encoding}
-        options={[['', 'utf-8'], ...ENCODINGS.map((label): [string, string] => [label, label])]}
+        options={[['', 'from the file'], ...ENCODINGS.map((label): [string, string] => [label, label])]}
         onChoose={(encoding) => onChange({ ...choices, encoding: encoding || undefined })}
       />
       <label class="field">
