@@ -1,5 +1,6 @@
 import { createReadStream, openAsBlob } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { joined, unpacked } from '../base/chunks';
 import { InputError, inputError } from '../base/errors';
 import { BUILT_INS } from '../scenario/built-ins';
 import { suggest } from '../scenario/fields';
@@ -24,8 +25,13 @@ export function reasonFor(error: unknown): string {
   return REASONS[code ?? ''] ?? message;
 }
 
-/** `-` is standard input. It is read as a stream, so that an endless input meets the limit too. */
-export async function* chunksOf(path: string, limitBytes: number): AsyncIterable<Uint8Array> {
+/** `-` is standard input. A gzipped file is unpacked. */
+export function chunksOf(path: string, limitBytes: number): AsyncIterable<Uint8Array> {
+  return unpacked(storedChunksOf(path, limitBytes), limitBytes);
+}
+
+/** As a stream, so that an endless input meets the limit too. */
+async function* storedChunksOf(path: string, limitBytes: number): AsyncIterable<Uint8Array> {
   let bytes = 0;
   try {
     for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
@@ -38,10 +44,8 @@ export async function* chunksOf(path: string, limitBytes: number): AsyncIterable
   }
 }
 
-export async function readInput(path: string, limitBytes: number = LIMITS.fileBytes): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of chunksOf(path, limitBytes)) chunks.push(chunk);
-  return Buffer.concat(chunks);
+export function readInput(path: string, limitBytes: number = LIMITS.fileBytes): Promise<Uint8Array> {
+  return joined(chunksOf(path, limitBytes));
 }
 
 /** Puts the file's name in front of each problem that `read` finds. A scenario in memory has none. */

@@ -1,5 +1,6 @@
 // The part of the worker that only the deployment view needs, fetched when it is first asked for.
 
+import { unpacked } from '../../base/chunks';
 import { checkFileSize } from '../../scenario/json';
 import { LIMITS } from '../../scenario/limits';
 import type { Reading } from '../../tools/check/facts';
@@ -10,7 +11,7 @@ const BLOCK_BYTES = 2 ** 20;
 
 export async function readLog(file: File): Promise<Reading> {
   checkFileSize(file.size, LIMITS.logBytes);
-  return readFile(file.name, blocksOf(file));
+  return readFile(file.name, unpacked(blocksOf(file), LIMITS.logBytes));
 }
 
 async function* blocksOf(file: File): AsyncIterable<Uint8Array> {

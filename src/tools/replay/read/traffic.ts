@@ -1,9 +1,11 @@
 // Any number of files as one trace.
 import { least } from 'd3';
+import { joined, unpacked } from '../../../base/chunks';
 import { sum } from '../../../base/collections';
 import { InputError, inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
 import { seededRandom } from '../../../base/random';
+import { LIMITS } from '../../../scenario/limits';
 import { type Choices, INVENTED_TENANTS, Question } from './choices';
 import { readFile, type TimedRequests, type TracedRequest } from './file';
 import { textOfTrace } from './rows';
@@ -37,7 +39,7 @@ export async function inFile<T>(file: TraceFile, { encoding }: Choices, read: (t
 
 /** On its own, so that the bytes are let go before the text is read. */
 async function textIn(file: TraceFile, encoding: string | undefined): Promise<string> {
-  return textOfTrace(await file.bytes(), encoding);
+  return textOfTrace(await joined(unpacked([await file.bytes()], LIMITS.logBytes)), encoding);
 }
 
 export async function readTraffic(sources: readonly TraceFile[], choices: Choices = {}): Promise<TrafficTrace> {
