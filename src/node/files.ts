@@ -16,6 +16,9 @@ const REASONS: Record<string, string> = {
   EACCES: 'permission denied',
   ENOTDIR: 'part of the path is not a folder',
   ENOSPC: 'the disk is full',
+  EFBIG: 'it is larger than the system allows',
+  EROFS: 'the disk is read-only',
+  ELOOP: 'its links form a loop',
   ENAMETOOLONG: 'it is too long to be a path',
   EEXIST: 'part of the path is not a folder',
 };

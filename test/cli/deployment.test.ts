@@ -42,7 +42,7 @@ test('check --save never replaces a log, as when the shell gives it the first of
   const [first, second] = [saved('first.log', startUp('prefill', 2048)), saved('second.log', startUp('decode', 8192))];
   expect(await kvlab(['check', '--save', first, second])).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('looks like an input'),
+    stderr: expect.stringContaining('would be lost'),
   });
   expect(readFileSync(first, 'utf8')).toBe(startUp('prefill', 2048));
 });

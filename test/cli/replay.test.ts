@@ -64,7 +64,7 @@ test('--csv never replaces a trace', async () => {
   // As from `--csv *`, where the shell gives the flag the first trace.
   expect(await kvlab([...flags, second])).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('looks like an input'),
+    stderr: expect.stringContaining('would be lost'),
   });
   expect(readFileSync(first, 'utf8')).toBe(text);
 });

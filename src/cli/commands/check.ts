@@ -6,10 +6,9 @@ import { checkFiles, type Overrides } from '../../node/check';
 import { withProgress } from '../../node/progress';
 import { LIMITS } from '../../scenario/limits';
 import { planScenario } from '../../scenario/plan';
-import { BACKENDS, MAX_TOKENS, NODE_ROLES, PATCHES, type Reading } from '../../tools/check/facts';
+import { BACKENDS, MAX_TOKENS, NODE_ROLES, PATCHES } from '../../tools/check/facts';
 import { checkJson } from '../../tools/check/json';
 import type { Survey } from '../../tools/check/node';
-import { readFile } from '../../tools/check/read/file';
 import { parseVersion } from '../../tools/check/releases';
 import { scenarioOf } from '../../tools/check/simulate';
 import { EXIT } from '../exit';
@@ -56,7 +55,7 @@ export const checkCommand = new Command('check')
   .option('--auto-truncate <state>', '--allow-auto-truncate: on or off', isOn)
   .action(async (files: string[], options: CheckOptions) => {
     const { save, report, junit } = options;
-    await guardOutputs(files, options, readsAsInput);
+    await guardOutputs(files, { junit, report, fleet: save });
     const assessment = await withProgress('Reading', (progress) => checkFiles(files, options, progress));
     console.log(options.json ? printableJson(checkJson(assessment)) : formatCheck(assessment, terminalWidth()));
     if (junit !== undefined) await writeOutput(junit, checkJunit(assessment));
@@ -67,11 +66,6 @@ export const checkCommand = new Command('check')
     if (save !== undefined) await writeOutput(save, `${printableJson(scenarioOf(assessment, { withNames: true }))}\n`);
     process.exitCode = EXITS[assessment.result];
   });
-
-async function readsAsInput(beginning: Uint8Array): Promise<boolean> {
-  const { observations = [] } = await readFile('', [beginning]).catch(() => ({}) as Partial<Reading>);
-  return observations.some(({ engine }) => engine === 'sglang' || engine === 'vllm');
-}
 
 /** On the back end that holds no tokens, so that real sizes take seconds. */
 async function simulate(found: Survey): Promise<RunResult | string> {

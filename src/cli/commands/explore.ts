@@ -38,7 +38,7 @@ export const exploreCommand = new Command('explore')
   )
   .addOption(weightsOption())
   .action(async (scenario: string, options: ExploreOptions & { json?: boolean; save?: string }) => {
-    await guardOutputs([scenario], options);
+    await guardOutputs([scenario], { counterexample: options.save });
     const { plan, lane, found, report } = await withProgress('Searching', (progress) =>
       exploreLane(scenario, options, progress),
     );

@@ -68,7 +68,7 @@ export const probeCommand = new Command('probe')
   .action(async (flags: ProbeFlags) => {
     const url = checkTarget(flags.url, flags.iOperateThisServer ?? false);
     const keys = { A: keyOf('A') ?? keyOf('B'), B: keyOf('B') ?? keyOf('A') };
-    await guardOutputs(flags.sizes ?? [], flags, () => false);
+    await guardOutputs(flags.sizes ?? [], { junit: flags.junit });
     const options: ProbeOptions = {
       url,
       keys,

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { InputError, inputError, underField } from '../../base/errors';
+import { inputError, underField } from '../../base/errors';
 import { count, listNames, plural } from '../../base/format';
 import { printable } from '../../base/printable';
 import { decodeText } from '../../base/text';
@@ -21,7 +21,6 @@ import {
   parseRate,
   RATES,
 } from '../../tools/replay/read/choices';
-import { previewOf } from '../../tools/replay/read/preview';
 import { readTraffic, type TraceFile } from '../../tools/replay/read/traffic';
 import { checkPair } from '../../tools/replay/replay';
 import { EXIT } from '../exit';
@@ -84,7 +83,7 @@ export const replayCommand = new Command('replay')
     const twice = inputs.find((file, index) => inputs.indexOf(file) !== index);
     if (twice !== undefined) throw inputError('is given twice.', twice);
     if (options.garbled && options.csv === undefined) throw inputError('needs --csv FILE.', '--garbled');
-    await guardOutputs(inputs, options, (beginning) => mayBeTrace(beginning, choices));
+    await guardOutputs(inputs, { csv: options.csv });
     const fleet = await fleetFrom(options);
     const replay = await withProgress('Replaying', async (progress) => {
       const traffic = await readTraffic(files.map(traceAt), choices);
@@ -154,16 +153,4 @@ async function bytesAt(path: string): Promise<Uint8Array> {
   return readFile(path).catch((error) => {
     throw inputError(`Cannot read it: ${reasonFor(error)}.`);
   });
-}
-
-/** What cannot be read from its beginning alone may well be a trace: a JSON envelope, or an archive. */
-async function mayBeTrace(beginning: Uint8Array, choices: Choices): Promise<boolean> {
-  if (/^\s*[[{]/.test(decodeText(beginning))) return true;
-  try {
-    const { columns } = await previewOf({ name: '', bytes: () => beginning }, choices);
-    return columns.some(({ fields }) => fields.includes('prompt'));
-  } catch (error) {
-    if (error instanceof InputError) return true;
-    throw error;
-  }
 }

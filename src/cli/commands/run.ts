@@ -51,7 +51,7 @@ export const runCommand = new Command('run')
   .action(async (scenario: string, options: RunOptions) => {
     const { junit, report, trials } = options;
     if (trials !== undefined) return tally(scenario, trials, options);
-    await guardOutputs([scenario], options);
+    await guardOutputs([scenario], { junit, report });
     const { plan, run } = await withProgress('Running', (progress) => runLanes(scenario, options, progress));
     console.log(options.json ? printableJson(runJson(run)) : formatRun(run, terminalWidth()));
     if (junit !== undefined) await writeOutput(junit, formatJunit(run.title, suitesOf(run)));
