@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import OpenAI from 'openai';
 import { afterAll, describe, expect, test } from 'vitest';
 import { kvlab, saved, scratch, serveLanes } from '../support/command';
-import { REVISION, startHub, tinyFolder } from '../support/hub';
+import { REVISION, startHub, tinyFolder, usingOnly } from '../support/hub';
 import { oneLane } from '../support/scenarios';
 
 const folder = await tinyFolder();
@@ -25,7 +25,7 @@ const file = saved('leak.json', LEAK);
 /** Every command here has a cache of its own, and no hub but ours. */
 const command = (args, cache = 'unused', env = {}) =>
   kvlab(args, {
-    env: { HF_HUB_CACHE: join(scratch, cache), HF_ENDPOINT: hub.url, HF_HUB_OFFLINE: '', HF_TOKEN: '', ...env },
+    env: { ...usingOnly(hub, cache), ...env },
   });
 const runIn = (cache, env) => command(['run', file, '--backend', 'cpu', '--json'], cache, env);
 const fromFolder = (...args) => command([...args, '--weights', folder]);

@@ -9,6 +9,16 @@ import { tinyBlobs } from './tiny-llama';
 
 export const REVISION = 'a'.repeat(40);
 
+/** An environment with no hub but ours, and none of the developer's own settings or tokens. */
+export const usingOnly = (hub, cache) => ({
+  ...Object.fromEntries(
+    Object.keys(process.env).flatMap((name) => (/^(?:HF_|HUGGING)/.test(name) ? [[name, undefined]] : [])),
+  ),
+  HF_HOME: join(scratch, 'no-home'),
+  HF_HUB_CACHE: join(scratch, cache),
+  HF_ENDPOINT: hub.url,
+});
+
 const bytesOf = async (blobs) =>
   new Map(await Promise.all(Array.from(blobs, async ([name, blob]) => [name, Buffer.from(await blob.arrayBuffer())])));
 
@@ -19,7 +29,10 @@ export async function tinyFolder(name = 'tiny', blobs = tinyBlobs()) {
   return folder;
 }
 
-/** Serves test/tiny on loopback. Set `spoil` to `cut`, `short` or `flipped` to spoil the weights on their way. */
+/**
+ * Serves test/tiny on loopback. Set `spoil` to `cut`, `short` or `flipped` to spoil the weights on their way, and `token`
+ * to make it private. Each of `refusals`, a status and its headers, answers one request in place of the hub.
+ */
 export async function startHub() {
   const files = await bytesOf(tinyBlobs());
   const entryOf = ([path, bytes]) => ({
@@ -29,12 +42,14 @@ export async function startHub() {
     oid: createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex'),
     lfs: path.endsWith('.safetensors') ? { oid: createHash('sha256').update(bytes).digest('hex') } : undefined,
   });
-  const hub = { fetched: [], spoil: undefined };
+  const hub = { fetched: [], spoil: undefined, token: undefined, refusals: [] };
   const server = createServer((request, response) => {
     const path = request.url.split('?')[0];
     const name = path.replace(`/test/tiny/resolve/${REVISION}/`, '');
     const bytes = files.get(name);
     response.setHeader('access-control-allow-origin', '*');
+    if (hub.refusals.length > 0) return response.writeHead(...hub.refusals.shift()).end();
+    if (hub.token && request.headers.authorization !== `Bearer ${hub.token}`) return response.writeHead(401).end();
     if (path === '/api/models/test/tiny/revision/main') return response.end(JSON.stringify({ sha: REVISION }));
     if (path === `/api/models/test/tiny/tree/${REVISION}`) return response.end(JSON.stringify([...files].map(entryOf)));
     if (!bytes) return response.writeHead(404).end();

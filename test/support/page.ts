@@ -2,7 +2,7 @@ import { pathToFileURL } from 'node:url';
 import axe from 'axe-core';
 import { chromium } from 'playwright';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
-import { HUB_URL } from '../../src/models/hub/listing';
+import { HUB_URL } from '../../src/models/hub/request';
 import { findBrowser, QUIET_FLAGS, WEBGPU_FLAGS } from './browser.js';
 import { servePage } from './command';
 

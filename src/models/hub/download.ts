@@ -2,8 +2,8 @@ import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
 import { required } from '../../base/required';
-import type { Hub, HubFile, Listing } from './listing';
-import { fetchFrom, hubError, reasonOf } from './listing';
+import type { HubFile, Listing } from './listing';
+import { fetchFrom, type Hub, hubError, reasonOf } from './request';
 
 /** Node has its own, which is many times quicker than a page's. */
 export type CreateHash = (algorithm: 'sha1' | 'sha256') => { update(bytes: Uint8Array): unknown; digest(): Uint8Array };
@@ -29,7 +29,7 @@ export async function* download(name: string, job: Download): AsyncIterable<Uint
       throw hubError(id, hub, error);
     },
   );
-  if (!response.ok || !response.body) throw hubError(id, hub, response.status);
+  if (!response.body) throw hubError(id, hub, new Error('the answer was empty'));
   if (response.headers.get('content-type')?.startsWith('text/html'))
     throw hubError(id, hub, new Error('a web page came in its place, as from a proxy or a login portal'));
   const failed = (what: string): Error =>

@@ -1,8 +1,8 @@
 // Which files a model has on Hugging Face, and what each must hash to.
 
-import { HubApiError, listFiles, modelInfo } from '@huggingface/hub';
-import { inputError } from '../../base/errors';
+import { listFiles, modelInfo } from '@huggingface/hub';
 import { USUAL_MODEL } from '../../protocol/models';
+import { fetchFrom, type Hub, hubError } from './request';
 
 export interface HubFile {
   size: number;
@@ -17,15 +17,8 @@ export interface Listing {
   files: ReadonlyMap<string, HubFile>;
 }
 
-export interface Hub {
-  hubUrl: string;
-  accessToken?: string;
-}
-
-export const HUB_URL = 'https://huggingface.co';
 export const COMMIT = /^[0-9a-f]{40}$/;
 export const FILE_HASH = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
-const ANSWER_WITHIN_MS = 20_000;
 
 /** The built-in scenarios' replies depend on exactly these bytes. */
 export const PINNED: Listing = {
@@ -44,12 +37,12 @@ export const PINNED: Listing = {
 };
 
 /** Any model but the pinned one is taken as its main branch now stands. */
-export async function listModel(id: string, hub: Hub): Promise<Listing> {
+export async function listModel(id: string, hub: Hub, signal?: AbortSignal): Promise<Listing> {
   if (id === PINNED.id) return PINNED;
   const access = {
     hubUrl: hub.hubUrl,
     // The library refuses a token that is not Hugging Face's own, and a mirror's may not be.
-    fetch: ((url, init) => fetchFrom(hub, url, init)) as typeof fetch,
+    fetch: ((url, init) => fetchFrom(hub, url, { ...init, signal })) as typeof fetch,
   };
   const files = new Map<string, HubFile>();
   try {
@@ -62,48 +55,6 @@ export async function listModel(id: string, hub: Hub): Promise<Listing> {
     }
     return { id, revision, files };
   } catch (error) {
-    throw hubError(id, hub, error instanceof HubApiError ? error.statusCode : error);
+    throw hubError(id, hub, error);
   }
-}
-
-/** Gives up on a server that does not begin to answer. The body may then take as long as it needs. */
-export async function fetchFrom(
-  { accessToken }: Hub,
-  url: RequestInfo | URL,
-  init: RequestInit = {},
-): Promise<Response> {
-  const headers = new Headers(init.headers);
-  if (accessToken) headers.set('authorization', `Bearer ${accessToken}`);
-  const silence = new AbortController();
-  const timer = setTimeout(
-    () => silence.abort(new Error(`no answer in ${ANSWER_WITHIN_MS / 1000} s`)),
-    ANSWER_WITHIN_MS,
-  );
-  try {
-    return await fetch(url, {
-      ...init,
-      headers,
-      signal: init.signal ? AbortSignal.any([init.signal, silence.signal]) : silence.signal,
-    });
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
-/** `failure` is an HTTP status, or what was thrown in place of one. */
-export function hubError(id: string, { hubUrl }: Hub, failure: unknown): Error {
-  const instead = 'or give a folder that holds its files.';
-  if (typeof failure !== 'number')
-    return inputError(`Cannot reach ${hubUrl} to fetch it (${reasonOf(failure)}). Check the network, ${instead}`, id);
-  if (![401, 403, 404].includes(failure))
-    return inputError(`${hubUrl} answered with HTTP ${failure}. Try again later, ${instead}`, id);
-  return inputError(
-    `${hubUrl} has no such model, or wants a token for it (HTTP ${failure}). Check the id, ${instead}`,
-    id,
-  );
-}
-
-export function reasonOf(failure: unknown): string {
-  const { message, cause } = failure as Error;
-  return (cause instanceof Error && cause.message) || message;
 }

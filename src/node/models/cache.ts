@@ -2,7 +2,7 @@
 
 import { createHash, randomUUID } from 'node:crypto';
 import { createWriteStream, openAsBlob } from 'node:fs';
-import { mkdir, readdir, readFile, realpath, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, readlink, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { getHFHubCachePath, getRepoFolderName } from '@huggingface/hub';
@@ -11,12 +11,14 @@ import { megabytes } from '../../base/format';
 import { required } from '../../base/required';
 import type { Download } from '../../models/hub/download';
 import { download, isIntact } from '../../models/hub/download';
-import type { Hub, HubFile, Listing } from '../../models/hub/listing';
-import { COMMIT, FILE_HASH, HUB_URL, listModel, PINNED } from '../../models/hub/listing';
+import type { HubFile, Listing } from '../../models/hub/listing';
+import { COMMIT, FILE_HASH, listModel, PINNED } from '../../models/hub/listing';
+import type { Hub } from '../../models/hub/request';
 import type { ModelFiles } from '../../models/transformer/files';
 import { blobAt, reasonFor } from '../files';
 import type { ReportProgress } from '../progress';
 import { announce } from '../progress';
+import { isOffline, usersHub } from './settings';
 
 /** Smaller files are fetched without a word. */
 const WORTH_SAYING_BYTES = 10e6;
@@ -24,14 +26,9 @@ const PARTIAL = '.kvlab-partial';
 /** A partial file that has not grown for this long was left by a process that was killed. */
 const ABANDONED_MS = 600_000;
 
-const isOffline = (): boolean => /^(?:1|on|yes|true)$/i.test(process.env.HF_HUB_OFFLINE ?? '');
-
 export async function cachedFiles(id: string, progress: ReportProgress): Promise<ModelFiles> {
   const folder = join(getHFHubCachePath(), getRepoFolderName({ type: 'model', name: id }));
-  const hub: Hub = {
-    hubUrl: (process.env.HF_ENDPOINT || HUB_URL).replace(/\/+$/, ''),
-    accessToken: process.env.HF_TOKEN,
-  };
+  const hub = await usersHub();
   const listing = await findListing(id, hub, folder);
   const onProgress: Download['onProgress'] = (name, bytes, size) =>
     progress(() => `fetching ${name}, ${megabytes(bytes)} of ${megabytes(size)}`);
@@ -45,12 +42,9 @@ export async function cachedFiles(id: string, progress: ReportProgress): Promise
 /** Without the hub, a model is what it was when last fetched. */
 async function findListing(id: string, hub: Hub, folder: string): Promise<Listing> {
   if (id === PINNED.id) return PINNED;
-  try {
-    if (isOffline()) throw notCached(id, 'It');
-    return await listModel(id, hub);
-  } catch (error) {
-    return lastFetched(id, folder).catch(() => Promise.reject(error));
-  }
+  const kept = await lastFetched(id, folder).catch(() => undefined);
+  if (isOffline()) return kept ?? Promise.reject(notCached(id, 'It'));
+  return listModel(id, { ...hub, impatient: kept !== undefined }).catch((error) => kept ?? Promise.reject(error));
 }
 
 async function lastFetched(id: string, folder: string): Promise<Listing> {
@@ -58,9 +52,12 @@ async function lastFetched(id: string, folder: string): Promise<Listing> {
   if (!COMMIT.test(revision)) throw new Error('The cache names no commit');
   const files = new Map<string, HubFile>();
   for (const name of await readdir(join(folder, 'snapshots', revision))) {
-    const blob = await realpath(join(folder, 'snapshots', revision, name));
+    const path = join(folder, 'snapshots', revision, name);
+    const blob = await blobAt(path);
+    // Only the first link names the hash: a blob may itself be a link, into a store that goes by another hash.
     // Where links cannot be made, a file stands under its own name, and its hash is not known.
-    files.set(name, { size: (await stat(blob)).size, hash: FILE_HASH.test(basename(blob)) ? basename(blob) : '' });
+    const hash = basename(await readlink(path).catch(() => ''));
+    if (blob) files.set(name, { size: blob.size, hash: FILE_HASH.test(hash) ? hash : '' });
   }
   if (![...files.keys()].some((name) => name.endsWith('.safetensors'))) throw new Error('The cache has no weights');
   return { id, revision, files };

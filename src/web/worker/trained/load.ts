@@ -34,10 +34,11 @@ export async function loadModel(
       report({ fraction: bytes / size, label: `Fetching ${name}: ${megabytes(bytes)} of ${megabytes(size)}` });
     reported = due;
   };
+  const onWait = (label: string): void => report({ fraction: Number.NaN, label });
   reading();
   const files = picked
     ? folderOf(id, picked, signal)
-    : { name: id, ...(await storedFiles(id, { signal, onProgress })) };
+    : { name: id, ...(await storedFiles(id, { signal, onProgress, onWait })) };
   const model = await openTransformer(files.name, files);
   checkPools(scenario, model);
   await prepareModel({ ...planWith(scenario, model.tokenizer), model });

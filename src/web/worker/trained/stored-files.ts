@@ -4,7 +4,8 @@ import { sha1 } from '@noble/hashes/legacy.js';
 import { sha256 } from '@noble/hashes/sha2.js';
 import type { CreateHash, Download } from '../../../models/hub/download';
 import { download, isIntact } from '../../../models/hub/download';
-import { HUB_URL, listModel } from '../../../models/hub/listing';
+import { listModel } from '../../../models/hub/listing';
+import { HUB_URL, type Hub } from '../../../models/hub/request';
 import type { ModelFiles } from '../../../models/transformer/files';
 import { fileError } from '../../../models/transformer/files';
 
@@ -24,10 +25,13 @@ export function hashingUntil(signal: AbortSignal | undefined): CreateHash {
   };
 }
 
-export async function storedFiles(id: string, watch: Pick<Download, 'signal' | 'onProgress'>): Promise<ModelFiles> {
+export async function storedFiles(
+  id: string,
+  { onWait, ...watch }: Pick<Download, 'signal' | 'onProgress'> & Pick<Hub, 'onWait'>,
+): Promise<ModelFiles> {
   const createHash = hashingUntil(watch.signal);
-  const hub = { hubUrl: HUB_URL };
-  const listing = await listModel(id, hub);
+  const hub = { hubUrl: HUB_URL, onWait };
+  const listing = await listModel(id, hub, watch.signal);
   // A page on plain http or from a file has no such storage, and a full disk refuses it. Then nothing is kept.
   const cache = await globalThis.caches?.open(CACHE_NAME).catch(() => undefined);
   return {
