@@ -47,7 +47,7 @@ test("the explorer's counterexample replays on the page", async () => {
   );
 });
 
-test('the sandbox edits a fleet, pins a request, and links to a page of any worker', async () => {
+test('the sandbox edits a fleet, pins a request, and links to a page of any worker', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&view=sandbox&scenario=one-small-node&inspect=prefill-1-0-3');
   await shows(page.getByRole('region', { name: 'Inspector' }), 'Prefill-1 page 3');
   await page.keyboard.press('Escape');

@@ -11,7 +11,7 @@ import { learnersEdition } from '../support/workshop';
 describe('the one file', () => {
   const open = usePage({ oneFile: true });
 
-  test('Share gives a code, not a path, and the code reopens the picture', async () => {
+  test('Share gives a code, not a path, and the code reopens the picture', { tags: ['slow'] }, async () => {
     const page = await open('#v=1&scene=handles');
     await button(page, 'Share').click();
     const code = await field(page, 'Code').inputValue();

@@ -43,7 +43,7 @@ test('a search clears a safe lane, can be cancelled, and plays what it finds', a
   await shows(laneOf(page, 1), 'Correct');
 });
 
-test('the stage is saved as a PNG, and as an SVG whose words are text', async () => {
+test('the stage is saved as a PNG, and as an SVG whose words are text', { tags: ['slow'] }, async () => {
   const page = await open(`#v=1&view=sandbox&data=${pack(leakWithSecret('</text><g>&\u0007'))}`);
   await shows(laneOf(page, 0), 'Leaked');
   await button(page, 'Share').click();

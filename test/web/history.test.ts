@@ -6,7 +6,9 @@ const open = usePage();
 const momentOf = (page) => field(page, 'Moment in the simulation').inputValue();
 const inspectorOf = (page) => page.getByRole('region', { name: 'Inspector' });
 
-test('Back returns to the moment and the token, then closes the inspector, and keeps a secret', async () => {
+test('Back returns to the moment and the token, then closes the inspector, and keeps a secret', {
+  tags: ['slow'],
+}, async () => {
   const page = await open('#v=1&scene=attention');
   await button(page, 'Step back').click();
   const moment = await momentOf(page);

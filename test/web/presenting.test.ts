@@ -6,7 +6,7 @@ import { accessibilityViolations, button, follow, laneOf, shows, usePage } from 
 const open = usePage({ oneFile: true });
 const playing = (page) => page.locator('[aria-label=Pause]');
 
-test('the handout prints on one page of A4 or Letter, and links to its scenarios', async () => {
+test('the handout prints on one page of A4 or Letter, and links to its scenarios', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&view=trainer&sheet=handout');
   await shows(page.locator('.sheet'), 'Ask a vendor');
   for (const format of ['A4', 'Letter'])

@@ -10,7 +10,9 @@ import { check, WORKSHOP } from '../support/workshop';
 // From the one file, offline, with no WebGPU.
 const open = usePage({ oneFile: true });
 
-test('with storage blocked it says so and works, and progress moves by export and import', async () => {
+test('with storage blocked it says so and works, and progress moves by export and import', {
+  tags: ['slow'],
+}, async () => {
   const page = await open();
   await page.addInitScript(() =>
     Object.defineProperty(window, 'localStorage', {
@@ -74,7 +76,9 @@ test("a trainer's own challenges load, as text, and survive a reload", async () 
   expect(await page.evaluate(() => localStorage.getItem('kv-leak-lab.workshop'))).toContain('Team Three');
 });
 
-test('challenges that fail for one class cost no progress, and give that class no key', async () => {
+test('challenges that fail for one class cost no progress, and give that class no key', {
+  tags: ['slow'],
+}, async () => {
   const page = await open(WORKSHOP);
   await field(page, 'Class code').fill('elm 1');
   await page.locator('input[type=file]').last().setInputFiles('test/cases/workshop/fails-for-one-class.json');

@@ -124,7 +124,9 @@ test('back and forward return to each place', async () => {
   await eventually(() => field(page, 'Scenario').inputValue()).toBe('leak');
 });
 
-test('no edit loses work: a rename, a draft with a mistake, or another scenario in its place', async () => {
+test('no edit loses work: a rename, a draft with a mistake, or another scenario in its place', {
+  tags: ['slow'],
+}, async () => {
   const page = await open(SANDBOX);
   await page.getByRole('button', { name: 'note from clinic' }).click();
   await field(page, 'Name').fill('long');

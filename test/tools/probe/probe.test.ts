@@ -105,7 +105,7 @@ describe('against a stand-in', () => {
     expect(other.seen.paths).toEqual([]);
   });
 
-  test('one key does for both tenants, and a missing one is named', async () => {
+  test('one key does for both tenants, and a missing one is named', { tags: ['slow'] }, async () => {
     const intercept = ({ request, send }) => request.headers.authorization !== 'Bearer only' && send(401, {});
     const { url } = await standIn({ intercept });
     const withKey = (KVLAB_KEY_A) =>
