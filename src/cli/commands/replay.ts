@@ -21,7 +21,8 @@ import {
   parseRate,
   RATES,
 } from '../../tools/replay/read/choices';
-import { readTraffic, type TraceFile } from '../../tools/replay/read/traffic';
+import type { TraceFile } from '../../tools/replay/read/rows';
+import { readTraffic } from '../../tools/replay/read/traffic';
 import { checkPair } from '../../tools/replay/replay';
 import { EXIT } from '../exit';
 import { wholeNumber } from '../options';

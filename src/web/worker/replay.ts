@@ -7,7 +7,8 @@ import { type Conclusion, conclude } from '../../tools/replay/conclusion';
 import { checkPools, type ReplayFleet } from '../../tools/replay/fleet';
 import { type Choices, Question } from '../../tools/replay/read/choices';
 import { type Preview, previewOf } from '../../tools/replay/read/preview';
-import { readTraffic, type TraceFile } from '../../tools/replay/read/traffic';
+import type { TraceFile } from '../../tools/replay/read/rows';
+import { readTraffic } from '../../tools/replay/read/traffic';
 import { checkPair, type Replay, replay } from '../../tools/replay/replay';
 import { bytesOf } from './bytes';
 

@@ -91,7 +91,7 @@ function layOut(names: readonly string[], chosen: Partial<Record<Field, string>>
   };
   for (const field of FIELDS) {
     const path = chosen[field];
-    if (path !== undefined) found[field] = atPath(path, columns, field === 'prompt' || field === 'output');
+    if (path !== undefined) found[field] = atPath(field, path, columns);
   }
   const [[total], [requestCount]] = [called(KNOWN.total, lengths), called(KNOWN.requestCount, columns)];
   return { names, sources: found, total, requestCount };
@@ -138,16 +138,14 @@ function columnsAt(path: string, columns: Column[]): Source[] {
 }
 
 /** The terms of a sum, unless a column has that very name. */
-function termsOf(path: string, names: readonly string[]): string[] {
-  return names.includes(path) ? [path] : path.split('+');
+function termsOf(field: Field, path: string, columns: Column[]): string[] {
+  const isSum = (field === 'prompt' || field === 'output') && !columns.some(({ name }) => name === path);
+  return isSum ? path.split('+') : [path];
 }
 
-function atPath(path: string, columns: Column[], mayBeSum: boolean): Source[] {
-  const terms = termsOf(
-    path,
-    columns.map(({ name }) => name),
-  );
-  if (!mayBeSum || terms.length === 1) return columnsAt(path, columns);
+function atPath(field: Field, path: string, columns: Column[]): Source[] {
+  const terms = termsOf(field, path, columns);
+  if (terms.length === 1) return columnsAt(path, columns);
   const added = terms.flatMap((term) => columnsAt(term, columns)[0]?.columns ?? []);
   return added.length === 0 ? [] : [{ name: path, columns: added, rank: 0 }];
 }
@@ -156,11 +154,6 @@ function atPath(path: string, columns: Column[], mayBeSum: boolean): Source[] {
 
 const MAX_LISTED = 80;
 const MAX_NAME_CHARACTERS = 60;
-const WORDS: Partial<Record<Field, string>> = {
-  time: 'arrival time',
-  prompt: 'prompt length',
-  output: 'output length',
-};
 
 function listColumns(names: readonly string[]): string {
   const listed = names.slice(0, MAX_LISTED).map((name) => cutTo(name, MAX_NAME_CHARACTERS));
@@ -174,16 +167,14 @@ export function refuseUnknownPaths(chosen: Choices['columns'], names: readonly s
   for (const field of FIELDS) {
     const path = chosen?.[field];
     if (!path) continue;
-    const terms = field === 'prompt' || field === 'output' ? termsOf(path, names) : [path];
-    const unknown = terms.find((term) => columnsAt(term, columns).length === 0);
+    const unknown = termsOf(field, path, columns).find((term) => columnsAt(term, columns).length === 0);
     if (unknown !== undefined)
       throw new Question([field], `It has no column ${quote(unknown)} for the ${field}. ${listColumns(names)}`);
   }
 }
 
 export function missingColumns(fields: readonly Field[], names: readonly string[]): Question {
-  const wanted = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(
-    fields.map((field) => WORDS[field] ?? field),
-  );
+  const words = fields.map((field) => (field === 'time' ? 'arrival time' : `${field} length`));
+  const wanted = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(words);
   return new Question(fields, `No column is known to hold the ${wanted}. ${listColumns(names)}`);
 }

@@ -3,13 +3,30 @@ import { remembered, sum } from '../../../base/collections';
 import { inputError } from '../../../base/errors';
 import { count, quote } from '../../../base/format';
 import { type CachedRows, cachedColumns, settleCached } from './cached';
-import { atLine, badLine, type Choices, FIELDS, type Field, Question } from './choices';
-import { type Column, type Layout, layouts, missingColumns, refuseUnknownPaths, type Source } from './columns';
+import { atLine, badLine, type Choices, type Field, Question } from './choices';
+import {
+  type Column,
+  type Layout,
+  type LayoutOf,
+  layouts,
+  missingColumns,
+  refuseUnknownPaths,
+  type Source,
+} from './columns';
 import { NOBODY } from './names';
 import { parseTokens } from './numbers';
-import { isCount, isOtherSpan, type Row, refuseMisshapen, saysServed, textOf, withoutSecret } from './row';
-import { rowsOf } from './rows';
-import { type FileSummary, Remarks } from './summary';
+import {
+  isCount,
+  isOtherSpan,
+  type Row,
+  type RowListener,
+  refuseMisshapen,
+  saysServed,
+  textOf,
+  withoutSecret,
+} from './row';
+import { readRows } from './rows';
+import { type FileSummary, type Remark, Remarks } from './summary';
 import { readTimes, type TimeColumn } from './times';
 
 const MAX_TRACE_REQUESTS = 2_000_000;
@@ -45,33 +62,14 @@ interface Place {
   requestsBefore: number;
 }
 
-export function readFile(text: string, place: Place, choices: Choices) {
-  const layoutOf = layouts({ ...choices.columns, ...(choices.rate !== undefined && { time: '' }) });
-  const { separator, read } = rowsOf(text, layoutOf);
-  const reading = new FileReading(place, choices, separator);
-  read({
-    onRow(row) {
-      reading.take(row, layoutOf(row.names));
-      return true;
-    },
-    onOtherLine: (line) => reading.remarks.add('otherLine', line),
-    onStrayRow: (line) => reading.remarks.add('strayRow', line),
-    onPage(rows) {
-      reading.rowsOnAllPages = rows;
-    },
-    onCutOff: () => reading.doubts.push('Its list is never closed, so the file may have been cut off.'),
-  });
-  return reading.finish();
-}
-
 /** What a file means is known only at its end, as any row may settle a unit or show that cached tokens are apart. */
-class FileReading {
-  readonly remarks = new Remarks();
-  readonly doubts: string[] = [];
-  rowsOnAllPages: number | undefined;
+export class FileReading implements RowListener {
+  private readonly remarks = new Remarks();
+  private readonly layoutOf: LayoutOf;
+  private separator: string | undefined;
+  private rowsOnAllPages: number | undefined;
   private readonly requests: TracedRequest[] = [];
   private readonly names = new Set<string>();
-  private readonly offered = new Set<Field>();
   private readonly used = new Map<Field, Set<string>>();
   private readonly cachedByLayout = new WeakMap<Layout, Column[]>();
   private readonly cached = new Map<string, CachedRows>();
@@ -85,17 +83,25 @@ class FileReading {
   constructor(
     private readonly place: Place,
     private readonly choices: Choices,
-    private readonly separator: string | undefined,
-  ) {}
+  ) {
+    this.layoutOf = layouts({ ...choices.columns, ...(choices.rate !== undefined && { time: '' }) });
+  }
 
-  take(row: Row, layout: Layout): void {
+  readonly onRemark = (remark: Remark, line: number): void => this.remarks.add(remark, line);
+
+  onPage(rows: number): void {
+    this.rowsOnAllPages = rows;
+  }
+
+  onRow(row: Row): boolean {
+    const layout = this.layoutOf(row.names);
     const cached = remembered(this.cachedByLayout, layout, () => this.meet(layout));
     refuseMisshapen(row, layout);
     const [prompt, output] = [this.length(row, layout, 'prompt'), this.length(row, layout, 'output')];
     const { line } = row;
     if (!prompt) {
       this.remarks.add(isOtherSpan(row) ? 'otherSpan' : 'noPrompt', line);
-      return;
+      return true;
     }
     if (!output) this.remarks.add('noOutput', line);
     if (this.place.requestsBefore + this.requests.length === MAX_TRACE_REQUESTS)
@@ -115,14 +121,16 @@ class FileReading {
     if (prompt.tokens === 0 && (request.maxTokens > 0 || saysServed(row))) this.served.add(request);
     this.noteCached(row, layout, request, prompt.source, cached);
     this.noteTime(row, layout, request);
+    return true;
   }
 
-  finish(): { requests: TracedRequest[]; timed: TimedRequests[]; summary: FileSummary } {
+  read(text: string): { requests: TracedRequest[]; timed: TimedRequests[]; summary: FileSummary } {
     const { choices, requests, place } = this;
+    this.separator = readRows(text, this.layoutOf, this);
     this.refuseIncomplete();
     const settled = [...this.cached.values()].map((rows) => settleCached(rows, choices));
     if (choices.cached === 'apart' && settled.length === 0)
-      this.doubts.push('No cached tokens were found to add. Choose the prompt’s columns, as a sum.');
+      settled.push({ doubt: 'No cached tokens were found to add. Choose the prompt’s columns, as a sum.' });
     const isAllEmpty = requests.every(({ promptTokens }) => promptTokens === 0);
     for (const request of requests) {
       if (request.promptTokens === 0)
@@ -133,7 +141,7 @@ class FileReading {
     }
     const timed = [...this.times.values()].map((column) => ({
       requests: column.requests,
-      ...readTimes(column, choices, place.isAlone && this.times.size === 1),
+      ...readTimes({ ...column, separator: this.separator }, choices, place.isAlone && this.times.size === 1),
     }));
     const { rowsLeftOut, notes, doubts } = this.remarks.summary();
     const summary = {
@@ -144,14 +152,13 @@ class FileReading {
       columns: Object.fromEntries([...this.used].map(([field, names]) => [field, [...names]])),
       times: choices.rate ? `${choices.rate} a second` : [...new Set(timed.map(({ reading }) => reading))].join('; '),
       notes: [...settled.flatMap((each) => ('note' in each ? each.note : [])), ...notes],
-      doubts: [...settled.flatMap((each) => ('doubt' in each ? each.doubt : [])), ...doubts, ...this.doubts],
+      doubts: [...settled.flatMap((each) => ('doubt' in each ? each.doubt : [])), ...doubts],
     };
     return { requests, timed, summary };
   }
 
-  private meet({ names, sources }: Layout): Column[] {
+  private meet({ names }: Layout): Column[] {
     for (const name of names) if (name !== '' && this.names.size < MAX_COLUMN_NAMES) this.names.add(name);
-    for (const field of FIELDS) if (sources[field].length > 0) this.offered.add(field);
     return cachedColumns(names);
   }
 
@@ -160,7 +167,7 @@ class FileReading {
     if (names.length === 0) return;
     refuseUnknownPaths(this.choices.columns, names);
     const needed = this.choices.rate ? (['prompt', 'output'] as const) : (['time', 'prompt', 'output'] as const);
-    const missing = needed.filter((field) => !this.offered.has(field));
+    const missing = needed.filter((field) => this.layoutOf(names).sources[field].length === 0);
     if (missing.length > 0) throw missingColumns(missing, names);
     if (this.firstUntimedLine !== undefined) throw badLine(this.firstUntimedLine, 'the time is missing.');
   }
@@ -226,8 +233,7 @@ class FileReading {
     }
     this.use('time', source);
     const { name } = source;
-    const { separator } = this;
-    const column = remembered(this.times, name, () => ({ name, beside: names, separator, cells: [], requests: [] }));
+    const column = remembered(this.times, name, () => ({ name, beside: names, cells: [], requests: [] }));
     column.cells.push({ line: row.line, text: textOf(row, source.columns[0] as Column) });
     column.requests.push(request);
   }

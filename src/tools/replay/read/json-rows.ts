@@ -32,7 +32,7 @@ export function readJsonRows(text: string, layoutOf: LayoutOf, listener: RowList
   };
 
   /** Apart from `visit`, so that the parsed form of a large envelope is let go before its rows are read. */
-  const open = ({ source, line }: ObjectText, isLone: boolean, inherited: unknown) => {
+  const open = ({ source, line, isLone = false }: ObjectText, inherited: unknown) => {
     const object = parsed(source);
     if (!isObject(object)) throw badLine(line, 'this is not a whole JSON object.');
     // A batch of spans says once what they all share.
@@ -47,15 +47,15 @@ export function readJsonRows(text: string, layoutOf: LayoutOf, listener: RowList
     return { row: lists.size === 0 ? row : undefined, lists, resource };
   };
 
-  const visit = (object: ObjectText, isLone: boolean, inherited?: unknown, depth = 0): boolean => {
+  const visit = (object: ObjectText, inherited?: unknown, depth = 0): boolean => {
     if (depth > MAX_DEPTH) throw badLine(object.line, `lists nest more than ${MAX_DEPTH} deep.`);
-    const { row, lists, resource } = open(object, isLone, inherited);
+    const { row, lists, resource } = open(object, inherited);
     if (row) return listener.onRow(row);
-    for (const inner of objectsInLists(object, lists)) if (!visit(inner, false, resource, depth + 1)) return false;
+    for (const inner of objectsIn(object, listener, lists)) if (!visit(inner, resource, depth + 1)) return false;
     return true;
   };
 
-  for (const object of outermostObjects(text, listener.onCutOff)) if (!visit(object, object.isLone)) return;
+  for (const object of objectsIn({ source: text, line: 1 }, listener)) if (!visit(object)) return;
 }
 
 /** The lists of objects that an object has, however nested, but not those inside other lists. */
@@ -74,84 +74,54 @@ function listsIn(object: JsonObject, depth = 0): List[] {
 interface ObjectText {
   source: string;
   line: number;
+  /** It is the whole text. */
+  isLone?: boolean;
 }
 
 /** As a number, a longer id would be rounded into its neighbour. */
 const EXACT_DIGITS = 15;
 
-class Tokens {
-  private readonly scanner: JSONScanner;
-
-  constructor(
-    private readonly text: string,
-    private readonly firstLine: number,
-  ) {
-    this.scanner = createScanner(text, true);
-  }
-
-  get line(): number {
-    return this.firstLine + this.scanner.getTokenStartLine();
-  }
-
-  get value(): string {
-    return this.scanner.getTokenValue();
-  }
-
-  /** The first character of the next token, which tells its kind. Undefined at the end. */
-  next(): string | undefined {
-    this.scanner.scan();
-    return this.text[this.scanner.getTokenOffset()];
-  }
-
-  skipLine(): void {
-    const end = this.text.indexOf('\n', this.scanner.getTokenOffset());
-    this.scanner.setPosition(end < 0 ? this.text.length : end);
-  }
-
-  /** Having just read its opening brace. */
-  takeObject(): ObjectText {
-    const { line, scanner, text } = this;
-    let [source, from] = ['', scanner.getTokenOffset()];
-    for (let depth = 1; depth > 0; ) {
-      const token = this.next();
-      if (token === undefined) throw badLine(line, 'this is not a whole JSON object.');
-      if (token === '{') depth++;
-      else if (token === '}') depth--;
-      else if (token !== '"' && scanner.getTokenLength() > EXACT_DIGITS && /^\d+$/.test(this.value)) {
-        source += `${text.slice(from, scanner.getTokenOffset())}"${this.value}"`;
-        from = scanner.getPosition();
-      }
+/** Having just read its opening brace. */
+function takeObject(text: string, scanner: JSONScanner, line: number): string {
+  let [source, from] = ['', scanner.getTokenOffset()];
+  for (let depth = 1; depth > 0; ) {
+    const token = nextToken(text, scanner);
+    if (token === undefined) throw badLine(line, 'this is not a whole JSON object.');
+    if (token === '{') depth++;
+    else if (token === '}') depth--;
+    else if (token !== '"' && scanner.getTokenLength() > EXACT_DIGITS && /^\d+$/.test(scanner.getTokenValue())) {
+      source += `${text.slice(from, scanner.getTokenOffset())}"${scanner.getTokenValue()}"`;
+      from = scanner.getPosition();
     }
-    return { source: source + text.slice(from, scanner.getPosition()), line };
   }
+  return source + text.slice(from, scanner.getPosition());
 }
 
-/** The outermost objects, one to a line or in lists. `isLone` marks one that is the whole text. */
-function* outermostObjects(text: string, onCutOff: () => void): Iterable<ObjectText & { isLone: boolean }> {
-  const tokens = new Tokens(text, 1);
-  let [openLists, objects] = [0, 0];
-  for (let token = tokens.next(); token !== undefined; ) {
-    const object = token === '{' && tokens.takeObject();
-    if (token === '[') openLists++;
-    else if (token === ']') openLists--;
-    else if (token === '#') tokens.skipLine();
-    else if (!object && token.trim() !== '' && token !== ',') throw badLine(tokens.line, 'this is not a JSON object.');
-    token = tokens.next();
-    if (object) yield { ...object, isLone: objects++ === 0 && token === undefined };
-  }
-  if (openLists > 0) onCutOff();
+/** The first character of the next token, which tells its kind. Undefined at the end. */
+function nextToken(text: string, scanner: JSONScanner): string | undefined {
+  scanner.scan();
+  return text[scanner.getTokenOffset()];
 }
 
-/** The objects in those lists of an object that have these keys. */
-function* objectsInLists({ source, line }: ObjectText, lists: ReadonlySet<string>): Iterable<ObjectText> {
-  const tokens = new Tokens(source, line);
-  const isWanted: boolean[] = [];
-  let key = '';
-  for (let token = tokens.next(); token !== undefined; token = tokens.next()) {
-    if (token === '{' && isWanted.at(-1)) yield tokens.takeObject();
-    else if (token === '{' || token === '[') isWanted.push(token === '[' && (isWanted.at(-1) || lists.has(key)));
-    else if (token === '}' || token === ']') isWanted.pop();
-    else if (token !== ',' && isWanted.at(-1)) throw badLine(tokens.line, 'this is not a JSON object.');
-    else if (token === '"') key = tokens.value;
+const endOfLine = (text: string, from: number): number => (text.indexOf('\n', from) + 1 || text.length + 1) - 1;
+
+/** The outermost objects, one to a line or in lists. Given `lists`, those in the lists that have these keys. */
+function* objectsIn(within: ObjectText, listener: RowListener, lists?: ReadonlySet<string>): Iterable<ObjectText> {
+  const { source } = within;
+  const scanner = createScanner(source, true);
+  const isWanted = [lists === undefined];
+  let [key, line, objects] = ['', within.line, 0];
+  for (let token = nextToken(source, scanner); token !== undefined; token = nextToken(source, scanner)) {
+    line = within.line + scanner.getTokenStartLine();
+    if (token === '{' && isWanted.at(-1)) {
+      const object = takeObject(source, scanner, line);
+      yield { source: object, line, isLone: objects++ === 0 && source.slice(scanner.getPosition()).trim() === '' };
+    } else if (token === '{' || token === '[')
+      isWanted.push(token === '[' && Boolean(isWanted.at(-1) || lists?.has(key)));
+    else if ((token === '}' || token === ']') && isWanted.length > 1) isWanted.pop();
+    else if (token === '#') scanner.setPosition(endOfLine(source, scanner.getTokenOffset()));
+    else if (!/[,\s]/.test(token) && isWanted.at(-1)) throw badLine(line, 'this is not a JSON object.');
+    else if (token === '"') key = scanner.getTokenValue();
   }
+  if (isWanted.length > 1) listener.onRemark('unclosed', line);
 }

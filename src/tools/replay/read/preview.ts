@@ -3,8 +3,8 @@ import { cutTo } from '../../../base/format';
 import { type Choices, FIELDS, type Field } from './choices';
 import { layouts } from './columns';
 import { type Row, textOf } from './row';
-import { rowsOf } from './rows';
-import { inFile, type TraceFile } from './traffic';
+import { readRows, type TraceFile } from './rows';
+import { inFile } from './traffic';
 
 const ROWS = { looked: 200, shown: 4 };
 const MAX_COLUMNS = 200;
@@ -29,8 +29,7 @@ export function previewOf(file: TraceFile, choices: Choices): Promise<Preview> {
       if (layoutOf(row.names).sources.prompt.length > 0) requests.push(row);
       return looked.push(row) < ROWS.looked && requests.length < ROWS.shown;
     };
-    const ignore = (): void => undefined;
-    rowsOf(text, layoutOf).read({ onRow, onOtherLine: ignore, onStrayRow: ignore, onCutOff: ignore });
+    readRows(text, layoutOf, { onRow, onRemark: () => undefined });
     const rows = (requests.length > 0 ? requests : looked).slice(0, ROWS.shown);
 
     const fills = (name: string, field: Field): boolean =>

@@ -4,6 +4,7 @@ import { count } from '../../../base/format';
 import { sha256Hex } from '../../../base/hash';
 import { badLine } from './choices';
 import { bare, type Column, type Layout } from './columns';
+import type { Remark } from './summary';
 
 export interface Row {
   line: number;
@@ -15,13 +16,9 @@ export interface Row {
 export interface RowListener {
   /** Returns false to hear no more. */
   onRow(row: Row): boolean;
-  /** A title or a comment. */
-  onOtherLine(line: number): void;
-  /** Above the header, where its cells have no names. */
-  onStrayRow(line: number): void;
+  onRemark(remark: Remark, line: number): void;
   /** These rows are a page of so many. */
   onPage?(rows: number): void;
-  onCutOff(): void;
 }
 
 export type JsonObject = Record<string, unknown>;

@@ -1,22 +1,24 @@
 // From the bytes of a file to its rows.
+import { joined, unpacked } from '../../../base/chunks';
 import { inputError } from '../../../base/errors';
 import { decodeText, refuseArchive } from '../../../base/text';
+import { LIMITS } from '../../../scenario/limits';
 import type { LayoutOf } from './columns';
 import { readJsonRows } from './json-rows';
 import type { RowListener } from './row';
 import { findHeader, readTableRows } from './table-rows';
 
-export interface Rows {
-  /** A table's. JSON has none. */
-  separator?: string;
-  /** Calls back with each row, so that the cells of a large file are never all in memory. */
-  read(listener: RowListener): void;
+/** Read only when its turn comes, so that one file at a time is in memory. */
+export interface TraceFile {
+  name: string;
+  bytes(): Uint8Array | Promise<Uint8Array>;
 }
 
 const BEGINNING_CHARACTERS = 10_000;
 
-export function textOfTrace(bytes: Uint8Array, encoding: string | undefined): string {
-  const decoded = decodeText(bytes, encoding);
+/** On its own, so that the bytes are let go before the text is read. */
+export async function textOfTrace(file: TraceFile, encoding: string | undefined): Promise<string> {
+  const decoded = decodeText(await joined(unpacked([await file.bytes()], LIMITS.logBytes)), encoding);
   refuseArchive(decoded);
   // A paste may come with its Markdown fence.
   const text = decoded.replace(/\r\n?/g, '\n').replace(/^```\w*$/gm, '');
@@ -24,9 +26,11 @@ export function textOfTrace(bytes: Uint8Array, encoding: string | undefined): st
   return text;
 }
 
-export function rowsOf(text: string, layoutOf: LayoutOf): Rows {
+/** Calls back with each row, so that the cells of a large file are never all in memory. Returns a table's separator. */
+export function readRows(text: string, layoutOf: LayoutOf, listener: RowListener): string | undefined {
   const beginning = text.slice(0, BEGINNING_CHARACTERS).replace(/^[ \t]*(#|\/\/).*/gm, '');
-  if (/^[\s[]*\{/.test(beginning)) return { read: (listener) => readJsonRows(text, layoutOf, listener) };
-  const header = findHeader(text, layoutOf);
-  return { separator: header.separator, read: (listener) => readTableRows(text, header, layoutOf, listener) };
+  const header = /^[\s[]*\{/.test(beginning) ? undefined : findHeader(text, layoutOf);
+  if (header) readTableRows(text, header, layoutOf, listener);
+  else readJsonRows(text, layoutOf, listener);
+  return header?.separator;
 }

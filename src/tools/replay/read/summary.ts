@@ -31,10 +31,11 @@ const REMARKS = {
     'with a total above its prompt and output, which may mean cached tokens unless the prompt’s column is chosen',
   ],
   strayRow: ['row', 'above the header left out, and any could be over the limit'],
+  unclosed: ['list', 'never closed, so the file may have been cut off'],
 } as const;
-type Remark = keyof typeof REMARKS;
+export type Remark = keyof typeof REMARKS;
 const LEFT_OUT: readonly Remark[] = ['noPrompt', 'strayRow'];
-const DOUBTS: readonly Remark[] = [...LEFT_OUT, 'unmeasured', 'overTotal'];
+const DOUBTS: readonly Remark[] = [...LEFT_OUT, 'unmeasured', 'overTotal', 'unclosed'];
 const LINES_NAMED = 3;
 
 /** Counts the lines that need a remark, and keeps the first few. */

@@ -62,13 +62,13 @@ export function readTableRows(text: string, header: Header, layoutOf: LayoutOf, 
     return cells.length >= names.length && parseWhole(promptIn(cells)) !== undefined;
   };
   for (const [index, title] of titles.entries()) {
-    if (looksLikeRow(title)) listener.onStrayRow(index + 1);
-    else if (cellsOf(title, separator).some(Boolean)) listener.onOtherLine(index + 1);
+    if (looksLikeRow(title)) listener.onRemark('strayRow', index + 1);
+    else if (cellsOf(title, separator).some(Boolean)) listener.onRemark('otherLine', index + 1);
   }
 
   const take = (cells: string[], line: number): boolean => {
     if (cells.every(isBlank)) return true;
-    if (cells.length < names.length && cells[0]?.startsWith('#')) listener.onOtherLine(line);
+    if (cells.length < names.length && cells[0]?.startsWith('#')) listener.onRemark('otherLine', line);
     // Files that were joined each bring a header, whose order may differ.
     else if (!/\d/.test(promptIn(cells)) && isHeader(cells, layoutOf(names), layoutOf))
       names = cells.map((cell) => cell.trim());

@@ -107,19 +107,9 @@ const PARTS =
   /^(.*?)(?:T|,?\s+|:|^)(\d{1,3}):([0-5]\d)(?::((?:[0-5]\d|60)(?:[.,]\d+)?))?\s*([ap]m)?\s*(?:Z|UTC|GMT)?\s*([+-]\d\d:?(?:\d\d)?)?(?: UTC)?$/i;
 const MAX_CHARACTERS = 80;
 /** Tried on a date once all its punctuation is spaces. */
-const DATE_FORMATS = [
-  '%Y %m %d',
-  '%Y%m%d',
-  '%d %m %Y',
-  '%m %d %Y',
-  '%d %m %y',
-  '%m %d %y',
-  '%d %b %Y',
-  '%d %B %Y',
-  '%b %d %Y',
-  '%B %d %Y',
-  '%d %b %y',
-];
+const DATE_FORMATS = ['%Y %m %d', '%Y%m%d'].concat(
+  ['%d %m', '%m %d', '%d %b', '%d %B', '%b %d', '%B %d'].flatMap((day) => [`${day} %Y`, `${day} %y`]),
+);
 const RULED_OUT = { 'day-first': '%m %d', 'month-first': '%d %m' };
 const DAY_MS = 86_400e3;
 const parse24Hours = utcParse('%Y %H:%M%Z');

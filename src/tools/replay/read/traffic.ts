@@ -1,23 +1,15 @@
 // Any number of files as one trace.
 import { least } from 'd3';
-import { joined, unpacked } from '../../../base/chunks';
 import { sum } from '../../../base/collections';
 import { InputError, inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
 import { seededRandom } from '../../../base/random';
-import { LIMITS } from '../../../scenario/limits';
 import { type Choices, INVENTED_TENANTS, Question } from './choices';
-import { readFile, type TimedRequests, type TracedRequest } from './file';
-import { textOfTrace } from './rows';
+import { FileReading, type TimedRequests, type TracedRequest } from './file';
+import { type TraceFile, textOfTrace } from './rows';
 import type { FileSummary } from './summary';
 
 export const NO_TENANT = '(no tenant)';
-
-/** Read only when its turn comes, so that one file at a time is in memory. */
-export interface TraceFile {
-  name: string;
-  bytes(): Uint8Array | Promise<Uint8Array>;
-}
 
 export interface TrafficTrace {
   /** In order of arrival. */
@@ -31,15 +23,10 @@ export interface TrafficTrace {
 
 export async function inFile<T>(file: TraceFile, { encoding }: Choices, read: (text: string) => T): Promise<T> {
   try {
-    return read(await textIn(file, encoding));
+    return read(await textOfTrace(file, encoding));
   } catch (error) {
     throw error instanceof InputError ? error.under(file.name) : error;
   }
-}
-
-/** On its own, so that the bytes are let go before the text is read. */
-async function textIn(file: TraceFile, encoding: string | undefined): Promise<string> {
-  return textOfTrace(await joined(unpacked([await file.bytes()], LIMITS.logBytes)), encoding);
 }
 
 export async function readTraffic(sources: readonly TraceFile[], choices: Choices = {}): Promise<TrafficTrace> {
@@ -48,7 +35,7 @@ export async function readTraffic(sources: readonly TraceFile[], choices: Choice
   const files: FileSummary[] = [];
   for (const [index, source] of sources.entries()) {
     const place = { name: source.name, index, isAlone: sources.length === 1, requestsBefore: requests.length };
-    const file = await inFile(source, choices, (text) => readFile(text, place, choices));
+    const file = await inFile(source, choices, (text) => new FileReading(place, choices).read(text));
     if (file.requests.length === 0) throw noRequestsIn(file.summary);
     requests = requests.concat(file.requests);
     timed.push(...file.timed);
