@@ -17,6 +17,7 @@ import {
   UNIT_WORDS,
   WORKER_NAMES,
 } from './names';
+import { mayShowName } from './secrets';
 
 export interface Column {
   name: string;
@@ -156,9 +157,9 @@ const MAX_LISTED = 80;
 const MAX_NAME_CHARACTERS = 60;
 
 function listColumns(names: readonly string[]): string {
-  const listed = names.slice(0, MAX_LISTED).map((name) => cutTo(name, MAX_NAME_CHARACTERS));
-  const more = names.length > MAX_LISTED ? `, and ${count(names.length - MAX_LISTED)} more` : '';
-  return names.length === 0 ? 'It has no columns.' : `Its columns are: ${listed.join(', ')}${more}.`;
+  const listed = names.filter(mayShowName).slice(0, MAX_LISTED);
+  const more = names.length > listed.length ? [`and ${count(names.length - listed.length)} not shown`] : [];
+  return `Its columns are: ${[...listed.map((name) => cutTo(name, MAX_NAME_CHARACTERS)), ...more].join(', ')}.`;
 }
 
 /** A misspelt term of a sum would otherwise count as 0. */

@@ -15,17 +15,9 @@ import {
 } from './columns';
 import { NOBODY } from './names';
 import { parseTokens } from './numbers';
-import {
-  isCount,
-  isOtherSpan,
-  type Row,
-  type RowListener,
-  refuseMisshapen,
-  saysServed,
-  textOf,
-  withoutSecret,
-} from './row';
+import { isCount, isOtherSpan, type Row, type RowListener, refuseMisshapen, saysServed, textOf } from './row';
 import { readRows } from './rows';
+import { withoutSecret } from './secrets';
 import { type FileSummary, type Remark, Remarks } from './summary';
 import { readTimes, type TimeColumn } from './times';
 
@@ -205,8 +197,7 @@ export class FileReading implements RowListener {
     const filled = sources[field].filter((source) => textAt(source) !== '');
     const source = filled.find((each) => !NOBODY.has(textAt(each))) ?? filled[0];
     if (source) this.use(field, source);
-    const text = source ? textAt(source) : '';
-    return source?.name === 'api_key' ? withoutSecret(text) : text;
+    return source ? withoutSecret(textAt(source), source.name) : '';
   }
 
   private noteCached(row: Row, { total }: Layout, request: TracedRequest, prompt: Source, all: Column[]): void {

@@ -3,6 +3,7 @@ import { count, quote } from '../../../base/format';
 import { parseWhole } from '../../../base/numbers';
 import { LIMITS } from '../../../scenario/limits';
 import { atLine, badLine, type Choices, Question } from './choices';
+import { describeCell } from './secrets';
 
 export type DecimalMark = NonNullable<Choices['decimal']>;
 
@@ -33,7 +34,7 @@ export function parseTokens(text: string, what: string, line: number, mark: Deci
   if (tokens !== undefined && Number.isInteger(tokens) && tokens >= 0 && tokens <= LIMITS.contextTokens) return tokens;
   throw badLine(
     line,
-    `the ${what} ${quote(text)} is not a whole number of tokens, up to ${count(LIMITS.contextTokens)}.`,
+    `${describeCell(what, text)} is not a whole number of tokens, up to ${count(LIMITS.contextTokens)}.`,
   );
 }
 

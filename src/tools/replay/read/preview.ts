@@ -4,6 +4,7 @@ import { type Choices, FIELDS, type Field } from './choices';
 import { layouts } from './columns';
 import { type Row, textOf } from './row';
 import { readRows, type TraceFile } from './rows';
+import { isFigures, mayShowName, withoutSecret } from './secrets';
 import { inFile } from './traffic';
 
 const ROWS = { looked: 200, shown: 4 };
@@ -12,7 +13,7 @@ const CELL_CHARACTERS = 32;
 /** The screen may be shared, and exports can hold keys and prompts. */
 const PRIVATE_NAME =
   /key|secret|auth|passw|cookie|token|prompt|input|output|message|content|text|body|preview|re(quest|sponse)$/i;
-const PRIVATE_TEXT = /^(sk-|bearer )|.{41}|\n/i;
+const PRIVATE_TEXT = /.{41}|[\n=]/;
 
 export interface Preview {
   name: string;
@@ -38,11 +39,13 @@ export function previewOf(file: TraceFile, choices: Choices): Promise<Preview> {
           .sources[field].find(({ columns }) => columns.some((column) => textOf(row, column) !== ''))
           ?.columns.some((column) => column.name === name),
       );
-    const columns = [...new Set(rows.flatMap(({ names }) => names))].filter(Boolean).map((name) => ({
-      name,
-      cells: rows.map((row) => shown(name, textOf(row, { name, index: row.names.indexOf(name) }))),
-      fields: FIELDS.filter((field) => fills(name, field)),
-    }));
+    const columns = [...new Set(rows.flatMap(({ names }) => names))]
+      .filter((name) => name !== '' && mayShowName(name))
+      .map((name) => ({
+        name,
+        cells: rows.map((row) => shown(name, textOf(row, { name, index: row.names.indexOf(name) }))),
+        fields: FIELDS.filter((field) => fills(name, field)),
+      }));
     // Those in use come first, as an export may have a hundred.
     const place = ({ fields: [field] }: Preview['columns'][number]): number =>
       field ? FIELDS.indexOf(field) : FIELDS.length;
@@ -51,6 +54,6 @@ export function previewOf(file: TraceFile, choices: Choices): Promise<Preview> {
 }
 
 function shown(name: string, text: string): string | null {
-  const isHarmless = /^[\d\s.,:+TZ-]{0,40}$/.test(text) || !(PRIVATE_NAME.test(name) || PRIVATE_TEXT.test(text));
-  return isHarmless ? cutTo(text, CELL_CHARACTERS) : null;
+  const isHarmless = isFigures(text) || !(PRIVATE_NAME.test(name) || PRIVATE_TEXT.test(text));
+  return isHarmless ? cutTo(withoutSecret(text), CELL_CHARACTERS) : null;
 }

@@ -1,9 +1,9 @@
 // A row of any export, as named cells. What is nested gets a dotted name.
 
 import { count } from '../../../base/format';
-import { sha256Hex } from '../../../base/hash';
 import { badLine } from './choices';
 import { bare, type Column, type Layout } from './columns';
+import { withoutSecret } from './secrets';
 import type { Remark } from './summary';
 
 export interface Row {
@@ -52,9 +52,9 @@ export function flatten(line: number, entries: Iterable<[string, unknown]>): Row
   const add = (name: string, value: unknown, depth: number): void => {
     if (depth > MAX_DEPTH || (depth > 0 && names.length > MAX_COLUMNS)) return;
     if (isObject(value)) {
-      for (const [key, inner] of Object.entries(value)) add(`${name}.${key}`, inner, depth + 1);
+      for (const [key, inner] of Object.entries(value)) add(`${name}.${withoutSecret(key)}`, inner, depth + 1);
     } else if (isAttributeList(value)) {
-      for (const entry of value) add(`${name}.${entry.key}`, untyped(entry.value), depth + 1);
+      for (const entry of value) add(`${name}.${withoutSecret(entry.key)}`, untyped(entry.value), depth + 1);
     } else {
       names.push(name);
       cells.push(value);
@@ -62,7 +62,7 @@ export function flatten(line: number, entries: Iterable<[string, unknown]>): Row
       if (isObject(inner) || isAttributeList(inner)) add(name, inner, depth);
     }
   };
-  for (const [name, value] of entries) add(name, value, 0);
+  for (const [name, value] of entries) add(withoutSecret(name), value, 0);
   return { line, names, cells };
 }
 
@@ -92,11 +92,6 @@ export function saysServed(row: Row): boolean {
 /** A column may be called `cached` or `cache_write`, and hold a yes or a no. */
 export function isCount(text: string, { name }: Column): boolean {
   return /^\d/.test(text) && (text !== '1' || /token/i.test(name));
-}
-
-/** LiteLLM logs a hash of the key, unless it was set up not to. */
-export function withoutSecret(key: string): string {
-  return /^[\da-f]{64}$/.test(key) ? key : `key-${sha256Hex(key).slice(0, 12)}`;
 }
 
 export function refuseMisshapen(row: Row, { sources, requestCount }: Layout): void {

@@ -1,16 +1,20 @@
 // Rows from a table with any separator, under any titles.
 import { greatest, zip } from 'd3';
 import Papa from 'papaparse';
+import { inputError } from '../../../base/errors';
 import { countLines } from '../../../base/json-objects';
 import { parseWhole } from '../../../base/numbers';
 import { badLine } from './choices';
 import type { Layout, LayoutOf } from './columns';
 import { flatten, mayHoldJson, type RowListener } from './row';
+import { withoutSecret } from './secrets';
 
 const SEPARATORS = [',', '\t', ';', '|', ' '];
 /** How far down title rows may push the header. */
 const MAX_TITLE_LINES = 50;
 const MAX_HEADER_CHARACTERS = 100_000;
+const NOT_A_TRACE =
+  'It is neither JSON nor a table with a header row. If it is an engine’s log or settings, give it to kvlab check.';
 
 export interface Header {
   separator: string;
@@ -29,8 +33,10 @@ function tidy(text: string, separator: string): string {
 
 function cellsOf(line: string, separator: string): string[] {
   const text = tidy(line.slice(0, MAX_HEADER_CHARACTERS), separator);
-  return (Papa.parse<string[]>(text, { delimiter: separator, newline: '\n' }).data[0] ?? []).map((cell) => cell.trim());
+  return (Papa.parse<string[]>(text, { delimiter: separator, newline: '\n' }).data[0] ?? []).map(nameOf);
 }
+
+const nameOf = (cell: string): string => withoutSecret(cell.trim());
 
 /** A single known name could be a word in a title. */
 function likenessToHeader({ sources: { time, prompt, output } }: Layout): number {
@@ -49,7 +55,14 @@ export function findHeader(text: string, layoutOf: LayoutOf): Header {
     }),
   );
   const best = greatest(candidates, (a, b) => a.likeness - b.likeness || (a.likeness > 0 ? 0 : a.width - b.width));
-  const { index = 0, separator = ',', names = [] } = best ?? {};
+  const { index = 0, separator = ',', names = [], likeness = 0 } = best ?? {};
+  const below = cellsOf(lines.slice(index + 1).find((line) => /\w/.test(line)) ?? '', separator);
+  const isTable =
+    below.length >= Math.max(2, names.length - 1) &&
+    below.some((cell) => isNumber(cell) || mayHoldJson(cell)) &&
+    !names.some(isNumber);
+  const settings = names.filter((name) => /\w=/.test(name)).length;
+  if (likeness > 0 ? settings > 1 : settings > 0 || !isTable) throw inputError(NOT_A_TRACE);
   return { separator, names, titles: lines.slice(0, index), end: lines.slice(0, index + 1).join('\n').length + 1 };
 }
 
@@ -70,8 +83,7 @@ export function readTableRows(text: string, header: Header, layoutOf: LayoutOf, 
     if (cells.every(isBlank)) return true;
     if (cells.length < names.length && cells[0]?.startsWith('#')) listener.onRemark('otherLine', line);
     // Files that were joined each bring a header, whose order may differ.
-    else if (!/\d/.test(promptIn(cells)) && isHeader(cells, layoutOf(names), layoutOf))
-      names = cells.map((cell) => cell.trim());
+    else if (!/\d/.test(promptIn(cells)) && isHeader(cells, layoutOf(names), layoutOf)) names = cells.map(nameOf);
     else if (!cells.slice(names.length).every(isBlank)) {
       const widths = `it has ${cells.length} cells, and the header has ${names.length}`;
       throw badLine(line, `${widths}. Put a value that holds the separator in quotes.`);
@@ -102,6 +114,7 @@ export function readTableRows(text: string, header: Header, layoutOf: LayoutOf, 
 }
 
 const isBlank = (cell: string): boolean => cell.trim() === '';
+const isNumber = (cell: string): boolean => parseWhole(cell) !== undefined;
 const hasLineBreak = (cell: string): boolean => cell.includes('\n');
 
 function isHeader(cells: string[], current: Layout, layoutOf: LayoutOf): boolean {

@@ -7,6 +7,7 @@ import { atLine, badLine, type Choices, DECIMAL_MARKS, Question } from './choice
 import { bare } from './columns';
 import { PUBLISHED_TRACES, TIME_NAMES, UNIT_WORDS } from './names';
 import { type DecimalMark, parseNumber, twoReadings } from './numbers';
+import { describeCell } from './secrets';
 
 const MICROSECONDS = { s: 1e6, ms: 1e3, us: 1, ns: 1e-3 };
 const UNIT_NAMES = { s: 'seconds', ms: 'milliseconds', us: 'microseconds', ns: 'nanoseconds' };
@@ -119,7 +120,7 @@ function badTime(
   { line, text }: TimeCell,
   reason = 'is not a time. Use a number, or a date and time such as 2026-08-27 14:03:59',
 ): Error {
-  return badLine(line, text === '' ? 'the time is missing.' : `the time ${quote(text)} ${reason}.`);
+  return badLine(line, text === '' ? 'the time is missing.' : `${describeCell('time', text)} ${reason}.`);
 }
 
 /** `isAlone`: no other file's times are to be set beside these, so only the gaps between them matter. */
