@@ -6,8 +6,9 @@ import type { RuleSettings } from '../../protocol/rules';
 import { countByTenant, elapsed, exposuresOf, isHarmed, victimsOf } from './exposures';
 import { hasBug, limitOf, prefillAtRisk, type ReplayWorker, usableTokens } from './fleet';
 import type { TracedRequest } from './read/file';
-import { describeColumns } from './read/summary';
-import { NO_TENANT, type TrafficTrace } from './read/traffic';
+import { describeReading } from './read/summary';
+import { NO_TENANT } from './read/tenants';
+import type { TrafficTrace } from './read/traffic';
 import type { Replay } from './replay';
 import { routesOf } from './routes';
 
@@ -33,9 +34,7 @@ export function conclude(replay: Replay): Conclusion {
     ...(harmed ? [] : luckyRouting(replay)),
     ...(replay.fleet.scenario?.guessesPool ? [GUESSED_POOL] : []),
   ];
-  const readings = files.map((file) =>
-    [`${file.name}: ${plural(file.requests, 'request')}, with ${describeColumns(file)}.`, ...file.notes].join(' '),
-  );
+  const readings = files.map(describeReading);
   const result = harmed ? 'harm' : doubts.length > 0 ? 'cannot-tell' : 'clear';
   return { result, headline: headline(replay, result), doubts, readings, caveats: caveats(replay) };
 }
@@ -94,8 +93,7 @@ function caveats(replay: Replay): string[] {
     ...aboutWorkers(replay),
     ...aboutTenants(traffic),
     traffic.files.length > 1 &&
-      !traffic.isDated &&
-      traffic.files.some(({ columns }) => columns.time) &&
+      traffic.files.some(({ lineWith }) => lineWith.noDate) &&
       'The files’ times have no dates, and are taken to count from the same start.',
     lanes.some(({ verdicts }) => verdicts.garbled > 0) &&
       'Garbled responses were wrong, but read no stranger’s pages: those were empty or their own tenant’s, or the reply was one token. Pools start empty here, so a warm server could expose more.',

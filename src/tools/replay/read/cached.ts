@@ -2,7 +2,9 @@
 import { least } from 'd3';
 import { quote } from '../../../base/format';
 import { type Choices, Question } from './choices';
-import { bare, type Column } from './columns';
+import type { Column } from './columns';
+import { bare } from './names';
+import type { FileSummary } from './summary';
 
 const KINDS = [
   /cache(d|read|hit).*(tokens?(count)?|input|prompt)$|(tokens|input).*cache(d|read)$|cacheread$|cachetokens$|^cached$/,
@@ -36,23 +38,22 @@ export interface CachedRows {
 }
 
 /** Adds cached tokens to the prompts that leave them out, and says what it did. */
-export function settleCached(group: CachedRows, choices: Choices): { note: string } | { doubt: string } {
+export function settleCached(group: CachedRows, choices: Choices, { notes, doubts }: FileSummary): void {
   const { prompt, rows } = group;
   const cached = group.cached.join(' and ');
   if (choices.columns?.prompt !== undefined && !choices.cached) {
-    return provesApart(rows)
-      ? {
-          doubt: `The prompt is from ${prompt} alone, which leaves out ${cached}, so prompts were longer than replayed.`,
-        }
-      : { note: `The prompt is from ${prompt} alone, as chosen: ${cached} was not added.` };
+    const alone = `The prompt is from ${prompt} alone`;
+    if (provesApart(rows)) doubts.push(`${alone}, which leaves out ${cached}, so prompts were longer than replayed.`);
+    else notes.push(`${alone}, as chosen: ${cached} was not added.`);
+    return;
   }
   const [counted, why] = choices.cached ? [choices.cached, 'as chosen'] : infer(group);
-  if (counted === 'included') return { note: `${prompt} is taken to include ${cached}, ${why}.` };
+  if (counted === 'included') return void notes.push(`${prompt} is taken to include ${cached}, ${why}.`);
   // A gateway may log each provider's own counts. Where totals differ in kind, each speaks for its row.
   const byTotals = !choices.cached && rows.some(isInTotal);
   for (const row of rows)
     if (!byTotals || row.restTokens !== 0 || exceedsPrompt(row)) row.request.promptTokens += row.cachedTokens;
-  return { note: `${prompt} leaves out cached tokens, ${why}, so ${cached} were added.` };
+  notes.push(`${prompt} leaves out cached tokens, ${why}, so ${cached} were added.`);
 }
 
 const isInTotal = ({ cachedTokens, restTokens }: CachedRow): boolean => restTokens === cachedTokens;
@@ -64,10 +65,10 @@ function infer({ prompt, cached, rows }: CachedRows): [NonNullable<Choices['cach
   const [promptName, cachedNames] = [bare(prompt), cached.map(bare)];
   if (promptName.includes('genai')) return ['included', 'as OpenTelemetry defines it'];
   if (
-    promptName.endsWith('inputtokens') &&
-    cachedNames.every((name) => /cache(read|creation|write)inputtokens$/.test(name))
+    /inputtoken(s|count)$/.test(promptName) &&
+    cachedNames.every((name) => /cache(read|creation|write)inputtoken(s|count)$/.test(name))
   )
-    return ['apart', 'as in Anthropic’s usage'];
+    return ['apart', 'as in Anthropic’s and Bedrock’s usage'];
   if (rows.every(({ restTokens }) => restTokens === 0)) return ['included', 'as the totals show'];
   const isOpenAis = (name: string): boolean =>
     /tokens?details/.test(name) || (promptName.includes('prompt') && /(?<!input)(cached|cachehit)/.test(name));

@@ -2,21 +2,7 @@
 import { remembered } from '../../../base/collections';
 import { count, cutTo, quote } from '../../../base/format';
 import { type Choices, FIELDS, type Field, Question } from './choices';
-import {
-  ID_NAMES,
-  NOT_A_LENGTH,
-  NOT_A_TENANT,
-  OUTPUT_NAMES,
-  PLAIN_ID_NAMES,
-  PLAIN_TENANT_NAMES,
-  PROMPT_NAMES,
-  REQUEST_COUNT_NAMES,
-  TENANT_NAMES,
-  TIME_NAMES,
-  TOTAL_NAMES,
-  UNIT_WORDS,
-  WORKER_NAMES,
-} from './names';
+import { bare, KNOWN, NOT_A_LENGTH, NOT_A_TENANT } from './names';
 import { mayShowName } from './secrets';
 
 export interface Column {
@@ -46,26 +32,6 @@ export type LayoutOf = (names: readonly string[]) => Layout;
 const MAX_REMEMBERED_LAYOUTS = 1_000;
 const RANKS_A_LEVEL = 10_000;
 
-export const bare = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
-
-function ranked(names: readonly string[]): Map<string, number> {
-  return new Map(names.map((name, rank): [string, number] => [bare(name), rank]).reverse());
-}
-
-const TIME_ENDINGS = ['', 'utc', ...Object.values(UNIT_WORDS).flat()].flatMap((unit) => [unit, `unix${unit}`]);
-const KNOWN = {
-  time: ranked(TIME_ENDINGS.flatMap((ending) => TIME_NAMES.map((name) => name + ending))),
-  prompt: ranked(PROMPT_NAMES),
-  output: ranked(OUTPUT_NAMES),
-  total: ranked(TOTAL_NAMES),
-  plainTenant: ranked(PLAIN_TENANT_NAMES),
-  tenant: ranked(TENANT_NAMES),
-  plainId: ranked(PLAIN_ID_NAMES),
-  id: ranked(ID_NAMES),
-  worker: ranked(WORKER_NAMES),
-  requestCount: ranked(REQUEST_COUNT_NAMES),
-};
-
 export function layouts(chosen: Choices['columns'] = {}): LayoutOf {
   const byHeader = new WeakMap<readonly string[], Layout>();
   const byNames = new Map<string, Layout>();
@@ -94,15 +60,13 @@ function layOut(names: readonly string[], chosen: Partial<Record<Field, string>>
     const path = chosen[field];
     if (path !== undefined) found[field] = atPath(field, path, columns);
   }
-  const [[total], [requestCount]] = [called(KNOWN.total, lengths), called(KNOWN.requestCount, columns)];
+  const [[total], [requestCount]] = [called(KNOWN.total, lengths), called(KNOWN.requestCount, lengths)];
   return { names, sources: found, total, requestCount };
 }
 
 function otherTenants(columns: Column[]): Source[] {
-  const named = called(
-    KNOWN.tenant,
-    columns.filter(({ name }) => !NOT_A_TENANT.test(name)),
-  ).sort((a, b) => (a.rank % RANKS_A_LEVEL) - (b.rank % RANKS_A_LEVEL));
+  const fitting = columns.filter(({ name }) => !NOT_A_TENANT.test(name));
+  const named = called(KNOWN.tenant, fitting).sort((a, b) => (a.rank % RANKS_A_LEVEL) - (b.rank % RANKS_A_LEVEL));
   // LiteLLM logs a hash of the key. Anyone else's column of that name may hold the key itself.
   const isLiteLlm = columns.some(({ name }) => name === 'call_type');
   return [...named, ...(isLiteLlm ? columns.filter(({ name }) => name === 'api_key').map((key) => alone(key)) : [])];
@@ -112,16 +76,13 @@ function alone(column: Column, rank = 0): Source {
   return { name: column.name, columns: [column], rank };
 }
 
-/** `a.b.c`, then `b.c`, then `c`. */
-function endingsOf(path: string): string[] {
-  return path.split('.').map((_, depth, parts) => parts.slice(depth).join('.'));
-}
-
 /** Columns whose path ends in a known name: the least nested first, and then in the order of the names. */
 function called(known: Map<string, number>, columns: Column[], simplify = bare): Source[] {
   return columns
     .flatMap((column) => {
-      const ranks = endingsOf(column.name).map((ending) => known.get(simplify(ending)));
+      // A metric may be an object of its value and its unit.
+      const rankOf = (path: string) => known.get(simplify(path)) ?? known.get(simplify(path.replace(/\.value$/, '')));
+      const ranks = column.name.split('.').map((_, depth, parts) => rankOf(parts.slice(depth).join('.')));
       const depth = ranks.findIndex((rank) => rank !== undefined);
       return depth < 0 ? [] : [alone(column, depth * RANKS_A_LEVEL + (ranks[depth] ?? 0))];
     })

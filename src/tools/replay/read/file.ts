@@ -3,22 +3,13 @@ import { remembered, sum } from '../../../base/collections';
 import { inputError } from '../../../base/errors';
 import { count, quote } from '../../../base/format';
 import { type CachedRows, cachedColumns, settleCached } from './cached';
-import { atLine, badLine, type Choices, type Field, Question } from './choices';
-import {
-  type Column,
-  type Layout,
-  type LayoutOf,
-  layouts,
-  missingColumns,
-  refuseUnknownPaths,
-  type Source,
-} from './columns';
-import { NOBODY } from './names';
+import { atLine, badLine, type Choices, Question } from './choices';
+import { type Column, type Layout, layouts, missingColumns, refuseUnknownPaths, type Source } from './columns';
 import { parseTokens } from './numbers';
-import { isCount, isOtherSpan, type Row, type RowListener, refuseMisshapen, saysServed, textOf } from './row';
+import { claimsIn, isCount, isOtherSpan, type Row, type RowListener, refuseMisshapen, saysServed, textOf } from './row';
 import { readRows } from './rows';
 import { withoutSecret } from './secrets';
-import { type FileSummary, type Remark, Remarks } from './summary';
+import { type FileSummary, noteColumn, type Remark, Remarks } from './summary';
 import { readTimes, type TimeColumn } from './times';
 
 const MAX_TRACE_REQUESTS = 2_000_000;
@@ -37,13 +28,8 @@ export interface TracedRequest {
   at: number;
   promptTokens: number;
   maxTokens: number;
-}
-
-/** Requests whose times are from one column, and on one clock. */
-export interface TimedRequests {
-  requests: TracedRequest[];
-  microseconds: number[];
-  isDated: boolean;
+  /** The file shows that the engine replied to it. */
+  isAnswered: boolean;
 }
 
 /** A file's place in its trace. */
@@ -57,19 +43,15 @@ interface Place {
 /** What a file means is known only at its end, as any row may settle a unit or show that cached tokens are apart. */
 export class FileReading implements RowListener {
   private readonly remarks = new Remarks();
-  private readonly layoutOf: LayoutOf;
-  private separator: string | undefined;
-  private rowsOnAllPages: number | undefined;
+  private readonly layoutOf: ReturnType<typeof layouts>;
+  private readonly summary: FileSummary;
   private readonly requests: TracedRequest[] = [];
   private readonly names = new Set<string>();
-  private readonly used = new Map<Field, Set<string>>();
   private readonly cachedByLayout = new WeakMap<Layout, Column[]>();
   private readonly cached = new Map<string, CachedRows>();
   private readonly times = new Map<string, TimeColumn & { requests: TracedRequest[] }>();
   /** One copy of each tenant's and worker's name. */
   private readonly shared = new Map<string, string>();
-  /** Requests with a prompt of 0 that were answered all the same. */
-  private readonly served = new Set<TracedRequest>();
   private firstUntimedLine: number | undefined;
 
   constructor(
@@ -77,12 +59,15 @@ export class FileReading implements RowListener {
     private readonly choices: Choices,
   ) {
     this.layoutOf = layouts({ ...choices.columns, ...(choices.rate !== undefined && { time: '' }) });
+    const counts = { requests: 0, repeats: 0, rowsLeftOut: 0 };
+    const times = choices.rate ? [`${choices.rate} a second`] : [];
+    this.summary = { name: place.name, ...counts, columns: {}, times, lineWith: {}, notes: [], doubts: [] };
   }
 
   readonly onRemark = (remark: Remark, line: number): void => this.remarks.add(remark, line);
 
   onPage(rows: number): void {
-    this.rowsOnAllPages = rows;
+    this.summary.rowsOnAllPages = rows;
   }
 
   onRow(row: Row): boolean {
@@ -91,11 +76,11 @@ export class FileReading implements RowListener {
     refuseMisshapen(row, layout);
     const [prompt, output] = [this.length(row, layout, 'prompt'), this.length(row, layout, 'output')];
     const { line } = row;
-    if (!prompt) {
-      this.remarks.add(isOtherSpan(row) ? 'otherSpan' : 'noPrompt', line);
+    const isNoCall = !prompt?.tokens && !output?.tokens && isOtherSpan(row);
+    if (!prompt || isNoCall) {
+      this.remarks.add(isNoCall ? 'otherSpan' : 'noPrompt', line);
       return true;
     }
-    if (!output) this.remarks.add('noOutput', line);
     if (this.place.requestsBefore + this.requests.length === MAX_TRACE_REQUESTS)
       throw inputError(`The trace has over ${count(MAX_TRACE_REQUESTS)} requests. Replay it in parts.`);
     const share = (name: string): string => remembered(this.shared, name, () => name);
@@ -103,50 +88,48 @@ export class FileReading implements RowListener {
       file: this.place.index,
       line,
       id: this.name(row, layout, 'id') || null,
-      tenant: share(this.name(row, layout, 'tenant')),
+      tenant: share(JSON.stringify(claimsIn(row, layout.sources.tenant))),
       worker: share(this.name(row, layout, 'worker')) || null,
       at: 0,
       promptTokens: prompt.tokens,
       maxTokens: output?.tokens ?? 0,
+      isAnswered: output?.tokens ? true : prompt.tokens === 0 && saysServed(row),
     };
     this.requests.push(request);
-    if (prompt.tokens === 0 && (request.maxTokens > 0 || saysServed(row))) this.served.add(request);
     this.noteCached(row, layout, request, prompt.source, cached);
+    if (!output) {
+      this.remarks.add('noOutput', line);
+      request.maxTokens = 2;
+    }
     this.noteTime(row, layout, request);
     return true;
   }
 
-  read(text: string): { requests: TracedRequest[]; timed: TimedRequests[]; summary: FileSummary } {
-    const { choices, requests, place } = this;
-    this.separator = readRows(text, this.layoutOf, this);
+  /** Each request's `at` is in microseconds, and its `tenant` a list of claims in JSON, until the files are joined. */
+  read(text: string): { requests: TracedRequest[]; summary: FileSummary } {
+    const { choices, requests, place, summary } = this;
+    const separator = readRows(text, this.layoutOf, this);
     this.refuseIncomplete();
-    const settled = [...this.cached.values()].map((rows) => settleCached(rows, choices));
-    if (choices.cached === 'apart' && settled.length === 0)
-      settled.push({ doubt: 'No cached tokens were found to add. Choose the prompt’s columns, as a sum.' });
+    for (const rows of this.cached.values()) settleCached(rows, choices, summary);
+    if (choices.cached === 'apart' && this.cached.size === 0)
+      summary.doubts.push('No cached tokens were found to add. Choose the prompt’s columns, as a sum.');
     const isAllEmpty = requests.every(({ promptTokens }) => promptTokens === 0);
     for (const request of requests) {
       if (request.promptTokens === 0)
-        this.remarks.add(this.served.has(request) || isAllEmpty ? 'unmeasured' : 'emptyPrompt', request.line);
+        this.remarks.add(request.isAnswered || isAllEmpty ? 'unmeasured' : 'emptyPrompt', request.line);
       // An empty prompt still has its start token, and every request samples once.
       request.promptTokens ||= 1;
       request.maxTokens ||= 1;
     }
-    const timed = [...this.times.values()].map((column) => ({
-      requests: column.requests,
-      ...readTimes({ ...column, separator: this.separator }, choices, place.isAlone && this.times.size === 1),
-    }));
-    const { rowsLeftOut, notes, doubts } = this.remarks.summary();
-    const summary = {
-      name: place.name,
-      requests: requests.length,
-      rowsLeftOut,
-      rowsOnAllPages: this.rowsOnAllPages,
-      columns: Object.fromEntries([...this.used].map(([field, names]) => [field, [...names]])),
-      times: choices.rate ? `${choices.rate} a second` : [...new Set(timed.map(({ reading }) => reading))].join('; '),
-      notes: [...settled.flatMap((each) => ('note' in each ? each.note : [])), ...notes],
-      doubts: [...settled.flatMap((each) => ('doubt' in each ? each.doubt : [])), ...doubts],
-    };
-    return { requests, timed, summary };
+    for (const column of this.times.values()) {
+      const isAlone = place.isAlone && this.times.size === 1;
+      const { microseconds, isDated, reading } = readTimes({ ...column, separator }, choices, isAlone);
+      for (const [index, request] of column.requests.entries()) request.at = microseconds[index] ?? 0;
+      summary.lineWith[isDated ? 'date' : 'noDate'] ??= column.cells[0]?.line;
+      if (!summary.times.includes(reading)) summary.times.push(reading);
+    }
+    this.remarks.addTo(summary);
+    return { requests, summary: { ...summary, requests: requests.length } };
   }
 
   private meet({ names }: Layout): Column[] {
@@ -162,10 +145,6 @@ export class FileReading implements RowListener {
     const missing = needed.filter((field) => this.layoutOf(names).sources[field].length === 0);
     if (missing.length > 0) throw missingColumns(missing, names);
     if (this.firstUntimedLine !== undefined) throw badLine(this.firstUntimedLine, 'the time is missing.');
-  }
-
-  private use(field: Field, { name }: Source): void {
-    remembered(this.used, field, () => new Set<string>()).add(name);
   }
 
   private tokensIn(row: Row, columns: Column[], what: string): number | undefined {
@@ -187,17 +166,14 @@ export class FileReading implements RowListener {
       }
       found ??= { source, tokens };
     }
-    if (found) this.use(field, found.source);
+    if (found) noteColumn(this.summary, field, found.source.name);
     return found;
   }
 
-  /** Empty where the row has none. */
-  private name(row: Row, { sources }: Layout, field: 'tenant' | 'id' | 'worker'): string {
-    const textAt = ({ columns }: Source): string => textOf(row, columns[0] as Column);
-    const filled = sources[field].filter((source) => textAt(source) !== '');
-    const source = filled.find((each) => !NOBODY.has(textAt(each))) ?? filled[0];
-    if (source) this.use(field, source);
-    return source ? withoutSecret(textAt(source), source.name) : '';
+  private name(row: Row, layout: Layout, field: 'id' | 'worker'): string {
+    const [[name, text] = []] = claimsIn(row, layout.sources[field]);
+    if (name !== undefined) noteColumn(this.summary, field, name);
+    return withoutSecret(text ?? '', name);
   }
 
   private noteCached(row: Row, { total }: Layout, request: TracedRequest, prompt: Source, all: Column[]): void {
@@ -222,8 +198,8 @@ export class FileReading implements RowListener {
       if (!this.choices.rate) this.firstUntimedLine ??= row.line;
       return;
     }
-    this.use('time', source);
     const { name } = source;
+    noteColumn(this.summary, 'time', name);
     const column = remembered(this.times, name, () => ({ name, beside: names, cells: [], requests: [] }));
     column.cells.push({ line: row.line, text: textOf(row, source.columns[0] as Column) });
     column.requests.push(request);

@@ -2,7 +2,7 @@
 
 import { createScanner, type JSONScanner } from 'jsonc-parser';
 import { badLine } from './choices';
-import type { LayoutOf } from './columns';
+import type { Layout, LayoutOf } from './columns';
 import { LIST_NAMES } from './names';
 import { flatten, isAttributeList, isObject, type JsonObject, parsed, type Row, type RowListener } from './row';
 
@@ -50,12 +50,21 @@ export function readJsonRows(text: string, layoutOf: LayoutOf, listener: RowList
   const visit = (object: ObjectText, inherited?: unknown, depth = 0): boolean => {
     if (depth > MAX_DEPTH) throw badLine(object.line, `lists nest more than ${MAX_DEPTH} deep.`);
     const { row, lists, resource } = open(object, inherited);
-    if (row) return listener.onRow(row);
+    if (row) return unzipped(row, layoutOf(row.names)).every((each) => listener.onRow(each));
     for (const inner of objectsIn(object, listener, lists)) if (!visit(inner, resource, depth + 1)) return false;
     return true;
   };
 
   for (const object of objectsIn({ source: text, line: 1 }, listener)) if (!visit(object)) return;
+}
+
+/** A benchmark's details have a list for each field, with an entry for each request. */
+function unzipped(row: Row, { sources: { prompt, output } }: Layout): Row[] {
+  const [prompts, outputs] = [prompt, output].map(([best]) => row.cells[best?.columns[0]?.index ?? -1]);
+  const isColumn = (cell: unknown): cell is unknown[] =>
+    Array.isArray(cell) && cell.length === (prompts as unknown[]).length;
+  if (!Array.isArray(prompts) || prompts.length === 0 || !isColumn(outputs)) return [row];
+  return prompts.map((_, index) => ({ ...row, cells: row.cells.map((cell) => (isColumn(cell) ? cell[index] : cell)) }));
 }
 
 /** The lists of objects that an object has, however nested, but not those inside other lists. */
@@ -78,8 +87,8 @@ interface ObjectText {
   isLone?: boolean;
 }
 
-/** As a number, a longer id would be rounded into its neighbour. */
-const EXACT_DIGITS = 15;
+/** Python writes the first two, which JSON lacks. As a number, a long id would be rounded into its neighbour. */
+const KEPT_AS_TEXT = /^(NaN|Infinity|\d{16,})$/;
 
 /** Having just read its opening brace. */
 function takeObject(text: string, scanner: JSONScanner, line: number): string {
@@ -89,8 +98,8 @@ function takeObject(text: string, scanner: JSONScanner, line: number): string {
     if (token === undefined) throw badLine(line, 'this is not a whole JSON object.');
     if (token === '{') depth++;
     else if (token === '}') depth--;
-    else if (token !== '"' && scanner.getTokenLength() > EXACT_DIGITS && /^\d+$/.test(scanner.getTokenValue())) {
-      source += `${text.slice(from, scanner.getTokenOffset())}"${scanner.getTokenValue()}"`;
+    else if (token !== '"' && KEPT_AS_TEXT.test(scanner.getTokenValue())) {
+      source += `${text.slice(from, scanner.getTokenOffset()).replace(/-$/, '')}"${scanner.getTokenValue()}"`;
       from = scanner.getPosition();
     }
   }

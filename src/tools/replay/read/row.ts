@@ -1,8 +1,10 @@
 // A row of any export, as named cells. What is nested gets a dotted name.
 
 import { count } from '../../../base/format';
+import { parseWhole } from '../../../base/numbers';
 import { badLine } from './choices';
-import { bare, type Column, type Layout } from './columns';
+import type { Column, Layout, Source } from './columns';
+import { bare, NOBODY } from './names';
 import { withoutSecret } from './secrets';
 import type { Remark } from './summary';
 
@@ -25,6 +27,7 @@ export type JsonObject = Record<string, unknown>;
 
 const MAX_DEPTH = 6;
 const MAX_COLUMNS = 2_000;
+const OTHER_SPAN = /^(span|event|tool|agent|chain|retriever|evaluator|guardrail)$/i;
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -49,15 +52,18 @@ export function mayHoldJson(cell: unknown): cell is string {
 
 export function flatten(line: number, entries: Iterable<[string, unknown]>): Row {
   const [names, cells]: [string[], unknown[]] = [[], []];
-  const add = (name: string, value: unknown, depth: number): void => {
+  const add = (name: string, value: unknown, depth: number, isInList = false): void => {
     if (depth > MAX_DEPTH || (depth > 0 && names.length > MAX_COLUMNS)) return;
     if (isObject(value)) {
-      for (const [key, inner] of Object.entries(value)) add(`${name}.${withoutSecret(key)}`, inner, depth + 1);
+      for (const [key, inner] of Object.entries(value))
+        add(`${name}.${withoutSecret(key)}`, inner, depth + 1, isInList);
     } else if (isAttributeList(value)) {
-      for (const entry of value) add(`${name}.${withoutSecret(entry.key)}`, untyped(entry.value), depth + 1);
-    } else {
+      for (const entry of value) add(`${name}.${withoutSecret(entry.key)}`, untyped(entry.value), depth + 1, isInList);
+    } else if (!isInList || (/cache/i.test(name) && Number(value) > 0)) {
       names.push(name);
       cells.push(value);
+      // A streamed reply may count its cached tokens only in one of its events.
+      if (Array.isArray(value)) for (const event of value.filter(isObject)) add(name, event, depth, true);
       const inner = mayHoldJson(value) && parsed(value);
       if (isObject(inner) || isAttributeList(inner)) add(name, inner, depth);
     }
@@ -82,6 +88,15 @@ export function parsed(json: string): unknown {
 
 // What a row's other cells say about it.
 
+export type Claim = [column: string, name: string];
+
+/** Each name that the row gives in these columns. A gateway's word for nobody counts only where there is no other. */
+export function claimsIn(row: Row, sources: readonly Source[]): Claim[] {
+  const all = sources.map(({ name, columns }): Claim => [name, textOf(row, columns[0] as Column)]);
+  const filled = all.filter(([, text]) => text !== '');
+  return filled.every(([, text]) => NOBODY.has(text)) ? filled : filled.filter(([, text]) => !NOBODY.has(text));
+}
+
 /** By the engine, and not from the gateway's own cache. */
 export function saysServed(row: Row): boolean {
   const says = (name: RegExp, value: RegExp): boolean =>
@@ -100,7 +115,7 @@ export function refuseMisshapen(row: Row, { sources, requestCount }: Layout): vo
   const { time, prompt, output, tenant } = sources;
   if (cells.length < names.length && [time, prompt, output, tenant].some(([best]) => best?.columns.some(isCut)))
     throw badLine(line, `it has only ${cells.length} of the header’s ${names.length} cells.`);
-  const requests = requestCount ? Number(textOf(row, requestCount.columns[0] as Column)) : 0;
+  const requests = requestCount ? (parseWhole(textOf(row, requestCount.columns[0] as Column)) ?? 0) : 0;
   if (requests > 1)
     throw badLine(line, `it adds up ${count(requests)} requests, which hides their lengths. Export one row for each.`);
 }
@@ -110,6 +125,7 @@ export function isOtherSpan(row: Row): boolean {
   const filled = row.names.map((name, index) => ({ name, index })).filter((column) => textOf(row, column) !== '');
   const operation = filled.find(({ name }) => name.endsWith('gen_ai.operation.name'));
   if (operation) return /tool|agent|workflow/.test(textOf(row, operation));
+  if (filled.some((column) => /^(run_)?type$/.test(column.name) && OTHER_SPAN.test(textOf(row, column)))) return true;
   return (
     filled.some(({ name }) => bare(name).endsWith('spanid')) &&
     !filled.some(({ name }) => /gen_ai|llm|model/i.test(name))

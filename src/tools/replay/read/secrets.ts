@@ -6,11 +6,10 @@ const KEY = /\b((sk|pk|rk|hf|gsk|xai|nvapi|gh[ops])[-_](?=[\w-]*(\d|\w{20}))|AKI
 const KEY_COLUMN = /(key|secret|token|password|authorization)$/i;
 const NOT_A_NAME = /=|:\s|:\/\/|[A-Za-z\d]{40}|(?=[A-Za-z]{0,19}\d)[A-Za-z\d]{20}/;
 
-const hashed = (text: string): string => `key-${sha256Hex(text).slice(0, 12)}`;
-
 /** A key still tells two tenants apart, as its hash. LiteLLM logs a hash already, unless it was set up not to. */
 export function withoutSecret(text: string, column = ''): string {
-  return KEY.test(text) || (KEY_COLUMN.test(column) && !/^([\da-f]{64})?$/.test(text)) ? hashed(text) : text;
+  const isKey = KEY.test(text) || (KEY_COLUMN.test(column) && !(column === 'api_key' && /^[\da-f]{64}$/.test(text)));
+  return isKey ? `key-${sha256Hex(text).slice(0, 12)}` : text;
 }
 
 export const mayShowName = (name: string): boolean => !NOT_A_NAME.test(name);

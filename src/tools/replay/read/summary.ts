@@ -6,12 +6,16 @@ import { FIELDS, type Field } from './choices';
 export interface FileSummary {
   name: string;
   requests: number;
+  /** Of those, the ones that an earlier row gave already. */
+  repeats: number;
   /** Rows that are, or may be, requests, and were not replayed. */
   rowsLeftOut: number;
   /** For each field that was read, the columns that filled it. */
   columns: Partial<Record<Field, string[]>>;
   /** The unit of its times, and why, in words. */
-  times: string;
+  times: string[];
+  /** A line whose time counts from 1970, and one whose time counts from a start of its own. */
+  lineWith: { date?: number; noDate?: number };
   notes: string[];
   /** How many rows the API said there are on all of its pages. */
   rowsOnAllPages?: number;
@@ -19,11 +23,16 @@ export interface FileSummary {
   doubts: string[];
 }
 
+export function noteColumn({ columns }: FileSummary, field: Field, name: string): void {
+  if (!columns[field]?.includes(name)) columns[field] = [...(columns[field] ?? []), name].slice(0, MAX_COLUMNS);
+}
+
+const MAX_COLUMNS = 100;
 const REMARKS = {
   otherLine: ['line', 'passed over as a title or a comment'],
   otherSpan: ['span', 'passed over, with no call to a model'],
   emptyPrompt: ['prompt', 'of 0 tokens, which gateways log for a failed call, replayed as 1'],
-  noOutput: ['row', 'with no output length, replayed with one token'],
+  noOutput: ['row', 'with no output length, replayed with two tokens, the fewest that read a page'],
   noPrompt: ['row', 'with no prompt length left out, and any could be over the limit'],
   unmeasured: ['prompt', 'of 0 tokens, so not measured, and any could be over the limit'],
   overTotal: [
@@ -47,23 +56,24 @@ export class Remarks {
     if (made.times++ < LINES_NAMED) made.lines.add(line);
   }
 
-  summary(): Pick<FileSummary, 'rowsLeftOut' | 'notes' | 'doubts'> {
-    const summary = { rowsLeftOut: 0, notes: [] as string[], doubts: [] as string[] };
+  addTo(summary: FileSummary): void {
     for (const [remark, { times, lines }] of this.made) {
       const [noun, fate] = REMARKS[remark];
       const where = `line${lines.size > 1 ? 's' : ''} ${[...lines].map(count).join(', ')}${times > LINES_NAMED ? ', …' : ''}`;
       summary[DOUBTS.includes(remark) ? 'doubts' : 'notes'].push(`${plural(times, noun)} ${fate} (${where}).`);
       if (LEFT_OUT.includes(remark)) summary.rowsLeftOut += times;
     }
-    return summary;
   }
 }
 
-/** Such as "time from TIMESTAMP (dates and times), prompt from ContextTokens". */
-export function describeColumns({ columns, times }: FileSummary): string {
-  return FIELDS.flatMap((field) => {
-    const names = columns[field];
-    const from = names && `${field} from ${listNames(names)}`;
-    return field === 'time' ? `${from ?? 'time made up'} (${times})` : (from ?? []);
-  }).join(', ');
+/** Such as "a.csv: 9 requests, with time from TIMESTAMP (dates and times), prompt from ContextTokens." */
+export function describeReading({ name, requests, repeats, columns, times, notes }: FileSummary): string {
+  const used = FIELDS.flatMap((field) => {
+    const from = columns[field] && `${field} from ${listNames(columns[field])}`;
+    return field === 'time' ? `${from ?? 'time made up'} (${times.join('; ')})` : (from ?? []);
+  });
+  const repeated = repeats > 0 ? [`${plural(repeats, 'row')} passed over, as repeats of an earlier request.`] : [];
+  return [`${name}: ${plural(requests - repeats, 'request')}, with ${used.join(', ')}.`, ...repeated, ...notes].join(
+    ' ',
+  );
 }

@@ -4,8 +4,7 @@ import { remembered } from '../../../base/collections';
 import { quote } from '../../../base/format';
 import { TIME_UNITS, type TimeUnit } from '../../../scenario/limits';
 import { atLine, badLine, type Choices, DECIMAL_MARKS, Question } from './choices';
-import { bare } from './columns';
-import { PUBLISHED_TRACES, TIME_NAMES, UNIT_WORDS } from './names';
+import { bare, PUBLISHED_TRACES, TIME_NAMES, UNIT_WORDS } from './names';
 import { type DecimalMark, parseNumber, twoReadings } from './numbers';
 import { describeCell } from './secrets';
 
@@ -33,6 +32,8 @@ export function readTimes(column: TimeColumn, choices: Choices, isAlone: boolean
   const first = column.cells[0] as TimeCell;
   if (!DECIMAL_MARKS.some((mark) => parseNumber(first.text, mark) !== undefined)) {
     const clocks = readClocks(column.cells, choices.dates, isAlone);
+    if (new Set(clocks.microseconds).size > 1 && clocks.microseconds.every((time) => time % (DAY_MS * 1e3) === 0))
+      throw new Question(['time'], 'Every time is a midnight, so each row may add up a day’s requests.');
     return { ...clocks, reading: clocks.isDated ? 'dates and times' : 'clock times' };
   }
   const mark = choices.decimal ?? decimalMarkOf(column, choices.timeUnit ?? unitInName(column.name));

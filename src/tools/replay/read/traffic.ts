@@ -1,23 +1,22 @@
 // Any number of files as one trace.
-import { least } from 'd3';
-import { sum } from '../../../base/collections';
+import { min } from 'd3';
+import { remembered, sum } from '../../../base/collections';
 import { InputError, inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
-import { seededRandom } from '../../../base/random';
-import { type Choices, INVENTED_TENANTS, Question } from './choices';
-import { FileReading, type TimedRequests, type TracedRequest } from './file';
+import { type Choices, Question } from './choices';
+import { FileReading, type TracedRequest } from './file';
 import { type TraceFile, textOfTrace } from './rows';
 import type { FileSummary } from './summary';
+import { settleTenants } from './tenants';
 
-export const NO_TENANT = '(no tenant)';
+const SAME_IN_A_REPEAT = ['at', 'tenant', 'worker', 'promptTokens', 'maxTokens'] as const;
 
 export interface TrafficTrace {
   /** In order of arrival. */
   requests: TracedRequest[];
   tenants: number;
   tenantsInvented: boolean;
-  /** The times count from 1970, and not from a start of each file's own. */
-  isDated: boolean;
+  isOneCustomer: boolean;
   files: FileSummary[];
 }
 
@@ -31,55 +30,50 @@ export async function inFile<T>(file: TraceFile, { encoding }: Choices, read: (t
 
 export async function readTraffic(sources: readonly TraceFile[], choices: Choices = {}): Promise<TrafficTrace> {
   let requests: TracedRequest[] = [];
-  const timed: TimedRequests[] = [];
   const files: FileSummary[] = [];
   for (const [index, source] of sources.entries()) {
     const place = { name: source.name, index, isAlone: sources.length === 1, requestsBefore: requests.length };
     const file = await inFile(source, choices, (text) => new FileReading(place, choices).read(text));
-    if (file.requests.length === 0) throw noRequestsIn(file.summary);
+    const { doubts, notes } = file.summary;
+    if (file.requests.length === 0)
+      throw inputError(['It has no requests.', ...doubts, ...notes].join(' '), source.name);
     requests = requests.concat(file.requests);
-    timed.push(...file.timed);
     files.push(file.summary);
   }
+  countFromStart(requests, files);
+  requests = withoutRepeats(requests, files);
   doubtMissingPages(files);
   const { rate } = choices;
   if (rate) for (const [index, request] of requests.entries()) request.at = Math.round((index * 1000) / rate);
-  else setTimes(timed, files);
   requests.sort((a, b) => a.at - b.at);
+  return { requests, ...settleTenants(requests, files, choices), files };
+}
 
-  const tenantsInvented = requests.every(({ tenant }) => tenant === '');
-  if (tenantsInvented) inventTenants(requests, choices);
-  for (const request of requests) request.tenant ||= NO_TENANT;
-  const tenants = new Set(requests.map(({ tenant }) => tenant)).size;
-  return { requests, tenants, tenantsInvented, isDated: timed.some(({ isDated }) => isDated), files };
+/** A download may list a request in two places, and two exports may overlap. */
+function withoutRepeats(requests: readonly TracedRequest[], files: readonly FileSummary[]): TracedRequest[] {
+  const firsts = new Map<string, TracedRequest>();
+  return requests.filter((request) => {
+    const first = request.id === null ? request : remembered(firsts, request.id, () => request);
+    if (first === request || SAME_IN_A_REPEAT.some((field) => first[field] !== request[field])) return true;
+    (files[request.file] as FileSummary).repeats++;
+    return false;
+  });
 }
 
 function doubtMissingPages(files: readonly FileSummary[]): void {
-  const given = sum(files.map(({ requests, rowsLeftOut }) => requests + rowsLeftOut));
+  const given = sum(files.map(({ requests, repeats, rowsLeftOut }) => requests - repeats + rowsLeftOut));
   const page = files.find(({ rowsOnAllPages = 0 }) => rowsOnAllPages > given);
   page?.doubts.push(
     `It is a page of ${count(page.rowsOnAllPages ?? 0)} rows, and ${count(given)} were given. Add the other pages.`,
   );
 }
 
-function noRequestsIn({ name, doubts, notes }: FileSummary): InputError {
-  return inputError(['It has no requests.', ...doubts, ...notes].join(' '), name);
-}
-
-function setTimes(timed: readonly TimedRequests[], files: readonly FileSummary[]): void {
-  const [dated, undated] = [true, false].map((kind) => timed.find(({ isDated }) => isDated === kind)?.requests[0]);
+function countFromStart(requests: readonly TracedRequest[], files: readonly FileSummary[]): void {
+  const [dated, undated] = [files.find(({ lineWith }) => lineWith.date), files.find(({ lineWith }) => lineWith.noDate)];
   if (dated && undated) {
-    const [first, second] = [dated, undated].map(({ file, line }) => `${files[file]?.name}, line ${line}`);
-    throw new Question(['time'], `The times are not on one clock: ${first} has a date, and ${second} has none.`);
+    const both = `${dated.name}, line ${dated.lineWith.date} has a date, and ${undated.name}, line ${undated.lineWith.noDate}`;
+    throw new Question(['time'], `The times are not on one clock: ${both} has none.`);
   }
-  const start = least(timed.map(({ microseconds }) => least(microseconds) ?? 0)) ?? 0;
-  for (const { requests, microseconds } of timed)
-    for (const [index, request] of requests.entries())
-      request.at = Math.round(Math.round((microseconds[index] ?? 0) - start) / 1e3);
-}
-
-function inventTenants(requests: readonly TracedRequest[], { tenants = INVENTED_TENANTS, seed = 1 }: Choices): void {
-  const random = seededRandom(seed, 0);
-  const names = Array.from({ length: tenants }, (_, index) => `invented-${index + 1}`);
-  for (const request of requests) request.tenant = names[random(tenants)] as string;
+  const start = min(requests, ({ at }) => at) ?? 0;
+  for (const request of requests) request.at = Math.round(Math.round(request.at - start) / 1e3);
 }
