@@ -48,7 +48,7 @@ test('several files and chosen columns on a fleet exit 3 until a worker column r
     kvlab([...flags, '--column', 'worker=pod', '--csv', 'garbled.csv', '--garbled']),
   ]);
   expect([unrouted.code, routed.code]).toEqual([3, 1]);
-  expect(unrouted.stdout).toMatch(/^Cannot tell.*\n1 prompt over the limit/);
+  expect(unrouted.stdout).toMatch(/^Cannot tell.*\n1 prompt \(mon.csv:2\) over the limit/);
   expect(readFileSync(join(scratch, 'garbled.csv'), 'utf8')).toContain(`,garbled,${files[0]},`);
 });
 

@@ -1,16 +1,13 @@
 // What a replay comes to, in the words of both front ends.
 
 import { count, plural, quote } from '../../base/format';
-import { type Fate, fateIn, lengthBands, type WorkerSizes } from '../../engine/lengths';
-import type { RuleSettings } from '../../protocol/rules';
 import { countByTenant, elapsed, exposuresOf, isHarmed, victimsOf } from './exposures';
-import { hasBug, limitOf, prefillAtRisk, type ReplayWorker, usableTokens } from './fleet';
-import type { TracedRequest } from './read/file';
+import { hasBug, limitOf, prefillAtRisk } from './fleet';
 import { describeReading } from './read/summary';
 import { NO_TENANT } from './read/tenants';
 import type { TrafficTrace } from './read/traffic';
 import type { Replay } from './replay';
-import { routesOf } from './routes';
+import { unseenHarm } from './unseen-harm';
 
 const LONG_WAIT_MS = 60_000;
 const GUESSED_POOL =
@@ -29,14 +26,21 @@ export interface Conclusion {
 export function conclude(replay: Replay): Conclusion {
   const { files } = replay.traffic;
   const harmed = isHarmed(replay);
+  const unseen = unseenHarm(replay, harmed);
   const doubts = [
     ...files.flatMap(({ name, doubts }) => doubts.map((doubt) => `${name}: ${doubt}`)),
-    ...(harmed ? [] : luckyRouting(replay)),
+    ...(harmed ? [] : unseen),
     ...(replay.fleet.scenario?.guessesPool ? [GUESSED_POOL] : []),
   ];
-  const readings = files.map(describeReading);
   const result = harmed ? 'harm' : doubts.length > 0 ? 'cannot-tell' : 'clear';
-  return { result, headline: headline(replay, result), doubts, readings, caveats: caveats(replay) };
+  const readings = files.map(describeReading);
+  return {
+    result,
+    headline: headline(replay, result),
+    doubts,
+    readings,
+    caveats: caveats(replay, harmed ? unseen : []),
+  };
 }
 
 function headline(replay: Replay, result: Conclusion['result']): string {
@@ -51,45 +55,13 @@ function headline(replay: Replay, result: Conclusion['result']): string {
   return `With the bug, ${plural(length, 'response')} would have read ${plural(victims.length, 'request')} of ${plural(countByTenant(victims).length, 'tenant')}.`;
 }
 
-/** Counts the requests whose length meets this fate on some pair of workers that may have served them. */
-function countOnSomePair(
-  { fleet, traffic }: Replay,
-  fate: Fate,
-  rules: Pick<RuleSettings, 'rules' | 'reservedDecodeTokens'>,
-): number {
-  const routeOf = routesOf(fleet, traffic.requests);
-  const { contextTokens, pageTokens, workers } = fleet;
-  const sizesOf = (worker: ReplayWorker): WorkerSizes => ({ ...worker, poolTokens: usableTokens(fleet, worker) });
-  const bands = workers.prefill
-    .map(sizesOf)
-    .map((prefill) =>
-      workers.decode
-        .map(sizesOf)
-        .map((decode) => lengthBands({ ...rules, contextTokens, pageTokens, prefill, decode })),
-    );
-  const passes = (request: TracedRequest): boolean => {
-    const route = routeOf(request);
-    return route.prefill.some((p) =>
-      route.decode.some((d) => fateIn(bands[p]?.[d] ?? [], request.promptTokens) === fate),
-    );
-  };
-  // Every worker refuses what is over the context.
-  const fits = ({ promptTokens, maxTokens }: TracedRequest): boolean => promptTokens + maxTokens <= fleet.contextTokens;
-  return traffic.requests.filter((request) => fits(request) && passes(request)).length;
-}
-
-function luckyRouting(replay: Replay): string[] {
-  const spared = countOnSomePair(replay, 'leaks', { rules: 'simple' });
-  const risk = `${plural(spared, 'prompt')} over the limit of a prefill worker with the bug did no harm only by the luck of this routing`;
-  return spared === 0 ? [] : [`${risk}. The trace does not say which workers served each: a worker column would.`];
-}
-
-function caveats(replay: Replay): string[] {
+function caveats(replay: Replay, unseen: string[]): string[] {
   const { traffic, fleet, lanes } = replay;
   const waitMs = Math.max(...lanes.map((lane) => lane.longestWaitMs));
   const workers = fleet.scenario ? 'this fleet' : 'one worker a side';
   return [
     overLimit(replay),
+    ...unseen,
     ...aboutWorkers(replay),
     ...aboutTenants(traffic),
     traffic.files.length > 1 &&
@@ -118,14 +90,12 @@ function aboutWorkers(replay: Replay): (string | false)[] {
   const routed = traffic.requests.filter(({ worker }) => worker !== null).length;
   if (!fleet.scenario) return [routed > 0 && 'The worker column routes nothing, as no fleet was given.'];
   const { prefill, decode } = fleet.workers;
-  const hanging = countOnSomePair(replay, 'hangs', fleet.scenario);
   const unrouted = traffic.requests.length - routed;
   return [
     `The fleet has ${count(prefill.length)} prefill and ${plural(decode.length, 'decode worker')}. In the buggy lane each runs its own engine, and the bug is in ${count(prefill.filter(hasBug).length)} of the prefill workers.`,
     prefill.length > 1 &&
       unrouted > 0 &&
       `No worker is named for ${plural(unrouted, 'request')}, so the router chose (${fleet.scenario.routing ?? 'round-robin'}).`,
-    hanging > 0 && `SGLang could leave ${plural(hanging, 'prompt')} hanging, just under a limit. That is not replayed.`,
     fleet.scenario.hasDefences && 'The scenario’s defences are not replayed.',
   ];
 }
@@ -137,8 +107,6 @@ function aboutTenants({ requests, tenants, tenantsInvented }: TrafficTrace): (st
   const unnamed = requests.filter(({ tenant }) => tenant === NO_TENANT).length;
   const damaged = names.find((name) => name.includes('\uFFFD'));
   return [
-    tenants === 1 &&
-      'Every request has the same tenant, so none can read a stranger’s pages. Is that the right column?',
     unnamed > 0 && `No tenant is named for ${plural(unnamed, 'request')}. Those count as one tenant, ${NO_TENANT}.`,
     new Set(names.map((name) => name.normalize().toLowerCase())).size < tenants &&
       'Some tenants differ only in letter case, or in how an accent is stored, and count as different.',

@@ -175,6 +175,6 @@ describe('on a fleet', () => {
     const trace = await readTrace(traceTo('small').replace('2,c,900,8,', '2,c,2000,8,small'));
     const result = await replay(trace, fleetOf(mixedFleet()));
     expect(result.lanes[0].verdicts.exposed).toBe(1);
-    expect(caveats(result).join()).toContain('leave 1 prompt hanging');
+    expect(caveats(result).join()).toContain('1 prompt (line 4) just under a limit could hang');
   });
 });
