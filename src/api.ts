@@ -1,4 +1,5 @@
 // What `import … from 'kv-leak-lab'` gives. A caller may have no compiler, so its arguments are checked here.
+
 import * as z from 'zod';
 import { InputError, inputError } from './base/errors';
 import { BACKEND_CHOICES } from './node/backends';
@@ -12,6 +13,7 @@ import { MAX_SPEED, serveLanes } from './node/serve';
 import { MODEL_NAME } from './protocol/models';
 import { checkAgainst, expecting, flag, list, object, oneOf, text, whole } from './scenario/fields';
 import { LIMITS } from './scenario/limits';
+import { FINDING_IDS } from './tools/check/assessment';
 import { BACKENDS, MAX_TOKENS, NODE_ROLES, PATCHES } from './tools/check/facts';
 import { checkJson } from './tools/check/json';
 import { parseVersion } from './tools/check/releases';
@@ -39,6 +41,7 @@ const OPTIONS = {
     weights,
   }).partial(),
   check: object({
+    accept: z.preprocess((ids) => [ids].flat(), list(oneOf(FINDING_IDS), 0, 100)).optional(),
     role: perFile(oneOf(NODE_ROLES)),
     pool: perFile(tokens),
     context: perFile(tokens),

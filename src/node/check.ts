@@ -15,8 +15,11 @@ import { chunksOf, loadScenario, withFileName } from './files';
 import type { ReportProgress } from './progress';
 
 /** Each has one value for all files, or one for each. */
-export type Overrides = Pick<CheckOptions, 'decodePool'> & {
-  [Name in Exclude<keyof CheckOptions, 'decodePool'>]?: (Exclude<CheckOptions[Name], readonly unknown[]> | null)[];
+export type Overrides = Pick<CheckOptions, 'decodePool' | 'accept'> & {
+  [Name in Exclude<keyof CheckOptions, 'decodePool' | 'accept'>]?: (Exclude<
+    CheckOptions[Name],
+    readonly unknown[]
+  > | null)[];
 };
 
 const fileInMemory = object({ name: text(1, 4_096), text: text(0, LIMITS.logBytes) });
@@ -32,7 +35,7 @@ export async function checkFiles(
     progress(() => `file ${count(readings.length + 1)} of ${count(files.length)}`);
     readings.push(await read(file));
   }
-  return assess(withDecodePool(survey(readings, settings), overrides.decodePool));
+  return assess(withDecodePool(survey(readings, settings), overrides.decodePool), [overrides.accept ?? []].flat());
 }
 
 async function read(file: CheckFile): Promise<Reading> {

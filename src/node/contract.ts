@@ -135,6 +135,8 @@ export interface CheckOptions {
   transferBackend?: PerFile<TransferBackend>;
   deferredRelease?: PerFile<boolean>;
   autoTruncate?: PerFile<boolean>;
+  /** Ids of findings. Those of level `unknown` are marked as accepted, and no longer decide the result. */
+  accept?: string | readonly string[];
 }
 
 /** `null` is unknown. */
@@ -157,6 +159,8 @@ export interface CheckedNode {
     canary: 'off' | 'requested' | 'active' | null;
   };
   evidence: { setting: string; file: string; line: number }[];
+  /** What a pass of this node rests on. `from` is null where that was neither read nor supplied. */
+  premises: { setting: string; from: 'read' | 'supplied' | null }[];
   rejectedRequests:
     | { time: string | null; id: string | null; promptTokens: number; file?: string; line: number }[]
     | null;
@@ -172,6 +176,7 @@ export interface CheckReport {
   findings: {
     id: string;
     level: Level;
+    accepted: boolean;
     /** An index into `nodes`. */
     node: number;
     message: string;

@@ -32,10 +32,11 @@ test('check exits 3 until flags supply what is missing', async () => {
     [...roles, ...versions('0.5.18', '0.5.22')],
     [...roles, ...versions('0.5.22', 'none')],
     [...roles, ...versions('0.5.22')],
+    [...roles, ...versions('0.5.22'), '--deferred-release', 'on'],
     [...roles, ...versions('0.5.22'), '--deferred-release', 'off'],
     [...roles, '--role', 'decode'],
   ].map((flags) => kvlab(['check', ...files, ...flags]));
-  expect((await Promise.all(runs)).map(({ code }) => code)).toEqual([3, 1, 3, 0, 1, 2]);
+  expect((await Promise.all(runs)).map(({ code }) => code)).toEqual([3, 1, 3, 3, 0, 1, 2]);
 });
 
 test('check --save never replaces a log, as when the shell gives it the first of *.log', async () => {

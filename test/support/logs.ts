@@ -36,7 +36,7 @@ export const found = (surveyed, level) =>
   assess(surveyed)
     .findings.filter((finding) => finding.level === level)
     .map(({ id }) => id);
-export const SOUND = { version: '0.5.23', transferBackend: 'mooncake' };
+export const SOUND = { version: '0.5.23', transferBackend: 'mooncake', deferredRelease: true };
 export const allocated = (tokens, rank) =>
   `[2026-01-01 09:03:00 TP${rank}] KV Cache is allocated. dtype: torch.bfloat16, #tokens: ${tokens}, K size: 1.00 GB`;
 export const rejected = (limit) =>

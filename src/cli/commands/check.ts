@@ -6,11 +6,13 @@ import { checkFiles, type Overrides } from '../../node/check';
 import { withProgress } from '../../node/progress';
 import { LIMITS } from '../../scenario/limits';
 import { planScenario } from '../../scenario/plan';
+import { FINDING_IDS } from '../../tools/check/assessment';
 import { BACKENDS, MAX_TOKENS, NODE_ROLES, PATCHES } from '../../tools/check/facts';
 import { checkJson } from '../../tools/check/json';
 import type { Survey } from '../../tools/check/node';
 import { parseVersion } from '../../tools/check/releases';
 import { scenarioOf } from '../../tools/check/simulate';
+import { describeAccepted } from '../../tools/check/wording';
 import { EXIT } from '../exit';
 import { repeated, wholeNumber } from '../options';
 import { checkJunit, formatCheck } from '../output/check';
@@ -44,6 +46,11 @@ export const checkCommand = new Command('check')
   .option('--junit <file>', 'also write JUnit XML')
   .option('--save <file>', 'also write a scenario that simulates this fleet')
   .option('--decode-pool <tokens>', 'decode’s pool, even if no file is a decode node’s', tokens)
+  .option(
+    '--accept <id>',
+    'live with the unknowns that have this id; may be repeated',
+    repeated((id) => choose(FINDING_IDS, id)),
+  )
   .optionsGroup('What the files do not say. Give each once for all files, or once for each, with "none" to skip one:')
   .option('--role <role>', NODE_ROLES.join(', '), oneOf(NODE_ROLES))
   .option('--pool <tokens>', 'the KV pool', perFile(tokens))
@@ -63,7 +70,11 @@ export const checkCommand = new Command('check')
       const command = ['kvlab', ...process.argv.slice(2).map(shellQuoted)].join(' ');
       await writeOutput(report, formatCheckReport(assessment, await simulate(assessment), command));
     }
-    if (save !== undefined) await writeOutput(save, `${printableJson(scenarioOf(assessment, { withNames: true }))}\n`);
+    if (save !== undefined)
+      await writeOutput(
+        save,
+        `${printableJson(scenarioOf(assessment, { withNames: true, remark: describeAccepted(assessment) }))}\n`,
+      );
     process.exitCode = EXITS[assessment.result];
   });
 

@@ -131,7 +131,7 @@ function Findings({
       <ul>
         {groups.map(({ finding, where }) => (
           <li key={finding.message}>
-            <b>{printable(where)}:</b> {finding.message}
+            <b>{printable(where)}:</b> {finding.message} {finding.accepted && <b>Accepted ({finding.id}).</b>}
           </li>
         ))}
       </ul>

@@ -1,15 +1,16 @@
 import colours from 'picocolors';
 import { count, listNames } from '../../base/format';
 import { printable } from '../../base/printable';
-import { type Assessment, type Finding, suspectNodes } from '../../tools/check/assessment';
-import type { Settings } from '../../tools/check/facts';
+import { type Assessment, type Finding, QUESTIONS, suspectNodes } from '../../tools/check/assessment';
+import { SUPPLYING_FLAGS } from '../../tools/check/facts';
 import { type Action, actionsOf, groupFindings, groupNodes, type NodeGroup } from '../../tools/check/groups';
 import { describeRemedy } from '../../tools/check/json';
+import { premisesOf } from '../../tools/check/judge/premises';
 import { fileLabel, type Node, nameOf, namesOf } from '../../tools/check/node';
 import {
   describeEngine,
   factRows,
-  LEVEL_NAMES,
+  levelName,
   notAssessed,
   RESULT_HEADLINES,
   summarise,
@@ -19,26 +20,18 @@ import { hanging, table } from '../terminal';
 
 const PAINTS = { risk: colours.red, unknown: colours.yellow, note: colours.dim, ok: colours.green };
 const MOST_REJECTED = 30;
-
-const FLAGS: Partial<Record<keyof Settings, string>> = {
-  role: '--role',
-  poolTokens: '--pool',
-  contextTokens: '--context',
-  version: '--engine-version',
-  transferBackend: '--transfer-backend',
-  deferredRelease: '--deferred-release',
-  autoTruncate: '--auto-truncate',
-};
+const ACCEPT_HINT = 'To pass with a doubt that you have weighed, give its id, shown in brackets, to --accept.';
 
 export function formatCheck(assessment: Assessment, width: number): string {
   const { result, nodes } = assessment;
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [[colours.bold(title), ...lines].join('\n')] : [];
-  const findings = groupFindings(assessment).map(({ finding: { level, message, scenarios }, where }) => {
+  const findings = groupFindings(assessment).map(({ finding, where }) => {
+    const { id, level, message, scenarios } = finding;
     const see = scenarios.length > 0 ? colours.dim(` See it: kvlab run ${scenarios.join(' | ')}`) : '';
     return hanging(
-      `  ${PAINTS[level](LEVEL_NAMES[level].padEnd(9))}`,
-      `${colours.bold(printable(where))}: ${message}${see}`,
+      `  ${PAINTS[level](levelName(finding).padEnd(9))}`,
+      `${colours.bold(printable(where))}: ${message}${level === 'unknown' ? colours.dim(` [${id}]`) : ''}${see}`,
       width,
     );
   });
@@ -54,6 +47,7 @@ export function formatCheck(assessment: Assessment, width: number): string {
       'What to do, in order',
       actions.filter(({ level }) => level !== 'note').map(({ text }) => text),
     ),
+    ...(result === 'unknown' ? [hanging('', ACCEPT_HINT, width)] : []),
     ...section(
       'Precautions',
       actions.filter(({ level }) => level === 'note').map(({ text }) => text),
@@ -73,7 +67,7 @@ function formatAction({ text, flag, needs }: Action, index: number, width: numbe
   const instead =
     needs.length > 0
       ? ` Or say what you know with ${listNames(
-          needs.map((name) => FLAGS[name] ?? name),
+          needs.map((name) => SUPPLYING_FLAGS[name] ?? name),
           8,
         )}.`
       : '';
@@ -107,51 +101,35 @@ function formatGroup({ title, nodes }: NodeGroup, width: number): string {
   ]);
   const names = nodes.length > 1 ? nodes.map(nameOf) : namesOf(first);
   const from = `${describeEngine(first)}, from ${printable(listNames([...new Set(names)], 8))}${nodes.length > 1 ? '. Lines are the first one’s.' : ''}`;
-  return [hanging(`${colours.bold(title)}: `, from, width), ...table(rows)].join('\n');
+  const premises = premisesOf(first).map(({ name, from }) => `${name} (${from ?? colours.yellow('unknown')})`);
+  const restsOn = premises.length > 0 ? [hanging('  ', `A pass rests on ${listNames(premises, 20)}.`, width)] : [];
+  return [hanging(`${colours.bold(title)}: `, from, width), ...table(rows), ...restsOn].join('\n');
 }
 
-/** Every node has the same cases, so that a dashboard can follow each. */
-const CASES: Record<Finding['id'], string> = {
-  unread: 'the files settle it',
-  missing: 'the files settle it',
-  conflict: 'the files settle it',
-  router: 'the files settle it',
-  capacity: 'the pool holds the context',
-  hang: 'the pool holds the context',
-  'length-leak': 'a rejected request is not run',
-  'placeholder-bug': 'a rejected request is not run',
-  'rejected-requests': 'a rejected request is not run',
-  'auto-truncate': 'a rejected request is not run',
-  'no-leak-path': 'a rejected request is not run',
-  'late-write': 'pages are held until writes land',
-  'mixed-releases': 'pages are held until writes land',
-  'hold-timer': 'pages are held until writes land',
-  'hold-outcomes': 'pages are held until writes land',
-  'vllm-handoff': 'pages are held until writes land',
-  detector: 'precautions',
-  'prefix-cache': 'precautions',
-};
-
-/** What it cannot tell is an error, not a skip, so that no dashboard shows it green. */
+/** Every node has the same cases. What it cannot tell is an error, not a skip, so that no dashboard shows it green. */
 export function checkJunit({ nodes, findings, result }: Assessment): string {
   const suites = nodes.map((node, index) => {
     const own = findings.filter((finding) => finding.node === index);
-    const cases = [...new Set(Object.values(CASES))].map((name) => {
+    const cases = Object.entries(QUESTIONS).map(([name, ids]: [string, readonly string[]]) => {
       // An unknown size leaves the pool unjudged, and a file that was not read leaves everything so.
       const bears = ({ id, needs }: Finding): boolean =>
-        CASES[id] === name ||
+        ids.includes(id) ||
         node.engine === null ||
-        (id === 'missing' && !needs.includes('role') && needs.length > 0 && name === CASES.capacity);
+        (id === 'missing' && !needs.includes('role') && needs.length > 0 && ids.includes('capacity'));
       const about = own.filter(bears);
       const said = (level: Finding['level']): string =>
-        about.flatMap((each) => (each.level === level ? each.message : [])).join(' ');
+        about.flatMap((each) => (each.level === level && !each.accepted ? each.message : [])).join(' ');
       return {
         name,
         failure: said('risk') || null,
         error: !said('risk') && said('unknown') ? `Cannot tell. ${said('unknown')}` : undefined,
         output:
-          about.flatMap(({ message, remedies }) => [message, ...remedies.map(describeRemedy)]).join('\n') ||
-          'Nothing found.',
+          about
+            .flatMap(({ id, accepted, message, remedies }) => [
+              accepted ? `Accepted (${id}): ${message}` : message,
+              ...remedies.map(describeRemedy),
+            ])
+            .join('\n') || 'Nothing found.',
       };
     });
     const name = stableName(node, nodes);

@@ -27,28 +27,45 @@ export interface Remedy {
   flag?: string;
 }
 
+/** The ids of findings, under the question that each bears on. Programs match on these, so none is ever renamed. */
+export const QUESTIONS = {
+  'the files settle it': [
+    'unread',
+    'missing',
+    'conflict',
+    'router',
+    'version',
+    'partly-read',
+    'not-assessed',
+    'scenario',
+  ],
+  'the pool holds the context': ['capacity', 'hang'],
+  'a rejected request is not run': [
+    'length-leak',
+    'placeholder-bug',
+    'rejected-requests',
+    'auto-truncate',
+    'no-leak-path',
+  ],
+  'pages are held until writes land': [
+    'late-write',
+    'mixed-releases',
+    'hold-timer',
+    'hold-outcomes',
+    'vllm-handoff',
+    'unread-variables',
+    'alarm',
+  ],
+  precautions: ['detector', 'prefix-cache', 'key-collision'],
+} as const;
+
+export const FINDING_IDS = Object.values(QUESTIONS).flat();
+
 export interface Finding {
-  /** Programs match on these, so none is ever renamed. */
-  id:
-    | 'length-leak'
-    | 'placeholder-bug'
-    | 'rejected-requests'
-    | 'auto-truncate'
-    | 'capacity'
-    | 'hang'
-    | 'late-write'
-    | 'mixed-releases'
-    | 'hold-timer'
-    | 'hold-outcomes'
-    | 'detector'
-    | 'router'
-    | 'prefix-cache'
-    | 'vllm-handoff'
-    | 'unread'
-    | 'conflict'
-    | 'missing'
-    | 'no-leak-path';
+  id: (typeof FINDING_IDS)[number];
   level: (typeof LEVELS)[number];
+  /** An unknown that the user has chosen to live with. It no longer decides the result. */
+  accepted: boolean;
   /** An index into the nodes. */
   node: number;
   message: string;

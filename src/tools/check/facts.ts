@@ -17,11 +17,38 @@ export const UNASSESSED = {
   lora: 'LoRA adapters',
   pipeline: 'pipeline parallelism',
   stateSpace: 'a state-space pool',
+  externalCache: 'an external or sparse cache',
+  roleSwitch: 'switching roles',
+  lateAllocation: 'allocating on decode after prefill',
+  weakKeys: 'a cache hash that is not cryptographic',
 };
+
+/** A pass rests on their defaults, so it matters when one is set to something that the file does not show. */
+export const HIDEABLE = ['maxPoolTokens', 'deferredRelease', 'holdSeconds', 'transferTimeoutSeconds'] as const;
+
+export const SUPPLYING_FLAGS: Partial<Record<keyof Settings, string>> = {
+  role: '--role',
+  poolTokens: '--pool',
+  contextTokens: '--context',
+  version: '--engine-version',
+  transferBackend: '--transfer-backend',
+  deferredRelease: '--deferred-release',
+  autoTruncate: '--auto-truncate',
+};
+
+/** The engine's own alarms, as they begin in its log. */
+export const ALARMS = [
+  'KV checksum mismatch',
+  'kv_canary violation',
+  'Context corruption detected',
+  'Deferred KV release for room',
+  'freeing its rows with a chunk still in flight',
+  'Generation-less ABORT_ACK',
+] as const;
 
 export type Engine = 'sglang' | 'vllm' | 'simulated';
 
-export interface Settings extends Record<keyof typeof UNASSESSED, boolean> {
+export interface Settings extends Record<keyof typeof UNASSESSED | `${(typeof HIDEABLE)[number]}Hidden`, boolean> {
   role: (typeof NODE_ROLES)[number];
   poolTokens: number;
   contextTokens: number;
@@ -46,13 +73,17 @@ export interface Settings extends Record<keyof typeof UNASSESSED, boolean> {
   transferBackend: (typeof BACKENDS)[number];
   /** vLLM hands KV pages to another process. */
   connector: boolean;
-  /** vLLM's command takes more flags from a variable or a file. */
-  flagsHidden: boolean;
+  /** Its whole list of flags was read, so one that was not seen is at its default. False if only a part was. */
+  allFlags: boolean;
+  /** Its command names a file of options. */
+  optionsFile: boolean;
+  /** A manifest lists its variables, so one that was not seen is at its default. */
+  allVariables: boolean;
+  /** It takes more variables from something that was not given. */
+  variablesHidden: boolean;
   autoTruncate: boolean;
   prefixCache: boolean;
   deferredRelease: boolean;
-  /** Its variable is set, to something that the file does not show. */
-  deferredReleaseHidden: boolean;
   holdSeconds: number;
   transferTimeoutSeconds: number;
   maxBatchIndices: number;
@@ -79,7 +110,7 @@ export interface Fact<Value> {
 export type Facts = { [Name in keyof Settings]?: Fact<Settings[Name]> };
 
 /** Digests of what tells one process from another. They are compared, and never shown. */
-export type Identifiers = Partial<Record<'seed' | 'host' | 'port' | 'model', string>>;
+export type Identifiers = Partial<Record<'seed' | 'host' | 'port' | 'model' | 'started', string>>;
 
 export interface RejectedRequest {
   /** As the engine wrote it, in its own time zone. */
@@ -87,6 +118,12 @@ export interface RejectedRequest {
   id: string | null;
   promptTokens: number;
   file?: string;
+  line: number;
+}
+
+export interface Alarm {
+  kind: (typeof ALARMS)[number];
+  time: string | null;
   line: number;
 }
 
@@ -102,6 +139,9 @@ export interface Observation {
   identifiers: Identifiers;
   replicas?: number;
   rejected?: RejectedRequest[];
+  alarms?: Alarm[];
+  /** Digests of the names of the ConfigMaps and files that it takes variables from. */
+  variablesFrom?: string[];
   /** For a scenario's workers. */
   lane?: string;
 }
@@ -112,6 +152,8 @@ export interface Reading {
   /** What /v1/models, a list of packages or a list of variables says, which holds for the nodes of other files too. */
   shared: Facts;
   hasRouter: boolean;
+  /** Digests of its own name, and of those of the ConfigMaps in it. */
+  names?: string[];
 }
 
 export function settingsOf({ facts }: { facts: Facts }): Partial<Settings> {

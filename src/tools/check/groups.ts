@@ -16,9 +16,14 @@ export interface NodeGroup {
   nodes: [Node, ...Node[]];
 }
 
-export function groupNodes(nodes: readonly Node[]): NodeGroup[] {
+export function groupNodes(nodes: readonly Node[], setsApart?: (node: Node) => unknown): NodeGroup[] {
   const likeness = (node: Node): string =>
-    JSON.stringify([node.engine, node.observations[0]?.lane, factRows(node).map(({ name, value }) => [name, value])]);
+    JSON.stringify([
+      node.engine,
+      setsApart?.(node),
+      node.observations[0]?.lane,
+      factRows(node).map(({ name, value }) => [name, value]),
+    ]);
   return groups(nodes, likeness).map(([, alike]) => ({
     title: `${count(headcount(alike))} x ${kindOf(required(alike[0], 'node'))}`,
     nodes: alike as NodeGroup['nodes'],
@@ -50,8 +55,8 @@ export interface Action extends Remedy {
 }
 
 export function actionsOf({ findings }: Assessment): Action[] {
-  const asked = findings.flatMap(({ level, needs, remedies }) =>
-    remedies.map((remedy) => ({ ...remedy, level, needs })),
+  const asked = findings.flatMap(({ level, accepted, needs, remedies }) =>
+    remedies.map((remedy) => ({ ...remedy, level: accepted ? 'note' : level, needs })),
   );
   return groups(asked, ({ text, flag }) => text + flag)
     .map(([, alike]) => ({ ...required(alike[0], 'remedy'), needs: [...new Set(alike.flatMap(({ needs }) => needs))] }))

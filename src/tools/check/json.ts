@@ -1,7 +1,9 @@
 // The output of `kvlab check --json`, which `node/contract.ts` declares.
+
 import type { Assessment, Remedy } from './assessment';
 import { type Settings, settingsOf } from './facts';
 import { actionsOf } from './groups';
+import { premisesOf } from './judge/premises';
 import { type Node, rejectionOf } from './node';
 import { notAssessed } from './wording';
 
@@ -11,9 +13,10 @@ export function checkJson(assessment: Assessment) {
     version: 1 as const,
     result,
     nodes: nodes.map(nodeJson),
-    findings: findings.map(({ id, level, node, message, remedies, promptTokens, scenarios }) => ({
+    findings: findings.map(({ id, level, accepted, node, message, remedies, promptTokens, scenarios }) => ({
       id,
       level,
+      accepted,
       node,
       message,
       advice: remedies.map(describeRemedy).join(' ') || null,
@@ -45,6 +48,7 @@ function nodeJson(node: Node) {
     rejection: rejectionOf(node) ?? null,
     defences: known('autoTruncate', 'deferredRelease', 'checksum', 'canary'),
     evidence,
+    premises: premisesOf(node).map(({ setting, from }) => ({ setting, from })),
     rejectedRequests: node.rejected,
   };
 }

@@ -69,6 +69,8 @@ export function withOverrides(node: Node, overrides: Partial<Settings>): Node {
   );
   const explicit = Object.entries(node.facts).filter(([name, fact]) => !(fact.inferred && name in facts));
   const read = withDerivedSizes(Object.fromEntries(explicit), facts);
+  if (!read.poolTokens && read.maxPoolTokens && (overrides.poolTokens ?? 0) > read.maxPoolTokens.value)
+    read.poolTokens = read.maxPoolTokens;
   const disputed = given.filter(([name, value]) => read[name] && read[name].value !== value).map(([name]) => name);
   if ((overrides.contextTokens ?? Number.POSITIVE_INFINITY) < (read.minContextTokens?.value ?? 0))
     disputed.push('minContextTokens');
@@ -125,8 +127,20 @@ export function capacityOf(node: { facts: Facts }): number | undefined {
 export function limitOf(node: { facts: Facts }): number | undefined {
   const { contextTokens, limitTokens } = settingsOf(node);
   const capacity = capacityOf(node);
-  if (capacity === undefined || contextTokens === undefined) return limitTokens;
-  return Math.min(limitFor(contextTokens, capacity), limitTokens ?? Number.POSITIVE_INFINITY);
+  if (capacity === undefined || contextTokens === undefined) return limitTokens && limitTokens + pastLimit(node);
+  return Math.min(limitFor(contextTokens, capacity), limitTokens ?? Number.POSITIVE_INFINITY) + pastLimit(node);
+}
+
+export const pastLimit = ({ facts }: { facts: Facts }): number =>
+  Number(traitOf(facts.version?.value, ({ limitIsInclusive }) => limitIsInclusive) === true);
+
+/** Teams upgrade first and look back later, so today's manifest or packages say nothing of an old log. */
+export function isVersionOfItsLog({ facts, overrides, observations }: Node): boolean {
+  const logs = observations.filter(({ rejected }) => rejected);
+  const seeds = observations.flatMap(({ source, identifiers }) => (source === 'info' && identifiers.seed) || []);
+  const isSameProcess = logs.some(({ identifiers }) => seeds.includes(identifiers.seed ?? ''));
+  const isOwn = logs.some((log) => Object.values(log.facts).some(({ file }) => file === facts.version?.file));
+  return logs.length === 0 || overrides?.version !== undefined || isSameProcess || isOwn;
 }
 
 export function rejectionOf(node: Node): Rejection | undefined {

@@ -16,6 +16,8 @@ export interface Release {
   /** Where a send that failed is not acknowledged as drained. */
   drainsTruly: Backend[];
   hasChecksum: boolean;
+  /** A prompt as long as the limit is served. Before, it was the shortest that was rejected. */
+  limitIsInclusive: boolean;
   /** It has the metric of how holds ended. */
   countsHolds: boolean;
   /** Nodes with different forms do not understand each other's acknowledgements. */
@@ -32,6 +34,7 @@ const CHANGES: (Partial<Release> & Pick<Release, 'from'>)[] = [
     holdsOn: [],
     drainsTruly: [],
     hasChecksum: false,
+    limitIsInclusive: false,
     countsHolds: false,
     acknowledgements: 'plain',
   },
@@ -40,7 +43,14 @@ const CHANGES: (Partial<Release> & Pick<Release, 'from'>)[] = [
   { from: '0.5.21', rejection: 'at-admission', hold: 'default', holdsOn: ['mooncake', 'nixl'], hasChecksum: true },
   { from: '0.5.22', holdsOn: ALL, drainsTruly: ['mooncake'], acknowledgements: 'with a generation', countsHolds: true },
   { from: '0.5.23', drainsTruly: ALL },
+  { from: '1.0.1', limitIsInclusive: true },
 ];
+
+/** The newest releases whose source was read. A later one may have other flags, defaults and bugs. */
+export const NEWEST = { sglang: '1.0.1', vllm: '0.36.0' };
+
+/** Before this, vLLM's prefix cache used Python's own hash, whose keys can collide (CVE-2025-25183). */
+export const VLLM_SOUND_KEYS = '0.7.2';
 
 const RELEASES: Release[] = CHANGES.map((_, row) => Object.assign({}, ...CHANGES.slice(0, row + 1)));
 
@@ -70,6 +80,9 @@ export function traitOf<Trait>(version: string | undefined, trait: (release: Rel
   const [first, ...others] = releasesOf(version).map(trait);
   return others.every((other) => other === first) ? first : undefined;
 }
+
+/** By release number alone, so a post-release is no newer than its release. */
+export const isNewer = (a: string, b: string): boolean => compare(explain(a)?.base_version ?? a, b) > 0;
 
 export function oldest<Versioned extends { value: string }>(versions: readonly Versioned[]): Versioned | undefined {
   return versions.toSorted((a, b) => compare(a.value, b.value))[0];

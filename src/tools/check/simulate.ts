@@ -22,6 +22,8 @@ const TRAFFIC = { poolsFull: 1.3, requests: 60 };
 export interface SimulationOptions {
   /** Names each worker after its file. A link must not hold those. */
   withNames?: boolean;
+  /** Goes on the end of the description. */
+  remark?: string;
   /** Sizes are divided until decode's pools come to no more than this. */
   mostDecodeTokens?: number;
 }
@@ -29,7 +31,7 @@ export interface SimulationOptions {
 /** The long prompt goes to the prefill worker most at risk, and to the largest decode worker. */
 export function scenarioOf(
   survey: Survey,
-  { withNames, mostDecodeTokens = LIMITS.fleetTokens / 2 }: SimulationOptions = {},
+  { withNames, remark, mostDecodeTokens = LIMITS.fleetTokens / 2 }: SimulationOptions = {},
 ): ScenarioFile {
   const { worst, contextTokens, prefills, decodes, assumed, guessesPool } = fleetOf(survey, withNames);
   const pools = {
@@ -93,6 +95,7 @@ export function scenarioOf(
       'Your fleet under SGLang’s rules, with invented traffic and no detectors.',
       assumed.length > 0 && `Assumed: ${listNames(assumed, 8)}.`,
       shrink > 1 && `Every size is divided by ${shrink} to fit the simulator.`,
+      remark,
     ]
       .filter(Boolean)
       .join(' '),

@@ -21,9 +21,8 @@ export function survey(readings: readonly Reading[], overrides: readonly Partial
     const sharesFile = groups.some(
       (other) => other.members !== members && firstOf(other.members).reading === first.reading,
     );
-    const nodeless = readings.filter(({ observations }) => observations.length === 0);
     return withOverrides(
-      nodeOf(members, replicas, sharesFile, nodeless),
+      nodeOf(members, replicas, sharesFile, readings),
       Object.assign({}, ...members.map((member) => member.overrides)),
     );
   });
@@ -46,13 +45,18 @@ export function survey(readings: readonly Reading[], overrides: readonly Partial
 
 const firstOf = (members: readonly Placed[]): Placed => members.reduce((a, b) => (a.order <= b.order ? a : b));
 
-function nodeOf(members: readonly Placed[], replicas: number, sharesFile: boolean, nodeless: readonly Reading[]): Node {
+function nodeOf(members: readonly Placed[], replicas: number, sharesFile: boolean, readings: readonly Reading[]): Node {
+  const nodeless = readings.filter(({ observations }) => observations.length === 0);
   const inOrder = members.toSorted((a, b) => a.order - b.order);
   const { engine, lane, line, reading } = required(inOrder[0], 'observation');
   const own = members.reduceRight<Facts>((joined, { facts }) => joinFacts(joined, facts), {});
   const files = [...new Set([reading.file, ...inOrder.map((each) => each.reading.file)])] as Node['files'];
-  const shared =
-    engine === 'simulated' ? {} : sharedWith(files, engine, [...nodeless, ...members.map((each) => each.reading)]);
+  const wanted = members.flatMap(({ variablesFrom = [] }) => variablesFrom);
+  const sources = wanted.map((name) => readings.filter(({ names }) => names?.includes(name)));
+  if (sources.some(({ length }) => length === 0))
+    own.variablesHidden = { value: true, line, source: 'envFrom or env_file' };
+  const speaking = [...nodeless, ...sources.flat(), ...members.map((each) => each.reading)];
+  const shared = engine === 'simulated' ? {} : sharedWith(files, engine, speaking);
   const logs = inOrder.filter(({ rejected }) => rejected);
   const position = sharesFile ? [own.role?.value, `line ${line}`].filter(Boolean).join(', ') : null;
   return {
@@ -78,7 +82,7 @@ function sharedWith(files: readonly string[], engine: Node['engine'], readings: 
   };
 }
 
-/** The logs of two machines of one worker each name its rejections. */
+/** Two copies of a log, or the logs of two machines of one worker, each name its rejections. */
 function withoutRepeats([first = [], ...others]: NonNullable<Node['rejected']>[]): Node['rejected'] {
   const keyOf = ({ time, id, promptTokens }: (typeof first)[number]): string => id ?? `${time} ${promptTokens}`;
   return others.reduce((all, more) => {
@@ -187,12 +191,13 @@ function match(all: readonly Placed[]): Match[] {
 /** Zero unless nothing is against the join and something is for it. */
 function fit(placed: Placed, members: readonly Placed[]): number {
   if (placed.engine === null || placed.engine === 'simulated') return 0;
-  const mayRepeat = placed.source === 'fragment' || isFollower(placed);
+  const isCopy = members.some(({ identifiers: { started } }) => started && started === placed.identifiers.started);
+  const mayRepeat = placed.source === 'fragment' || isFollower(placed) || isCopy;
   if (!mayRepeat && members.some(({ source }) => source === placed.source)) return 0;
   if (members.some((member) => member.engine !== placed.engine || contradicts(placed, member))) return 0;
   const shares = (read: (each: Placed) => unknown): number =>
     Number(read(placed) !== undefined && members.some((member) => read(member) === read(placed)));
-  // A command that names a file of options has no role of its own, and vLLM never has one.
+  // A command that names a file of options has no role of its own, and vLLM's seldom has one.
   const completes =
     placed.source === 'config' && members.some((each) => each.source === 'command' && !each.settings.role);
   const isSameVllm = placed.engine === 'vllm' && placed.source === 'command';

@@ -2,7 +2,7 @@
 import { capitalise, count, listNames, plural } from '../../base/format';
 import { type Assessment, type Finding, suspectNodes } from './assessment';
 import { type Engine, type Fact, type Settings, UNASSESSED } from './facts';
-import { fileLabel, handsOver, type Node, rejectionOf, roleOf } from './node';
+import { fileLabel, handsOver, type Node, rejectionOf } from './node';
 
 const ENGINE_NAMES = { sglang: 'SGLang', vllm: 'vLLM', simulated: 'simulated' };
 
@@ -105,9 +105,17 @@ export const RESULT_HEADLINES: Record<Assessment['result'], string> = {
   ok: 'No risk found',
 };
 
-export const LEVEL_NAMES: Record<Finding['level'], string> = { risk: 'Risk', unknown: 'Unknown', note: 'Note' };
+export const levelName = ({ level, accepted }: Finding): string => (accepted ? 'Accepted' : capitalise(level));
 
-export function summarise(assessment: Assessment): string {
+export function describeAccepted({ findings }: Assessment): string {
+  const ids = [...new Set(findings.flatMap(({ id, accepted }) => (accepted ? id : [])))];
+  return ids.length > 0 ? `Accepted, and not settled: ${listNames(ids, 20)}.` : '';
+}
+
+export const summarise = (assessment: Assessment): string =>
+  `${conclusionOf(assessment)} ${describeAccepted(assessment)}`.trimEnd();
+
+function conclusionOf(assessment: Assessment): string {
   const { result, findings, nodes } = assessment;
   if (result === 'unknown') return 'Something that decides it is missing or unclear. Unknown is not safe.';
   if (nodes.every((node) => node.engine === 'simulated'))
@@ -119,21 +127,15 @@ export function summarise(assessment: Assessment): string {
   const past = suspectNodes(assessment).flatMap(({ rejected }) => rejected ?? []);
   if (findings.some(({ id, level }) => level === 'risk' && id !== 'capacity'))
     return `One tenant’s text may reach another${past.length > 0 ? `, and the logs name ${plural(past.length, 'request')} where it may have` : ''}.`;
-  const unsettled = findings.some(({ level }) => level === 'unknown');
+  const unsettled = findings.some(({ level, accepted }) => level === 'unknown' && !accepted);
   return `A pool is smaller than the context. ${unsettled ? 'Whether anything can leak is not settled.' : 'That refuses long prompts; no leak was found.'}`;
 }
 
 /** What the files show that no rule has judged. */
 export function notAssessed({ nodes, routers, irrelevantFiles }: Assessment): string[] {
-  const features = (Object.keys(UNASSESSED) as (keyof typeof UNASSESSED)[]).flatMap((name) => {
-    const using = nodes.filter(({ facts }) => facts[name]);
-    const roles = [...new Set(using.map((node) => roleOf(node) ?? 'unknown'))].filter((role) =>
-      ['prefill', 'decode'].includes(role),
-    );
-    return using.length > 0
-      ? `${capitalise(UNASSESSED[name])}${roles.length > 0 ? `, on ${listNames(roles)}` : ''}.`
-      : [];
-  });
+  const features = Object.entries(UNASSESSED).flatMap(([name, words]) =>
+    nodes.some(({ facts }) => name in facts) ? `${capitalise(words)}.` : [],
+  );
   const hasWorkers = nodes.some(({ observations }) => observations.length > 0);
   return [
     ...features,

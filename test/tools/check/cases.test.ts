@@ -10,6 +10,7 @@ async function check(folder, names, settings = {}) {
 }
 
 const node = (role, poolTokens, contextTokens, more) => ({ role, poolTokens, contextTokens, ...more });
+const HELD = { deferredRelease: true };
 const off = { defences: { deferredRelease: false } };
 
 test.each([
@@ -17,11 +18,12 @@ test.each([
   ['cut-prefill.log decode.log', 'risk', [node('prefill', 85_120, null), {}], { version: '0.5.21' }],
   ['prefill-hold-off.txt decode-hold-off.txt', 'risk', [off, off]],
   ['swa-caps-prefill-gptoss.log decode-info.json', 'unknown', [{ role: 'prefill' }, {}], { version: '0.5.22' }],
-  ['prefill-info.json decode-dcp-info.json', 'ok', [{}, node('decode', 32_768, 131_072)]],
+  ['prefill-info.json decode-dcp-info.json', 'ok', [{}, node('decode', 32_768, 131_072)], HELD],
   ['vllm-hybrid-concurrency-under-1.log', 'risk', [node(null, 202_272, 200_000)]],
-  ['vllm-one-line.log', 'ok', [node(null, 140_000, 131_072)]],
+  ['vllm-one-line.log', 'unknown', [node(null, 140_000, 131_072)]],
+  ['vllm-one-line.log', 'ok', [node('unified', 140_000, 131_072)], { role: 'unified' }],
   ['vllm-old-blocks.log', 'risk', [node(null, 23_648, 29_000)]],
-  ['vllm-colour-escape-lost.log', 'ok', [node(null, 240_000, 32_768)]],
+  ['vllm-colour-escape-lost.log', 'unknown', [node(null, 240_000, 32_768)]],
   ['dynamo-sglang-prefix.log', 'risk', [node('prefill', 96_000, 131_072)]],
   ['dynamo-launch.sh', 'unknown', [{ role: 'prefill' }, { role: 'decode' }]],
   ['comment-in-args-lws.yaml', 'unknown', [node('prefill', null, 32_768)]],
@@ -49,7 +51,7 @@ test('a router is not a worker, and alone it sends the user to the workers', asy
     result: 'unknown',
     findings: [{ id: 'router', message: expect.stringContaining('Ask each worker') }],
   });
-  const beside = await check('check', ['router-info.json', 'prefill-info.json', 'decode-info.json']);
+  const beside = await check('check', ['router-info.json', 'prefill-info.json', 'decode-info.json'], HELD);
   expect(beside).toMatchObject({ result: 'ok', nodes: [{ role: 'prefill' }, { role: 'decode' }] });
 });
 

@@ -57,7 +57,7 @@ test.each([
   ['unknown', 'vllm serve m --max-model-len 4096 $MORE'],
   ['unknown', 'vllm serve m --max-model-len 4096 --config more.yaml'],
 ])('this script gives %s: %#', async (result, script) => {
-  expect(await resultOf([`#!/bin/bash\n${script}\n`], { version: '0.5.21' })).toBe(result);
+  expect(await resultOf([`#!/bin/bash\n${script}\n`], { version: '0.5.21', deferredRelease: true })).toBe(result);
 });
 
 test('two models, each with both roles, may have two contexts', async () => {

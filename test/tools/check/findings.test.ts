@@ -65,14 +65,17 @@ test.each([
   [{ version: '0.5.21', transferBackend: 'nixl' }, 'ok'],
   [{ version: '0.5.22rc1', transferBackend: 'mori' }, 'unknown'],
   [{ version: '0.5.22', transferBackend: 'mori' }, 'ok'],
-  [{ version: '0.5.22' }, 'ok'],
+  [{ version: '0.5.22', deferredRelease: true }, 'unknown'],
   [{ version: '0.5.23', transferBackend: 'other' }, 'unknown'],
   [{ ...SOUND, deferredRelease: false }, 'risk'],
   [{ ...SOUND, holdSeconds: 10 }, 'risk'],
   [{ ...SOUND, holdSeconds: 60, transferTimeoutSeconds: 90 }, 'risk'],
   [{ ...SOUND, holdsDrained: 99, holdsNotDrained: 1 }, 'ok'],
   [{ ...SOUND, holdsDrained: 50, holdsNotDrained: 50 }, 'risk'],
-])('large pools with %j are %s', (settings, result) => expect(assess(overridden(large, settings)).result).toBe(result));
+])('large pools with %j are %s', (settings, result) => {
+  const held = result === 'ok' && { deferredRelease: true };
+  expect(assess(overridden(large, { ...held, ...settings })).result).toBe(result);
+});
 
 test.each([
   ['0.5.21', 'mooncake', '0.5.22'],
@@ -105,7 +108,9 @@ test('releases on both sides of the change in acknowledgements are not a pass', 
     `sglang==0.5.21\n${startUp('prefill', 8192)}`,
     `sglang==0.5.22\n${startUp('decode', 8192)}`,
   );
-  expect(found(overridden(mixed, { transferBackend: 'nixl' }), 'unknown')).toEqual(['mixed-releases']);
+  expect(found(overridden(mixed, { transferBackend: 'nixl', deferredRelease: true }), 'unknown')).toEqual([
+    'mixed-releases',
+  ]);
 });
 
 test('the fix closes the range, and auto-truncate is not said to leak', async () => {
@@ -144,7 +149,7 @@ test('what was seen and not judged is listed, and every note leads to a scenario
       transferBackend: 'nixl',
     }),
   );
-  expect(notAssessed(assessment)).toEqual(['Speculative decoding, on prefill.']);
+  expect(notAssessed(assessment)).toEqual(['Speculative decoding.']);
   const scenarios = assessment.findings.flatMap((finding) => finding.scenarios);
   expect(scenarios).toContain('cache-timing');
   expect(scenarios.filter((name) => !BUILT_INS.has(name))).toEqual([]);

@@ -110,7 +110,7 @@ test('ranks are never added up, and the summary is trusted over them', async () 
 test('dict arguments are read, and a value that is cut off or inside another is not', async () => {
   const text =
     "server_args={'api_key': 'x, page_size: 2,', 'extra': {'page_size': 4}, 'disaggregation_mode': 'null', 'kv_canary': 'log', 'context_length': 40";
-  expect(await read(text)).toEqual([{ role: 'unified', canary: 'requested' }]);
+  expect(await read(text)).toEqual([{ role: 'unified', canary: 'requested', allFlags: false }]);
 });
 
 test.each([

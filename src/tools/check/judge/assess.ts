@@ -1,47 +1,38 @@
-// From what is known of each node to what is at risk. A missing fact gives an unknown, and never a pass.
-import { type Assessment, type Finding, LEVELS, type Rule } from '../assessment';
+// From what is known of each node to what is at risk. A pass is what every premise earns, and not what no rule objects to.
+import { type Assessment, type Finding, type Found, LEVELS, type Rule } from '../assessment';
 import { handsOver, type Node, type Survey } from '../node';
 import { capacity, hangs } from './capacity';
-import { conflicts, otherSide, unread } from './coverage';
-import { holdOutcomes, holdTimer, lateWrite, mixedReleases } from './late-write';
+import { beyondTheRules, conflicts, otherSide, unread } from './coverage';
+import { alarms, holdOutcomes, holdTimer, lateWrite, mixedReleases } from './late-write';
 import { lengthLeak, placeholderBug, rejectedRequests } from './placeholder';
 import { detectors, noHandoff, prefixCache, router, vllmHandoff } from './precautions';
+import { unproven } from './premises';
+
+const PLACEHOLDER = [lengthLeak, rejectedRequests, capacity, otherSide, placeholderBug];
+const LATE_WRITE = [lateWrite, mixedReleases, holdTimer, holdOutcomes];
 
 function rulesFor(node: Node): Rule[] {
   if (node.engine === null) return [unread];
-  if (node.engine === 'simulated') return [lengthLeak, capacity];
-  if (node.engine === 'vllm') return [conflicts, capacity, vllmHandoff, prefixCache];
-  if (!handsOver(node)) return [conflicts, capacity, noHandoff, prefixCache];
-  return [
-    conflicts,
-    lengthLeak,
-    rejectedRequests,
-    capacity,
-    otherSide,
-    placeholderBug,
-    lateWrite,
-    mixedReleases,
-    holdTimer,
-    holdOutcomes,
-    hangs,
-    detectors,
-    router,
-    prefixCache,
-  ];
+  if (node.engine === 'simulated') return [lengthLeak, capacity, beyondTheRules];
+  if (node.engine === 'vllm') return [conflicts, capacity, vllmHandoff, beyondTheRules, prefixCache];
+  if (!handsOver(node)) return [alarms, conflicts, capacity, noHandoff, beyondTheRules, prefixCache];
+  return [alarms, conflicts, ...PLACEHOLDER, ...LATE_WRITE, beyondTheRules, hangs, detectors, router, prefixCache];
 }
 
-export function assess(survey: Survey): Assessment {
+/** Unknowns whose id is in `accept` are still listed, and no longer decide the result. A risk cannot be accepted. */
+export function assess(survey: Survey, accept: readonly string[] = []): Assessment {
   const findings = survey.nodes
-    .flatMap((node, index) =>
-      rulesFor(node).flatMap((rule, rank) =>
-        [...rule(node, survey)].map((found): [number, Finding] => [
-          rank,
-          { node: index, remedies: [], needs: [], promptTokens: null, scenarios: [], ...found },
-        ]),
-      ),
-    )
+    .flatMap((node, index) => {
+      const byRule = rulesFor(node).map((rule) => [...rule(node, survey)]);
+      const complete = (found: Found): Finding => {
+        const accepted = found.level === 'unknown' && accept.includes(found.id);
+        return { node: index, remedies: [], needs: [], promptTokens: null, scenarios: [], accepted, ...found };
+      };
+      const all = [...byRule, [...unproven(node, byRule.flat())]];
+      return all.flatMap((founds, rank) => founds.map((found): [number, Finding] => [rank, complete(found)]));
+    })
     .sort(([rankA, a], [rankB, b]) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level) || rankA - rankB)
     .map(([, finding]) => finding);
-  const worst = findings[0]?.level ?? 'note';
+  const worst = findings.find(({ accepted }) => !accepted)?.level ?? 'note';
   return { ...survey, result: worst === 'note' ? 'ok' : worst, findings };
 }

@@ -6,10 +6,10 @@ import { LIMIT_MARGIN_TOKENS } from '../../../protocol/config';
 import type { Found, Remedy } from '../assessment';
 import { settingsOf } from '../facts';
 import {
-  capacityOf,
   handsOver,
   limitOf,
   type Node,
+  pastLimit,
   roleOf,
   roomOf,
   type Survey,
@@ -29,7 +29,7 @@ export function contextFor(node: Node, { nodes }: Survey): number | undefined {
 }
 
 export function* capacity(node: Node, survey: Survey): Iterable<Found> {
-  const { contextTokens, limitTokens, concurrency } = settingsOf(node);
+  const { contextTokens, concurrency } = settingsOf(node);
   const [room, context] = [roomOf(node), contextFor(node, survey)];
   if (room !== undefined && context !== undefined && room < context) {
     const whose = contextTokens ? 'its context' : 'the deployment’s context';
@@ -37,34 +37,11 @@ export function* capacity(node: Node, survey: Survey): Iterable<Found> {
     const message =
       concurrency !== undefined && concurrency < 1
         ? `vLLM says that only ${concurrency} of a request fits at its context of ${count(context)} tokens.`
-        : `Its pool of ${atMost}${count(room)} tokens is smaller than ${whose} of ${count(context)}, so it cannot take a prompt of ${count(Math.max(1, room - LIMIT_MARGIN_TOKENS))} tokens or more.`;
+        : `Its pool of ${atMost}${count(room)} tokens is smaller than ${whose} of ${count(context)}, so it cannot take a prompt of ${count(Math.max(1, room - LIMIT_MARGIN_TOKENS + pastLimit(node)))} tokens or more.`;
     yield { id: 'capacity', level: 'risk', message, remedies: [lowerContext(node, survey)] };
     return;
   }
   yield* slidingWindow(node);
-  // Its own limit can show that the context is the smaller.
-  if (
-    contextTokens !== undefined &&
-    (capacityOf(node) !== undefined || limitTokens === contextTokens - LIMIT_MARGIN_TOKENS)
-  )
-    return;
-  const needs = (['poolTokens', 'contextTokens'] as const).filter((name) => !node.facts[name]);
-  const cut = node.facts.minContextTokens
-    ? ` The file ends in the middle of line ${node.facts.minContextTokens.line}.`
-    : '';
-  const summary =
-    node.engine === 'vllm'
-      ? '"GPU KV cache size" and "Maximum concurrency" lines'
-      : 'whole "max_total_num_tokens=" line';
-  yield {
-    id: 'missing',
-    level: 'unknown',
-    message: `Its ${needs.map((name) => name.replace('Tokens', '')).join(' and ')} ${needs.length > 1 ? 'are' : 'is'} unknown, so the pool may be too small for the context.${cut}`,
-    remedies: [
-      { kind: 'find out', text: `Add each node’s start-up log, with its ${summary}, or its /metrics and /v1/models.` },
-    ],
-    needs: [...needs],
-  };
 }
 
 function* slidingWindow(node: Node): Iterable<Found> {

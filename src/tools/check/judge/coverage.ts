@@ -1,20 +1,19 @@
-// Whether the files show the whole deployment, and agree about it.
-import { count } from '../../../base/format';
+// Whether the files show the whole deployment and agree about it, and whether the rules cover it.
+import { count, listNames } from '../../../base/format';
 import { limitFor } from '../../../protocol/config';
-import { ROLES } from '../../../protocol/workers';
 import type { Found } from '../assessment';
-import { settingsOf } from '../facts';
+import { settingsOf, UNASSESSED } from '../facts';
 import {
   capacityOf,
   LIMIT_SLACK_TOKENS,
   type Node,
   peersOf,
-  roleOf,
   type Survey,
   servingGroupOf,
   statedLimitOf,
 } from '../node';
-import { labelOf } from '../wording';
+import { isNewer, NEWEST } from '../releases';
+import { describeEngine, labelOf } from '../wording';
 import { ASK_EACH_WORKER, lowerContext } from './remedies';
 
 export function* unread({ files: [file], observations }: Node, { routers }: Survey): Iterable<Found> {
@@ -68,10 +67,6 @@ export function* conflicts(node: Node, { nodes, listedContext }: Survey): Iterab
 export function* otherSide(node: Node, survey: Survey): Iterable<Found> {
   const { role, contextTokens = 0 } = settingsOf(node);
   const { nodes, decodePoolTokens } = survey;
-  if (role === undefined && !ROLES.every((side) => nodes.some((other) => roleOf(other) === side))) {
-    const message = 'Its role is unknown, so it may be one side of a handoff whose other side was not given.';
-    yield { id: 'missing', level: 'unknown', message, remedies: [ASK_EACH_WORKER], needs: ['role'] };
-  }
   if (role === undefined || peersOf(node, nodes).length > 0) return;
   if (role === 'decode' || decodePoolTokens === undefined) {
     const message =
@@ -83,4 +78,30 @@ export function* otherSide(node: Node, survey: Survey): Iterable<Found> {
     const message = `Decode’s pool of ${count(decodePoolTokens)} tokens is smaller than the context of ${count(contextTokens)}.`;
     yield { id: 'capacity', level: 'risk', message, remedies: [lowerContext(node, survey)] };
   }
+}
+
+export function* beyondTheRules(node: Node): Iterable<Found> {
+  const { engine, facts } = node;
+  const doubt = (id: Found['id'], message: string, text: string, flag?: string): Found => ({
+    id,
+    level: 'unknown',
+    message,
+    remedies: [{ kind: 'find out', text, flag }],
+  });
+  if (engine === 'simulated' && !facts.allFlags?.value) {
+    const message = 'It has faults, a schedule, a cache or pulls. This check judges only a scenario’s sizes.';
+    yield doubt('scenario', message, 'Search every order of its events.', 'kvlab explore SCENARIO');
+  }
+  if (engine && engine !== 'simulated' && facts.version && isNewer(facts.version.value, NEWEST[engine])) {
+    const message = `${describeEngine(node)} v${facts.version.value} is newer than v${NEWEST[engine]}, the newest release that this check knows.`;
+    yield doubt(
+      'version',
+      message,
+      'Update KV Leak Lab, or read the engine’s release notes for changes to KV transfer.',
+    );
+  }
+  const features = Object.entries(UNASSESSED).flatMap(([name, words]) => (name in facts ? words : []));
+  if (features.length === 0) return;
+  const message = `It uses ${listNames(features, 12)}, which can move or share KV pages in ways that no rule here covers.`;
+  yield doubt('not-assessed', message, 'Turn off each feature that is not assessed, or review it by other means.');
 }

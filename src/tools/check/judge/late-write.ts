@@ -1,7 +1,7 @@
-// An aborted transfer that lands after its pages have gone to another request, and the hold that prevents it.
-import { count } from '../../../base/format';
+// An aborted transfer that lands after its pages have gone to another request, the hold that prevents it, and the alarms that show it.
+import { count, listNames, plural } from '../../../base/format';
 import type { Found, Remedy } from '../assessment';
-import { HOLD_VARIABLE, settingsOf } from '../facts';
+import { ALARMS, HOLD_VARIABLE, settingsOf } from '../facts';
 import { type Node, peersOf, roleOf, type Survey } from '../node';
 import { firstWith, traitOf } from '../releases';
 import { wordFor } from '../wording';
@@ -15,7 +15,7 @@ const MOST_NOT_DRAINED = 0.05;
 const HOLD_ON: Remedy = { kind: 'hold', text: 'Turn deferred release on, for both roles.', flag: `${HOLD_VARIABLE}=1` };
 
 export function* lateWrite(node: Node, survey: Survey): Iterable<Found> {
-  const { role, version, patch, deferredRelease, deferredReleaseHidden } = settingsOf(node);
+  const { role, version, patch, deferredRelease } = settingsOf(node);
   const hold = traitOf(version, (release) => release.hold);
   const found = (level: Found['level'], message: string, more: Partial<Found>): Found => ({
     id: 'late-write',
@@ -47,14 +47,6 @@ export function* lateWrite(node: Node, survey: Survey): Iterable<Found> {
     yield found('unknown', message, { remedies: [ASK_EACH_WORKER], needs: ['version'] });
   } else {
     yield* byBackend(node, survey, found);
-    if (deferredRelease !== undefined) return;
-    const message = deferredReleaseHidden
-      ? `The variable for deferred release is set to something that the file does not show. If it is off, ${HARM}.`
-      : 'Deferred release is taken to be on, as it is by default. No file here sets its variable. Logs and /server_info never show it, and a manifest may take it from another file.';
-    yield found(deferredReleaseHidden ? 'unknown' : 'note', message, {
-      needs: ['deferredRelease'],
-      remedies: deferredReleaseHidden ? [HOLD_ON] : [],
-    });
   }
 }
 
@@ -153,6 +145,27 @@ export function* holdOutcomes(node: Node): Iterable<Found> {
       level: 'note',
       message: 'How its holds have ended was not seen. Its /metrics counts them.',
       remedies: [watch],
+    };
+  }
+}
+
+/** The first three of ALARMS mean that a request had the wrong pages. The rest mean that one could have. */
+export function* alarms({ observations }: Node): Iterable<Found> {
+  for (const [index, kind] of ALARMS.entries()) {
+    // Two copies of a log have the same alarms.
+    const all = observations.map(({ alarms = [] }) => alarms.filter((alarm) => alarm.kind === kind));
+    const lines = [...new Map(all.flat().map(({ time, line }) => [`${time} ${line}`, count(line)])).values()];
+    if (lines.length === 0) continue;
+    const meaning =
+      index < 3
+        ? 'a request was given data that was not its own'
+        : 'pages may be freed before its writes are known to have landed';
+    const text = 'Find the requests on the alarms’ lines, and look them up in your gateway’s log.';
+    yield {
+      id: 'alarm',
+      level: index < 3 ? 'risk' : 'unknown',
+      message: `Its log has ${plural(lines.length, 'alarm')} of "${kind}", on ${lines.length > 1 ? 'lines' : 'line'} ${listNames(lines, 10)}. The engine itself says that ${meaning}.`,
+      remedies: [{ kind: 'look back', text }],
     };
   }
 }

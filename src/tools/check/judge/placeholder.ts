@@ -5,7 +5,17 @@ import { lengthBands, lengthsThat } from '../../../engine/lengths';
 import { limitFor } from '../../../protocol/config';
 import type { Found, Remedy } from '../assessment';
 import { settingsOf } from '../facts';
-import { capacityOf, limitOf, type Node, peersOf, rejectionOf, roleOf, roomOf, type Survey } from '../node';
+import {
+  capacityOf,
+  isVersionOfItsLog,
+  limitOf,
+  type Node,
+  peersOf,
+  rejectionOf,
+  roleOf,
+  roomOf,
+  type Survey,
+} from '../node';
 import { LEAK_ENDS } from '../releases';
 import { hangsFromOf } from './capacity';
 import { ASK_EACH_WORKER, lowerContext, upgrade } from './remedies';
@@ -86,18 +96,14 @@ export function* lengthLeak(node: Node, survey: Survey): Iterable<Found> {
   };
 }
 
-/** Teams upgrade first and look back later, so today's manifest or packages say nothing of an old log. */
-function wasFixedWhenLogged({ facts, overrides, rejected, observations }: Node): boolean {
-  if (overrides?.version ?? overrides?.patch) return true;
-  const seedsOf = (source: string) =>
-    observations.flatMap((each) => (each.source === source && each.identifiers.seed) || []);
-  const isSameProcess = seedsOf('log').some((seed) => seedsOf('info').includes(seed));
-  return isSameProcess || (rejected ?? []).every(({ file }) => file === facts.version?.file);
-}
-
 export function* rejectedRequests(node: Node): Iterable<Found> {
   const { length } = node.rejected ?? [];
-  if (length === 0 || roleOf(node) === 'decode' || (isFixed(node) && wasFixedWhenLogged(node))) return;
+  if (
+    length === 0 ||
+    roleOf(node) === 'decode' ||
+    (isFixed(node) && (node.overrides?.patch || isVersionOfItsLog(node)))
+  )
+    return;
   const conditions = [
     !roleOf(node) && 'is a prefill node',
     isFixed(node) !== false && `ran SGLang before v${LEAK_ENDS}${isFixed(node) ? ' at the time' : ''}`,

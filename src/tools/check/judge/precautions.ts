@@ -2,7 +2,7 @@
 import type { Found, Remedy } from '../assessment';
 import { settingsOf } from '../facts';
 import { handsOver, type Node, peersOf, roleOf, type Survey } from '../node';
-import { traitOf } from '../releases';
+import { isNewer, traitOf, VLLM_SOUND_KEYS } from '../releases';
 
 export function* detectors(node: Node, { nodes }: Survey): Iterable<Found> {
   const { canary, checksum, version } = settingsOf(node);
@@ -69,7 +69,19 @@ export function* router(node: Node, { nodes, routers }: Survey): Iterable<Found>
 }
 
 export function* prefixCache(node: Node): Iterable<Found> {
-  if (!node.facts.prefixCache?.value || roleOf(node) === 'decode') return;
+  const { prefixCache, version } = settingsOf(node);
+  if (prefixCache && node.engine === 'vllm' && version && isNewer(VLLM_SOUND_KEYS, version)) {
+    yield {
+      id: 'key-collision',
+      level: 'risk',
+      message: `Before v${VLLM_SOUND_KEYS}, vLLM’s cache keys can be made to collide (CVE-2025-25183), which gives a request another prompt’s pages.`,
+      remedies: [
+        { kind: 'upgrade', text: `Upgrade vLLM to v${VLLM_SOUND_KEYS} or later, or turn its prefix cache off.` },
+      ],
+      scenarios: ['key-collision'],
+    };
+  }
+  if (!prefixCache || roleOf(node) === 'decode') return;
   yield {
     id: 'prefix-cache',
     level: 'note',
@@ -94,23 +106,7 @@ export function* noHandoff(): Iterable<Found> {
 }
 
 export function* vllmHandoff(node: Node): Iterable<Found> {
-  const { connector, role, flagsHidden } = settingsOf(node);
-  if (!connector && !role && flagsHidden && node.observations.every(({ source }) => source === 'command')) {
-    yield {
-      id: 'vllm-handoff',
-      level: 'unknown',
-      message: 'Its command takes flags from a variable or a file, and those may add a KV connector.',
-      remedies: [
-        {
-          kind: 'find out',
-          text: 'Add its log or its file of options, or say that it has none.',
-          flag: '--role unified',
-        },
-      ],
-      needs: ['role'],
-    };
-    return;
-  }
+  const { connector, role } = settingsOf(node);
   if (!connector && (role ?? 'unified') === 'unified') {
     const message =
       'The placeholder bug is SGLang’s, and these files show no KV connector, so only capacity was checked.';

@@ -1,7 +1,15 @@
 // The engines' settings by name, however they are written. Only the names listed here are ever read.
 import { sha256Hex } from '../../../base/hash';
 import { parseWhole } from '../../../base/numbers';
-import { type Facts, HOLD_VARIABLE, type Identifiers, parseTokens, type Settings } from '../facts';
+import {
+  type Facts,
+  HIDEABLE,
+  HOLD_VARIABLE,
+  type Identifiers,
+  parseTokens,
+  type Settings,
+  UNASSESSED,
+} from '../facts';
 import { parseVersion } from '../releases';
 
 /** `text` is undefined where the file does not show the value. `source` defaults to the name. */
@@ -12,6 +20,8 @@ export interface Argument {
   source?: string;
 }
 
+export const END_OF_FLAGS = 'the end of its flags';
+
 type Parse<Value> = (text: string) => Value | undefined;
 
 function among<const Value>(choices: Record<string, Value>): Parse<Value> {
@@ -19,7 +29,18 @@ function among<const Value>(choices: Record<string, Value>): Parse<Value> {
   return (text) => known.get(text.toLowerCase());
 }
 
-const SWITCH = { true: true, 1: true, yes: true, y: true, false: false, 0: false, no: false, n: false };
+const SWITCH = {
+  true: true,
+  1: true,
+  yes: true,
+  y: true,
+  on: true,
+  false: false,
+  0: false,
+  no: false,
+  n: false,
+  off: false,
+};
 const parseSwitch = among(SWITCH);
 const isSet: Parse<boolean> = (text) => (/^(none|null|false|0|)$/i.test(text) ? undefined : true);
 const parseSeconds: Parse<number> = (text) => (/^\d{1,9}(\.\d+)?$/.test(text) ? Number(text) : undefined);
@@ -55,6 +76,7 @@ const OPTIONS = new Map<string, Parser>([
   ['disaggregation_enable_kv_checksum', ['checksum', among({ true: 'requested', false: 'off' })]],
   ['kv_canary', ['canary', among({ none: 'off', off: 'off', log: 'requested', raise: 'requested' })]],
   ['kv_transfer_config', ['connector', isSet]],
+  ['kv_offloading_size', ['connector', isSet]],
   ['is_prefill_worker', ['connector', isSet]],
   ['is_decode_worker', ['connector', isSet]],
   ['speculative_algorithm', ['speculation', isSet]],
@@ -63,6 +85,13 @@ const OPTIONS = new Map<string, Parser>([
   ['disaggregation_decode_enable_offload_kvcache', ['decodeOffload', isSet]],
   ['disaggregation_decode_enable_radix_cache', ['decodePrefixCache', isSet]],
   ['enable_lora', ['lora', isSet]],
+  ['enable_flexkv', ['externalCache', isSet]],
+  ['enable_hisparse', ['externalCache', isSet]],
+  ['enable_unified_cache_external_linker', ['externalCache', isSet]],
+  ['enable_pd_role_switch', ['roleSwitch', isSet]],
+  ['disaggregation_decode_allocation_policy', ['lateAllocation', among({ prefill_complete: true })]],
+  ['prefix_caching_hash_algo', ['weakKeys', (text) => /xxhash|builtin/i.test(text) || undefined]],
+  ['speculative_config', ['speculation', isSet]],
   ['pp_size', ['pipeline', (text) => (Number(text) > 1 ? true : undefined)]],
 ]);
 
@@ -83,6 +112,8 @@ const REPORTS = new Map<string, Parser>([
   ['swa_layer_tokens', ['windowPoolTokens', parseTokens]],
   ['hybrid_ssm', ['stateSpace', isSet]],
   ['version', ['version', parseVersion]],
+  // Not the engine's: a reader gives it on reaching the end of the engine's list of settings.
+  [END_OF_FLAGS, ['allFlags', parseSwitch]],
 ]);
 
 const IDENTIFIERS = new Map<string, keyof Identifiers>(
@@ -111,12 +142,18 @@ export function readArguments(all: Iterable<Argument>): { facts: Facts; identifi
     if (identifier && text && isSet(text)) identifiers[identifier] = sha256Hex(text);
     const [setting, parse] = OPTIONS.get(name) ?? VARIABLES.get(name) ?? REPORTS.get(name) ?? [];
     if (!setting || !parse) continue;
-    const value = text === undefined ? undefined : parse(text.trim());
+    // A feature whose value is hidden may be on.
+    const value =
+      text === undefined ? setting in UNASSESSED || setting === 'connector' || undefined : parse(text.trim());
     // The name is cut from the file, and a cut string keeps the whole of it in memory.
     const found = { line, source: structuredClone(source) };
     if (value !== undefined) Object.assign(facts, { [setting]: { ...found, value } });
-    else delete facts[setting];
-    if (name === HOLD_VARIABLE && value === undefined) facts.deferredReleaseHidden = { ...found, value: true };
+    else if (!(setting in UNASSESSED || setting === 'connector')) delete facts[setting];
+    const hideable = HIDEABLE.find((each) => each === setting);
+    if (hideable && value === undefined && !/^(none|null)$/i.test(text ?? ''))
+      facts[`${hideable}Hidden`] = { ...found, value: true };
+    const side = name === 'kv_transfer_config' && text?.match(/kv_(producer|consumer)/)?.[1];
+    if (side) facts.role = { ...found, value: side === 'producer' ? 'prefill' : 'decode' };
   }
   return { facts, identifiers };
 }
@@ -129,7 +166,7 @@ const MAX_PYTHON_CHARACTERS = 200_000;
 const PYTHON_PARTS = /'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|[()[\]{},]/g;
 
 /** Splits `a=1, b='x')` or `'a': 1, 'b': 'x'}`. A value counts only once its end is seen, as logs get cut. */
-export function* pythonArguments(text: string, line: number): Iterable<Argument> {
+export function* pythonArguments(text: string, line: number, isOfFlags = false): Iterable<Argument> {
   let [depth, start] = [0, 0];
   for (const { 0: part, index } of text.slice(0, MAX_PYTHON_CHARACTERS).matchAll(PYTHON_PARTS)) {
     if ('([{'.includes(part)) depth++;
@@ -137,7 +174,8 @@ export function* pythonArguments(text: string, line: number): Iterable<Argument>
     if (depth > 0 || (depth === 0 && part !== ',')) continue;
     const [, name = '', value = ''] = text.slice(start, index).match(/^\s*['"]?(\w+)['"]?\s*[=:]\s*(.*)$/s) ?? [];
     if (name !== 'version') yield { name, text: value.trim().replace(/^(['"])(.*)\1$/, '$2'), line };
-    if (depth < 0) return;
+    if (depth < 0) break;
     start = index + 1;
   }
+  if (isOfFlags) yield { name: END_OF_FLAGS, text: String(depth < 0), line };
 }

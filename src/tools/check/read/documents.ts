@@ -3,7 +3,7 @@ import { type Node as JsonNode, parseTree } from 'jsonc-parser';
 import { countLines } from '../../../base/json-objects';
 import { ROLES, type Role } from '../../../protocol/workers';
 import { type Facts, joinFacts, type Observation } from '../facts';
-import { readArguments } from './arguments';
+import { END_OF_FLAGS, readArgument, readArguments } from './arguments';
 
 export type Document =
   | { kind: 'workers'; workers: Observation[] }
@@ -26,7 +26,9 @@ const WRAPPER_FIELD = /^(kubernetes|resource|labels|jsonPayload|fields|attribute
 
 /** The parser is a forgiving one, as Python writes Infinity and NaN into its JSON. */
 export function readDocument(text: string, firstLine: number): Document {
-  const fields = fieldsOf(parseTree(text));
+  const top = fieldsOf(parseTree(text));
+  // A result of `bench_serving` holds the server's own answer.
+  const fields = top.get('server_info')?.type === 'object' ? fieldsOf(top.get('server_info')) : top;
   let [reached, lineReached] = [0, firstLine];
   const lineAt = (offset: number): number => {
     lineReached += offset >= reached ? countLines(text, reached, offset) : -countLines(text, offset, reached);
@@ -42,6 +44,7 @@ export function readDocument(text: string, firstLine: number): Document {
   const workerOf = (object: Fields, role?: Role): Observation => {
     const { facts, identifiers } = read(object);
     const line = facts.role?.line ?? facts.poolTokens?.line ?? firstLine;
+    if (facts.role) Object.assign(facts, readArgument(END_OF_FLAGS, 'true', line));
     // A worker in a router's list of decode workers is one, whether or not it says so.
     if (role && (facts.poolTokens ?? facts.limitTokens))
       facts.role ??= { value: role, line, source: `the list of ${role} workers` };

@@ -1,3 +1,4 @@
+import { sha256Hex } from '../../../base/hash';
 import { countLines } from '../../../base/json-objects';
 import { type Facts, HOLD_VARIABLE, joinFacts, type Observation } from '../facts';
 import { readArgument } from './arguments';
@@ -8,9 +9,14 @@ export class Found {
   /** What is about no node in particular. */
   shared: Facts = {};
   hasRouter = false;
+  /** Digests of the names of its ConfigMaps. */
+  readonly names: string[] = [];
   /** It is a kind of file that we know, even if it says nothing that we need. */
   isUnderstood = false;
 }
+
+/** A digest of a ConfigMap's name, or of a file's without its folder. */
+export const nameOfSource = (name: string): string => sha256Hex(name.replace(/.*[/\\]/, ''));
 
 const MENTION = new RegExp(`(?<!unset )\\b${HOLD_VARIABLE}\\b["']?[\\s,]*(?:(?:=|:|"?value"?:) *["']?(\\w*))?`, 'g');
 
@@ -26,7 +32,7 @@ export function withoutComments(text: string): string {
 export function readUnplacedHold(text: string, found: Found): void {
   const placed = [found.shared, ...found.observations.map(({ facts }) => facts)];
   if (placed.some(({ deferredRelease }) => deferredRelease?.value === false)) return;
-  const isPlaced = placed.some((facts) => facts.deferredRelease ?? facts.deferredReleaseHidden);
+  let isPlaced = placed.some((facts) => facts.deferredRelease ?? facts.deferredReleaseHidden);
   const source = withoutComments(text);
   for (const { 1: value, index } of source.matchAll(MENTION)) {
     const { deferredRelease } = readArgument(HOLD_VARIABLE, value, 0);
@@ -34,5 +40,6 @@ export function readUnplacedHold(text: string, found: Found): void {
     const facts = readArgument(HOLD_VARIABLE, value, 1 + countLines(source, 0, index));
     found.shared = joinFacts(found.shared, facts);
     if (deferredRelease) return;
+    isPlaced = true;
   }
 }

@@ -1,6 +1,6 @@
 // The words of one command, from a shell or a manifest, as the node that it would start.
 import type { Engine, Facts, Observation } from '../facts';
-import { type Argument, isVariable, optionNamed, readArgument, readArguments } from './arguments';
+import { type Argument, END_OF_FLAGS, isVariable, optionNamed, readArgument, readArguments } from './arguments';
 
 /** `text` is undefined where it depends on something that the file does not show. */
 export interface Word {
@@ -43,22 +43,33 @@ export function launcherIn(words: readonly Word[]): { engine: Engine; start: num
   return undefined;
 }
 
+/** A program that we do not know, with an engine's flags for a handoff. It may add flags of its own. */
+export function wrapperIn(words: readonly Word[]): { engine: Engine | null; start: number } | undefined {
+  const has = (pattern: RegExp): boolean => words.some(({ text = '' }) => pattern.test(text));
+  if (!has(/^--(disaggregation[-_]mode|kv[-_]transfer[-_]config)/)) return undefined;
+  const start = words.findIndex(
+    ({ text = '' }) => /^--/.test(text) && optionNamed(text.slice(2).split(/[=.]/)[0] ?? ''),
+  );
+  const isSglang = has(/sglang|^--(context[-_]length|disaggregation[-_]transfer[-_]backend)/);
+  return { engine: has(/^--kv[-_]transfer[-_]config|vllm/) ? 'vllm' : isSglang ? 'sglang' : null, start };
+}
+
 /** `mayHoldMore` is for a command that may have been cut short. */
 export function readLaunch(
   words: readonly Word[],
-  { engine, start }: { engine: Engine; start: number },
+  { engine, start }: { engine: Engine | null; start: number },
   environment: Facts,
   mayHoldMore = false,
 ): Observation {
   const [before, own] = [words.slice(0, start), words.slice(start)];
   const line = (before.at(-1) ?? own[0])?.line ?? 1;
   const flags: Argument[] = [];
-  let isWhole = true;
+  let isWhole = !mayHoldMore;
   for (const [index, { text, line }] of own.entries()) {
     const [, written, attached] = text?.match(/^--([\w-]+)(?:\.[\w.-]+)?(?:=(.*))?$/s) ?? [];
     // What a variable holds may be further flags, unless it is plainly the value of one.
     if (text === undefined && !takesValue(own[index - 1])) isWhole = false;
-    if (written === 'config' || /^(…|\.\.\.)|(…|\.\.\.)$/.test(text ?? '')) isWhole = false;
+    if (/^(…|\.\.\.)|(…|\.\.\.)$/.test(text ?? '')) isWhole = false;
     const name = written && optionNamed(written, true);
     if (!name) continue;
     const next = own[index + 1];
@@ -66,13 +77,14 @@ export function readLaunch(
     const value = attached ?? (isSwitch ? 'true' : next?.text);
     flags.push({
       name,
-      text: name === 'kv_transfer_config' ? 'true' : value,
+      text: value,
       line,
       source: `--${name.replaceAll('_', '-')}`,
     });
   }
   const { facts, identifiers } = readArguments([...variablesIn(before), ...flags]);
   const named = new Set(flags.map(({ name }) => name));
+  const hasOptionsFile = own.some(({ text = '' }) => /^--config(=|$)/.test(text));
   const hasModel = named.has('model') || named.has('model_path') || /^[^-]/.test(own[0]?.text ?? '-');
   return {
     engine,
@@ -80,8 +92,9 @@ export function readLaunch(
     line,
     identifiers,
     facts: {
-      ...(engine === 'sglang' && isWhole && !mayHoldMore && hasModel && defaults(named, line)),
-      ...(engine === 'vllm' && !isWhole && { flagsHidden: { value: true, line, source: 'its command' } }),
+      ...(engine === 'sglang' && isWhole && hasModel && !hasOptionsFile && defaults(named, line)),
+      ...readArgument(END_OF_FLAGS, String(isWhole && (hasModel || hasOptionsFile)), line),
+      ...(hasOptionsFile && { optionsFile: { value: true, line, source: '--config' } }),
       ...environment,
       ...Object.assign({}, ...before.map(versionOfImage)),
       ...facts,

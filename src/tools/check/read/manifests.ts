@@ -1,4 +1,6 @@
 // YAML, and JSON of the same shapes: Kubernetes objects of any kind, Compose files, and an engine's file of options.
+
+import { group } from 'd3';
 import {
   type Document,
   isAlias,
@@ -7,46 +9,77 @@ import {
   isSeq,
   LineCounter,
   parseAllDocuments,
+  visit,
   type Node as Yaml,
 } from 'yaml';
-import { remembered } from '../../../base/collections';
+import { inputError } from '../../../base/errors';
+import { count } from '../../../base/format';
 import { parseWhole } from '../../../base/numbers';
-import { type Engine, joinFacts, type Observation } from '../facts';
+import { type Engine, type Facts, joinFacts, type Observation } from '../facts';
+import { oldest } from '../releases';
 import { type Argument, isVariable, optionNamed, readArguments } from './arguments';
-import { type Found, withoutComments } from './found';
+import { type Found, nameOfSource, withoutComments } from './found';
 import { launches, readLaunch, versionOfImage, type Word } from './launch';
 import { Shell, UNKNOWN } from './shell';
 
 const YAML_KEY =
-  /^[\s-]*(apiVersion|services|containers|command|args|image|model([-_]path)?|disaggregation[-_]mode|context[-_]length):/m;
+  /^[ \t-]*(apiVersion|services|containers|command|args|image|model([-_]path)?|disaggregation[-_]mode|context[-_]length):/m;
 const JSON_KEY = /"(apiVersion|containers|Entrypoint)"\s*:/;
 /** Templates, and records of what was applied, repeat a container without being one. */
 const SKIPPED = /^(x-|metadata$|status$|initcontainers$|\w+probe$|healthcheck$|lifecycle$)/;
 /** In an object that showed no node: a chart's values, an overlay or an operator's resource may still make or change one. */
 const SIGN_OF_AN_ENGINE =
-  /lmsysorg\/sglang|vllm-openai|disaggregation[-_]?mode|kv[-_]transfer[-_]config|^kind: *\w*(InferenceService|DynamoGraph)|^\s*chart:.*(sglang|vllm|llm-d|dynamo)/im;
+  /lmsysorg\/sglang|vllm-openai|disaggregation[-_]?mode|kv[-_]transfer[-_]config|^kind: *\w*(InferenceService|DynamoGraph)|^[ \t]*chart:.*(sglang|vllm|llm-d|dynamo)/im;
 /** Anchors can make a small file stand for a vast one. */
-const MAX_VISITS = 200_000;
+const MAX_VISITS = 1_000_000;
+/** The parser needs about a kilobyte for each. */
+const MAX_ENTRIES = 300_000;
+const ENTRY = /\S[ \t]*\n|[,[{]|- +-/g;
+/** Programs that run beside an engine, often from its image. */
+const HELPER =
+  /\b(mooncake[._](master|client|http_metadata_server|mooncake_store_service)|lmcache_(server|controller)|etcd|nats-server|redis-server|bench_serving|huggingface-cli)\b|(proxy|router|sidecar|exporter|front-?end)(_server)?(\.py|:[^/]*)?$/;
 
 /** What a container takes from the objects around it. */
 interface Inherited {
   variables: Argument[];
+  variablesFrom: string[];
   replicas?: number;
   isFollower?: boolean;
   isFrontEnd?: boolean;
 }
 
+interface Container {
+  node: Yaml;
+  fields: Map<string, Yaml>;
+  inherited: Inherited;
+}
+
+const COMMAND_FIELDS = ['entrypoint', 'command', 'cmd', 'args'];
+
+export const looksLikeManifest = (text: string): boolean =>
+  (/^[[{]/.test(text.trimStart()) ? JSON_KEY : YAML_KEY).test(text) && !text.includes('server_args=');
+
 /** False if it is not such a file, or has a mistake, as a template has. Then nothing has been read. */
-export function readManifests(text: string, found: Found): boolean {
-  if (!(/^\s*[[{]/.test(text) ? JSON_KEY : YAML_KEY).test(text) || text.includes('server_args=')) return false;
-  const lines = new LineCounter();
-  const documents = parseAllDocuments(text, { lineCounter: lines, uniqueKeys: false });
-  if (documents.some(({ errors }) => errors.length > 0)) return false;
-  const readers = documents.map((document) => new Manifest(document, text, lines, found));
+export function readManifests(written: string, found: Found): boolean {
+  if (!looksLikeManifest(written)) return false;
+  if ((written.match(ENTRY)?.length ?? 0) > MAX_ENTRIES)
+    throw inputError(
+      `It has over ${count(MAX_ENTRIES)} lines or items of YAML. Give only the objects that run engines.`,
+    );
+  const parse = (text: string) => {
+    const lines = new LineCounter();
+    const documents = parseAllDocuments(text, { lineCounter: lines, uniqueKeys: false, prettyErrors: false });
+    return documents.some(({ errors }) => errors.length > 0) ? undefined : { text, lines, documents, visits: 0 };
+  };
+  // kubectl lets a quoted command go on with no more indentation, which YAML does not.
+  const file = parse(written) ?? parse(written.replace(/\\\n|\n(?=[ \t]*--\w)/g, `$&${' '.repeat(64)}`));
+  if (!file) return false;
+  const { text, documents } = file;
+  const readers = documents.map((document) => new Manifest(document, file, found));
   for (const reader of readers) reader.read();
-  if (readers.some(({ visits }) => visits > MAX_VISITS)) found.observations.push(unknownNode(null, 1));
+  if (file.visits > MAX_VISITS) found.observations.push(unknownNode(null, 1));
   // A container of no engine that we know may still run one, behind a script.
-  found.isUnderstood = /\bapiVersion\b/.test(text) && readers.every(({ containers }) => containers === 0);
+  found.isUnderstood = /\bapiVersion\b/.test(text) && readers.every(({ containers }) => containers.length === 0);
   return found.isUnderstood || found.hasRouter || found.observations.length > 0;
 }
 
@@ -55,14 +88,13 @@ function unknownNode(engine: Engine | null, line: number): Observation {
 }
 
 class Manifest {
-  containers = 0;
-  visits = 0;
+  readonly containers: Container[] = [];
+  private readonly versions: NonNullable<Facts['version']>[] = [];
   private readonly anchored = new Map<unknown, Yaml | undefined>();
 
   constructor(
     private readonly document: Document,
-    private readonly text: string,
-    private readonly lines: LineCounter,
+    private readonly file: { text: string; lines: LineCounter; visits: number },
     private readonly found: Found,
   ) {}
 
@@ -70,9 +102,22 @@ class Manifest {
     const { document, found } = this;
     const [known, hadRouter] = [found.observations.length, found.hasRouter];
     found.hasRouter = false;
-    this.walk(document.contents, { variables: [] });
-    const source = withoutComments(this.text.slice(document.range?.[0], document.range?.[1]));
-    const isSilent = found.observations.length === known && !found.hasRouter && !/^kind: *Service\s*$/m.test(source);
+    // The library would search the whole document for each alias.
+    const anchors = new Map<string, Yaml>();
+    visit(document, {
+      Node: (_, node) =>
+        void (isAlias(node)
+          ? this.anchored.set(node, anchors.get(node.source))
+          : node.anchor && anchors.set(node.anchor, node)),
+    });
+    this.walk(document.contents, { variables: [], variablesFrom: [] });
+    for (const container of this.withTemplatesApplied()) this.container(container);
+    // A recipe names its image once, apart from the options of its roles.
+    const version = oldest(this.versions);
+    for (const { source, facts } of found.observations.slice(known))
+      if (source === 'config' && version) facts.version ??= version;
+    const source = withoutComments(this.file.text.slice(document.range?.[0], document.range?.[1]));
+    const isSilent = found.observations.length === known && !found.hasRouter && !/^kind: *Service[ \t]*$/m.test(source);
     if (isSilent && SIGN_OF_AN_ENGINE.test(source))
       found.observations.push(unknownNode(null, this.wordOf(document.contents ?? undefined).line));
     found.hasRouter ||= hadRouter;
@@ -80,9 +125,10 @@ class Manifest {
 
   private walk(given: unknown, outer: Inherited): void {
     const node = this.resolve(given);
-    if (++this.visits > MAX_VISITS) return;
+    if (++this.file.visits > MAX_VISITS) return;
     if (isSeq(node)) for (const item of node.items) this.walk(item, outer);
     if (isScalar(node) && launches(String(node.value))) this.start(outer, (shell) => this.script(shell, node));
+    if (isScalar(node)) this.versions.push(...[versionOfImage(this.wordOf(node)).version ?? []].flat());
     if (!isMap(node)) return;
     const fields = this.fieldsOf(node);
     const text = (name: string, from = fields): string => this.wordOf(from.get(name)).text ?? '';
@@ -92,31 +138,60 @@ class Manifest {
         ...outer.variables,
         ...['env', 'envs', 'environment'].flatMap((name) => this.variablesOf(fields.get(name))),
       ],
+      variablesFrom: [...outer.variablesFrom, ...this.sourcesIn(fields)],
       replicas: parseWhole(text('replicas') || text('replicas', this.fieldsOf(fields.get('deploy')))) ?? outer.replicas,
       isFrontEnd: outer.isFrontEnd || text('componenttype') === 'frontend',
     };
+    this.file.visits += inherited.variables.length + inherited.variablesFrom.length;
+    if (text('kind') === 'ConfigMap')
+      this.found.names.push(nameOfSource(text('name', this.fieldsOf(fields.get('metadata')))));
     if (['image', 'command', 'args', 'entrypoint'].some((name) => fields.has(name) && !isMap(fields.get(name))))
-      this.container(node, fields, inherited);
+      this.containers.push({ node, fields, inherited });
     else if (!this.options(node, fields, inherited)) {
       // A ConfigMap's variables may reach any container.
       const loose = readArguments(this.variablesOf(node).filter(({ name }) => isVariable(name)));
       this.found.shared = joinFacts(this.found.shared, loose.facts);
       for (const [name, value] of fields) {
-        const isFollower = inherited.isFollower || (name === 'workertemplate' && fields.has('leadertemplate'));
+        const isFollower =
+          inherited.isFollower || (/^worker(template)?$/.test(name) && fields.has(name.replace('worker', 'leader')));
         if (!SKIPPED.test(name)) this.walk(value, { ...inherited, isFollower });
       }
     }
   }
 
-  private container(node: Yaml, fields: Map<string, Yaml>, inherited: Inherited): void {
-    this.containers++;
+  /** A container with no image patches the template of its name, which is then no node of its own. */
+  private withTemplatesApplied(): Container[] {
+    const isTemplate = ({ fields }: Container): boolean => !COMMAND_FIELDS.some((name) => fields.has(name));
+    const nameOf = ({ fields }: Container) => this.wordOf(fields.get('name')).text;
+    const [templates, applied] = [group(this.containers.filter(isTemplate), nameOf), new Set<Container>()];
+    const patched = this.containers.map((patch) => {
+      const [base, another] = (!patch.fields.has('image') && templates.get(nameOf(patch))) || [];
+      if (!base || another) return patch;
+      applied.add(base);
+      const [variables, variablesFrom] = [
+        [...base.inherited.variables, ...patch.inherited.variables],
+        [...base.inherited.variablesFrom, ...patch.inherited.variablesFrom],
+      ];
+      const inherited = { ...patch.inherited, variables, variablesFrom };
+      return { ...patch, fields: new Map([...base.fields, ...patch.fields]), inherited };
+    });
+    return patched.filter((container) => !applied.has(container));
+  }
+
+  private container({ node, fields, inherited }: Container): void {
     const image = this.wordOf(fields.get('image'));
     this.start(inherited, (shell) => {
       Object.assign(shell.environment, versionOfImage(image));
-      const words = ['entrypoint', 'command', 'cmd', 'args'].flatMap((name) => this.wordsOf(shell, fields.get(name)));
-      shell.run(words);
-      if (shell.observations.length > 0 || shell.hasRouter || inherited.isFrontEnd) return;
-      const source = this.text.slice(node.range?.[0], node.range?.[1]);
+      shell.environment.allVariables = { value: true, line: image.line, source: 'its container' };
+      const words = COMMAND_FIELDS.flatMap((name) => this.wordsOf(shell, fields.get(name)));
+      // Its official image runs `vllm serve`, and a Compose file's `command` only adds to that.
+      const isBare = /(^|\/)vllm\/vllm-openai\b/.test(image.text ?? '') && !fields.has('entrypoint');
+      const isServed =
+        isBare && /^--|\//.test(words[0]?.text ?? '') && !(fields.has('command') && /^[./]/.test(words[0]?.text ?? ''));
+      shell.run(isServed ? [{ ...image, text: 'vllm' }, { ...image, text: 'serve' }, ...words] : words);
+      const isHelper = [image, ...words.slice(0, 3)].some(({ text = '' }) => HELPER.test(text));
+      if (shell.observations.length > 0 || shell.hasRouter || inherited.isFrontEnd || isHelper) return;
+      const source = this.file.text.slice(node.range?.[0], node.range?.[1]);
       const named = (['sglang', 'vllm'] as const).find((name) => image.text?.includes(name));
       const engine = named ?? (source.includes('--kv-transfer-config') ? 'vllm' : null);
       // Its image or its script starts the engine, and may add to these flags.
@@ -130,7 +205,10 @@ class Manifest {
     });
   }
 
-  private start({ variables, replicas, isFollower, isFrontEnd }: Inherited, run: (shell: Shell) => void): void {
+  private start(
+    { variables, variablesFrom, replicas, isFollower, isFrontEnd }: Inherited,
+    run: (shell: Shell) => void,
+  ): void {
     const shell = new Shell();
     for (const { name, text = UNKNOWN, line } of variables) shell.set(name, text, line);
     run(shell);
@@ -138,7 +216,7 @@ class Manifest {
     this.found.hasRouter ||= shell.hasRouter || Boolean(isFrontEnd);
     for (const observation of shell.observations) {
       if (isFollower) observation.facts.nodeRank = { value: 1, line: observation.line, source: 'workerTemplate' };
-      this.found.observations.push({ ...observation, replicas: Math.max(1, replicas ?? 1) });
+      this.found.observations.push({ ...observation, variablesFrom, replicas: Math.max(1, replicas ?? 1) });
     }
   }
 
@@ -159,6 +237,18 @@ class Manifest {
       ...readArguments([...variables, ...named]),
     });
     return true;
+  }
+
+  /** Each ConfigMap, Secret or file that variables are taken from. */
+  private sourcesIn(fields: Map<string, Yaml>): string[] {
+    return ['envfrom', 'env_file', 'envfromsecret'].flatMap((field) => {
+      const node = fields.get(field);
+      return (isSeq(node) ? node.items : node ? [node] : []).map((given) => {
+        const item = this.fieldsOf(this.resolve(given));
+        const name = item.get('path') ?? this.fieldsOf(item.get('configmapref')).get('name') ?? this.resolve(given);
+        return nameOfSource(this.wordOf(name).text ?? UNKNOWN);
+      });
+    });
   }
 
   private variablesOf(node: Yaml | undefined): Argument[] {
@@ -187,7 +277,8 @@ class Manifest {
         return [];
       }
       // Kubernetes fills in $(NAME) from the container's variables.
-      if (text?.includes('$')) return shell.split(text.replace(/\$\((\w+)\)/g, '$${$1}'), () => line);
+      const filled = text?.includes('$') && text.replace(/\$\((\w+)\)/g, '$${$1}');
+      if (filled) return shell.split(/[\s"]/.test(filled) ? filled : `"${filled}"`, () => line);
       return /^--[\w-]+ /.test(text ?? '') ? shell.split(text ?? '', () => line) : [{ text, line }];
     });
   }
@@ -201,12 +292,12 @@ class Manifest {
   /** Folding moves a string's line ends, so a word is looked for where it was written. */
   private lineIn({ range }: Yaml): (position: number, word: string) => number {
     const [start = 0, end = 0] = range ?? [];
-    const source = this.text.slice(start, end);
-    return (position, word) => this.lines.linePos(start + Math.max(0, source.indexOf(word, position))).line;
+    const source = this.file.text.slice(start, end);
+    return (position, word) => this.file.lines.linePos(start + Math.max(0, source.indexOf(word, position))).line;
   }
 
   private wordOf(node: Yaml | undefined): Word {
-    const { line } = this.lines.linePos(node?.range?.[0] ?? 0);
+    const { line } = this.file.lines.linePos(node?.range?.[0] ?? 0);
     return { text: isScalar(node) ? String(node.value) : undefined, line };
   }
 
@@ -214,7 +305,7 @@ class Manifest {
   private fieldsOf(node: Yaml | undefined, inLowerCase = true): Map<string, Yaml> {
     const merged: [string, Yaml][] = [];
     const own: [string, Yaml][] = [];
-    for (const pair of isMap(node) && ++this.visits <= MAX_VISITS ? node.items : []) {
+    for (const pair of isMap(node) && ++this.file.visits <= MAX_VISITS ? node.items : []) {
       const [name, value] = [String(isScalar(pair.key) ? pair.key.value : ''), this.resolve(pair.value)];
       if (name !== '<<' && value) own.push([inLowerCase ? name.toLowerCase() : name, value]);
       else
@@ -227,7 +318,7 @@ class Manifest {
   /** An alias inside its own anchor leads nowhere. */
   private resolve(node: unknown): Yaml | undefined {
     if (!isAlias(node)) return (node ?? undefined) as Yaml | undefined;
-    const target = remembered(this.anchored, node, () => node.resolve(this.document));
+    const target = this.anchored.get(node);
     return (target?.range?.[1] ?? 0) <= (node.range?.[0] ?? 0) ? target : undefined;
   }
 }

@@ -1,5 +1,14 @@
 // The engines' own messages, each found wherever it stands on a line.
-import { type Engine, type Facts, type Identifiers, parseTokens, type RejectedRequest, type Settings } from '../facts';
+import {
+  ALARMS,
+  type Alarm,
+  type Engine,
+  type Facts,
+  type Identifiers,
+  parseTokens,
+  type RejectedRequest,
+  type Settings,
+} from '../facts';
 import { pythonArguments, readArgument, readArguments } from './arguments';
 import { isQuoted, type Origin, originOf } from './prefix';
 
@@ -13,6 +22,7 @@ interface MessageFields {
   /** vLLM's older versions count blocks, and do not log their size. */
   blocks?: Facts['poolTokens'];
   rejected?: Pick<RejectedRequest, 'id' | 'promptTokens'>;
+  alarm?: Alarm['kind'];
   /** Its context was the last thing on the line. */
   mayBeCut?: boolean;
 }
@@ -43,6 +53,8 @@ const rejection: Read = ([tokens, limit, rest = ''], line, prefix) => ({
   }),
 });
 
+const role = (mode: string, line: number) => ({ facts: readArgument('disaggregation_mode', mode, line, 'its queues') });
+
 const installed: Read = ([version], line, prefix) =>
   // Other lines name a version that is needed, or that is being fetched.
   /(^|[|\]:)Z] )\s*$/.test(prefix)
@@ -56,17 +68,10 @@ const concurrency: Read = ([context, times], line) => ({
   },
 });
 
-const vllmArguments: Read = ([text = ''], line) => ({
-  kind: 'arguments',
-  ...readArguments(pythonArguments(text, line)),
-});
+const flags: Read = ([text = ''], line) => ({ kind: 'arguments', ...readArguments(pythonArguments(text, line, true)) });
 
 const MESSAGES: [Engine, RegExp, Read][] = [
-  [
-    'sglang',
-    /server_args=(?:\w*ServerArgs\(|\{)(.*)/,
-    ([text = ''], line) => ({ kind: 'arguments', ...readArguments(pythonArguments(text, line)) }),
-  ],
+  ['sglang', /server_args=(?:\w*ServerArgs\(|\{)(.*)/, flags],
   ['sglang', /(?<![\w.])(max_total_num_tokens=\d*(?:,?\s*$|, *(?:chunk|max_|context).*))/, summary],
   [
     'sglang',
@@ -82,7 +87,7 @@ const MESSAGES: [Engine, RegExp, Read][] = [
   [
     'sglang',
     /Tree cache initialized(?:.*impl=(\w+) (?:.*hybrid_ssm=(True))?)?/,
-    ([kind, hybrid], line) => ({
+    ([kind, hybrid = 'False'], line) => ({
       facts: {
         ...(kind && { prefixCache: { value: kind.includes('Radix'), line, source: 'Tree cache initialized' } }),
         ...readArgument('hybrid_ssm', hybrid, line),
@@ -94,6 +99,20 @@ const MESSAGES: [Engine, RegExp, Read][] = [
     /install_canary:/,
     (_, line) => ({ facts: { canary: { value: 'active', line, source: 'install_canary' } } }),
   ],
+  ['sglang', new RegExp(`(${ALARMS.join('|')})`), ([found]) => ({ alarm: ALARMS.find((kind) => kind === found) })],
+  [
+    'sglang',
+    /KV pool holds (\d+) tokens, fewer than --context-length (\d+)\./,
+    ([pool, context], line) => ({
+      facts: {
+        ...size('poolTokens', pool, line, 'KV pool holds'),
+        ...size('contextTokens', context, line, 'its warning'),
+      },
+    }),
+  ],
+  // Only a disaggregated worker has these queues.
+  ['sglang', /Prefill batch[.,].*#(?:inflight|(?:un)?bootstrap\w*)-req/, (_, line) => role('prefill', line)],
+  ['sglang', /Decode batch[.,].*#(?:prealloc|transfer)-req/, (_, line) => role('decode', line)],
   // These say only that a node is there, which is enough to ask about it.
   ['sglang', /Load weight begin/, () => ({ kind: 'loading' })],
   ['sglang', /Memory pool end|Load weight end|(?:Prefill|Decode) batch[.,]|server_args=(?:S\w*)?$/, () => ({})],
@@ -105,7 +124,7 @@ const MESSAGES: [Engine, RegExp, Read][] = [
     /(?:vLLM (?:API server version|Version)|▀ +version) (\S+)/,
     ([version], line) => ({ kind: 'banner', facts: readArgument('version', version, line) }),
   ],
-  ['vllm', /(?:non-default args: \{|args: Namespace\()(.*)/, vllmArguments],
+  ['vllm', /(?:non-default args: \{|args: Namespace\()(.*)/, flags],
   [
     'vllm',
     /Initializing an? (?:V\d )?LLM engine \(([^\s)]+)\)(.*)/,
@@ -119,7 +138,7 @@ const MESSAGES: [Engine, RegExp, Read][] = [
   ],
   [
     'vllm',
-    /GPU KV cache size: (?:([\d,]+) tokens)?(?:, Maximum concurrency for ([\d,]+) tokens per request: (?:([\d.]+)x)?)?/,
+    /(?:[CGTX]PU|GPU \+ host) KV cache size: (?:([\d,]+) tokens)?(?:, Maximum concurrency for ([\d,]+) tokens per request: (?:([\d.]+)x)?)?/,
     ([pool, ...more], line, prefix) => ({
       facts: { ...size('poolTokens', pool, line, 'GPU KV cache size'), ...concurrency(more, line, prefix)?.facts },
     }),

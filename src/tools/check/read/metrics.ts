@@ -39,6 +39,7 @@ export class Metrics {
     if (isHold && amount >= 0) {
       const outcome = labels.outcome === 'drained' ? 'holdsDrained' : 'holdsNotDrained';
       facts[outcome] = { value: amount + (node.facts[outcome]?.value ?? 0), line, source: `sglang:${name}` };
+      if (amount > 0) facts.deferredRelease = { value: true, line, source: 'its count of holds' };
     }
     node.facts = joinFacts(node.facts, facts);
   }

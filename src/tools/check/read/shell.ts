@@ -3,7 +3,7 @@ import { type Assignment, type Command, forEachChild, parse, type SyntaxNode, ty
 import { countLines } from '../../../base/json-objects';
 import type { Facts, Observation } from '../facts';
 import { isVariable, readArgument, readArguments } from './arguments';
-import { launcherIn, launches, ROUTER, readLaunch, variablesIn, versionOfImage, type Word } from './launch';
+import { launcherIn, launches, ROUTER, readLaunch, variablesIn, versionOfImage, type Word, wrapperIn } from './launch';
 
 type ShellWord = NonNullable<Command['name']>;
 type LineAt = (position: number, text: string) => number;
@@ -12,6 +12,8 @@ type LineAt = (position: number, text: string) => number;
 export const UNKNOWN = '\u0001';
 /** Between the words that one expansion becomes. */
 const BREAK = '\u0002';
+/** A shell would take its brackets for redirections, and lose the flags after it. */
+const PLACEHOLDER = /(?<![<\w])<[a-z][\w .:/-]*[\w]>/gi;
 const MAX_DEPTH = 4;
 const MAX_VALUE_CHARACTERS = 100_000;
 /** These name a program without starting it. */
@@ -47,9 +49,10 @@ export class Shell {
     if (isVariable(name)) Object.assign(this.environment, readArgument(name, text, line));
   }
 
-  read(source: string, lineAt: LineAt, mayHoldMore = false): void {
+  read(written: string, lineAt: LineAt, mayHoldMore = false): void {
     if (this.depth === MAX_DEPTH) return;
     this.depth++;
+    const source = written.replace(PLACEHOLDER, (found) => '$_'.padEnd(found.length));
     const script = parse(source);
     const isCut = mayHoldMore || Boolean(script.errors?.length) || source.trimEnd().endsWith('\\');
     const visit = (node: SyntaxNode, isConditional: boolean): void => {
@@ -77,9 +80,11 @@ export class Shell {
   run(given: readonly Word[], mayHoldMore = false): void {
     const words = given.flatMap(withUnknownsApart);
     const launcher = launcherIn(words);
+    const wrapper = launcher ? undefined : wrapperIn(words);
     if (launcher) this.observations.push(readLaunch(words, launcher, this.environment, mayHoldMore));
+    else if (wrapper) this.observations.push(readLaunch(words, wrapper, this.environment, true));
     else if (words.some(({ text = '' }) => ROUTER.test(text))) this.hasRouter = true;
-    if (launcher) return;
+    if (launcher || wrapper) return;
     const outer = this.environment;
     const around = Object.assign({}, ...words.map(versionOfImage), readArguments(variablesIn(words)).facts);
     for (const { text = '', line } of given.filter(({ text = '' }) => launches(text))) {
@@ -108,6 +113,8 @@ export class Shell {
     }
     if (/\bpip3? +install\b/.test([name, ...command.args.map(({ text }) => text)].join(' ')))
       this.install(command, lineAt);
+    if (/^(source|\.)$/.test(name) && !/\/activate\b/.test(command.args[0]?.text ?? ''))
+      this.environment.variablesHidden = { value: true, line: lineAt(command.pos, ''), source: 'source' };
     if (ONLY_MENTIONS.test(name)) return;
     const parts = [...assigned, ...(command.name ? [command.name] : []), ...command.args];
     this.run(
@@ -152,7 +159,8 @@ export class Shell {
     const mayDefault = isPlain && part.operation && this.maybeUnset.has(name);
     const value = mayDefault ? UNKNOWN : (this.variables.get(name) ?? UNKNOWN);
     this.stored.delete(name);
-    return isQuoted ? value : value.replace(/\s+/g, BREAK);
+    // Outside quotes, an unknown value may be several words.
+    return isQuoted ? value : value.replace(/\s+/g, BREAK).replaceAll(UNKNOWN, UNKNOWN + BREAK + UNKNOWN);
   }
 }
 

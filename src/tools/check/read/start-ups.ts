@@ -1,7 +1,10 @@
 // Works out how many nodes a log describes, and which messages are whose.
+
 import { inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
+import { sha256Hex } from '../../../base/hash';
 import {
+  type Alarm,
   type Engine,
   type Facts,
   joinFacts,
@@ -19,6 +22,7 @@ interface StartUp extends Observation, Pick<Message, 'stream' | 'numbers' | 'tim
   /** It has logged its arguments, or was seen to be launched. */
   hasBeginning: boolean;
   rejections: Rejections;
+  alarms: Alarm[];
   /** The rank and the numbers on its first summary. */
   summarised?: Pick<Message, 'rank' | 'numbers'>;
   /** A context that may be cut off, and what the node had before it. */
@@ -44,9 +48,13 @@ export class StartUps {
     }
     const opens = kind === 'arguments' || kind === 'banner';
     const node = opens ? this.opening(message, environment) : this.running(message, environment);
-    if (kind === 'arguments')
-      Object.assign(node, { stage: 'arguments', identifiers, facts: { ...explicit(node.facts), ...facts } });
-    else {
+    if (kind === 'arguments') {
+      // Replicas may be given one seed, so it takes the time too to know a copy of this log.
+      const started = identifiers?.seed && message.time ? sha256Hex(identifiers.seed + message.time) : undefined;
+      node.identifiers = { ...identifiers, started };
+      Object.assign(node, { stage: 'arguments', facts: { ...explicit(node.facts), ...facts } });
+    } else {
+      if (node.facts.role && !node.facts.role.inferred) delete facts.role;
       if (message.mayBeCut) node.lastContext = { line, before: node.facts.contextTokens };
       // What the engine settled on replaces what it was asked for.
       if (facts.contextTokens && node.facts.contextTokens?.source !== facts.contextTokens.source)
@@ -58,13 +66,14 @@ export class StartUps {
     node.allocated = smaller(node.allocated, message.allocated);
     node.blocks = smaller(node.blocks, message.blocks);
     if (kind === 'summary') node.summarised ??= structuredClone({ rank: message.rank, numbers: message.numbers });
+    if (message.alarm) node.alarms.push({ kind: message.alarm, time: structuredClone(message.time), line });
     if (message.rejected) node.rejections.add(message, message.rejected);
   }
 
   /** `routerStreams` pass on their workers' errors, and are not workers. */
   finish(lastLine: number, routerStreams: ReadonlySet<string>): Observation[] {
     const kept = this.all.filter(
-      (node) => node.hasBeginning || node.facts.poolTokens || !routerStreams.has(node.stream),
+      (node) => node.hasBeginning || node.facts.poolTokens || node.alarms.length > 0 || !routerStreams.has(node.stream),
     );
     for (const node of kept) settleSizes(node, lastLine);
     const distinct = new Map<string, StartUp>();
@@ -80,16 +89,17 @@ export class StartUps {
         Object.assign(node, {
           facts: joinFacts(before.facts, node.facts),
           rejections: before.rejections.with(node.rejections),
+          alarms: before.alarms.concat(node.alarms),
         });
       distinct.set(key, node);
     }
-    return [...distinct.values()].map(({ engine, source, line, facts, identifiers, rejections }) => ({
+    return [...distinct.values()].map(({ engine, source, line, facts, identifiers, rejections, alarms }) => ({
       engine,
       source,
       line,
       facts,
       identifiers,
-      ...(source !== 'command' && { rejected: rejections.all }),
+      ...(source !== 'command' && { rejected: rejections.all, alarms }),
     }));
   }
 
@@ -109,7 +119,10 @@ export class StartUps {
   }
 
   private running(message: Message, environment: Facts): StartUp {
-    const ofEngine = this.all.filter((node) => node.engine === message.engine);
+    const role = message.facts?.role?.value;
+    const mayBeIts = ({ facts }: StartUp): boolean =>
+      !role || !facts.role || facts.role.inferred || facts.role.value === role;
+    const ofEngine = this.all.filter((node) => node.engine === message.engine && mayBeIts(node));
     const ofStream = ofEngine.filter((node) => node.stream === message.stream);
     const ofProcess = ofStream.filter((node) => node.numbers === message.numbers);
     // A command that was typed has no prefix, though what it prints may have one.
@@ -151,6 +164,7 @@ export class StartUps {
       facts: { ...(engine === 'sglang' && environment), ...this.banners.get(`${engine} ${stream}`) },
       identifiers: {},
       rejections: new Rejections(),
+      alarms: [],
     };
     this.all.push(node);
     return node;
@@ -194,6 +208,7 @@ function inOrderOfTime(nodes: readonly StartUp[]): StartUp[] {
     if (!beginning?.time || !end.time || others.length > 0 || beginning.facts.poolTokens || beginning.time >= end.time)
       continue;
     beginning.facts = joinFacts(beginning.facts, end.facts);
+    beginning.alarms = beginning.alarms.concat(end.alarms);
     beginning.rejections = beginning.rejections.with(end.rejections);
     joined.add(end);
   }
@@ -220,6 +235,7 @@ class Rejections {
   }
 
   with(later: Rejections): Rejections {
-    return new Rejections(this.all.concat(later.all));
+    const known = new Set(this.all.map(({ id }) => id));
+    return new Rejections(this.all.concat(later.all.filter(({ id }) => id === null || !known.has(id))));
   }
 }

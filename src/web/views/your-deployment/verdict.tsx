@@ -3,7 +3,7 @@ import { count, plural } from '../../../base/format';
 import { type Assessment, type Finding, suspectNodes } from '../../../tools/check/assessment';
 import { type Action, actionsOf, type FindingGroup, groupFindings } from '../../../tools/check/groups';
 import { type Node, nameOf, roleOf } from '../../../tools/check/node';
-import { LEVEL_NAMES, notAssessed, RESULT_HEADLINES, summarise } from '../../../tools/check/wording';
+import { levelName, notAssessed, RESULT_HEADLINES, summarise } from '../../../tools/check/wording';
 
 const TONES = { risk: 'bad', unknown: 'warn', note: 'quiet', ok: 'good' };
 const MOST_REJECTED = 200;
@@ -52,9 +52,9 @@ export function Verdict({ assessment, onSimulate }: { assessment: Assessment; on
 function Findings({ groups, nodes }: { groups: FindingGroup[]; nodes: Node[] }): JSX.Element {
   return (
     <ul class="findings">
-      {groups.map(({ finding: { id, level, message, promptTokens, scenarios, node }, where }) => (
+      {groups.map(({ finding, finding: { id, level, message, promptTokens, scenarios, node }, where }) => (
         <li key={level + message}>
-          <span class={`tag ${TONES[level]}`}>{LEVEL_NAMES[level]}</span>
+          <span class={`tag ${TONES[level]}`}>{levelName(finding)}</span>
           <div>
             <small>
               <bdi>{where}</bdi>

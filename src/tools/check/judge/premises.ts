@@ -1,0 +1,130 @@
+// What a pass rests on. A node passes only if each of its premises was read from a file, or supplied by the user.
+import { LIMIT_MARGIN_TOKENS } from '../../../protocol/config';
+import type { Finding, Found, Remedy } from '../assessment';
+import { type Settings, SUPPLYING_FLAGS, settingsOf } from '../facts';
+import { capacityOf, handsOver, isVersionOfItsLog, type Node } from '../node';
+import { traitOf } from '../releases';
+import { ASK_EACH_WORKER } from './remedies';
+
+interface Premise {
+  setting: keyof Settings;
+  /** How it reads in a list of what a pass rests on. */
+  name: string;
+  applies?(node: Node): boolean;
+  /** Without this, it holds if the setting is known. */
+  holds?(settings: Partial<Settings>, node: Node): boolean;
+  /** The finding if it does not hold, and the one thing that would settle it. */
+  doubt: [id: Finding['id'], message: string, settle: Remedy | string];
+}
+
+const ADD_LOG = 'Add the node’s log from the start of the process, or its /server_info.';
+const isSglang = ({ engine }: Node): boolean => engine === 'sglang';
+const mayHold = (node: Node): boolean =>
+  handsOver(node) && traitOf(node.facts.version?.value, ({ hold }) => hold === 'default') !== false;
+
+const PREMISES: Premise[] = [
+  {
+    setting: 'allFlags',
+    name: 'all its flags',
+    // With no list of flags at all, a user who gives the role is describing the node by hand.
+    holds: ({ allFlags, optionsFile }, { overrides, observations }) =>
+      (allFlags ?? overrides?.role !== undefined) &&
+      (!optionsFile || observations.some(({ source }) => ['config', 'log', 'info'].includes(source))),
+    doubt: [
+      'partly-read',
+      'Its flags were not read to their end. A template, a placeholder, a variable, a wrapper or a cut may hide one that matters.',
+      `${ADD_LOG} Or give the command as it runs, with everything filled in.`,
+    ],
+  },
+  {
+    setting: 'role',
+    name: 'its role',
+    applies: isSglang,
+    doubt: ['missing', 'Its role is unknown, so it may be one side of a handoff.', ASK_EACH_WORKER],
+  },
+  {
+    setting: 'poolTokens',
+    name: 'its pool',
+    // Its own limit can show that the context is the smaller.
+    holds: ({ limitTokens, contextTokens = 0 }, node) =>
+      capacityOf(node) !== undefined || limitTokens === contextTokens - LIMIT_MARGIN_TOKENS,
+    doubt: ['missing', 'Its pool is unknown, and may be too small for the context.', ADD_LOG],
+  },
+  {
+    setting: 'maxPoolTokens',
+    name: 'the bound on its pool',
+    applies: ({ facts }) => facts.maxPoolTokensHidden !== undefined && !facts.poolTokens?.line,
+    doubt: ['partly-read', 'Its --max-total-tokens is set to something that the file does not show.', ADD_LOG],
+  },
+  {
+    setting: 'contextTokens',
+    name: 'its context',
+    doubt: ['missing', 'Its context is unknown or cut off, and may be too large for the pool.', ADD_LOG],
+  },
+  {
+    setting: 'version',
+    name: 'its version',
+    applies: (node) => handsOver(node) || (node.engine === 'vllm' && node.facts.prefixCache?.value === true),
+    holds: ({ version }, node) => version !== undefined && isVersionOfItsLog(node),
+    doubt: [
+      'version',
+      'Its version is not known from the node itself. A manifest or a list of packages cannot vouch for a log, which may be older.',
+      'Add the /server_info of the process that wrote the log.',
+    ],
+  },
+  {
+    setting: 'transferBackend',
+    name: 'its transfer backend',
+    applies: mayHold,
+    doubt: ['late-write', 'Its transfer backend is unknown, and deferred release covers only some.', ASK_EACH_WORKER],
+  },
+  {
+    setting: 'deferredRelease',
+    name: 'deferred release',
+    applies: mayHold,
+    holds: ({ deferredRelease, deferredReleaseHidden, allVariables }) =>
+      deferredRelease !== undefined || (allVariables === true && !deferredReleaseHidden),
+    doubt: [
+      'late-write',
+      'Whether deferred release is on is unknown. It is on by default, but a variable can turn it off, and logs and /server_info never show that.',
+      'Add the manifest that sets the node’s variables.',
+    ],
+  },
+  {
+    setting: 'allVariables',
+    name: 'its variables',
+    applies: (node) =>
+      mayHold(node) && node.observations.some(({ source }) => source === 'command' || source === 'config'),
+    holds: (settings) =>
+      !settings.variablesHidden && !settings.holdSecondsHidden && !settings.transferTimeoutSecondsHidden,
+    doubt: [
+      'unread-variables',
+      'It takes variables from something that was not given. Those can turn deferred release off, or shorten its hold.',
+      'Add the ConfigMap or file behind envFrom or env_file, and write out the values of the hold’s variables.',
+    ],
+  },
+];
+
+/** Each premise of a real node, and where it came from. */
+export function premisesOf(node: Node) {
+  const settings = settingsOf(node);
+  const premises = node.engine === 'sglang' || node.engine === 'vllm' ? PREMISES : [];
+  return premises
+    .filter(({ applies }) => applies?.(node) ?? true)
+    .map((premise) => {
+      const { setting, holds } = premise;
+      const isMet = holds?.(settings, node) ?? setting in settings;
+      const isSupplied = setting in settings ? !node.facts[setting]?.line : setting === 'allFlags';
+      return { ...premise, from: isMet ? (isSupplied ? ('supplied' as const) : ('read' as const)) : null };
+    });
+}
+
+/** A doubt for each premise that does not hold, unless another finding already asks for it. */
+export function* unproven(node: Node, others: readonly Found[]): Iterable<Found> {
+  for (const { setting, from, doubt } of premisesOf(node)) {
+    if (from || others.some(({ level, needs }) => level !== 'note' && needs?.includes(setting))) continue;
+    const [id, message, settle] = doubt;
+    const remedy: Remedy = typeof settle === 'string' ? { kind: 'find out', text: settle } : settle;
+    yield { id, level: 'unknown', message, remedies: [remedy], needs: setting in SUPPLYING_FLAGS ? [setting] : [] };
+  }
+}
