@@ -124,3 +124,22 @@ describe('from files', () => {
       expect(String(await page.pdf({ format })).match(/\/Type \/Page\b/g)).toHaveLength(1);
   });
 });
+
+describe('cards', () => {
+  const open = usePage();
+
+  test('nodes that were told different things do not share one, and a router gets none', async () => {
+    const page = await open('#v=1&view=deployment');
+    await give(page, 'paste', 'INFO smg::server: Starting router on 127.0.0.1:30000\n');
+    await shows(page.locator('.assessment'), 'This is the router');
+    expect(await page.locator('.node').count()).toBe(0);
+    await give(page, 'paste', startUp('prefill', 2048));
+    await page.getByLabel('Version').fill('0.5.21');
+    await give(page, 'drop', startUp('prefill', 2048));
+    await shows(page.locator('.node').nth(1), '1 x prefill');
+    expect(await page.getByLabel('Version').evaluateAll((all) => all.map(({ value }) => value))).toEqual([
+      '0.5.21',
+      '',
+    ]);
+  });
+});

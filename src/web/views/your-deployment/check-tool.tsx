@@ -5,7 +5,7 @@ import { LIMITS } from '../../../scenario/limits';
 import type { Reading } from '../../../tools/check/facts';
 import { groupNodes } from '../../../tools/check/groups';
 import { assess } from '../../../tools/check/judge/assess';
-import { nameOf } from '../../../tools/check/node';
+import { type Node, nameOf } from '../../../tools/check/node';
 import { scenarioOf } from '../../../tools/check/simulate';
 import { Refusal } from '../../shell/file-button';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
@@ -50,7 +50,13 @@ export function CheckTool({ known, navigation }: { known: KnownNodes; navigation
     setRefusal([]);
   };
   // Nodes are grouped as they were read, so that a card does not move while it is typed in.
-  const cards = groupNodes(found.nodes.map(known.asRead)).map(({ title, nodes }) => ({
+  // A card speaks for all its nodes, so those that were told different things do not share one. A router is no node.
+  const workers = found.nodes.filter(
+    ({ files, observations }) => observations.length > 0 || !found.routers.includes(files[0]),
+  );
+  const overridesOf = (read: Node) =>
+    Object.entries(workers.find((node) => known.asRead(node) === read)?.overrides ?? {}).sort();
+  const cards = groupNodes(workers.map(known.asRead), overridesOf).map(({ title, nodes }) => ({
     title,
     read: nodes[0],
     nodes: found.nodes.filter((node) => nodes.includes(known.asRead(node))),
