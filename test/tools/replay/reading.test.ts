@@ -62,6 +62,7 @@ describe('reading', () => {
     [dated('2026-01-01 10:00', '2026-02-30 10:00'), /Line 3: .*does not exist/],
     [dated('01/02/2026 10:00', '02/02/2026 10:00'), /Line 3: .*day first or month first/],
     ['time_s,prompt_tokens,output_tokens\n0,1,1\n#REF!,1,1', /Line 3: the time/],
+    [dated('46106.41666', '46106.5'), /a spreadsheet’s date/],
     [dated('0', '5'), /Line 3: .*no unit. Give --time-unit/],
     ['time_s,prompt_tokens,output_tokens\n', /no requests/],
     ['{"timestamp":1.5,"input_length":1,"output_length":1}', /no unit/],

@@ -2,7 +2,7 @@
 import { remembered } from '../../../base/collections';
 import { count, cutTo, quote } from '../../../base/format';
 import { type Choices, FIELDS, type Field, Question } from './choices';
-import { bare, KNOWN, NOT_A_LENGTH, NOT_A_TENANT } from './names';
+import { bare, KNOWN, loosely, NOT_A_LENGTH, NOT_A_TENANT } from './names';
 import { mayShowName } from './secrets';
 
 export interface Column {
@@ -88,8 +88,6 @@ function called(known: Map<string, number>, columns: Column[], simplify = bare):
     })
     .sort((a, b) => a.rank - b.rank);
 }
-
-const loosely = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 
 function columnsAt(path: string, columns: Column[]): Source[] {
   const exact = columns.find(({ name }) => name === path.trim());

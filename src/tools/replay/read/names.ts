@@ -1,8 +1,11 @@
 // What exporters call things, best first. Case and punctuation do not count, and a name may be the end of a path.
 import type { TimeUnit } from '../../../scenario/limits';
 
+const NOT_A_WORD = /[^\p{L}\p{N}]/gu;
 const words = (text: string): string[] => text.trim().split(/\s+/);
 export const bare = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
+export const loosely = (name = ''): string => name.normalize('NFKC').toLowerCase().replace(NOT_A_WORD, '');
+
 function ranked(names: string): Map<string, number> {
   const ranks = words(names).map((name, rank): [string, number] => [bare(name), rank]);
   return new Map(ranks.reverse());

@@ -4,6 +4,7 @@ import { remembered } from '../../../base/collections';
 import { seededRandom } from '../../../base/random';
 import { type Choices, INVENTED_TENANTS } from './choices';
 import type { TracedRequest } from './file';
+import { loosely } from './names';
 import type { Claim } from './row';
 import { withoutSecret } from './secrets';
 import { type FileSummary, noteColumn } from './summary';
@@ -15,7 +16,7 @@ export function settleTenants(requests: readonly TracedRequest[], files: readonl
   const keys = [...new Set(requests.map(({ tenant }) => tenant))];
   const claims = new Map(keys.map((key) => [key, JSON.parse(key) as Claim[]]));
   const named = [...claims.values()].filter(({ length }) => length > 0);
-  const differs = (depth: number): boolean => named.some((each) => each[depth]?.[1] !== named[0]?.[depth]?.[1]);
+  const differs = (depth: number): boolean => new Set(named.map((each) => loosely(each[depth]?.[1]))).size > 1;
   const depth = range(max(named, ({ length }) => length) ?? 0).find(differs) ?? 0;
   const { seed = 1, tenants = INVENTED_TENANTS } = choices;
   const random = seededRandom(seed, 0);

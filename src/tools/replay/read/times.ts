@@ -68,7 +68,8 @@ function unitOf({ name, beside, cells }: TimeColumn, numbers: number[], chosen?:
   const trace = PUBLISHED_TRACES.find(({ column }) => beside.some((other) => bare(other) === bare(column)));
   if (trace && (!trace.isWhole || numbers.every(Number.isInteger))) return [trace.unit, `as in ${trace.name}’s traces`];
   const { line, text } = cells.find((_, row) => numbers[row] !== 0) ?? (cells[0] as TimeCell);
-  throw new Question(['timeUnit'], atLine(line, `the time ${quote(text)} in the column ${quote(name)} has no unit.`));
+  const hint = /^4\d{4}[.,]\d{4}/.test(text) ? ' If it is a spreadsheet’s date, format it as one and save again.' : '';
+  throw new Question(['timeUnit'], atLine(line, `the time ${quote(text)} in ${quote(name)} has no unit.${hint}`));
 }
 
 /** As in `time_ms`, `Time (µs)`, `startTimeUnixNano` or `TIMEMS`. */
@@ -119,7 +120,7 @@ const parse12Hours = utcParse('%Y %I:%M%p%Z');
 
 function badTime(
   { line, text }: TimeCell,
-  reason = 'is not a time. Use a number, or a date and time such as 2026-08-27 14:03:59',
+  reason = 'cannot be read. Use a number, or a date and time such as 2026-08-27 14:03:59',
 ): Error {
   return badLine(line, text === '' ? 'the time is missing.' : `${describeCell('time', text)} ${reason}.`);
 }
