@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { fleetOf } from '../../src/tools/replay/fleet';
 import { deploymentIn, NO_SETUP, sizesShown, withSizes } from '../../src/web/views/your-deployment/replay-setup';
@@ -70,5 +71,16 @@ describe('the one-file edition', () => {
     await shows(page.locator('.replayed'), 'No response would');
     await drop(page, { 'bad.csv': 'time_s,prompt_tokens,output_tokens\n0,1,1\n1,many,1' });
     await shows(page.getByRole('alert'), 'bad.csv: Line 3');
+  });
+
+  test('gzipped logs are checked, and a gzipped trace in windows-1252 keeps its tenants apart', async () => {
+    const page = await open('#v=1&view=deployment');
+    const choose = (files) => page.locator('input[type=file][multiple]').setInputFiles(files);
+    await choose(['test/cases/gzip/p0.log.gz', 'test/cases/gzip/d0.log.gz']);
+    await shows(page.locator('main'), '77,056');
+    await button(page, 'Who would have been hit? →').click();
+    const text = 'time_s,tenant,prompt_tokens,output_tokens\n0,Müller,9,9\n1,Möller,9,9';
+    await choose({ name: 'trace.csv.gz', mimeType: 'application/gzip', buffer: gzipSync(Buffer.from(text, 'latin1')) });
+    await shows(page.locator('.first-rows'), 'Möller');
   });
 });

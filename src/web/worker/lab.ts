@@ -8,7 +8,6 @@ import type { RunProgress } from '../../run/progress';
 import { modelOf, runScenario } from '../../run/scenario';
 import { isEditable } from '../../scenario/editable';
 import { UNKNOWN_FIELD } from '../../scenario/fields';
-import { checkFileSize, readJsonFile } from '../../scenario/json';
 import { checkScenario, planScenario } from '../../scenario/plan';
 import type { ScenarioFile } from '../../scenario/types';
 import type { Choices } from '../../tools/replay/read/choices';
@@ -29,11 +28,17 @@ function later<Name extends keyof Tools>(name: Name) {
     Reflect.apply((await import('./tools'))[name], undefined, given);
 }
 
+/** The story opens no file, so it does not wait for the tables that tell encodings apart. */
+async function readJson(bytes: Uint8Array): Promise<unknown> {
+  const { checkFileSize, readJsonFile } = await import('../../scenario/json');
+  checkFileSize(bytes.length);
+  return readJsonFile(bytes);
+}
+
 /** A JSON file as written, once `check` has found nothing wrong with it. */
 function readChecked<T>(bytes: Uint8Array, check: (file: unknown) => unknown): Promise<Answer<T>> {
   return answer(async () => {
-    checkFileSize(bytes.length);
-    const file = readJsonFile(bytes);
+    const file = await readJson(bytes);
     await check(file);
     return file as T;
   });
@@ -83,11 +88,7 @@ const lab = {
   readScenario: (bytes: Uint8Array) => readChecked<ScenarioFile>(bytes, checkOpens),
   readPack: (bytes: Uint8Array, classCode: string) =>
     readChecked<unknown>(bytes, (file) => later('checkPackFile')(file, classCode)),
-  readProgress: (bytes: Uint8Array) =>
-    answer(async () => {
-      checkFileSize(bytes.length);
-      return later('readProgress')(readJsonFile(bytes));
-    }),
+  readProgress: (bytes: Uint8Array) => answer(async () => later('readProgress')(await readJson(bytes))),
   openWorkshop: (file: unknown, classCode: string) => answer(() => later('openWorkshop')(file, classCode)),
   judge: later('judge'),
   answerKey: later('answerKey'),
