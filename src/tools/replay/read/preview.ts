@@ -1,10 +1,11 @@
 // The first rows of a file, for choosing its columns by eye.
 import { cutTo } from '../../../base/format';
 import { type Choices, FIELDS, type Field } from './choices';
-import { layouts } from './columns';
-import { type Row, textOf } from './row';
+import { layouts, type Source } from './columns';
+import { claimsIn, type Row, textOf } from './row';
 import { readRows, type TraceFile } from './rows';
 import { isFigures, mayShowName, withoutSecret } from './secrets';
+import { firstToDiffer } from './tenants';
 import { inFile } from './traffic';
 
 const ROWS = { looked: 200, shown: 4 };
@@ -25,20 +26,16 @@ export function previewOf(file: TraceFile, choices: Choices): Promise<Preview> {
   return inFile(file, choices, (text) => {
     const layoutOf = layouts(choices.columns);
     const looked: Row[] = [];
-    const requests: Row[] = [];
-    const onRow = (row: Row): boolean => {
-      if (layoutOf(row.names).sources.prompt.length > 0) requests.push(row);
-      return looked.push(row) < ROWS.looked && requests.length < ROWS.shown;
-    };
-    readRows(text, layoutOf, { onRow, onRemark: () => undefined });
+    readRows(text, layoutOf, { onRow: (row) => looked.push(row) < ROWS.looked, onRemark: () => undefined });
+    const requests = looked.filter(({ names }) => layoutOf(names).sources.prompt.length > 0);
     const rows = (requests.length > 0 ? requests : looked).slice(0, ROWS.shown);
-
+    const tenantAt = firstToDiffer(requests.map((row) => claimsIn(row, layoutOf(row.names).sources.tenant))) ?? 0;
+    const sourceIn = (row: Row, field: Field): Source | undefined => {
+      const filled = layoutOf(row.names).sources[field].filter(({ columns }) => columns.some((at) => textOf(row, at)));
+      return filled[field === 'tenant' ? tenantAt : 0] ?? filled.at(-1);
+    };
     const fills = (name: string, field: Field): boolean =>
-      rows.some((row) =>
-        layoutOf(row.names)
-          .sources[field].find(({ columns }) => columns.some((column) => textOf(row, column) !== ''))
-          ?.columns.some((column) => column.name === name),
-      );
+      rows.some((row) => sourceIn(row, field)?.columns.some((column) => column.name === name));
     const columns = [...new Set(rows.flatMap(({ names }) => names))]
       .filter((name) => name !== '' && mayShowName(name))
       .map((name) => ({
