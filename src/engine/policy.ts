@@ -27,7 +27,7 @@ function fixedCheck(request: RequestStatus): boolean {
 }
 
 export interface Policy {
-  /** At the bootstrap queue: may the request go on? */
+  /** At the admission queue, which SGLang calls the bootstrap queue: may the request go on? */
   shouldAdmit(request: RequestStatus): boolean;
   /** After prefill's forward pass: may its pages be sent? */
   shouldSend(request: RequestStatus): boolean;

@@ -26,7 +26,7 @@ import { changeRefCount, erase, insert, lookUp } from './prefix-cache';
 export interface PrefillWorker extends WorkerConfig, Sending {
   readonly role: 'prefill';
   requests: Map<number, PrefillRequest>;
-  /** The admission queue, first in, first out. */
+  /** The admission queue, under SGLang's name for it. First in, first out. */
   bootstrapQueue: number[];
   /** Admitted, and ready to compute. The first runs to its end before the next begins. */
   waitingQueue: number[];
@@ -113,7 +113,7 @@ function swapForPlaceholder(entry: PrefillRequest, error: RequestError, context:
 export function admit(worker: PrefillWorker, context: WorkerContext): void {
   const entry = entryOf(worker, worker.bootstrapQueue.shift());
   // The incident turns on this answer: see `faultyCheck` and `fixedCheck` in policy.ts.
-  if (!context.policy.shouldAdmit(statusOf(entry))) {
+  if (!context.policy.shouldAdmit(requestStatus(entry))) {
     turnAway(worker, entry, 'admission', context);
     return;
   }
@@ -209,7 +209,7 @@ export function forward(worker: PrefillWorker, context: WorkerContext): void {
 
 function afterForward(worker: PrefillWorker, span: Span, outcome: Outcome, context: WorkerContext): void {
   const entry = entryOf(worker, span.request);
-  if (!context.policy.shouldSend(statusOf(entry))) {
+  if (!context.policy.shouldSend(requestStatus(entry))) {
     turnAway(worker, entry, 'after-forward', context);
     return;
   }
@@ -322,7 +322,7 @@ function eraseUnwritten({ pool: { cache } }: PrefillWorker, entry: PrefillReques
   if (pages.length > 0) context.emit({ kind: 'evicted', request: entry.request, pages: toRanges(pages) });
 }
 
-function statusOf({ finishedReason, pendingRejection, promptTokens }: PrefillRequest): RequestStatus {
+function requestStatus({ finishedReason, pendingRejection, promptTokens }: PrefillRequest): RequestStatus {
   return {
     finishedReason: finishedReason?.code ?? null,
     pendingRejection: pendingRejection?.code ?? null,

@@ -10,6 +10,7 @@ import { required } from '../../base/required';
 import type { Step } from '../../engine/engine';
 import type { PagePool } from '../../engine/page-pool';
 import type { EventOf, TraceEvent } from '../../protocol/events';
+import { FAULT_TIMINGS } from '../../protocol/faults';
 import { spanEnd } from '../../protocol/operations';
 import { fromRanges, type PageRange } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
@@ -216,10 +217,8 @@ export function checkIfAtRest(
   return undefined;
 }
 
+/** A client need not call, and a fault that is a step of its own need not strike. Those are the faults with an `afterMs`. */
 export const OPTIONAL_STEPS: readonly string[] = [
   'arrive',
-  'disconnect',
-  'release-early',
-  'release-twice',
-  'fail-send',
+  ...Object.entries(FAULT_TIMINGS).flatMap(([kind, timing]) => ('afterMs' in timing ? kind : [])),
 ];
