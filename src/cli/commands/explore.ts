@@ -11,6 +11,7 @@ import { formatExploration } from '../output/explore';
 import { guardOutputs, writeOutput } from '../outputs';
 import { printableJson } from '../terminal';
 
+const PAGES_ONLY = '(A run judges requests and not pages, so it may pass.)';
 const EXIT_CODES = { violation: EXIT.finding, exhausted: EXIT.ok, incomplete: EXIT.cannotTell };
 
 export const exploreCommand = new Command('explore')
@@ -53,7 +54,7 @@ export const exploreCommand = new Command('explore')
     console.error(
       printable(
         found
-          ? `Saved. Replay it with: kvlab run ${options.save}`
+          ? `Saved. Replay it with: kvlab run ${options.save}${found.kind.startsWith('page-') ? ` ${PAGES_ONLY}` : ''}`
           : 'There is no counterexample, so nothing was saved.',
       ),
     );
