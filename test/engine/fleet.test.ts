@@ -43,7 +43,9 @@ describe('on random fleets', () => {
     expect([...seen]).toEqual(expect.arrayContaining(['revealed', 'evicted', 'shared', 'leased', 'departed']));
   });
 
-  test('no mix of defences fails a request or raises an alarm, and with a salt none is revealed', async () => {
+  test('no mix of defences fails a request or raises an alarm, and with a salt none is revealed', {
+    tags: ['slow'],
+  }, async () => {
     let saltedHits = 0;
     await forAll(80, randomFleet, randomDefences, fc.boolean(), async (scenario, defences, symbolic) => {
       const { lanes } = await run(defendedBy(scenario, defences), symbolic ? symbolicBackend : cpuBackend);
@@ -56,7 +58,9 @@ describe('on random fleets', () => {
     expect(saltedHits).toBeGreaterThan(20);
   });
 
-  test('with each fix on, aborts, failed sends and short leases harm nobody, and lose no page', async () => {
+  test('with each fix on, aborts, failed sends and short leases harm nobody, and lose no page', {
+    tags: ['slow'],
+  }, async () => {
     const fixes = {
       deferredRelease: true,
       strictDrain: true,

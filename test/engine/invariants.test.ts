@@ -6,7 +6,9 @@ import { heldPages, misplacedPages } from '../support/ownership';
 import { forRandomScenarios, run } from '../support/scenarios';
 
 describe('on random scenarios', () => {
-  test('every request that fits equals the dense reference, and the fixed engines refuse the rest', async () => {
+  test('every request that fits equals the dense reference, and the fixed engines refuse the rest', {
+    tags: ['slow'],
+  }, async () => {
     const seen = new Set();
     await forRandomScenarios(200, async (scenario) => {
       const { contextTokens, pageTokens, prefillPoolTokens, decodePoolTokens } = scenario.deployment;

@@ -17,17 +17,21 @@ test.each([
   ['bad frees', { canary: 'raise' }, BAD_FREES],
   ['bad frees', { canary: 'raise', pageTags: 'on-write' }, BAD_FREES],
   ['bad frees', { canary: 'raise', pageTags: 'on-allocate', zeroOnRelease: true }, BAD_FREES],
-])('under %s, with requests overlapping, %j lets no reply read a bad slot', async (_name, defences, faults) => {
-  const verdicts = new Set();
-  const property = fc.asyncProperty(withRandomFaults(faults), fc.boolean(), async (scenario, crowded) => {
-    const requests = scenario.requests.map((request, index) => (crowded ? { ...request, at: 9 * index } : request));
-    const lanes = [{ name: 'only', rejection: 'at-admission', defences }];
-    for (const verdict of await verdictsOf({ ...scenario, requests, lanes })) verdicts.add(verdict);
-    expect([...verdicts].filter(isHarm)).toEqual([]);
-  });
-  await fc.assert(property, { seed: SEED, numRuns: 200 });
-  expect(verdicts).toContain('caught');
-});
+])(
+  'under %s, with requests overlapping, %j lets no reply read a bad slot',
+  { tags: ['slow'] },
+  async (_name, defences, faults) => {
+    const verdicts = new Set();
+    const property = fc.asyncProperty(withRandomFaults(faults), fc.boolean(), async (scenario, crowded) => {
+      const requests = scenario.requests.map((request, index) => (crowded ? { ...request, at: 9 * index } : request));
+      const lanes = [{ name: 'only', rejection: 'at-admission', defences }];
+      for (const verdict of await verdictsOf({ ...scenario, requests, lanes })) verdicts.add(verdict);
+      expect([...verdicts].filter(isHarm)).toEqual([]);
+    });
+    await fc.assert(property, { seed: SEED, numRuns: 200 });
+    expect(verdicts).toContain('caught');
+  },
+);
 
 test('a page that a batch-mate takes in the same step is not read', async () => {
   const verdicts = await verdictsOf(caseFile('all-defences-leaked'));

@@ -20,7 +20,7 @@ describe("at the incident's sizes", () => {
     return (await run(scenario)).lanes.map(({ requests: [request] }) => `${request.status} ${request.verdict}`);
   };
 
-  test('681,273 tokens pass the limit', async () => {
+  test('681,273 tokens pass the limit', { tags: ['slow'] }, async () => {
     expect(await send(681_273)).toEqual(['200 correct', '200 correct']);
   });
   test('681,274 do not', async () => {

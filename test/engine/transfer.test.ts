@@ -43,7 +43,7 @@ test('a hold with a lost confirmation ends on its timer, and with no timer never
   expect([await holdOf(700), await holdOf(null)]).toEqual([[17, 717], [17]]);
 });
 
-test('80,000 batches of one page all land', async () => {
+test('80,000 batches of one page all land', { tags: ['slow'] }, async () => {
   const [request] = (await run(caseFile('cap1-80000'))).lanes[0].requests;
   expect(request).toMatchObject({ verdict: 'correct', pagesTransferred: 80_000 });
 });

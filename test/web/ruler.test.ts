@@ -8,7 +8,7 @@ import { FAILURES } from '../../src/tools/matrix/failures';
 import { checkedAgainst } from '../../src/web/stage/lane/ruler';
 import { builtIn, QUICK_BUILT_INS, run } from '../support/scenarios';
 
-test('no run of a built-in or a matrix cell goes against its bands', async () => {
+test('no run of a built-in or a matrix cell goes against its bands', { tags: ['slow'] }, async () => {
   const cells = FAILURES.flatMap(({ scenario }) =>
     DEFENCES.map((defence) => withAndWithout(builtIn(scenario), [defence])).map((cell) => ({
       ...cell,

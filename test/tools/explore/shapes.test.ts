@@ -13,7 +13,7 @@ const NEW_STATE = [
   ['engine/message-queues.ts', 'MessageQueue', 'inTransit?: Set<number>'],
 ];
 
-test('state that the explorer would not copy or key does not compile', () => {
+test('state that the explorer would not copy or key does not compile', { tags: ['slow'] }, () => {
   const folder = mkdtempSync(join(tmpdir(), 'kvlab-shapes-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   for (const name of ['src', 'tsconfig.json', 'package.json']) cpSync(name, join(folder, name), { recursive: true });

@@ -153,7 +153,7 @@ async function walk({ config, model, requests }, assumptions, random) {
   return reports;
 }
 
-test('no run of an exhausted lane is harmed, at any timing within its assumptions', async () => {
+test('no run of an exhausted lane is harmed, at any timing within its assumptions', { tags: ['slow'] }, async () => {
   const passes = [];
   const property = fc.asyncProperty(fc.oneof(randomLane, tightLane), fc.nat(), async (scenario, seed) => {
     const plan = planScenario(scenario);
@@ -166,6 +166,6 @@ test('no run of an exhausted lane is harmed, at any timing within its assumption
       expect(reports.filter(didHarm).map(({ verdict }) => verdict)).toEqual([]);
     }
   });
-  await fc.assert(property, { seed: SEED, numRuns: 40 });
+  await fc.assert(property, { seed: SEED, numRuns: 120 });
   expect(new Set(passes)).toEqual(new Set([true, false]));
 });
