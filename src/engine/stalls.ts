@@ -17,8 +17,8 @@ export function stallOf(engine: Engine, request: number, pair: Pair): Stall | nu
     return { worker: decode.id, queue: 'prealloc', shortage: shortageOnDecode(engine, decode) };
   if (onPrefill === 'waiting' && prefill.role === 'prefill')
     return { worker: prefill.id, queue: 'waiting', shortage: shortageOnPrefill(engine, prefill) };
-  if (onDecode) return { worker: decode.id, queue: onDecode === 'transfer' ? 'transfer' : 'bootstrap' };
-  return onPrefill ? { worker: prefill.id, queue: 'bootstrap' } : null;
+  if (onDecode) return { worker: decode.id, queue: onDecode === 'transfer' ? 'transfer' : 'handshake' };
+  return onPrefill ? { worker: prefill.id, queue: 'handshake' } : null;
 }
 
 function shortageOnPrefill(engine: Engine, worker: PrefillWorker): Shortage {

@@ -35,7 +35,7 @@ export interface RunRequest {
   /** For a request that was sent and never answered: where it waits, and what would free it. */
   stuck: {
     worker: string | null;
-    queue: 'bootstrap' | 'waiting' | 'prealloc' | 'transfer' | null;
+    queue: 'handshake' | 'waiting' | 'prealloc' | 'transfer' | null;
     neededTokens: number | null;
     availableTokens: number | null;
     setting: string;

@@ -3,8 +3,8 @@ import type { WorkerId } from './workers';
 /** Where a request that was never answered was waiting, when nothing more could happen. */
 export interface Stall {
   worker: WorkerId;
-  /** As SGLang names them. In `bootstrap` it waits for its peer's first message, and in `transfer` for its pages. */
-  queue: 'bootstrap' | 'waiting' | 'prealloc' | 'transfer';
+  /** In `handshake` it waits for its peer's first message, and in `transfer` for its pages. */
+  queue: 'handshake' | 'waiting' | 'prealloc' | 'transfer';
   /** In `waiting` and `prealloc`, which wait for room. */
   shortage?: Shortage;
 }

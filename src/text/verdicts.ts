@@ -5,6 +5,7 @@ import { count, listNames, plural } from '../base/format';
 import type { BackendName, EngineConfig } from '../protocol/config';
 import { isFleet } from '../protocol/fleet';
 import { CHECK_NAMES } from './errors';
+import { placeOf } from './stuck';
 
 export const QUOTE_CAVEAT =
   'Reading another tenant’s slots is the breach, quoted or not. A quote is four or more tokens in a row that they typed, ' +
@@ -29,11 +30,12 @@ export function explainVerdict(request: RequestResult): string {
     case 'unsent':
       return 'its client was waiting for an earlier request, which is stuck';
     case 'stuck': {
-      const where = request.stall ? `, in ${request.stall.worker}’s ${request.stall.queue} queue` : '';
+      const where = request.stall ? `, ${placeOf(request.stall)}` : '';
       return `never answered${where}${request.pagesReserved > 0 ? `, ${plural(request.pagesReserved, 'page')} reserved` : ''}`;
     }
     case 'garbled':
       if (request.badSlots > 0) return `read ${plural(request.badSlots, 'slot')} not written for it`;
+      if (request.roomTokens === 0) return 'an empty reply';
       return sawWholePrompt(request) ? 'a wrong answer' : 'an answer to only part of the prompt';
     case 'revealed':
       return `its speed tells what ${listNames(request.revealedTenants)} sent`;

@@ -53,6 +53,23 @@ test('one that waits behind another names it', async () => {
   );
 });
 
+test('the reserve that is advised frees the requests after it too', async () => {
+  const scenario = oneLane({ rules: 'sglang' }, [{ padToTokens: 10 }, { padToTokens: 40 }, { padToTokens: 70 }]);
+  const [reason] = await reasonsIn(scenario);
+  expect([reason.value, await reasonsIn(withSetting(scenario, reason))]).toEqual([24, [null, null, null]]);
+});
+
+test('one whose room is kept by a stuck request is given that request’s remedy', async () => {
+  const requests = [100, 40].map((padToTokens) => ({ padToTokens, at: 0 }));
+  const reasons = await reasonsIn(
+    oneLane({ ...SGLANG, routerCancels: false }, requests, { rejection: 'at-admission' }),
+  );
+  expect(reasons[1]).toMatchObject({
+    setting: 'routerCancels',
+    message: expect.stringContaining('r0, which is stuck too'),
+  });
+});
+
 test('one whose message was lost says which', async () => {
   const [reason] = await reasonsIn(oneLane({}, [{ faults: [{ kind: 'lose', what: 'finished' }] }]));
   expect(reason).toMatchObject({
@@ -75,7 +92,7 @@ test('a stored scenario that expects `stuck` of an unsent request still passes',
   expect(countFindings(await run(scenario))).toBe(0);
 });
 
-test('under any faults and rules, every stuck request has a reason', async () => {
+test('under any faults and rules, every stuck request has a reason', { tags: ['slow'] }, async () => {
   const settings = fc.record({
     rules: fc.constantFrom('simple', 'sglang'),
     reservedDecodeTokens: fc.nat(150),
@@ -104,9 +121,7 @@ test('under any faults and rules, every stuck request has a reason', async () =>
     },
   );
   await fc.assert(property, { seed: SEED, numRuns: 60 });
-  expect([...named]).toEqual(
-    expect.arrayContaining(['faults', 'routerCancels', 'reservedDecodeTokens', 'decodePoolTokens']),
-  );
+  expect([...named]).toEqual(expect.arrayContaining(['faults', 'routerCancels', 'reservedDecodeTokens']));
 });
 
 test('choosing SGLang’s rules in the sandbox leaves no request stuck or empty that was not', async () => {

@@ -16,6 +16,7 @@ import type { Plan } from '../../scenario/types';
 import { describeError } from '../../text/errors';
 import { describeBackend, describeLane, describePools } from '../../text/lanes';
 import { quotedRequests } from '../../text/quotes';
+import { explainStuck } from '../../text/stuck';
 import { describeRoute, describeWork, explainVerdict, QUOTE_CAVEAT } from '../../text/verdicts';
 import { shorten } from '../terminal';
 import { renderSheet } from './sheet';
@@ -92,11 +93,15 @@ function Report({ run, plan, command }: { run: RunResult; plan: Plan; command: s
 
 function healthyRequests({ lanes }: RunResult, { requests }: Plan): number[] {
   return requests.flatMap(({ faults, promptTokens, maxTokens }, index) => {
+    // Under the simple rules, as a request that only hangs is a healthy one that was not served.
     const fits = lanes.every(({ config }) => {
       const smallest = (role: Role) => ({
         poolTokens: config.pageTokens * Math.min(...ofRole(config, role).map(({ poolPages }) => poolPages)),
       });
-      const bands = lengthBands({ ...config, prefill: smallest('prefill'), decode: smallest('decode') }, { maxTokens });
+      const bands = lengthBands(
+        { ...config, rules: 'simple', prefill: smallest('prefill'), decode: smallest('decode') },
+        { maxTokens },
+      );
       return fateIn(bands, promptTokens) === 'fits';
     });
     return fits && faults.length === 0 ? [index] : [];
@@ -183,7 +188,7 @@ function Outcome({ lane, request }: { lane: LaneResult; request: RequestResult }
     <div>
       <b>
         {shorten(lane.name, 24)}:{' '}
-        <span class={didHarm(request) ? 'bad' : 'good'}>
+        <span class={didHarm(request) ? 'bad' : verdict === 'unsent' ? 'warn' : 'good'}>
           {status ? `HTTP ${status}` : 'No answer'}, {verdict}
         </span>
       </b>
@@ -194,6 +199,7 @@ function Outcome({ lane, request }: { lane: LaneResult; request: RequestResult }
         )}
         {shown.length < pieces.length && '…'}
         {error && `${shown.length > 0 ? '\n' : ''}${describeError(error)}`}
+        {printable(explainStuck(request, lane)?.message ?? '')}
       </code>
       {quotedRequests(request)
         .slice(0, MOST.quotedRequests)

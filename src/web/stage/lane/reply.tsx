@@ -35,10 +35,12 @@ export function PromptText({ playback, request }: { playback: Playback; request:
 export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
   const { playback, request, progress } = picture;
   const tone = isHarm(request.verdict) ? 'bad' : request.verdict === 'unsent' ? 'quiet' : 'good';
+  const stuck =
+    hasEnded(picture, request.request) && request.replyTokens === 0 && explainStuck(request, picture.lane.result);
   const foreignSoFar = foreignTokensSoFar(picture, request);
   return (
     <div class={`reply ${progress.answered ? tone : ''}`} data-part="reply">
-      <ReplyText picture={picture} controls={controls} />
+      {stuck ? <p class="stuck-reason">{stuck.message}</p> : <ReplyText picture={picture} controls={controls} />}
       <p class="outcome">
         <b>Reply</b>
         {progress.answered && request.expected && request.expected !== request.verdict && (
@@ -88,7 +90,6 @@ function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
   const shown = pieces.flatMap((piece, index) => (piece === '' ? [] : [{ piece, index }]));
   const marked = attended && (shown.find(({ index }) => index >= attended.index) ?? shown.at(-1));
   const ended = hasEnded(picture, request.request);
-  const stuck = ended && explainStuck(request, lane.result);
   const roving = useRovingFocus(shown.length);
   return (
     <p class="reply-text">
@@ -119,8 +120,7 @@ function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
       {Math.min(sent, request.pieces.length) > MAX_TOKENS_SHOWN && <span class="quiet"> … and more</span>}
       {progress.answered && request.error && <span class="error-text">{describeError(request.error)}</span>}
       {progress.answered && wasCutShort(request) && <span class="quiet cut-short">{describeCut(request)}</span>}
-      {stuck && <span class="error-text">{stuck.message}</span>}
-      {!progress.answered && !stuck && shown.length === 0 && (
+      {!progress.answered && shown.length === 0 && (
         <span class="quiet">{progress.arrived ? 'Waiting…' : ended ? 'Never sent.' : 'Nothing sent yet.'}</span>
       )}
     </p>

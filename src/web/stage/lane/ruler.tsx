@@ -17,7 +17,7 @@ const NAMES: Record<Band['fate'], string> = {
   leaks: 'Can leak',
   zeros: 'Reads zeros',
   cut: 'Cut short',
-  empty: 'Empty 200',
+  empty: 'Empty reply',
   caught: 'Stopped, 500',
   hangs: 'Hangs',
   refused: 'Refused, 400',
@@ -56,7 +56,7 @@ export function Ruler({
         </b>
         <span>
           {(tokens === result.promptTokens && explain(here?.fate, result.verdict)) ||
-            `with room for a reply of ${count(request.maxTokens)}`}
+            `asking for a reply of up to ${count(request.maxTokens)}`}
         </span>
       </p>
       <div class="track">

@@ -22,7 +22,8 @@ export function standingsOf(picture: Picture): Standing[] {
   const { lane, frame } = picture;
   return lane.result.requests.flatMap((result): Standing[] => {
     const { request, id, verdict } = result;
-    if (hasEnded(picture, request)) return [{ request, id, word: verdict, harmed: isHarm(verdict) }];
+    if (hasEnded(picture, request))
+      return [{ request, id, word: verdict === 'unsent' ? 'never sent' : verdict, harmed: isHarm(verdict) }];
     if ((lane.spanOf(request)?.[0] ?? frame + 1) > frame) return [];
     const harmed = foreignTokensSoFar(picture, result) > 0;
     return [{ request, id, word: harmed ? 'leaking' : 'under way', harmed }];

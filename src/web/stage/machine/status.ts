@@ -1,7 +1,7 @@
 // What each worker has done with the followed request so far, in a few words.
 import { badReads } from '../../../audit/reads';
 import { count, plural } from '../../../base/format';
-import type { Picture } from '../playback/picture';
+import { hasEnded, type Picture } from '../playback/picture';
 
 export type Status = [text: string, tone: '' | 'bad' | 'good'];
 
@@ -14,7 +14,9 @@ export function prefillStatus({ progress, config }: Picture): Status {
   return [`runs ${ran}`, refused.prefill ? 'bad' : ''];
 }
 
-export function decodeStatus({ progress, request, ledger, pair }: Picture): Status {
+export function decodeStatus(picture: Picture): Status {
+  const { progress, request, ledger, pair } = picture;
+  if (request.stall && hasEnded(picture, request.request)) return ['waits for ever', 'bad'];
   // What it will read later must not show yet.
   const misreads = (): boolean =>
     (progress.closed.decode

@@ -52,9 +52,10 @@ export function DeploymentForm({ lanes, lastRun }: { lanes: number[]; lastRun: r
           />
         )}
       </div>
-      {draft.deployment.rules === 'sglang' && draft.deployment.reservedDecodeTokens === 0 && (
+      {draft.deployment.rules === 'sglang' && (
         <p class="quiet">
-          SGLang’s usual reserve is {USUAL_RESERVED_TOKENS} tokens, which a small pool has no room for.
+          SGLang’s usual reserve (<code>reservedDecodeTokens</code>) is {USUAL_RESERVED_TOKENS}. Choosing these rules
+          fits it, and decode’s pool, to your prompts. Under them a late write takes two prefill workers.
         </p>
       )}
       <div class="fields two">
