@@ -1,0 +1,78 @@
+// Each rule at the edge where its answer changes.
+import { expect, test } from 'vitest';
+import { checkScenario } from '../../../src/scenario/plan';
+import { HOLD_VARIABLE as HOLD } from '../../../src/tools/check/facts';
+import { assess } from '../../../src/tools/check/judge/assess';
+import { readScenario } from '../../../src/tools/check/read/scenario';
+import { survey } from '../../../src/tools/check/survey';
+import { argumentsLine, found, overridden, SOUND, startUp, summaryLine, surveyOf } from '../../support/logs';
+import { builtIn } from '../../support/scenarios';
+
+const PAIR = [startUp('prefill', 8192), startUp('decode', 8192)];
+const resultOf = async (files, settings = SOUND) => assess(overridden(await surveyOf(...files), settings)).result;
+
+test('a pool one token smaller than the context is a risk', async () => {
+  expect([await resultOf([startUp('null', 4095)]), await resultOf([startUp('null', 4096)])]).toEqual(['risk', 'ok']);
+});
+
+test('a feature that is not assessed is a doubt on a node that is not disaggregated too', async () => {
+  const log = `${argumentsLine('null', 'enable_hierarchical_cache=True, ')}\n${summaryLine(8192, 4096)}\n`;
+  expect(found(await surveyOf(log), 'unknown')).toEqual(['not-assessed']);
+});
+
+test.each([
+  [{ holdsDrained: 95, holdsNotDrained: 5 }, 'ok'],
+  [{ holdsDrained: 94, holdsNotDrained: 6 }, 'risk'],
+  [{ holdSeconds: 30 }, 'ok'],
+  [{ holdSeconds: 29 }, 'risk'],
+])('holds of %j are %s', async (settings, result) => {
+  expect(await resultOf(PAIR, { ...SOUND, ...settings })).toBe(result);
+});
+
+test('the hold must outlast the slowest prefill node’s call', async () => {
+  expect(await resultOf([...PAIR, `MC_TRANSFER_TIMEOUT=90\n${startUp('prefill', 8192)}`])).toBe('risk');
+});
+
+test('--decode-pool stands in for a decode node, and must hold the context', async () => {
+  const prefill = overridden(await surveyOf(PAIR[0]), SOUND);
+  const results = [4095, 4096].map((decodePoolTokens) => assess({ ...prefill, decodePoolTokens }).result);
+  expect(results).toEqual(['risk', 'ok']);
+});
+
+test('a context that /v1/models offers and the nodes lack is a conflict', async () => {
+  const models = (tokens) => `{"data":[{"id":"m","max_model_len":${tokens}}]}`;
+  expect([await resultOf([...PAIR, models(4096)]), await resultOf([...PAIR, models(4097)])]).toEqual(['ok', 'unknown']);
+});
+
+test.each(['late-write', 'key-collision', 'lease-expires'])('sizes alone do not clear the scenario %s', (name) => {
+  const scenario = builtIn(name);
+  Object.assign(scenario.deployment, { prefillPoolTokens: 256, decodePoolTokens: 256 });
+  expect(new Set(found(survey([readScenario(name, checkScenario(scenario))]), 'unknown'))).toEqual(
+    new Set(['scenario']),
+  );
+});
+
+test('a request is spread over all of a node’s pools', async () => {
+  const log = (pools) => `${argumentsLine('null', `dcp_size=${pools}, `)}\n${summaryLine(2048, 4096)}\n`;
+  expect([await resultOf([log(1)]), await resultOf([log(2)])]).toEqual(['risk', 'ok']);
+});
+
+test('a manifest that bounds the pool is not about a node with a larger one', async () => {
+  const manifest = `image: lmsysorg/sglang:v0.5.23\ncommand: sglang serve --model-path /m --disaggregation-mode prefill --max-total-tokens 5000\nenv: {${HOLD}: "1"}\n`;
+  expect((await surveyOf(PAIR[0], manifest)).nodes).toHaveLength(2);
+});
+
+test('a vLLM with a role hands pages over, whether or not its connector was seen', async () => {
+  const surveyed = overridden(await surveyOf('vllm serve m --max-model-len 4096'), {
+    poolTokens: 8192,
+    role: 'prefill',
+  });
+  expect(found(surveyed, 'unknown')).toEqual(['vllm-handoff']);
+});
+
+test.each([
+  ['0.5.19', true],
+  ['0.5.20', false],
+])('prefill on %s runs a placeholder, whatever its pool: %s', async (version, isRisk) => {
+  expect(found(overridden(await surveyOf(...PAIR), { version }), 'risk').includes('placeholder-bug')).toBe(isRisk);
+});
