@@ -76,3 +76,8 @@ test.each([
 ])('prefill on %s runs a placeholder, whatever its pool: %s', async (version, isRisk) => {
   expect(found(overridden(await surveyOf(...PAIR), { version }), 'risk').includes('placeholder-bug')).toBe(isRisk);
 });
+
+test('a manifest shows no pool, so it passes only with one', async () => {
+  const command = 'sglang serve --model-path /m --context-length 4096';
+  expect([await resultOf([command], {}), await resultOf([command], { poolTokens: 4096 })]).toEqual(['unknown', 'ok']);
+});
