@@ -40,7 +40,7 @@ export function unseenHarm(replay: Replay, isHarmed: boolean): string[] {
       `${spared} over the limit of a prefill worker with the bug did no harm only by the luck of this routing. The trace does not say which workers served each: a worker column would.`,
     traffic.isOneCustomer &&
       asReplayed.flat().some((bands) => lengthsThat(bands, 'leaks')) &&
-      'The trace has one customer, so it cannot show whether another’s long prompt read their pages. Replay every customer’s traffic together. If there is no other, choose the tenant column yourself, or choose none.',
+      'The trace has one customer, so it cannot show whether another’s long prompt read their pages. Replay every customer’s traffic together. If there is no other, name the tenant column yourself, as in --column tenant=user.',
   ].filter((line) => typeof line === 'string');
 }
 

@@ -60,7 +60,8 @@ function layOut(names: readonly string[], chosen: Partial<Record<Field, string>>
     const path = chosen[field];
     if (path !== undefined) found[field] = atPath(field, path, columns);
   }
-  const [[total], [requestCount]] = [called(KNOWN.total, lengths), called(KNOWN.requestCount, lengths)];
+  const [total] = called(KNOWN.total, lengths);
+  const requestCount = called(KNOWN.requestCount, lengths).find(({ name }) => !/\.count$/i.test(name));
   return { names, sources: found, total, requestCount };
 }
 

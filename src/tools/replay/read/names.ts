@@ -44,7 +44,7 @@ export const KNOWN = {
     usage.total usage_details.total`),
   /** A column that has one of these as its whole name wins over any other. */
   plainTenant: ranked(`tenant tenant_id tenant_name customer customer_id customer_name account account_id org org_id
-    organization team_id user user_id`),
+    organization organization_id workspace_id project_id team_id user user_id`),
   /** From the widest group of people to the narrowest. */
   tenant: ranked(`tenant tenant_id tenant_name customer customer_id customer_name account account_id org org_id team_id
     user_api_key_team_id team team_name organization organization_id user_api_key_org_id workspace_id user user_id
@@ -56,7 +56,7 @@ export const KNOWN = {
   worker: ranked('prefill_worker prefill_worker_id worker worker_id worker_name worker_index'),
   /** Usage reports have a row for each hour or day, with one of these. */
   requestCount: ranked(`num_model_requests api_requests n_requests requests request_count num_requests total_requests
-    calls invocations`),
+    calls invocations count`),
 };
 
 /** What gateways write where nobody was named. */

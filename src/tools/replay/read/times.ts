@@ -32,8 +32,7 @@ export function readTimes(column: TimeColumn, choices: Choices, isAlone: boolean
   const first = column.cells[0] as TimeCell;
   if (!DECIMAL_MARKS.some((mark) => parseNumber(first.text, mark) !== undefined)) {
     const clocks = readClocks(column.cells, choices.dates, isAlone);
-    if (new Set(clocks.microseconds).size > 1 && clocks.microseconds.every((time) => time % (DAY_MS * 1e3) === 0))
-      throw new Question(['time'], 'Every time is a midnight, so each row may add up a day’s requests.');
+    refuseTotals(clocks.microseconds);
     return { ...clocks, reading: clocks.isDated ? 'dates and times' : 'clock times' };
   }
   const mark = choices.decimal ?? decimalMarkOf(column, choices.timeUnit ?? unitInName(column.name));
@@ -44,11 +43,20 @@ export function readTimes(column: TimeColumn, choices: Choices, isAlone: boolean
   });
   const start = least(numbers) ?? 0;
   const [unit, why] = unitOf(column, numbers, choices.timeUnit);
-  return {
-    microseconds: numbers.map((value) => value * MICROSECONDS[unit]),
-    isDated: isThisCentury(start, unit),
-    reading: `${UNIT_NAMES[unit]}, ${why}`,
-  };
+  const [microseconds, isDated] = [numbers.map((value) => value * MICROSECONDS[unit]), isThisCentury(start, unit)];
+  if (isDated) refuseTotals(microseconds);
+  return { microseconds, isDated, reading: `${UNIT_NAMES[unit]}, ${why}` };
+}
+
+/** A usage report has a row for each day, or several rows for each hour or day. */
+function refuseTotals(times: readonly number[]): void {
+  const { size } = new Set(times);
+  const areApart = (ms: number, from = 0): boolean => times.every((time) => (time - from) % (ms * 1e3) === 0);
+  if (size > 1 && (areApart(DAY_MS) || (size < times.length && areApart(DAY_MS / 24, times[0]))))
+    throw new Question(
+      ['time'],
+      'Its times are whole hours apart, so each row may add up an hour’s or a day’s requests.',
+    );
 }
 
 function isThisCentury(time: number, unit: TimeUnit): boolean {
