@@ -2,7 +2,10 @@ import { required } from '../../base/required';
 import type { Settings } from './facts';
 import type { Node, Survey } from './node';
 
-export const LEVELS = ['risk', 'unknown', 'note'] as const;
+const LEVELS = ['risk', 'unknown', 'note'] as const;
+
+type Levelled = Pick<Finding, 'level'>;
+export const byLevel = (a: Levelled, b: Levelled): number => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level);
 
 /** In the order that they should be done. The first takes one restart, and closes the lengths that leak. */
 export const REMEDY_KINDS = [
@@ -83,10 +86,6 @@ export interface Assessment extends Survey {
   result: 'risk' | 'unknown' | 'ok';
   findings: Finding[];
 }
-
-export type Found = Pick<Finding, 'id' | 'level' | 'message'> & Partial<Finding>;
-
-export type Rule = (node: Node, survey: Survey) => Iterable<Found>;
 
 /** The nodes whose rejected requests may have been given others' text. */
 export function suspectNodes({ findings, nodes }: Assessment): Node[] {

@@ -7,20 +7,23 @@ export const BACKENDS = ['mooncake', 'nixl', 'mori', 'other'] as const;
 export const HOLD_VARIABLE = 'SGLANG_DISAGGREGATION_DEFERRED_DECODE_KV_RELEASE';
 export const MAX_TOKENS = 2 ** 32;
 
-/** Each moves or shares KV pages in a way that no rule here covers. */
+/** Each moves or shares KV pages in a way that no rule here covers. Any value of one of its `flags` turns it on. */
 export const UNASSESSED = {
-  speculation: 'speculative decoding',
-  hierarchicalCache: 'the hierarchical cache',
-  lmcache: 'LMCache',
-  decodeOffload: 'offloading decode’s cache',
-  decodePrefixCache: 'a prefix cache on decode',
-  lora: 'LoRA adapters',
-  pipeline: 'pipeline parallelism',
-  stateSpace: 'a state-space pool',
-  externalCache: 'an external or sparse cache',
-  roleSwitch: 'switching roles',
-  lateAllocation: 'allocating on decode after prefill',
-  weakKeys: 'a cache hash that is not cryptographic',
+  speculation: { words: 'speculative decoding', flags: ['speculative_algorithm', 'speculative_config'] },
+  hierarchicalCache: { words: 'the hierarchical cache', flags: ['enable_hierarchical_cache'] },
+  lmcache: { words: 'LMCache', flags: ['enable_lmcache'] },
+  decodeOffload: { words: 'offloading decode’s cache', flags: ['disaggregation_decode_enable_offload_kvcache'] },
+  decodePrefixCache: { words: 'a prefix cache on decode', flags: ['disaggregation_decode_enable_radix_cache'] },
+  lora: { words: 'LoRA adapters', flags: ['enable_lora'] },
+  pipeline: { words: 'pipeline parallelism', flags: [] },
+  stateSpace: { words: 'a state-space pool', flags: [] },
+  externalCache: {
+    words: 'an external or sparse cache',
+    flags: ['enable_flexkv', 'enable_hisparse', 'enable_unified_cache_external_linker'],
+  },
+  roleSwitch: { words: 'switching roles', flags: ['enable_pd_role_switch'] },
+  lateAllocation: { words: 'allocating on decode after prefill', flags: [] },
+  weakKeys: { words: 'a cache hash that is not cryptographic', flags: [] },
 };
 
 /** A pass rests on their defaults, so it matters when one is set to something that the file does not show. */
@@ -36,15 +39,15 @@ export const SUPPLYING_FLAGS: Partial<Record<keyof Settings, string>> = {
   autoTruncate: '--auto-truncate',
 };
 
-/** The engine's own alarms, as they begin in its log. */
-export const ALARMS = [
-  'KV checksum mismatch',
-  'kv_canary violation',
-  'Context corruption detected',
-  'Deferred KV release for room',
-  'freeing its rows with a chunk still in flight',
-  'Generation-less ABORT_ACK',
-] as const;
+/** The engine's own alarms, as they begin in its log. True if a request had the wrong pages, and false if one could have. */
+export const ALARMS = {
+  'KV checksum mismatch': true,
+  'kv_canary violation': true,
+  'Context corruption detected': true,
+  'Deferred KV release for room': false,
+  'freeing its rows with a chunk still in flight': false,
+  'Generation-less ABORT_ACK': false,
+};
 
 export type Engine = 'sglang' | 'vllm' | 'simulated';
 
@@ -121,12 +124,6 @@ export interface RejectedRequest {
   line: number;
 }
 
-export interface Alarm {
-  kind: (typeof ALARMS)[number];
-  time: string | null;
-  line: number;
-}
-
 /** From the most trusted source to the least. A fragment is a log that has lost its start-up. */
 export const SOURCES = ['info', 'log', 'metrics', 'fragment', 'command', 'config'] as const;
 
@@ -139,7 +136,7 @@ export interface Observation {
   identifiers: Identifiers;
   replicas?: number;
   rejected?: RejectedRequest[];
-  alarms?: Alarm[];
+  alarms?: { kind: string; time: string | null; line: number }[];
   /** Digests of the names of the ConfigMaps and files that it takes variables from. */
   variablesFrom?: string[];
   /** For a scenario's workers. */
@@ -153,8 +150,26 @@ export interface Reading {
   shared: Facts;
   hasRouter: boolean;
   /** Digests of its own name, and of those of the ConfigMaps in it. */
-  names?: string[];
+  names: string[];
+  /** It is a kind of file that we know, even if it says nothing that we need. */
+  isUnderstood?: boolean;
 }
+
+export const saysNothing = ({ observations, shared, hasRouter }: Reading): boolean =>
+  observations.length + Object.keys(shared).length === 0 && !hasRouter;
+
+export function bareObservation(engine: Engine | null, source: Observation['source'], line: number): Observation {
+  return { engine, source, line, facts: {}, identifiers: {} };
+}
+
+/** It says how a node is to start, and not how one ran. */
+export const isWritten = ({ source }: Observation): boolean => source === 'command' || source === 'config';
+
+export const explicit = (facts: Facts): Facts =>
+  Object.fromEntries(Object.entries(facts).filter(([, { inferred }]) => !inferred));
+
+export const unassessedIn = (nodes: readonly { facts: Facts }[]): string[] =>
+  Object.entries(UNASSESSED).flatMap(([name, { words }]) => (nodes.some(({ facts }) => name in facts) ? words : []));
 
 export function settingsOf({ facts }: { facts: Facts }): Partial<Settings> {
   return Object.fromEntries(Object.entries(facts).map(([name, { value }]) => [name, value]));

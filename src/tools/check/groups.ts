@@ -1,13 +1,12 @@
 // A fleet repeats itself. Like nodes, like findings and like remedies are each said once.
-import { groups } from 'd3';
-import { sum } from '../../base/collections';
+import { groups, sum } from 'd3';
 import { count, listNames } from '../../base/format';
 import { required } from '../../base/required';
-import { type Assessment, type Finding, LEVELS, REMEDY_KINDS, type Remedy } from './assessment';
+import { type Assessment, byLevel, type Finding, REMEDY_KINDS, type Remedy } from './assessment';
 import { type Node, nameOf, roleOf } from './node';
 import { describeEngine, factRows } from './wording';
 
-const headcount = (nodes: readonly Node[]): number => sum(nodes.map(({ replicas }) => replicas));
+const headcount = (nodes: readonly Node[]): number => sum(nodes, ({ replicas }) => replicas);
 const kindOf = (node: Node): string => roleOf(node) ?? (node.engine ? describeEngine(node) : 'unread');
 
 export interface NodeGroup {
@@ -17,13 +16,9 @@ export interface NodeGroup {
 }
 
 export function groupNodes(nodes: readonly Node[], setsApart?: (node: Node) => unknown): NodeGroup[] {
+  const shown = (node: Node) => factRows(node).map(({ name, value }) => [name, value]);
   const likeness = (node: Node): string =>
-    JSON.stringify([
-      node.engine,
-      setsApart?.(node),
-      node.observations[0]?.lane,
-      factRows(node).map(({ name, value }) => [name, value]),
-    ]);
+    JSON.stringify([node.engine, setsApart?.(node), node.observations[0]?.lane, shown(node)]);
   return groups(nodes, likeness).map(([, alike]) => ({
     title: `${count(headcount(alike))} x ${kindOf(required(alike[0], 'node'))}`,
     nodes: alike as NodeGroup['nodes'],
@@ -60,9 +55,5 @@ export function actionsOf({ findings }: Assessment): Action[] {
   );
   return groups(asked, ({ text, flag }) => text + flag)
     .map(([, alike]) => ({ ...required(alike[0], 'remedy'), needs: [...new Set(alike.flatMap(({ needs }) => needs))] }))
-    .sort(
-      (a, b) =>
-        LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level) ||
-        REMEDY_KINDS.indexOf(a.kind) - REMEDY_KINDS.indexOf(b.kind),
-    );
+    .sort((a, b) => byLevel(a, b) || REMEDY_KINDS.indexOf(a.kind) - REMEDY_KINDS.indexOf(b.kind));
 }

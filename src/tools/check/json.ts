@@ -1,5 +1,4 @@
 // The output of `kvlab check --json`, which `node/contract.ts` declares.
-
 import type { Assessment, Remedy } from './assessment';
 import { type Settings, settingsOf } from './facts';
 import { actionsOf } from './groups';
@@ -13,16 +12,10 @@ export function checkJson(assessment: Assessment) {
     version: 1 as const,
     result,
     nodes: nodes.map(nodeJson),
-    findings: findings.map(({ id, level, accepted, node, message, remedies, promptTokens, scenarios }) => ({
-      id,
-      level,
-      accepted,
-      node,
-      message,
-      advice: remedies.map(describeRemedy).join(' ') || null,
-      promptTokens,
-      scenarios,
-    })),
+    findings: findings.map(({ id, level, accepted, node, message, remedies, promptTokens, scenarios }) => {
+      const advice = remedies.map(describeRemedy).join(' ') || null;
+      return { id, level, accepted, node, message, advice, promptTokens, scenarios };
+    }),
     actions: actionsOf(assessment).map(({ level, text, flag = null }) => ({ level, text, flag })),
     notAssessed: notAssessed(assessment),
   };

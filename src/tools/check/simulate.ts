@@ -1,5 +1,4 @@
 // The fleet that was read, as a scenario under SGLang's rules.
-
 import { sum } from '../../base/collections';
 import { inputError } from '../../base/errors';
 import { listNames } from '../../base/format';
@@ -8,7 +7,6 @@ import type { Rejection } from '../../protocol/config';
 import { USUAL_RESERVED_TOKENS } from '../../protocol/rules';
 import { LIMITS, PAGE_SIZES, USUAL_PAGE_TOKENS } from '../../scenario/limits';
 import type { ScenarioFile } from '../../scenario/types';
-import { settingsOf } from './facts';
 import { fleetOf, type Worker } from './fleet';
 import type { Survey } from './node';
 
@@ -34,10 +32,8 @@ export function scenarioOf(
   { withNames, remark, mostDecodeTokens = LIMITS.fleetTokens / 2 }: SimulationOptions = {},
 ): ScenarioFile {
   const { worst, contextTokens, prefills, decodes, assumed, guessesPool } = fleetOf(survey, withNames);
-  const pools = {
-    prefill: prefills.map(({ poolTokens }) => poolTokens),
-    decode: decodes.map(({ poolTokens }) => poolTokens),
-  };
+  const poolOf = ({ poolTokens }: Worker): number => poolTokens;
+  const pools = { prefill: prefills.map(poolOf), decode: decodes.map(poolOf) };
   const excess = Math.max(
     Math.max(contextTokens, ...pools.prefill, ...pools.decode) / LIMITS.poolTokens,
     sum([...pools.prefill, ...pools.decode]) / LIMITS.fleetTokens,
@@ -56,12 +52,8 @@ export function scenarioOf(
   const reserve = scaled(decodes[decodeWorker]?.node?.facts.reservedTokens?.value ?? USUAL_RESERVED_TOKENS);
   const reservedDecodeTokens = reserve + 2 * MIN_LIMIT_TOKENS > leastDecode ? 0 : reserve;
   const settings = { contextTokens: scaled(contextTokens), pageTokens, rules: 'sglang', reservedDecodeTokens } as const;
-  const bandsOn = (prefill: number, decode: number) =>
-    lengthBands({
-      ...settings,
-      prefill: { poolTokens: prefill, rejection: 'placeholder' },
-      decode: { poolTokens: decode },
-    });
+  const bandsOn = (poolTokens: number, decode: number) =>
+    lengthBands({ ...settings, prefill: { poolTokens, rejection: 'placeholder' }, decode: { poolTokens: decode } });
   const shortestTrouble = longestAnswered(bandsOn(leastPrefill, leastDecode)) + 1;
   if (shortestTrouble < MIN_LIMIT_TOKENS) throw inputError('These sizes are too small, or too far apart, to simulate.');
 
@@ -73,6 +65,7 @@ export function scenarioOf(
   const typical = (TRAFFIC.poolsFull * scaled(decodePool)) / TRAFFIC.requests;
   const trafficTokens = Math.max(MIN_PROMPT_TOKENS, Math.floor(Math.min(typical, shortestTrouble / 2)));
   const requests = decodes.length * (Math.ceil((TRAFFIC.poolsFull * scaled(decodePool)) / trafficTokens) + 1);
+  const affordable = Math.floor((LIMITS.totalPromptTokens - longTokens) / trafficTokens);
 
   const listed = (workers: Worker[], commonPool: number, rejection?: Rejection) =>
     workers.map((worker) => ({
@@ -110,11 +103,7 @@ export function scenarioOf(
     }),
     ...(guessesPool && { prefillPoolGuessed: true }),
     traffic: {
-      count: Math.min(
-        LIMITS.requests - 1,
-        requests,
-        Math.floor((LIMITS.totalPromptTokens - longTokens) / trafficTokens),
-      ),
+      count: Math.min(requests, LIMITS.requests - 1, affordable),
       tenants: ['clinic', 'payments', 'airline', 'retailer'],
       minTokens: trafficTokens,
       maxTokens: trafficTokens,
@@ -136,7 +125,7 @@ export function scenarioOf(
         name: 'yours',
         rejection,
         ...(isMixed && { deployment: lists(rejection) }),
-        defences: { autoTruncate: settingsOf(worst).autoTruncate ?? false },
+        defences: { autoTruncate: worst.facts.autoTruncate?.value ?? false },
       },
       { name: 'fixed', rejection: 'at-admission' },
     ],

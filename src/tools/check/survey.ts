@@ -1,12 +1,12 @@
 // From what each file says to the nodes.
-
-import { groups as groupsBy } from 'd3';
+import { greatest, group, groups, sort } from 'd3';
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
-import { required } from '../../base/required';
-import { type Facts, joinFacts, type Observation, type Reading, type Settings, SOURCES, settingsOf } from './facts';
-import { limitOf, type Node, type Survey, withDerivedSizes, withOverrides } from './node';
+import type { Facts, Observation, Reading, RejectedRequest, Settings } from './facts';
+import { joinFacts, SOURCES, saysNothing, settingsOf } from './facts';
+import { differ, type Node, type Survey, withOverrides } from './node';
 import { oldest } from './releases';
+import { limitOf, withDerivedSizes } from './sizes';
 
 export const MAX_NODES = 1_000;
 
@@ -15,59 +15,47 @@ export function survey(readings: readonly Reading[], overrides: readonly Partial
   const placed = place(readings, overrides);
   if (placed.length > SOURCES.length * MAX_NODES)
     throw inputError(`The files show over ${count(MAX_NODES)} nodes. Check them in parts.`);
-  const groups = match(placed).sort((a, b) => firstOf(a.members).order - firstOf(b.members).order);
-  const nodes = groups.map(({ members, replicas }) => {
-    const first = firstOf(members);
-    const sharesFile = groups.some(
-      (other) => other.members !== members && firstOf(other.members).reading === first.reading,
-    );
-    return withOverrides(
-      nodeOf(members, replicas, sharesFile, readings),
-      Object.assign({}, ...members.map((member) => member.overrides)),
-    );
-  });
-  const [listedContext] = readings
-    .flatMap(({ shared }) => shared.contextTokens ?? [])
-    .sort((a, b) => b.value - a.value);
-  const isIrrelevant = ({ observations, shared, hasRouter }: Reading): boolean =>
-    observations.length + Object.keys(shared).length === 0 && !hasRouter;
+  const matches = sort(match(placed), (each) => firstOf(each).order);
+  const fileOf = (each: Match): Reading => firstOf(each).reading;
+  const byFile = group(matches, fileOf);
+  const nodes = matches.map((each) => nodeOf(each, byFile.get(fileOf(each))?.length !== 1, readings));
+  // Files about no node stand for an unknown one, so that the answer is never an empty pass.
+  const standIns = () => readings.map((reading, file) => withOverrides(standIn(reading), overrides[file] ?? {}));
+  const listedContexts = readings.flatMap(({ shared }) => shared.contextTokens ?? []);
   return {
-    // Files about no node stand for an unknown one, so that the answer is never an empty pass.
-    nodes:
-      nodes.length > 0
-        ? nodes
-        : readings.map((reading, file) => withOverrides(standIn(reading), overrides[file] ?? {})),
+    nodes: nodes.length > 0 ? nodes : standIns(),
     routers: readings.filter(({ hasRouter }) => hasRouter).map(({ file }) => file),
-    irrelevantFiles: readings.filter(isIrrelevant).map(({ file }) => file),
-    listedContext,
+    irrelevantFiles: readings.filter(saysNothing).map(({ file }) => file),
+    listedContext: greatest(listedContexts, ({ value }) => value),
   };
 }
 
-const firstOf = (members: readonly Placed[]): Placed => members.reduce((a, b) => (a.order <= b.order ? a : b));
+const firstOf = ({ members }: Match): Placed => members.reduce((a, b) => (a.order <= b.order ? a : b));
 
-function nodeOf(members: readonly Placed[], replicas: number, sharesFile: boolean, readings: readonly Reading[]): Node {
+function nodeOf({ members, replicas }: Match, sharesFile: boolean, readings: readonly Reading[]): Node {
   const nodeless = readings.filter(({ observations }) => observations.length === 0);
   const inOrder = members.toSorted((a, b) => a.order - b.order);
-  const { engine, lane, line, reading } = required(inOrder[0], 'observation');
+  const { engine, lane, line, reading } = firstOf({ members, replicas });
   const own = members.reduceRight<Facts>((joined, { facts }) => joinFacts(joined, facts), {});
   const files = [...new Set([reading.file, ...inOrder.map((each) => each.reading.file)])] as Node['files'];
   const wanted = members.flatMap(({ variablesFrom = [] }) => variablesFrom);
-  const sources = wanted.map((name) => readings.filter(({ names }) => names?.includes(name)));
+  const sources = wanted.map((name) => readings.filter(({ names }) => names.includes(name)));
   if (sources.some(({ length }) => length === 0))
     own.variablesHidden = { value: true, line, source: 'envFrom or env_file' };
   const speaking = [...nodeless, ...sources.flat(), ...members.map((each) => each.reading)];
   const shared = engine === 'simulated' ? {} : sharedWith(files, engine, speaking);
-  const logs = inOrder.filter(({ rejected }) => rejected);
+  const logs = inOrder.flatMap(({ rejected }) => (rejected ? [rejected] : []));
   const position = sharesFile ? [own.role?.value, `line ${line}`].filter(Boolean).join(', ') : null;
-  return {
+  const node = {
     files,
     part: lane ?? position,
     engine,
     facts: withDerivedSizes({ ...shared, ...withDerivedSizes(own) }),
     replicas,
-    rejected: logs.length > 0 ? withoutRepeats(logs.map(({ rejected = [] }) => rejected)) : null,
+    rejected: logs.length > 0 ? logs.reduce(withoutRepeats) : null,
     observations: inOrder.map(({ observation }) => observation),
   };
+  return withOverrides(node, Object.assign({}, ...members.map(({ overrides }) => overrides)));
 }
 
 /** A file of the same name speaks for the node alone. Otherwise the least safe of them all counts. */
@@ -76,19 +64,15 @@ function sharedWith(files: readonly string[], engine: Node['engine'], readings: 
   const { contextTokens, ...installed } = all.reduce(joinFacts, {});
   const namesakes = readings.filter(({ file, shared }) => shared.version && files.map(stemOf).includes(stemOf(file)));
   const version = oldest((namesakes.length > 0 ? namesakes : readings).flatMap(({ shared }) => shared.version ?? []));
-  return {
-    ...(contextTokens && { contextTokens }),
-    ...(engine === 'sglang' && { ...installed, ...(version && { version }) }),
-  };
+  if (version) installed.version = version;
+  return { ...(contextTokens && { contextTokens }), ...(engine === 'sglang' && installed) };
 }
 
 /** Two copies of a log, or the logs of two machines of one worker, each name its rejections. */
-function withoutRepeats([first = [], ...others]: NonNullable<Node['rejected']>[]): Node['rejected'] {
-  const keyOf = ({ time, id, promptTokens }: (typeof first)[number]): string => id ?? `${time} ${promptTokens}`;
-  return others.reduce((all, more) => {
-    const known = new Set(all.map(keyOf));
-    return all.concat(more.filter((request) => !known.has(keyOf(request))));
-  }, first);
+function withoutRepeats(all: RejectedRequest[], more: RejectedRequest[]): RejectedRequest[] {
+  const keyOf = ({ time, id, promptTokens }: RejectedRequest): string => id ?? `${time} ${promptTokens}`;
+  const known = new Set(all.map(keyOf));
+  return all.concat(more.filter((request) => !known.has(keyOf(request))));
 }
 
 function standIn({ file, shared }: Reading): Node {
@@ -137,16 +121,8 @@ function place(readings: readonly Reading[], overridesByFile: readonly Partial<S
     const stem = reading.observations.length === 1 ? stemOf(reading.file) : undefined;
     return reading.observations.map((observation) => {
       const settings = { role: overrides.role, ...settingsOf(observation) };
-      return {
-        ...observation,
-        observation,
-        reading,
-        overrides,
-        stem,
-        settings,
-        limit: limitOf(observation),
-        order: order++,
-      };
+      const limit = limitOf(observation);
+      return { ...observation, observation, reading, overrides, stem, settings, limit, order: order++ };
     });
   });
 }
@@ -157,6 +133,7 @@ export function stemOf(file: string): string {
 }
 
 const isFollower = ({ settings }: Placed): boolean => (settings.nodeRank ?? 0) > 0;
+const roleIn = ({ members }: Match) => members.find(({ settings }) => settings.role)?.settings.role;
 const trust = (placed: Placed): number => SOURCES.indexOf(placed.source) + (isFollower(placed) ? SOURCES.length : 0);
 
 /** Each observation joins the nodes that it fits best, one for each replica, or else is a node. */
@@ -167,15 +144,12 @@ function match(all: readonly Placed[]): Match[] {
       .map((candidate) => ({ candidate, score: fit(placed, candidate.members) }))
       .filter(({ score }) => score > 0)
       .sort((a, b) => b.score - a.score);
-  for (const [, equallyTrusted] of groupsBy(all, trust).sort(([a], [b]) => a - b)) {
+  for (const [, equallyTrusted] of groups(all, trust).sort(([a], [b]) => a - b)) {
     // The surest choose first.
-    const sureness = new Map(equallyTrusted.map((placed) => [placed, fitting(placed)[0]?.score ?? 0]));
-    for (const placed of equallyTrusted.sort((a, b) => (sureness.get(b) ?? 0) - (sureness.get(a) ?? 0))) {
+    for (const placed of sort(equallyTrusted, (each) => -(fitting(each)[0]?.score ?? 0))) {
       const candidates = fitting(placed);
       const best = candidates.filter(({ score }) => score === candidates[0]?.score);
-      const roles = new Set(
-        best.map(({ candidate }) => candidate.members.find(({ settings }) => settings.role)?.settings.role),
-      );
+      const roles = new Set(best.map(({ candidate }) => roleIn(candidate)));
       let replicas = placed.replicas ?? 1;
       for (const { candidate } of roles.size > 1 && !placed.settings.role ? [] : candidates) {
         if (replicas <= 0) break;
@@ -211,7 +185,6 @@ function fit(placed: Placed, members: readonly Placed[]): number {
 }
 
 function contradicts(a: Placed, b: Placed): boolean {
-  const differ = (x: unknown, y: unknown): boolean => x !== undefined && y !== undefined && x !== y;
   const exceeds = (x: Placed, y: Placed): boolean =>
     (x.settings.poolTokens ?? 0) > (y.settings.maxPoolTokens ?? Number.POSITIVE_INFINITY);
   // Each machine of a worker has an address and a seed of its own.

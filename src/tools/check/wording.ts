@@ -1,8 +1,8 @@
 // How the terminal, the report and the page all put an assessment into words.
 import { capitalise, count, listNames, plural } from '../../base/format';
 import { type Assessment, type Finding, suspectNodes } from './assessment';
-import { type Engine, type Fact, type Settings, UNASSESSED } from './facts';
-import { fileLabel, handsOver, type Node, rejectionOf } from './node';
+import { type Fact, type Settings, unassessedIn } from './facts';
+import { baseName, fileLabel, handsOver, type Node, rejectionOf } from './node';
 
 const ENGINE_NAMES = { sglang: 'SGLang', vllm: 'vLLM', simulated: 'simulated' };
 
@@ -28,21 +28,11 @@ const LABELS: Partial<Record<keyof Settings, string>> = {
 };
 
 /** These are shown even when unknown. */
-const ASKED: Record<Engine | 'handoff', (keyof Settings)[]> = {
-  handoff: [
-    'role',
-    'poolTokens',
-    'contextTokens',
-    'version',
-    'patch',
-    'transferBackend',
-    'autoTruncate',
-    'deferredRelease',
-  ],
-  sglang: ['role', 'poolTokens', 'contextTokens'],
-  vllm: ['poolTokens', 'contextTokens'],
-  simulated: ['role', 'poolTokens', 'contextTokens'],
-};
+function askedOf(node: Node): (keyof Settings)[] {
+  const sizes = ['poolTokens', 'contextTokens'] as const;
+  if (!handsOver(node)) return node.engine === 'vllm' ? [...sizes] : ['role', ...sizes];
+  return ['role', ...sizes, 'version', 'patch', 'transferBackend', 'autoTruncate', 'deferredRelease'];
+}
 
 const WORDS: Record<string, string> = {
   true: 'on',
@@ -54,17 +44,9 @@ const WORDS: Record<string, string> = {
   mori: 'MORI',
 };
 
-export function labelOf(name: keyof Settings): string {
-  return LABELS[name] ?? name;
-}
-
-export function wordFor(value: unknown): string {
-  return WORDS[String(value)] ?? String(value);
-}
-
-export function describeEngine({ engine }: Node): string {
-  return engine ? ENGINE_NAMES[engine] : 'unknown engine';
-}
+export const labelOf = (name: keyof Settings): string => LABELS[name] ?? name;
+export const wordFor = (value: unknown): string => WORDS[String(value)] ?? String(value);
+export const describeEngine = ({ engine }: Node): string => (engine ? ENGINE_NAMES[engine] : 'unknown engine');
 
 export interface FactRow {
   name: keyof Settings;
@@ -78,18 +60,16 @@ export function factRows(node: Node): FactRow[] {
   if (!node.engine) return [];
   const rejection = node.engine === 'sglang' ? rejectionOf(node) : undefined;
   const isShown = (name: keyof Settings): boolean =>
-    ASKED[handsOver(node) ? 'handoff' : (node.engine ?? 'sglang')].includes(name) ||
+    askedOf(node).includes(name) ||
     (node.engine !== 'simulated' && name in node.facts && !(name === 'poolCount' && node.facts[name]?.value === 1));
   return (Object.keys(LABELS) as (keyof Settings)[]).filter(isShown).map((name) => {
     const implied = name === 'patch' && rejection && rejection !== node.facts.patch?.value;
     const fact: Fact<unknown> | undefined = implied
       ? { value: rejection, line: null, source: 'its version' }
       : node.facts[name];
-    const isElsewhere = fact?.file !== undefined && (node.files.length > 1 || fact.file !== node.files[0]);
-    const place = [
-      isElsewhere && fileLabel(fact.file ?? '').replace(/.*[/\\]/, ''),
-      fact?.line && `line ${count(fact.line)}`,
-    ];
+    const { file, line } = fact ?? {};
+    const isElsewhere = file !== undefined && (node.files.length > 1 || file !== node.files[0]);
+    const place = [isElsewhere && baseName(fileLabel(file)), line && `line ${count(line)}`];
     return {
       name,
       label: labelOf(name),
@@ -133,17 +113,10 @@ function conclusionOf(assessment: Assessment): string {
 
 /** What the files show that no rule has judged. */
 export function notAssessed({ nodes, routers, irrelevantFiles }: Assessment): string[] {
-  const features = Object.entries(UNASSESSED).flatMap(([name, words]) =>
-    nodes.some(({ facts }) => name in facts) ? `${capitalise(words)}.` : [],
-  );
-  const hasWorkers = nodes.some(({ observations }) => observations.length > 0);
-  return [
-    ...features,
-    ...(hasWorkers && routers.length > 0
-      ? [`The router, in ${listNames(routers.map(fileLabel))}. It is not a worker.`]
-      : []),
-    ...(hasWorkers && irrelevantFiles.length > 0
-      ? [`Nothing about a worker is in ${listNames(irrelevantFiles.map(fileLabel))}.`]
-      : []),
-  ];
+  const lines = unassessedIn(nodes).map((words) => `${capitalise(words)}.`);
+  if (nodes.every(({ observations }) => observations.length === 0)) return lines;
+  const list = (files: string[]): string => listNames(files.map(fileLabel));
+  if (routers.length > 0) lines.push(`The router, in ${list(routers)}. It is not a worker.`);
+  if (irrelevantFiles.length > 0) lines.push(`Nothing about a worker is in ${list(irrelevantFiles)}.`);
+  return lines;
 }

@@ -1,8 +1,9 @@
 // From what is known of each node to what is at risk. A pass is what every premise earns, and not what no rule objects to.
-import { type Assessment, type Finding, type Found, LEVELS, type Rule } from '../assessment';
+import { type Assessment, byLevel } from '../assessment';
 import { handsOver, type Node, type Survey } from '../node';
 import { capacity, hangs } from './capacity';
 import { beyondTheRules, conflicts, otherSide, unread } from './coverage';
+import type { Rule } from './findings';
 import { alarms, holdOutcomes, holdTimer, lateWrite, mixedReleases } from './late-write';
 import { lengthLeak, placeholderBug, rejectedRequests } from './placeholder';
 import { detectors, noHandoff, prefixCache, router, vllmHandoff } from './precautions';
@@ -24,15 +25,11 @@ export function assess(survey: Survey, accept: readonly string[] = []): Assessme
   const findings = survey.nodes
     .flatMap((node, index) => {
       const byRule = rulesFor(node).map((rule) => [...rule(node, survey)]);
-      const complete = (found: Found): Finding => {
-        const accepted = found.level === 'unknown' && accept.includes(found.id);
-        return { node: index, remedies: [], needs: [], promptTokens: null, scenarios: [], accepted, ...found };
-      };
-      const all = [...byRule, [...unproven(node, byRule.flat())]];
-      return all.flatMap((founds, rank) => founds.map((found): [number, Finding] => [rank, complete(found)]));
+      byRule.push(unproven(node, byRule.flat()));
+      return byRule.flatMap((some, rank) => some.map((found) => ({ found, rank, node: index })));
     })
-    .sort(([rankA, a], [rankB, b]) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level) || rankA - rankB)
-    .map(([, finding]) => finding);
+    .sort((a, b) => byLevel(a.found, b.found) || a.rank - b.rank)
+    .map(({ found, node }) => ({ ...found, node, accepted: found.level === 'unknown' && accept.includes(found.id) }));
   const worst = findings.find(({ accepted }) => !accepted)?.level ?? 'note';
   return { ...survey, result: worst === 'note' ? 'ok' : worst, findings };
 }

@@ -1,10 +1,10 @@
 // What a pass rests on. A node passes only if each of its premises was read from a file, or supplied by the user.
 import { LIMIT_MARGIN_TOKENS } from '../../../protocol/config';
-import type { Finding, Found, Remedy } from '../assessment';
-import { type Settings, SUPPLYING_FLAGS, settingsOf } from '../facts';
-import { capacityOf, handsOver, isVersionOfItsLog, type Node } from '../node';
-import { traitOf } from '../releases';
-import { ASK_EACH_WORKER } from './remedies';
+import { isWritten, type Settings, SUPPLYING_FLAGS, settingsOf } from '../facts';
+import { handsOver, isVersionOfItsLog, type Node } from '../node';
+import { isAtLeast, SINCE } from '../releases';
+import { capacityOf } from '../sizes';
+import { ASK_EACH_WORKER, type Found, unknown } from './findings';
 
 interface Premise {
   setting: keyof Settings;
@@ -13,14 +13,13 @@ interface Premise {
   applies?(node: Node): boolean;
   /** Without this, it holds if the setting is known. */
   holds?(settings: Partial<Settings>, node: Node): boolean;
-  /** The finding if it does not hold, and the one thing that would settle it. */
-  doubt: [id: Finding['id'], message: string, settle: Remedy | string];
+  /** The finding if it does not hold, with the one thing that would settle it. */
+  doubt: Found;
 }
 
 const ADD_LOG = 'Add the node’s log from the start of the process, or its /server_info.';
-const isSglang = ({ engine }: Node): boolean => engine === 'sglang';
 const mayHold = (node: Node): boolean =>
-  handsOver(node) && traitOf(node.facts.version?.value, ({ hold }) => hold === 'default') !== false;
+  handsOver(node) && isAtLeast(node.facts.version?.value, SINCE.defaultHold) !== false;
 
 const PREMISES: Premise[] = [
   {
@@ -30,17 +29,17 @@ const PREMISES: Premise[] = [
     holds: ({ allFlags, optionsFile }, { overrides, observations }) =>
       (allFlags ?? overrides?.role !== undefined) &&
       (!optionsFile || observations.some(({ source }) => ['config', 'log', 'info'].includes(source))),
-    doubt: [
+    doubt: unknown(
       'partly-read',
       'Its flags were not read to their end. A template, a placeholder, a variable, a wrapper or a cut may hide one that matters.',
-      `${ADD_LOG} Or give the command as it runs, with everything filled in.`,
-    ],
+      [`${ADD_LOG} Or give the command as it runs, with everything filled in.`],
+    ),
   },
   {
     setting: 'role',
     name: 'its role',
-    applies: isSglang,
-    doubt: ['missing', 'Its role is unknown, so it may be one side of a handoff.', ASK_EACH_WORKER],
+    applies: ({ engine }) => engine === 'sglang',
+    doubt: unknown('missing', 'Its role is unknown, so it may be one side of a handoff.', [ASK_EACH_WORKER]),
   },
   {
     setting: 'poolTokens',
@@ -48,35 +47,37 @@ const PREMISES: Premise[] = [
     // Its own limit can show that the context is the smaller.
     holds: ({ limitTokens, contextTokens = 0 }, node) =>
       capacityOf(node) !== undefined || limitTokens === contextTokens - LIMIT_MARGIN_TOKENS,
-    doubt: ['missing', 'Its pool is unknown, and may be too small for the context.', ADD_LOG],
+    doubt: unknown('missing', 'Its pool is unknown, and may be too small for the context.', [ADD_LOG]),
   },
   {
     setting: 'maxPoolTokens',
     name: 'the bound on its pool',
     applies: ({ facts }) => facts.maxPoolTokensHidden !== undefined && !facts.poolTokens?.line,
-    doubt: ['partly-read', 'Its --max-total-tokens is set to something that the file does not show.', ADD_LOG],
+    doubt: unknown('partly-read', 'Its --max-total-tokens is set to something that the file does not show.', [ADD_LOG]),
   },
   {
     setting: 'contextTokens',
     name: 'its context',
-    doubt: ['missing', 'Its context is unknown or cut off, and may be too large for the pool.', ADD_LOG],
+    doubt: unknown('missing', 'Its context is unknown or cut off, and may be too large for the pool.', [ADD_LOG]),
   },
   {
     setting: 'version',
     name: 'its version',
     applies: (node) => handsOver(node) || (node.engine === 'vllm' && node.facts.prefixCache?.value === true),
     holds: ({ version }, node) => version !== undefined && isVersionOfItsLog(node),
-    doubt: [
+    doubt: unknown(
       'version',
       'Its version is not known from the node itself. A manifest or a list of packages cannot vouch for a log, which may be older.',
-      'Add the /server_info of the process that wrote the log.',
-    ],
+      ['Add the /server_info of the process that wrote the log.'],
+    ),
   },
   {
     setting: 'transferBackend',
     name: 'its transfer backend',
     applies: mayHold,
-    doubt: ['late-write', 'Its transfer backend is unknown, and deferred release covers only some.', ASK_EACH_WORKER],
+    doubt: unknown('late-write', 'Its transfer backend is unknown, and deferred release covers only some.', [
+      ASK_EACH_WORKER,
+    ]),
   },
   {
     setting: 'deferredRelease',
@@ -84,47 +85,41 @@ const PREMISES: Premise[] = [
     applies: mayHold,
     holds: ({ deferredRelease, deferredReleaseHidden, allVariables }) =>
       deferredRelease !== undefined || (allVariables === true && !deferredReleaseHidden),
-    doubt: [
+    doubt: unknown(
       'late-write',
       'Whether deferred release is on is unknown. It is on by default, but a variable can turn it off, and logs and /server_info never show that.',
-      'Add the manifest that sets the node’s variables.',
-    ],
+      ['Add the manifest that sets the node’s variables.'],
+    ),
   },
   {
     setting: 'allVariables',
     name: 'its variables',
-    applies: (node) =>
-      mayHold(node) && node.observations.some(({ source }) => source === 'command' || source === 'config'),
-    holds: (settings) =>
-      !settings.variablesHidden && !settings.holdSecondsHidden && !settings.transferTimeoutSecondsHidden,
-    doubt: [
+    applies: (node) => mayHold(node) && node.observations.some(isWritten),
+    holds: ({ variablesHidden, holdSecondsHidden, transferTimeoutSecondsHidden }) =>
+      !variablesHidden && !holdSecondsHidden && !transferTimeoutSecondsHidden,
+    doubt: unknown(
       'unread-variables',
       'It takes variables from something that was not given. Those can turn deferred release off, or shorten its hold.',
-      'Add the ConfigMap or file behind envFrom or env_file, and write out the values of the hold’s variables.',
-    ],
+      ['Add the ConfigMap or file behind envFrom or env_file, and write out the values of the hold’s variables.'],
+    ),
   },
 ];
 
 /** Each premise of a real node, and where it came from. */
 export function premisesOf(node: Node) {
+  if (node.engine !== 'sglang' && node.engine !== 'vllm') return [];
   const settings = settingsOf(node);
-  const premises = node.engine === 'sglang' || node.engine === 'vllm' ? PREMISES : [];
-  return premises
-    .filter(({ applies }) => applies?.(node) ?? true)
-    .map((premise) => {
-      const { setting, holds } = premise;
-      const isMet = holds?.(settings, node) ?? setting in settings;
-      const isSupplied = setting in settings ? !node.facts[setting]?.line : setting === 'allFlags';
-      return { ...premise, from: isMet ? (isSupplied ? ('supplied' as const) : ('read' as const)) : null };
-    });
+  return PREMISES.filter(({ applies }) => applies?.(node) ?? true).map(({ setting, name, holds, doubt }) => {
+    const isMet = holds?.(settings, node) ?? setting in settings;
+    const isSupplied = setting in settings ? !node.facts[setting]?.line : setting === 'allFlags';
+    return { setting, name, doubt, from: isMet ? (isSupplied ? ('supplied' as const) : ('read' as const)) : null };
+  });
 }
 
 /** A doubt for each premise that does not hold, unless another finding already asks for it. */
-export function* unproven(node: Node, others: readonly Found[]): Iterable<Found> {
-  for (const { setting, from, doubt } of premisesOf(node)) {
-    if (from || others.some(({ level, needs }) => level !== 'note' && needs?.includes(setting))) continue;
-    const [id, message, settle] = doubt;
-    const remedy: Remedy = typeof settle === 'string' ? { kind: 'find out', text: settle } : settle;
-    yield { id, level: 'unknown', message, remedies: [remedy], needs: setting in SUPPLYING_FLAGS ? [setting] : [] };
-  }
+export function unproven(node: Node, others: readonly Found[]): Found[] {
+  const asked = others.flatMap(({ needs }) => needs);
+  return premisesOf(node)
+    .filter(({ setting, from }) => !from && !asked.includes(setting))
+    .map(({ setting, doubt }) => ({ ...doubt, needs: setting in SUPPLYING_FLAGS ? [setting] : [] }));
 }

@@ -1,15 +1,8 @@
 // The engines' settings by name, however they are written. Only the names listed here are ever read.
 import { sha256Hex } from '../../../base/hash';
 import { parseWhole } from '../../../base/numbers';
-import {
-  type Facts,
-  HIDEABLE,
-  HOLD_VARIABLE,
-  type Identifiers,
-  parseTokens,
-  type Settings,
-  UNASSESSED,
-} from '../facts';
+import type { Facts, Identifiers, Settings } from '../facts';
+import { HIDEABLE, HOLD_VARIABLE, parseTokens, UNASSESSED } from '../facts';
 import { parseVersion } from '../releases';
 
 /** `text` is undefined where the file does not show the value. `source` defaults to the name. */
@@ -29,19 +22,8 @@ function among<const Value>(choices: Record<string, Value>): Parse<Value> {
   return (text) => known.get(text.toLowerCase());
 }
 
-const SWITCH = {
-  true: true,
-  1: true,
-  yes: true,
-  y: true,
-  on: true,
-  false: false,
-  0: false,
-  no: false,
-  n: false,
-  off: false,
-};
-const parseSwitch = among(SWITCH);
+const parseSwitch: Parse<boolean> = (text) =>
+  /^(true|1|yes|y|on)$/i.test(text) ? true : /^(false|0|no|n|off)$/i.test(text) ? false : undefined;
 const isSet: Parse<boolean> = (text) => (/^(none|null|false|0|)$/i.test(text) ? undefined : true);
 const parseSeconds: Parse<number> = (text) => (/^\d{1,9}(\.\d+)?$/.test(text) ? Number(text) : undefined);
 
@@ -79,23 +61,14 @@ const OPTIONS = new Map<string, Parser>([
   ['kv_offloading_size', ['connector', isSet]],
   ['is_prefill_worker', ['connector', isSet]],
   ['is_decode_worker', ['connector', isSet]],
-  ['speculative_algorithm', ['speculation', isSet]],
-  ['enable_hierarchical_cache', ['hierarchicalCache', isSet]],
-  ['enable_lmcache', ['lmcache', isSet]],
-  ['disaggregation_decode_enable_offload_kvcache', ['decodeOffload', isSet]],
-  ['disaggregation_decode_enable_radix_cache', ['decodePrefixCache', isSet]],
-  ['enable_lora', ['lora', isSet]],
-  ['enable_flexkv', ['externalCache', isSet]],
-  ['enable_hisparse', ['externalCache', isSet]],
-  ['enable_unified_cache_external_linker', ['externalCache', isSet]],
-  ['enable_pd_role_switch', ['roleSwitch', isSet]],
   ['disaggregation_decode_allocation_policy', ['lateAllocation', among({ prefill_complete: true })]],
   ['prefix_caching_hash_algo', ['weakKeys', (text) => /xxhash|builtin/i.test(text) || undefined]],
-  ['speculative_config', ['speculation', isSet]],
   ['pp_size', ['pipeline', (text) => (Number(text) > 1 ? true : undefined)]],
 ]);
+for (const [feature, { flags }] of Object.entries(UNASSESSED))
+  for (const flag of flags) OPTIONS.set(flag, [feature as keyof typeof UNASSESSED, isSet]);
 
-const VARIABLES = new Map<string, Parser>([
+export const VARIABLES = new Map<string, Parser>([
   [HOLD_VARIABLE, ['deferredRelease', parseSwitch]],
   [`${HOLD_VARIABLE}_TIMEOUT`, ['holdSeconds', parseSeconds]],
   ['MC_TRANSFER_TIMEOUT', ['transferTimeoutSeconds', parseSeconds]],
@@ -143,12 +116,12 @@ export function readArguments(all: Iterable<Argument>): { facts: Facts; identifi
     const [setting, parse] = OPTIONS.get(name) ?? VARIABLES.get(name) ?? REPORTS.get(name) ?? [];
     if (!setting || !parse) continue;
     // A feature whose value is hidden may be on.
-    const value =
-      text === undefined ? setting in UNASSESSED || setting === 'connector' || undefined : parse(text.trim());
+    const isFeature = setting in UNASSESSED || setting === 'connector';
+    const value = text === undefined ? isFeature || undefined : parse(text.trim());
     // The name is cut from the file, and a cut string keeps the whole of it in memory.
     const found = { line, source: structuredClone(source) };
     if (value !== undefined) Object.assign(facts, { [setting]: { ...found, value } });
-    else if (!(setting in UNASSESSED || setting === 'connector')) delete facts[setting];
+    else if (!isFeature) delete facts[setting];
     const hideable = HIDEABLE.find((each) => each === setting);
     if (hideable && value === undefined && !/^(none|null)$/i.test(text ?? ''))
       facts[`${hideable}Hidden`] = { ...found, value: true };

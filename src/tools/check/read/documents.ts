@@ -60,10 +60,8 @@ export function readDocument(text: string, firstLine: number): Document {
   const models = listIn(fields, 'data').filter((model) => model.has('owned_by') || model.has('max_model_len'));
   if (models.length > 0) {
     const { contextTokens } = models.map((model) => read(model).facts).reduce(joinFacts);
-    return {
-      kind: 'models',
-      facts: contextTokens ? { contextTokens: { ...contextTokens, source: 'max_model_len in /v1/models' } } : {},
-    };
+    const source = 'max_model_len in /v1/models';
+    return { kind: 'models', facts: contextTokens ? { contextTokens: { ...contextTokens, source } } : {} };
   }
   // Some routers list their workers. The top level is then the first prefill worker again.
   const workers = [
@@ -71,12 +69,8 @@ export function readDocument(text: string, firstLine: number): Document {
     ...ROLES.flatMap((role) => listIn(fields, role).map((worker) => workerOf(worker, role))),
   ].filter(({ facts }) => facts.role ?? facts.poolTokens ?? facts.limitTokens);
   if (workers.length > 0) return { kind: 'workers', workers };
-  if (
-    fields.has('router_manager') ||
-    fields.has('workers_count') ||
-    listIn(fields, 'workers').some((each) => each.has('worker_type'))
-  )
-    return { kind: 'router' };
+  const listsWorkers = listIn(fields, 'workers').some((each) => each.has('worker_type'));
+  if (listsWorkers || fields.has('router_manager') || fields.has('workers_count')) return { kind: 'router' };
   const records = [fields, ...['events', 'entries', 'records'].flatMap((name) => listIn(fields, name))];
   return { kind: 'log', lines: records.flatMap((record) => loggedIn(record, lineAt)) };
 }

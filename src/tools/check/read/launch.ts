@@ -8,14 +8,15 @@ export interface Word {
   line: number;
 }
 
-export const LAUNCHERS: [Engine, RegExp][] = [
+const LAUNCHERS: [Engine, RegExp][] = [
   ['sglang', /\b(sglang(_router)?\.launch_server|sglang\/launch_server\.py|dynamo\.sglang|sglang\s+serve)(?![\w.:])/],
   ['vllm', /\b(vllm\.entrypoints\.[\w.]*api_server|dynamo\.vllm|vllm\s+serve)(?![\w.:])/],
 ];
 export const ROUTER =
   /\b(launch_router|mini_lb|launch_lb|sgl(ang)?-router|sgl-model-gateway|dynamo\.frontend)\b|(^|[\s/])smg(\s|:|$)/;
 
-export const launches = (text: string): boolean => LAUNCHERS.some(([, pattern]) => pattern.test(text));
+export const LAUNCH = new RegExp(LAUNCHERS.map(([, pattern]) => pattern.source).join('|'));
+export const launches = (text: string): boolean => LAUNCH.test(text);
 
 /** Dynamo's and NVIDIA's images have numbers of their own, and so may a private one that is not in SGLang's range. */
 const IMAGE_VERSION =
@@ -32,8 +33,10 @@ export function variablesIn(words: readonly Word[]): Argument[] {
   });
 }
 
-/** Where an engine's own arguments begin, if these words start one. */
-export function launcherIn(words: readonly Word[]): { engine: Engine; start: number } | undefined {
+/** `start` is where the engine's own arguments begin. */
+type Launcher = { engine: Engine | null; start: number };
+
+export function launcherIn(words: readonly Word[]): Launcher | undefined {
   const single = (index: number): string => (/\s/.test(words[index]?.text ?? '') ? '' : (words[index]?.text ?? ''));
   for (const index of words.keys()) {
     const text = single(index) === 'serve' ? `${single(index - 1)} serve` : single(index);
@@ -44,12 +47,10 @@ export function launcherIn(words: readonly Word[]): { engine: Engine; start: num
 }
 
 /** A program that we do not know, with an engine's flags for a handoff. It may add flags of its own. */
-export function wrapperIn(words: readonly Word[]): { engine: Engine | null; start: number } | undefined {
+export function wrapperIn(words: readonly Word[]): Launcher | undefined {
   const has = (pattern: RegExp): boolean => words.some(({ text = '' }) => pattern.test(text));
   if (!has(/^--(disaggregation[-_]mode|kv[-_]transfer[-_]config)/)) return undefined;
-  const start = words.findIndex(
-    ({ text = '' }) => /^--/.test(text) && optionNamed(text.slice(2).split(/[=.]/)[0] ?? ''),
-  );
+  const start = words.findIndex(({ text = '' }) => optionNamed(text.match(/^--([^=.]*)/)?.[1] ?? ''));
   const isSglang = has(/sglang|^--(context[-_]length|disaggregation[-_]transfer[-_]backend)/);
   return { engine: has(/^--kv[-_]transfer[-_]config|vllm/) ? 'vllm' : isSglang ? 'sglang' : null, start };
 }
@@ -57,7 +58,7 @@ export function wrapperIn(words: readonly Word[]): { engine: Engine | null; star
 /** `mayHoldMore` is for a command that may have been cut short. */
 export function readLaunch(
   words: readonly Word[],
-  { engine, start }: { engine: Engine | null; start: number },
+  { engine, start }: Launcher,
   environment: Facts,
   mayHoldMore = false,
 ): Observation {
@@ -72,15 +73,8 @@ export function readLaunch(
     if (/^(…|\.\.\.)|(…|\.\.\.)$/.test(text ?? '')) isWhole = false;
     const name = written && optionNamed(written, true);
     if (!name) continue;
-    const next = own[index + 1];
     const isSwitch = /^(allow|enable|disable|is)_|_enable_/.test(name);
-    const value = attached ?? (isSwitch ? 'true' : next?.text);
-    flags.push({
-      name,
-      text: value,
-      line,
-      source: `--${name.replaceAll('_', '-')}`,
-    });
+    flags.push({ name, text: attached ?? (isSwitch ? 'true' : own[index + 1]?.text), line, source: flagOf(name) });
   }
   const { facts, identifiers } = readArguments([...variablesIn(before), ...flags]);
   const named = new Set(flags.map(({ name }) => name));
@@ -108,15 +102,16 @@ function takesValue(word: Word | undefined): boolean {
   );
 }
 
+const flagOf = (name: string): string => `--${name.replaceAll('_', '-')}`;
+
 /** SGLang's own, for the flags that a whole command leaves out. */
 function defaults(named: ReadonlySet<string>, line: number): Facts {
-  const absent = Object.entries({
-    disaggregation_mode: 'null',
-    disaggregation_transfer_backend: 'mooncake',
-    allow_auto_truncate: 'false',
-  }).filter(([name]) => !named.has(name));
-  const { facts } = readArguments(
-    absent.map(([name, text]) => ({ name, text, line, source: `no --${name.replaceAll('_', '-')}` })),
-  );
-  return Object.fromEntries(Object.entries(facts).map(([name, fact]) => [name, { ...fact, inferred: true }]));
+  const absent = <Value>(name: string, value: Value) =>
+    !named.has(name) && { line, source: `no ${flagOf(name)}`, value, inferred: true };
+  const facts = {
+    role: absent('disaggregation_mode', 'unified'),
+    transferBackend: absent('disaggregation_transfer_backend', 'mooncake'),
+    autoTruncate: absent('allow_auto_truncate', false),
+  };
+  return Object.fromEntries(Object.entries(facts).filter(([, fact]) => fact));
 }

@@ -4,12 +4,11 @@ import { inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
 import { countLines, endOfObject } from '../../../base/json-objects';
 import { LIMITS } from '../../../scenario/limits';
-import { type Facts, HOLD_VARIABLE, joinFacts } from '../facts';
+import { type Fact, joinFacts, type Reading } from '../facts';
 import { oldest } from '../releases';
-import { readArgument } from './arguments';
+import { readArgument, VARIABLES } from './arguments';
 import { KNOWN_FIELD, readDocument } from './documents';
-import type { Found } from './found';
-import { LAUNCHERS, ROUTER, versionOfImage } from './launch';
+import { LAUNCH, ROUTER, versionOfImage } from './launch';
 import { messageIn } from './messages';
 import { Metrics, SAMPLE } from './metrics';
 import { isQuoted, originOf } from './prefix';
@@ -17,12 +16,11 @@ import { linesFrom, Shell } from './shell';
 import { StartUps } from './start-ups';
 
 const MAX_COMMAND = { lines: 1_000, characters: 200_000 };
-const LAUNCH = new RegExp(LAUNCHERS.map(([, pattern]) => pattern.source).join('|'));
 /** Copying a log often loses the escape, and leaves the rest of a colour code. */
 const BARE_COLOUR = /(?:\^\[|\\u001b|\\x1b|\\033|#033)?\[\d{1,2}(?:;\d{1,3}){0,4}m/g;
 /** However it is written and wherever it stands, as missing it could be a false pass. */
 const VARIABLE = new RegExp(
-  `\\b(${HOLD_VARIABLE}(?:_TIMEOUT)?|MC_TRANSFER_TIMEOUT|SGLANG_MOONCAKE_MAX_TRANSFER_BATCH_INDICES)["']?(?:\\s*[=:]\\s*["']?([^\\s"',;]*)|\\s*$)`,
+  `\\b(${[...VARIABLES.keys()].join('|')})["']?(?:\\s*[=:]\\s*["']?([^\\s"',;]*)|\\s*$)`,
   'g',
 );
 /** More of a command that has no backslashes, as in a template of a manifest. */
@@ -39,14 +37,14 @@ export class LogReader {
   private readonly metrics = new Metrics();
   private readonly shell = new Shell();
   private readonly routerStreams = new Set<string>();
-  private readonly versions: NonNullable<Facts['version']>[] = [];
+  private readonly versions: Fact<string>[] = [];
   private command: { lines: string[]; line: number } | undefined;
   /** A variable whose value should be on the next line, as in a manifest. */
   private named: string | undefined;
   private lastLine = 0;
   private showsHandoff = false;
 
-  constructor(private readonly found: Found) {}
+  constructor(private readonly found: Reading) {}
 
   read(text: string, isLast: boolean): void {
     for (const piece of this.pieces.cut(text, isLast)) {
@@ -65,10 +63,8 @@ export class LogReader {
     if (document.kind === 'scenario') this.isScenario = true;
     if (document.kind === 'router') found.hasRouter = true;
     if (document.kind === 'models') found.shared = joinFacts(found.shared, document.facts);
-    if (document.kind === 'workers')
-      found.observations.push(
-        ...document.workers.map((each) => ({ ...each, facts: { ...this.shell.environment, ...each.facts } })),
-      );
+    for (const worker of document.kind === 'workers' ? document.workers : [])
+      found.observations.push({ ...worker, facts: { ...this.shell.environment, ...worker.facts } });
   }
 
   private line({ text: raw, line, isEnded }: Omit<Piece, 'kind'>): void {
@@ -156,7 +152,7 @@ export class LogReader {
     const { found } = this;
     const logged = this.startUps.finish(this.lastLine, this.routerStreams);
     for (const { facts } of logged) if (this.showsHandoff && facts.role?.inferred) delete facts.role;
-    found.observations.push(...logged, ...this.metrics.observations);
+    found.observations.push(...logged, ...this.metrics.nodes.values());
     const version = oldest(this.versions);
     if (version) found.shared.version = version;
   }

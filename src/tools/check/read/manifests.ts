@@ -1,24 +1,15 @@
 // YAML, and JSON of the same shapes: Kubernetes objects of any kind, Compose files, and an engine's file of options.
-
 import { group } from 'd3';
-import {
-  type Document,
-  isAlias,
-  isMap,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseAllDocuments,
-  visit,
-  type Node as Yaml,
-} from 'yaml';
+import type { Document, Node as Yaml } from 'yaml';
+import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import { inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
+import { sha256Hex } from '../../../base/hash';
 import { parseWhole } from '../../../base/numbers';
-import { type Engine, type Facts, joinFacts, type Observation } from '../facts';
+import { bareObservation, type Fact, joinFacts, type Reading } from '../facts';
+import { baseName } from '../node';
 import { oldest } from '../releases';
 import { type Argument, isVariable, optionNamed, readArguments } from './arguments';
-import { type Found, nameOfSource, withoutComments } from './found';
 import { launches, readLaunch, versionOfImage, type Word } from './launch';
 import { Shell, UNKNOWN } from './shell';
 
@@ -48,6 +39,11 @@ interface Inherited {
   isFrontEnd?: boolean;
 }
 
+function inherit(outer: Inherited, inner: Inherited): Inherited {
+  const variablesFrom = [...outer.variablesFrom, ...inner.variablesFrom];
+  return { ...inner, variables: [...outer.variables, ...inner.variables], variablesFrom };
+}
+
 interface Container {
   node: Yaml;
   fields: Map<string, Yaml>;
@@ -56,11 +52,17 @@ interface Container {
 
 const COMMAND_FIELDS = ['entrypoint', 'command', 'cmd', 'args'];
 
+/** A digest of a ConfigMap's name, or of a file's without its folder. */
+export const nameOfSource = (name: string): string => sha256Hex(baseName(name));
+
+/** Keeps the lines where they are. Slurm's directives only look like comments. */
+export const withoutComments = (text: string): string => text.replace(/(?<!\S)#(?!SBATCH).*/g, '');
+
 export const looksLikeManifest = (text: string): boolean =>
   (/^[[{]/.test(text.trimStart()) ? JSON_KEY : YAML_KEY).test(text) && !text.includes('server_args=');
 
 /** False if it is not such a file, or has a mistake, as a template has. Then nothing has been read. */
-export function readManifests(written: string, found: Found): boolean {
+export function readManifests(written: string, found: Reading): boolean {
   if (!looksLikeManifest(written)) return false;
   if ((written.match(ENTRY)?.length ?? 0) > MAX_ENTRIES)
     throw inputError(
@@ -77,25 +79,21 @@ export function readManifests(written: string, found: Found): boolean {
   const { text, documents } = file;
   const readers = documents.map((document) => new Manifest(document, file, found));
   for (const reader of readers) reader.read();
-  if (file.visits > MAX_VISITS) found.observations.push(unknownNode(null, 1));
+  if (file.visits > MAX_VISITS) found.observations.push(bareObservation(null, 'command', 1));
   // A container of no engine that we know may still run one, behind a script.
   found.isUnderstood = /\bapiVersion\b/.test(text) && readers.every(({ containers }) => containers.length === 0);
   return found.isUnderstood || found.hasRouter || found.observations.length > 0;
 }
 
-function unknownNode(engine: Engine | null, line: number): Observation {
-  return { engine, source: 'command', line, facts: {}, identifiers: {} };
-}
-
 class Manifest {
   readonly containers: Container[] = [];
-  private readonly versions: NonNullable<Facts['version']>[] = [];
+  private readonly versions: Fact<string>[] = [];
   private readonly anchored = new Map<unknown, Yaml | undefined>();
 
   constructor(
     private readonly document: Document,
     private readonly file: { text: string; lines: LineCounter; visits: number },
-    private readonly found: Found,
+    private readonly found: Reading,
   ) {}
 
   read(): void {
@@ -119,7 +117,7 @@ class Manifest {
     const source = withoutComments(this.file.text.slice(document.range?.[0], document.range?.[1]));
     const isSilent = found.observations.length === known && !found.hasRouter && !/^kind: *Service[ \t]*$/m.test(source);
     if (isSilent && SIGN_OF_AN_ENGINE.test(source))
-      found.observations.push(unknownNode(null, this.wordOf(document.contents ?? undefined).line));
+      found.observations.push(bareObservation(null, 'command', this.wordOf(document.contents ?? undefined).line));
     found.hasRouter ||= hadRouter;
   }
 
@@ -132,13 +130,9 @@ class Manifest {
     if (!isMap(node)) return;
     const fields = this.fieldsOf(node);
     const text = (name: string, from = fields): string => this.wordOf(from.get(name)).text ?? '';
+    const variables = ['env', 'envs', 'environment'].flatMap((name) => this.variablesOf(fields.get(name)));
     const inherited: Inherited = {
-      ...outer,
-      variables: [
-        ...outer.variables,
-        ...['env', 'envs', 'environment'].flatMap((name) => this.variablesOf(fields.get(name))),
-      ],
-      variablesFrom: [...outer.variablesFrom, ...this.sourcesIn(fields)],
+      ...inherit(outer, { ...outer, variables, variablesFrom: this.sourcesIn(fields) }),
       replicas: parseWhole(text('replicas') || text('replicas', this.fieldsOf(fields.get('deploy')))) ?? outer.replicas,
       isFrontEnd: outer.isFrontEnd || text('componenttype') === 'frontend',
     };
@@ -168,11 +162,7 @@ class Manifest {
       const [base, another] = (!patch.fields.has('image') && templates.get(nameOf(patch))) || [];
       if (!base || another) return patch;
       applied.add(base);
-      const [variables, variablesFrom] = [
-        [...base.inherited.variables, ...patch.inherited.variables],
-        [...base.inherited.variablesFrom, ...patch.inherited.variablesFrom],
-      ];
-      const inherited = { ...patch.inherited, variables, variablesFrom };
+      const inherited = inherit(base.inherited, patch.inherited);
       return { ...patch, fields: new Map([...base.fields, ...patch.fields]), inherited };
     });
     return patched.filter((container) => !applied.has(container));
@@ -195,20 +185,15 @@ class Manifest {
       const named = (['sglang', 'vllm'] as const).find((name) => image.text?.includes(name));
       const engine = named ?? (source.includes('--kv-transfer-config') ? 'vllm' : null);
       // Its image or its script starts the engine, and may add to these flags.
-      if (engine)
-        shell.observations.push({
-          ...readLaunch(words, { engine, start: 0 }, shell.environment, true),
-          line: image.line,
-        });
+      const launch = engine && readLaunch(words, { engine, start: 0 }, shell.environment, true);
+      if (launch) shell.observations.push({ ...launch, line: image.line });
       else if (/\.com\/gpu|--disaggregation-mode|SGLANG_/.test(source))
-        shell.observations.push(unknownNode(null, image.line));
+        shell.observations.push(bareObservation(null, 'command', image.line));
     });
   }
 
-  private start(
-    { variables, variablesFrom, replicas, isFollower, isFrontEnd }: Inherited,
-    run: (shell: Shell) => void,
-  ): void {
+  private start(inherited: Inherited, run: (shell: Shell) => void): void {
+    const { variables, variablesFrom, replicas, isFollower, isFrontEnd } = inherited;
     const shell = new Shell();
     for (const { name, text = UNKNOWN, line } of variables) shell.set(name, text, line);
     run(shell);
@@ -230,12 +215,8 @@ class Manifest {
     const isSglang = has('disaggregation_mode', 'context_length', 'max_total_tokens', 'model_path');
     if (!isSglang && !has('max_model_len', 'kv_transfer_config')) return false;
     const { line } = this.wordOf(node);
-    this.found.observations.push({
-      engine: isSglang ? 'sglang' : 'vllm',
-      source: 'config',
-      line,
-      ...readArguments([...variables, ...named]),
-    });
+    const engine = isSglang ? 'sglang' : 'vllm';
+    this.found.observations.push({ engine, source: 'config', line, ...readArguments([...variables, ...named]) });
     return true;
   }
 

@@ -1,18 +1,14 @@
 // Prometheus text, from an engine's /metrics or from a server that has scraped several.
 import parsePrometheus from 'parse-prometheus-text-format';
 import { remembered } from '../../../base/collections';
-import { type Engine, type Facts, joinFacts, type Observation, parseTokens } from '../facts';
+import { bareObservation, type Engine, type Facts, joinFacts, type Observation, parseTokens } from '../facts';
 import { readArgument } from './arguments';
 
 export const SAMPLE =
   /^(sglang|vllm)[:_](max_total_num_tokens|context_len|page_size|num_running_reqs|decode_deferred_kv_release_total|cache_config_info|nixl_\w+)[{ ]/;
 
 export class Metrics {
-  private readonly nodes = new Map<string, Observation>();
-
-  get observations(): Observation[] {
-    return [...this.nodes.values()];
-  }
+  readonly nodes = new Map<string, Observation>();
 
   /** The format ends every line, so a last one with no end may have lost digits. */
   read(text: string, line: number, isEnded: boolean): void {
@@ -21,11 +17,7 @@ export class Metrics {
     const isHold = name.includes('deferred');
     const role = labels.engine_type ?? (isHold ? 'decode' : undefined);
     const key = JSON.stringify([engine, labels.instance, labels.pod, role]);
-    const node = remembered(
-      this.nodes,
-      key,
-      (): Observation => ({ engine: engine as Engine, source: 'metrics', line, facts: {}, identifiers: {} }),
-    );
+    const node = remembered(this.nodes, key, () => bareObservation(engine as Engine, 'metrics', line));
     const amount = isEnded || /\d\d\.0$/.test(value) ? Number(value) : Number.NaN;
     const facts: Facts = {
       ...readArgument('disaggregation_mode', role?.replace('unified', 'null'), line, 'engine_type'),

@@ -24,5 +24,5 @@ export function readScenario(file: string, scenario: Scenario): Reading {
       return { engine: 'simulated', source: 'config', line: 1, lane: `lane ${lane.name}`, facts, identifiers: {} };
     });
   });
-  return { file, observations, shared: {}, hasRouter: false };
+  return { file, observations, shared: {}, hasRouter: false, names: [] };
 }

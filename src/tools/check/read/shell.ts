@@ -21,10 +21,9 @@ const ONLY_MENTIONS = /^(echo|printf|p?grep|pkill|killall|pip3?|uv pip)$/;
 const DECLARES = /^(export|declare|local|readonly|typeset|ENV|ARG)$/;
 const IN_SEQUENCE = ['Script', 'Statement', 'Command', 'Pipeline', 'AndOr'];
 
-export const linesFrom =
-  (source: string, firstLine: number): LineAt =>
-  (position) =>
-    firstLine + countLines(source, 0, position);
+export function linesFrom(source: string, firstLine: number): LineAt {
+  return (position) => firstLine + countLines(source, 0, position);
+}
 
 export class Shell {
   readonly observations: Observation[] = [];
@@ -79,12 +78,13 @@ export class Shell {
   /** Reads one command. A word may be a script in its own right, as after `bash -c` or `ssh`. */
   run(given: readonly Word[], mayHoldMore = false): void {
     const words = given.flatMap(withUnknownsApart);
-    const launcher = launcherIn(words);
-    const wrapper = launcher ? undefined : wrapperIn(words);
-    if (launcher) this.observations.push(readLaunch(words, launcher, this.environment, mayHoldMore));
-    else if (wrapper) this.observations.push(readLaunch(words, wrapper, this.environment, true));
-    else if (words.some(({ text = '' }) => ROUTER.test(text))) this.hasRouter = true;
-    if (launcher || wrapper) return;
+    const known = launcherIn(words);
+    const launcher = known ?? wrapperIn(words);
+    if (launcher) {
+      this.observations.push(readLaunch(words, launcher, this.environment, mayHoldMore || !known));
+      return;
+    }
+    this.hasRouter ||= words.some(({ text = '' }) => ROUTER.test(text));
     const outer = this.environment;
     const around = Object.assign({}, ...words.map(versionOfImage), readArguments(variablesIn(words)).facts);
     for (const { text = '', line } of given.filter(({ text = '' }) => launches(text))) {
@@ -117,10 +117,8 @@ export class Shell {
       this.environment.variablesHidden = { value: true, line: lineAt(command.pos, ''), source: 'source' };
     if (ONLY_MENTIONS.test(name)) return;
     const parts = [...assigned, ...(command.name ? [command.name] : []), ...command.args];
-    this.run(
-      parts.flatMap((part) => this.wordsOf(part, lineAt)),
-      isCut,
-    );
+    const words = parts.flatMap((part) => this.wordsOf(part, lineAt));
+    this.run(words, isCut);
   }
 
   /** What is installed replaces what the image had. */

@@ -1,18 +1,9 @@
 // Works out how many nodes a log describes, and which messages are whose.
-
 import { inputError } from '../../../base/errors';
 import { count } from '../../../base/format';
 import { sha256Hex } from '../../../base/hash';
-import {
-  type Alarm,
-  type Engine,
-  type Facts,
-  joinFacts,
-  type Observation,
-  type RejectedRequest,
-  settingsOf,
-  smaller,
-} from '../facts';
+import type { Engine, Facts, Observation, RejectedRequest } from '../facts';
+import { bareObservation, explicit, joinFacts, settingsOf, smaller } from '../facts';
 import { MAX_NODES } from '../survey';
 import type { Message } from './messages';
 
@@ -22,7 +13,7 @@ interface StartUp extends Observation, Pick<Message, 'stream' | 'numbers' | 'tim
   /** It has logged its arguments, or was seen to be launched. */
   hasBeginning: boolean;
   rejections: Rejections;
-  alarms: Alarm[];
+  alarms: NonNullable<Observation['alarms']>;
   /** The rank and the numbers on its first summary. */
   summarised?: Pick<Message, 'rank' | 'numbers'>;
   /** A context that may be cut off, and what the node had before it. */
@@ -85,22 +76,12 @@ export class StartUps {
       const before = distinct.get(key);
       // The latest process cannot answer for what an earlier one rejected.
       if (before?.rejections.all.length) delete node.identifiers.seed;
-      if (before)
-        Object.assign(node, {
-          facts: joinFacts(before.facts, node.facts),
-          rejections: before.rejections.with(node.rejections),
-          alarms: before.alarms.concat(node.alarms),
-        });
-      distinct.set(key, node);
+      distinct.set(key, before ? { ...node, ...together(before, node) } : node);
     }
-    return [...distinct.values()].map(({ engine, source, line, facts, identifiers, rejections, alarms }) => ({
-      engine,
-      source,
-      line,
-      facts,
-      identifiers,
-      ...(source !== 'command' && { rejected: rejections.all, alarms }),
-    }));
+    return [...distinct.values()].map(({ engine, source, line, facts, identifiers, rejections, alarms }) => {
+      const events = source !== 'command' && { rejected: rejections.all, alarms };
+      return { engine, source, line, facts, identifiers, ...events };
+    });
   }
 
   /** The command that this start-up came from, or else a new node. */
@@ -156,13 +137,10 @@ export class StartUps {
       throw inputError(`It has over ${count(MAX_NODES)} start-ups. Cut it to the latest.`);
     const node: StartUp = {
       ...structuredClone({ stream, numbers, time }),
-      engine,
-      line,
+      ...bareObservation(engine, 'command', line),
       stage,
-      source: 'command',
       hasBeginning: stage !== 'running',
       facts: { ...(engine === 'sglang' && environment), ...this.banners.get(`${engine} ${stream}`) },
-      identifiers: {},
       rejections: new Rejections(),
       alarms: [],
     };
@@ -180,8 +158,10 @@ function isAnothers({ kind, rank, numbers }: Message, { hasBeginning, summarised
   return isOtherTask || (kind === 'loading' && rank === summarised.rank);
 }
 
-function explicit(facts: Facts): Facts {
-  return Object.fromEntries(Object.entries(facts).filter(([, { inferred }]) => !inferred));
+/** What two records of one node come to. */
+function together(earlier: StartUp, later: StartUp): Partial<StartUp> {
+  const [facts, rejections] = [joinFacts(earlier.facts, later.facts), earlier.rejections.with(later.rejections)];
+  return { facts, rejections, alarms: earlier.alarms.concat(later.alarms) };
 }
 
 function settleSizes(node: StartUp, lastLine: number): void {
@@ -207,9 +187,7 @@ function inOrderOfTime(nodes: readonly StartUp[]): StartUp[] {
     const [beginning, ...others] = nodes.filter((node) => node !== end && node.stream === end.stream);
     if (!beginning?.time || !end.time || others.length > 0 || beginning.facts.poolTokens || beginning.time >= end.time)
       continue;
-    beginning.facts = joinFacts(beginning.facts, end.facts);
-    beginning.alarms = beginning.alarms.concat(end.alarms);
-    beginning.rejections = beginning.rejections.with(end.rejections);
+    Object.assign(beginning, together(beginning, end));
     joined.add(end);
   }
   return nodes.filter((node) => !joined.has(node));
