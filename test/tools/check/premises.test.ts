@@ -111,6 +111,25 @@ test('logs do not show the hold’s variable, so a pass needs it from elsewhere'
   expect([await doubtsOf(LOGS, rest), await doubtsOf(LOGS, SOUND)]).toEqual(['unknown late-write', '']);
 });
 
+test('a hold that is turned on, and then set to something unseen, is a doubt', async () => {
+  const inScript = (role) => {
+    const script = `export ${HOLD}=$MODE; exec ${engine(role).command.join(' ')}`;
+    return workload(engine(role, { env: [{ name: HOLD, value: '1' }], command: ['bash', '-c', script] }));
+  };
+  const overConfigMap = [
+    `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: common\ndata:\n  ${HOLD}: "1"\n`,
+    pair({
+      envFrom: [{ configMapRef: { name: 'common' } }],
+      env: [{ name: HOLD, valueFrom: { secretKeyRef: { name: 'tuning', key: 'hold' } } }],
+    }),
+  ];
+  expect([
+    await doubtsOf([inScript('prefill') + inScript('decode')]),
+    await doubtsOf(overConfigMap),
+    await doubtsOf(overConfigMap, { ...POOL, deferredRelease: true }),
+  ]).toEqual(['unknown late-write', 'unknown late-write', '']);
+});
+
 test('a version vouches for a log only if it is the log’s own, its process’s, or the user’s', async () => {
   const { version, ...rest } = SOUND;
   const logs = (before) =>

@@ -1,6 +1,6 @@
 // What a pass rests on. A node passes only if each of its premises was read from a file, or supplied by the user.
 import { LIMIT_MARGIN_TOKENS } from '../../../protocol/config';
-import { isWritten, type Settings, SUPPLYING_FLAGS, settingsOf } from '../facts';
+import { HOLD_VARIABLE, isWritten, type Settings, SUPPLYING_FLAGS, settingsOf } from '../facts';
 import { handsOver, isVersionOfItsLog, type Node } from '../node';
 import { isAtLeast, SINCE } from '../releases';
 import { capacityOf } from '../sizes';
@@ -83,8 +83,12 @@ const PREMISES: Premise[] = [
     setting: 'deferredRelease',
     name: 'deferred release',
     applies: mayHold,
-    holds: ({ deferredRelease, deferredReleaseHidden, allVariables }) =>
-      deferredRelease !== undefined || (allVariables === true && !deferredReleaseHidden),
+    holds: ({ deferredRelease, deferredReleaseHidden, allVariables }, { facts, overrides }) => {
+      if (!deferredReleaseHidden) return deferredRelease !== undefined || allVariables === true;
+      // The hidden value may replace an "on" that is written elsewhere, so only the user or the metrics can settle it.
+      const isWrittenOn = deferredRelease && facts.deferredRelease?.source === HOLD_VARIABLE;
+      return deferredRelease !== undefined && (!isWrittenOn || overrides?.deferredRelease !== undefined);
+    },
     doubt: unknown(
       'late-write',
       'Whether deferred release is on is unknown. It is on by default, but a variable can turn it off, and logs and /server_info never show that.',
