@@ -71,6 +71,8 @@ export interface Settings extends Record<keyof typeof UNASSESSED | `${(typeof HI
   /** `--num-reserved-decode-tokens`. */
   reservedTokens: number;
   version: string;
+  /** Something runs or is mounted before it, and may replace what its image holds. */
+  versionInDoubt: boolean;
   /** A fix that the version alone would not have. */
   patch: (typeof PATCHES)[number];
   transferBackend: (typeof BACKENDS)[number];
@@ -153,6 +155,8 @@ export interface Reading {
   names: string[];
   /** It is a kind of file that we know, even if it says nothing that we need. */
   isUnderstood?: boolean;
+  /** Part of it is still to be filled in. */
+  isTemplate?: boolean;
 }
 
 export const saysNothing = ({ observations, shared, hasRouter }: Reading): boolean =>

@@ -1,9 +1,10 @@
 // From what each file says to the nodes.
+
 import { greatest, group, groups, sort } from 'd3';
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
 import type { Facts, Observation, Reading, RejectedRequest, Settings } from './facts';
-import { joinFacts, SOURCES, saysNothing, settingsOf } from './facts';
+import { isWritten, joinFacts, SOURCES, saysNothing, settingsOf } from './facts';
 import { differ, type Node, type Survey, withOverrides } from './node';
 import { oldest } from './releases';
 import { limitOf, withDerivedSizes } from './sizes';
@@ -33,7 +34,7 @@ export function survey(readings: readonly Reading[], overrides: readonly Partial
 const firstOf = ({ members }: Match): Placed => members.reduce((a, b) => (a.order <= b.order ? a : b));
 
 function nodeOf({ members, replicas }: Match, sharesFile: boolean, readings: readonly Reading[]): Node {
-  const nodeless = readings.filter(({ observations }) => observations.length === 0);
+  const nodeless = readings.filter(({ observations }) => observations.every((each) => !each.engine && isWritten(each)));
   const inOrder = members.toSorted((a, b) => a.order - b.order);
   const { engine, lane, line, reading } = firstOf({ members, replicas });
   const own = members.reduceRight<Facts>((joined, { facts }) => joinFacts(joined, facts), {});

@@ -3,6 +3,7 @@ import { capitalise, count, listNames, plural } from '../../base/format';
 import { type Assessment, type Finding, suspectNodes } from './assessment';
 import { type Fact, type Settings, unassessedIn } from './facts';
 import { baseName, fileLabel, handsOver, type Node, rejectionOf } from './node';
+import { isAtLeast, SINCE } from './releases';
 
 const ENGINE_NAMES = { sglang: 'SGLang', vllm: 'vLLM', simulated: 'simulated' };
 
@@ -56,6 +57,13 @@ export interface FactRow {
   source: string;
 }
 
+function defaultHold(node: Node): Fact<boolean> | undefined {
+  const { version, allVariables, variablesHidden, deferredReleaseHidden } = node.facts;
+  const isDefault =
+    allVariables && !variablesHidden && !deferredReleaseHidden && isAtLeast(version?.value, SINCE.defaultHold);
+  return isDefault ? { value: true, line: null, source: 'the default, which its manifest leaves alone' } : undefined;
+}
+
 export function factRows(node: Node): FactRow[] {
   if (!node.engine) return [];
   const rejection = node.engine === 'sglang' ? rejectionOf(node) : undefined;
@@ -66,7 +74,7 @@ export function factRows(node: Node): FactRow[] {
     const implied = name === 'patch' && rejection && rejection !== node.facts.patch?.value;
     const fact: Fact<unknown> | undefined = implied
       ? { value: rejection, line: null, source: 'its version' }
-      : node.facts[name];
+      : (node.facts[name] ?? (name === 'deferredRelease' ? defaultHold(node) : undefined));
     const { file, line } = fact ?? {};
     const isElsewhere = file !== undefined && (node.files.length > 1 || file !== node.files[0]);
     const place = [isElsewhere && baseName(fileLabel(file)), line && `line ${count(line)}`];

@@ -67,7 +67,29 @@ test.each([
   ['unknown partly-read,unknown late-write,unknown unread-variables', pair({}, ['--port', '{{ .Values.port }}'])],
   ['unknown partly-read,unknown late-write,unknown unread-variables', beside(script('--port <your-port>'))],
   ['unknown partly-read', pair({}, ['--max-total-tokens', '$(CAP)'])],
-  ['unknown unread-variables', beside(script('', 'source /etc/engine.sh; '))],
+  ['', beside(script('', 'set -e; ulimit -l unlimited; pip install nixl; exec '))],
+  ...['source /etc/engine.sh; ', 'eval "$(/opt/env)"; ', 'read -r A < f; '].map((before) => [
+    'unknown unread-variables,unknown version',
+    beside(script('', before)),
+  ]),
+  ['unknown unread-variables', beside(script('', 'export $(cat /config/.env); '))],
+  ['unknown unread-variables', pair({ env: [{ name: 'BASH_ENV', value: '/config/env.sh' }] })],
+  ['unknown unread-variables', beside(script('', 'docker run --env-file e lmsysorg/sglang:v0.5.23 '))],
+  ...['env $(cat .env) ', 'cat flags | xargs ', '/scripts/entrypoint.sh '].map((before) => [
+    'unknown partly-read,unknown late-write,unknown unread-variables',
+    beside(script('', before)),
+  ]),
+  ...['/patch.sh && ', 'pip install -e python && ', '. /mnt/old/bin/activate; ', '/mnt/old/bin/'].map((before) => [
+    'unknown version',
+    beside(script('', before)),
+  ]),
+  ['unknown version', pair({ env: [{ name: 'PYTHONPATH', value: '/mnt/sglang' }] })],
+  ['unknown version', pair({ build: './engine' })],
+  ['unknown unread', pair({ extends: { file: 'common.yml' } }).replaceAll('"extends"', '\n     extends')],
+  ['unknown unread', `${pair()}apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n`],
+  ['unknown unread', pair() + workload({ name: 'engine', envFrom: [{ secretRef: { name: 'tuning' } }] })],
+  ['', `${pair()}apiVersion: v1\nkind: Secret\nstringData: {HF_TOKEN: <token>}\n`],
+  ['', pair() + workload({ image: 'lmsysorg/sglang:v0.5.23', command: ['hf', 'download', 'm'] })],
   ['unknown unread-variables', pair({ envFrom: [{ secretRef: { name: 'engine' } }] })],
   ['unknown unread-variables', pair(hidden('MC_TRANSFER_TIMEOUT'))],
   ['unknown late-write', pair(hidden(HOLD))],
@@ -92,6 +114,11 @@ test('what envFrom or env_file names settles it, once it is given', async () => 
     await doubtsOf([fromMap, configMap('engine', 'A: b')]),
     await doubtsOf([fromMap, configMap('engine', `${HOLD}_TIMEOUT: "5"`)]),
     await doubtsOf([fromMap], { ...POOL, deferredRelease: true }),
+    await doubtsOf([fromMap, configMap('engine, namespace: staging', 'A: b')]),
+    await doubtsOf([
+      pair({ envFrom: [{ prefix: 'SGLANG_', configMapRef: { name: 'engine' } }] }),
+      configMap('engine', 'A: b'),
+    ]),
     await doubtsOf([fromFile]),
     await doubtsOf([fromFile, ['deploy/engine.env', 'A=b\n']]),
   ]).toEqual([
@@ -100,8 +127,25 @@ test('what envFrom or env_file names settles it, once it is given', async () => 
     'risk hold-timer',
     'unknown unread-variables',
     'unknown unread-variables',
+    'unknown unread-variables',
+    'unknown unread-variables',
     '',
   ]);
+});
+
+test('the user’s word settles a version that a script may have changed, and an old image is still a risk', async () => {
+  const patched = beside(script('', '/patch.sh && '));
+  expect(await doubtsOf([patched], { ...POOL, version: '0.5.23' })).toBe('');
+  expect(await doubtsOf([patched.replaceAll('0.5.23', '0.5.18')])).toContain('risk late-write');
+});
+
+test.each([
+  ['run.sh', 'MORE=""\nsource ./site.env\nsglang serve --model-path /m --context-length 4096 $MORE\n'],
+  ['run.sh', 'MORE=()\nmapfile -t MORE < flags\nsglang serve --model-path /m --context-length 4096 $MORE\n'],
+  ['run.py', 'cmd = "python3 -m sglang.launch_server --model-path /m --context-length 4096"\ncmd += more\n'],
+  ['run.sh', 'python3 -m dynamo.vllm --model m --max-model-len 4096\n'],
+])('a %s that can add flags later does not pass (%#)', async (name, text) => {
+  expect((await judge([[name, text]])).result).toBe('unknown');
 });
 
 const LOGS = [startUp('prefill', 8192), startUp('decode', 8192)];

@@ -82,7 +82,7 @@ export function* holdTimer(node: Node, { nodes, decodePoolTokens }: Survey): Ite
   if (holdSeconds > callSeconds && !isUnbounded) return;
   const longer = remedy(
     'timers',
-    'Make the hold outlast a transfer call; SGLang suggests 60 to 120 s. It ties up about aborts a second x hold x pages a request.',
+    'Make the hold outlast a transfer call; SGLang suggests 60 to 120 s. Each aborted request then keeps its pages that much longer.',
     `${HOLD_VARIABLE}_TIMEOUT=${Math.max(120, 2 * Math.ceil(callSeconds))}`,
   );
   const call = isMooncake
@@ -113,7 +113,7 @@ export function* alarms({ observations }: Node): Iterable<Found> {
     if (lines.length === 0) continue;
     const says = `Its log has ${plural(lines.length, 'alarm')} of "${kind}", on ${lines.length > 1 ? 'lines' : 'line'} ${listNames(lines, 10)}. The engine itself says that`;
     const look = remedy('look back', 'Find the requests on the alarms’ lines, and look them up in your gateway’s log.');
-    if (isProof) yield risk('alarm', `${says} a request was given data that was not its own.`, [look]);
+    if (isProof) yield risk('alarm', `${says} a request’s KV was not what had been computed for it.`, [look]);
     else yield unknown('alarm', `${says} pages may be freed before its writes are known to have landed.`, [look]);
   }
 }

@@ -64,11 +64,16 @@ const PREMISES: Premise[] = [
     setting: 'version',
     name: 'its version',
     applies: (node) => handsOver(node) || (node.engine === 'vllm' && node.facts.prefixCache?.value === true),
-    holds: ({ version }, node) => version !== undefined && isVersionOfItsLog(node),
+    holds: ({ version, versionInDoubt }, node) =>
+      version !== undefined &&
+      isVersionOfItsLog(node) &&
+      (!versionInDoubt ||
+        node.overrides?.version !== undefined ||
+        node.observations.some(({ source }) => source === 'info')),
     doubt: unknown(
       'version',
-      'Its version is not known from the node itself. A manifest or a list of packages cannot vouch for a log, which may be older.',
-      ['Add the /server_info of the process that wrote the log.'],
+      'Its version is not known from the node itself. An image’s tag or a list of packages cannot vouch for a log, which may be older, or for code that is installed or changed at start.',
+      ['Add the /server_info of the node’s own process.'],
     ),
   },
   {
@@ -91,7 +96,7 @@ const PREMISES: Premise[] = [
     },
     doubt: unknown(
       'late-write',
-      'Whether deferred release is on is unknown. It is on by default, but a variable can turn it off, and logs and /server_info never show that.',
+      'Deferred release is not shown to be on. It is by default, but a variable can turn it off, and logs and /server_info never show that.',
       ['Add the manifest that sets the node’s variables.'],
     ),
   },

@@ -71,6 +71,7 @@ for (const [feature, { flags }] of Object.entries(UNASSESSED))
 export const VARIABLES = new Map<string, Parser>([
   [HOLD_VARIABLE, ['deferredRelease', parseSwitch]],
   [`${HOLD_VARIABLE}_TIMEOUT`, ['holdSeconds', parseSeconds]],
+  ['VLLM_USE_V1', ['prefixCache', among({ 1: true })]],
   ['MC_TRANSFER_TIMEOUT', ['transferTimeoutSeconds', parseSeconds]],
   ['SGLANG_MOONCAKE_MAX_TRANSFER_BATCH_INDICES', ['maxBatchIndices', parseWhole]],
 ]);

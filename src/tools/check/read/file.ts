@@ -10,14 +10,11 @@ import type { Facts, Observation, Reading } from '../facts';
 import { bareObservation, explicit, HOLD_VARIABLE, isWritten, joinFacts, saysNothing } from '../facts';
 import { END_OF_FLAGS, readArgument } from './arguments';
 import { LogReader } from './log';
-import { looksLikeManifest, nameOfSource, readManifests, withoutComments } from './manifests';
+import { looksLikeManifest, nameOfSource, readManifests, TEMPLATE, withoutComments } from './manifests';
 import { readScenario } from './scenario';
 import { linesFrom, Shell } from './shell';
 
 const MAX_SCRIPT_CHARACTERS = 2 ** 18;
-/** Helm, Jinja, and the usual ways to write "fill this in". */
-const TEMPLATE =
-  /\{[{%]|(?<![<\w\\|])<[a-zA-Z][\w .:/-]{0,80}\w>|\b__[A-Z_]{2,80}__\b|[@%][A-Z_]{3,80}[@%]|\b(CHANGE|REPLACE)_?ME\b/;
 const MENTION = new RegExp(`(?<!unset )\\b${HOLD_VARIABLE}\\b["']?[\\s,]*(?:(?:=|:|"?value"?:) *["']?(\\w*))?`, 'g');
 
 /** A file of up to 16 MiB may be of any kind. A larger one is a log, and is read as it arrives. */
@@ -39,12 +36,14 @@ export async function readFile(
   const contents = decodeText(whole);
   if (bytes <= LIMITS.fileBytes && contents.trim() === '') throw inputError('The file is empty.');
   const text = contents.replace(contents.includes('\n') ? /\r\n/g : /\r/g, '\n');
-  const isParsed = readManifests(text, found) || readScript(text, found);
+  const isManifest = readManifests(text, found);
+  const isParsed = isManifest || readScript(text, found);
   if (isParsed) readUnplacedHold(text, found);
   else log.read(text, true);
   const commands = found.observations.filter(isWritten);
-  if (commands.length > 0 && (TEMPLATE.test(withoutComments(text)) || (!isParsed && looksLikeManifest(text))))
-    commands.forEach(doubtTheRest);
+  if (!isManifest && commands.length > 0)
+    found.isTemplate = TEMPLATE.test(withoutComments(text)) || (!isParsed && looksLikeManifest(text));
+  if (found.isTemplate) commands.forEach(doubtTheRest);
   return log.isScenario && held.length > 0 ? readScenario(file, checkScenario(readJsonFile(whole))) : finish(found);
 }
 

@@ -55,6 +55,25 @@ export function wrapperIn(words: readonly Word[]): Launcher | undefined {
   return { engine: has(/^--kv[-_]transfer[-_]config|vllm/) ? 'vllm' : isSglang ? 'sglang' : null, start };
 }
 
+/** Programs that start a command as it is written. Any other may add flags or variables. */
+const PASSES_ON =
+  /(^|\/)(python[\d.]*|sglang|vllm|exec|env|nohup|setsid|sudo|time|timeout|stdbuf|numactl|taskset|tini|uv|docker|podman|srun|ssh|CMD|ENTRYPOINT)$|^[$+>]+$/;
+/** Outside these folders, a program may belong to another installation than the image's. */
+export const ELSEWHERE = /^(?!\/(usr|opt|venv)\/).*\/(python[\d.]*|sglang|vllm|activate)$|\/launch_server\.py$/;
+
+/** What the words in front of the engine's own leave in doubt. */
+function doubtsBefore(before: readonly Word[], line: number): Facts {
+  const texts = before.map(({ text }) => text).filter((text) => !/^\w+=/.test(text ?? ''));
+  const isPlain = texts.length === 0 || [PASSES_ON, LAUNCH].some((pattern) => pattern.test(texts[0] ?? ''));
+  const isWrapped = !isPlain || (texts[0] === 'env' && texts.includes(undefined));
+  const doubt = { value: true, line, source: 'its command' };
+  return {
+    ...(isWrapped && { allFlags: { ...doubt, value: false } }),
+    ...((isWrapped || texts.some((text) => /^--env-file/.test(text ?? ''))) && { variablesHidden: doubt }),
+    ...(texts.some((text) => ELSEWHERE.test(text ?? '')) && { versionInDoubt: doubt }),
+  };
+}
+
 /** `mayHoldMore` is for a command that may have been cut short. */
 export function readLaunch(
   words: readonly Word[],
@@ -65,7 +84,9 @@ export function readLaunch(
   const [before, own] = [words.slice(0, start), words.slice(start)];
   const line = (before.at(-1) ?? own[0])?.line ?? 1;
   const flags: Argument[] = [];
-  let isWhole = !mayHoldMore;
+  const doubts = doubtsBefore(before, line);
+  // Dynamo gives vLLM a KV connector of its own accord.
+  let isWhole = !mayHoldMore && !doubts.allFlags && before.at(-1)?.text !== 'dynamo.vllm';
   for (const [index, { text, line }] of own.entries()) {
     const [, written, attached] = text?.match(/^--([\w-]+)(?:\.[\w.-]+)?(?:=(.*))?$/s) ?? [];
     // What a variable holds may be further flags, unless it is plainly the value of one.
@@ -90,6 +111,7 @@ export function readLaunch(
       ...readArgument(END_OF_FLAGS, String(isWhole && (hasModel || hasOptionsFile)), line),
       ...(hasOptionsFile && { optionsFile: { value: true, line, source: '--config' } }),
       ...environment,
+      ...doubts,
       ...Object.assign({}, ...before.map(versionOfImage)),
       ...facts,
     },

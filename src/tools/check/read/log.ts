@@ -130,7 +130,8 @@ export class LogReader {
       // Without backslashes its end is a guess, and `ps`, known by its numbers in front, cuts lines.
       const isLoose = isListed || lines.slice(0, -1).some((each) => !each.endsWith('\\'));
       const source = isLoose ? asOneCommand(lines) : whole;
-      const mayHoldMore = isLoose || /^\S+\s+\d+\s/.test(whole);
+      // A program that keeps the command in a string may add to it.
+      const mayHoldMore = isLoose || /= *["'][^"']*$/.test(before) || /^\S+\s+\d+\s/.test(whole);
       this.shell.read(source, linesFrom(source, line), mayHoldMore);
       // A prefix need not be valid shell.
       const tail = source.slice(source.search(LAUNCH));

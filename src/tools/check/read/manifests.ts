@@ -21,6 +21,14 @@ const SKIPPED = /^(x-|metadata$|status$|initcontainers$|\w+probe$|healthcheck$|l
 /** In an object that showed no node: a chart's values, an overlay or an operator's resource may still make or change one. */
 const SIGN_OF_AN_ENGINE =
   /lmsysorg\/sglang|vllm-openai|disaggregation[-_]?mode|kv[-_]transfer[-_]config|^kind: *\w*(InferenceService|DynamoGraph)|^[ \t]*chart:.*(sglang|vllm|llm-d|dynamo)/im;
+/** These bring in, or change, containers that the file does not show. */
+const REFERS_ELSEWHERE = /^(include:|kind: *Kustomization\b)|^[ \t-]*(extends|baseRefs|extraArgs):/m;
+const WORKLOAD = /^kind: *(Deployment|StatefulSet|DaemonSet|LeaderWorkerSet|Pod)[ \t]*$/m;
+/** Helm, Jinja, and the usual ways to write "fill this in". */
+export const TEMPLATE =
+  /\{[{%]|(?<![<\w\\|])<[a-zA-Z][\w .:/-]{0,80}\w>|\b__[A-Z_]{2,80}__\b|[@%][A-Z_]{3,80}[@%]|\b(CHANGE|REPLACE)_?ME\b/;
+/** These cannot change how an engine starts, except through `envFrom`, which is judged apart. */
+const INERT = /^kind: *(Secret|PrometheusRule)[ \t]*$/m;
 /** Anchors can make a small file stand for a vast one. */
 const MAX_VISITS = 1_000_000;
 /** The parser needs about a kilobyte for each. */
@@ -28,7 +36,7 @@ const MAX_ENTRIES = 300_000;
 const ENTRY = /\S[ \t]*\n|[,[{]|- +-/g;
 /** Programs that run beside an engine, often from its image. */
 const HELPER =
-  /\b(mooncake[._](master|client|http_metadata_server|mooncake_store_service)|lmcache_(server|controller)|etcd|nats-server|redis-server|bench_serving|huggingface-cli)\b|(proxy|router|sidecar|exporter|front-?end)(_server)?(\.py|:[^/]*)?$/;
+  /\b(mooncake[._](master|client|http_metadata_server|mooncake_store_service)|lmcache_(server|controller)|etcd|nats-server|redis-server|bench_serving|huggingface-cli)\b|^hf$|(proxy|router|sidecar|exporter|front-?end)(_server)?(\.py|:[^/]*)?$/;
 
 /** What a container takes from the objects around it. */
 interface Inherited {
@@ -87,6 +95,7 @@ export function readManifests(written: string, found: Reading): boolean {
 
 class Manifest {
   readonly containers: Container[] = [];
+  private hasHelper = false;
   private readonly versions: Fact<string>[] = [];
   private readonly anchored = new Map<unknown, Yaml | undefined>();
 
@@ -116,7 +125,10 @@ class Manifest {
       if (source === 'config' && version) facts.version ??= version;
     const source = withoutComments(this.file.text.slice(document.range?.[0], document.range?.[1]));
     const isSilent = found.observations.length === known && !found.hasRouter && !/^kind: *Service[ \t]*$/m.test(source);
-    if (isSilent && SIGN_OF_AN_ENGINE.test(source))
+    // A workload with no image is a patch of another, or is cut off.
+    const isPart = WORKLOAD.test(source) && !this.containers.some(({ fields }) => fields.has('image'));
+    if (!INERT.test(source)) found.isTemplate ||= TEMPLATE.test(source);
+    if ((isSilent && (isPart || (!this.hasHelper && SIGN_OF_AN_ENGINE.test(source)))) || REFERS_ELSEWHERE.test(source))
       found.observations.push(bareObservation(null, 'command', this.wordOf(document.contents ?? undefined).line));
     found.hasRouter ||= hadRouter;
   }
@@ -138,7 +150,7 @@ class Manifest {
     };
     this.file.visits += inherited.variables.length + inherited.variablesFrom.length;
     if (text('kind') === 'ConfigMap')
-      this.found.names.push(nameOfSource(text('name', this.fieldsOf(fields.get('metadata')))));
+      this.found.names.push(this.nameOfConfigMap(text('name', this.fieldsOf(fields.get('metadata')))));
     if (['image', 'command', 'args', 'entrypoint'].some((name) => fields.has(name) && !isMap(fields.get(name))))
       this.containers.push({ node, fields, inherited });
     else if (!this.options(node, fields, inherited)) {
@@ -173,6 +185,7 @@ class Manifest {
     this.start(inherited, (shell) => {
       Object.assign(shell.environment, versionOfImage(image));
       shell.environment.allVariables = { value: true, line: image.line, source: 'its container' };
+      if (fields.has('build')) shell.doubt('versionInDoubt', image.line, 'build');
       const words = COMMAND_FIELDS.flatMap((name) => this.wordsOf(shell, fields.get(name)));
       // Its official image runs `vllm serve`, and a Compose file's `command` only adds to that.
       const isBare = /(^|\/)vllm\/vllm-openai\b/.test(image.text ?? '') && !fields.has('entrypoint');
@@ -180,9 +193,11 @@ class Manifest {
         isBare && /^--|\//.test(words[0]?.text ?? '') && !(fields.has('command') && /^[./]/.test(words[0]?.text ?? ''));
       shell.run(isServed ? [{ ...image, text: 'vllm' }, { ...image, text: 'serve' }, ...words] : words);
       const isHelper = [image, ...words.slice(0, 3)].some(({ text = '' }) => HELPER.test(text));
+      this.hasHelper ||= isHelper;
+      const named = (['sglang', 'vllm'] as const).find((name) => image.text?.includes(name));
+      for (const observation of shell.observations) observation.engine ??= named ?? null;
       if (shell.observations.length > 0 || shell.hasRouter || inherited.isFrontEnd || isHelper) return;
       const source = this.file.text.slice(node.range?.[0], node.range?.[1]);
-      const named = (['sglang', 'vllm'] as const).find((name) => image.text?.includes(name));
       const engine = named ?? (source.includes('--kv-transfer-config') ? 'vllm' : null);
       // Its image or its script starts the engine, and may add to these flags.
       const launch = engine && readLaunch(words, { engine, start: 0 }, shell.environment, true);
@@ -226,10 +241,16 @@ class Manifest {
       const node = fields.get(field);
       return (isSeq(node) ? node.items : node ? [node] : []).map((given) => {
         const item = this.fieldsOf(this.resolve(given));
-        const name = item.get('path') ?? this.fieldsOf(item.get('configmapref')).get('name') ?? this.resolve(given);
-        return nameOfSource(this.wordOf(name).text ?? UNKNOWN);
+        // A prefix gives its variables other names than those that we read there.
+        const map = !item.has('prefix') && this.wordOf(this.fieldsOf(item.get('configmapref')).get('name')).text;
+        if (map) return this.nameOfConfigMap(map);
+        return nameOfSource(this.wordOf(item.get('path') ?? this.resolve(given)).text ?? UNKNOWN);
       });
     });
+  }
+
+  private nameOfConfigMap(name: string): string {
+    return nameOfSource(`${this.document.getIn(['metadata', 'namespace']) ?? ''}:${name}`);
   }
 
   private variablesOf(node: Yaml | undefined): Argument[] {

@@ -3,7 +3,17 @@ import { type Assignment, type Command, forEachChild, parse, type SyntaxNode, ty
 import { countLines } from '../../../base/json-objects';
 import type { Facts, Observation } from '../facts';
 import { isVariable, readArgument, readArguments } from './arguments';
-import { launcherIn, launches, ROUTER, readLaunch, variablesIn, versionOfImage, type Word, wrapperIn } from './launch';
+import {
+  ELSEWHERE,
+  launcherIn,
+  launches,
+  ROUTER,
+  readLaunch,
+  variablesIn,
+  versionOfImage,
+  type Word,
+  wrapperIn,
+} from './launch';
 
 type ShellWord = NonNullable<Command['name']>;
 type LineAt = (position: number, text: string) => number;
@@ -18,6 +28,11 @@ const MAX_DEPTH = 4;
 const MAX_VALUE_CHARACTERS = 100_000;
 /** These name a program without starting it. */
 const ONLY_MENTIONS = /^(echo|printf|p?grep|pkill|killall|pip3?|uv pip)$/;
+/** These change neither the engine's code nor its variables. Any other command may replace the code. */
+const HARMLESS =
+  /^(cd|set|ulimit|umask|mkdir|rm|chmod|sleep|wait|trap|exit|true|:|\[|test|cat|tee|ls|cut|awk|tr|head|date|hostname|ip|nc|curl|getent|nvidia-smi|hf|huggingface-cli|echo|printf|p?grep|pkill|killall)$/;
+/** These set variables of the shell itself, from what the file does not show. */
+const SETS_VARIABLES = /^(source|\.|eval|read|mapfile|readarray)$/;
 const DECLARES = /^(export|declare|local|readonly|typeset|ENV|ARG)$/;
 const IN_SEQUENCE = ['Script', 'Statement', 'Command', 'Pipeline', 'AndOr'];
 
@@ -45,7 +60,13 @@ export class Shell {
     if (!isConditional) this.maybeUnset.delete(name);
     else if (known === undefined) this.maybeUnset.add(name);
     if (launches(value)) this.stored.set(name, line);
+    if (name === 'BASH_ENV') this.doubt('variablesHidden', line, name);
+    if (name === 'PYTHONPATH') this.doubt('versionInDoubt', line, name);
     if (isVariable(name)) Object.assign(this.environment, readArgument(name, text, line));
+  }
+
+  doubt(setting: 'variablesHidden' | 'versionInDoubt', line: number, source: string): void {
+    this.environment[setting] = { value: true, line, source };
   }
 
   read(written: string, lineAt: LineAt, mayHoldMore = false): void {
@@ -108,22 +129,33 @@ export class Shell {
       for (const part of [...assigned, ...command.args]) {
         const [, variable, value = ''] = this.valueOf(part).match(/^(\w+)=(.*)$/s) ?? [];
         if (variable) this.set(variable, value, lineAt(part.pos, part.text), isConditional);
+        else if (this.valueOf(part).includes(UNKNOWN)) this.forgetVariables(lineAt(part.pos, part.text));
       }
       return;
     }
-    if (/\bpip3? +install\b/.test([name, ...command.args.map(({ text }) => text)].join(' ')))
-      this.install(command, lineAt);
-    if (/^(source|\.)$/.test(name) && !/\/activate\b/.test(command.args[0]?.text ?? ''))
-      this.environment.variablesHidden = { value: true, line: lineAt(command.pos, ''), source: 'source' };
-    if (ONLY_MENTIONS.test(name)) return;
+    const line = lineAt(command.pos, '');
     const parts = [...assigned, ...(command.name ? [command.name] : []), ...command.args];
     const words = parts.flatMap((part) => this.wordsOf(part, lineAt));
-    this.run(words, isCut);
+    const texts = words.map(({ text = '' }) => text);
+    const isStart = launches(texts.join(' ')) || texts.some((text) => ROUTER.test(text));
+    const activated = /^(source|\.)$/.test(name) && texts[1]?.endsWith('/activate') ? texts[1] : undefined;
+    const isHarmless = isStart || HARMLESS.test(name) || (activated && !ELSEWHERE.test(activated));
+    if (/\bpip3? +install\b/.test(texts.join(' '))) this.install(words);
+    else if (!isHarmless) this.doubt('versionInDoubt', line, 'an earlier command');
+    if (SETS_VARIABLES.test(name) && !isStart && !activated) this.forgetVariables(line);
+    if (!ONLY_MENTIONS.test(name)) this.run(words, isCut);
   }
 
-  /** What is installed replaces what the image had. */
-  private install({ args }: Command, lineAt: LineAt): void {
-    for (const { text = '', line } of args.flatMap((part) => this.wordsOf(part, lineAt))) {
+  private forgetVariables(line: number): void {
+    this.doubt('variablesHidden', line, 'the script');
+    for (const name of this.variables.keys()) if (!this.stored.has(name)) this.variables.set(name, UNKNOWN);
+  }
+
+  /** What is installed replaces what the image had. A folder, a wheel or a list of packages may be any version. */
+  private install(words: readonly Word[]): void {
+    for (const { text = '', line } of words.slice(1)) {
+      if (/^(-r|-e|\.)$|\/|\.whl$/.test(text) || text.includes(UNKNOWN))
+        this.doubt('versionInDoubt', line, 'pip install');
       const [isEngine, version] = text.match(/^sglang(?:\[.*\])?(?:==(.*)|[<>~@ ].*)?$/) ?? [];
       if (!isEngine) continue;
       delete this.environment.version;
