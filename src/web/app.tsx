@@ -1,3 +1,4 @@
+import './app.css';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { ComputeContext, useComputeChoice } from './shell/compute';

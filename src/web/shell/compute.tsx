@@ -1,3 +1,4 @@
+import './compute.css';
 import { createContext, type JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RunResult } from '../../audit/results';

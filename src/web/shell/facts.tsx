@@ -1,3 +1,4 @@
+import './facts.css';
 import { type ComponentChildren, Fragment, type JSX } from 'preact';
 
 /** Terms beside their values. */

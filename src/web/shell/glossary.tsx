@@ -1,3 +1,4 @@
+import './glossary.css';
 import { type ComponentChildren, createContext, type JSX } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import { capitalise } from '../../base/format';

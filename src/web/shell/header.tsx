@@ -1,3 +1,4 @@
+import './header.css';
 import type { ComponentChildren, JSX } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import type { RunResult } from '../../audit/results';

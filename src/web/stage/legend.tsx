@@ -1,3 +1,4 @@
+import './legend.css';
 import type { JSX } from 'preact';
 import { TenantBadge } from './lane/badge';
 import type { LanePlayback, Playback } from './playback/playback';

@@ -1,3 +1,4 @@
+import './model-loader.css';
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { describeProblem } from '../../base/errors';

@@ -1,3 +1,4 @@
+import './run-status.css';
 import type { JSX } from 'preact';
 import { describeProblem } from '../../base/errors';
 import type { Run } from './use-run';

@@ -1,3 +1,4 @@
+import './stage.css';
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { required } from '../../base/required';

@@ -1,3 +1,4 @@
+import './transport.css';
 import { scaleLinear } from 'd3';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';

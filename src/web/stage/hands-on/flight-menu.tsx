@@ -1,3 +1,4 @@
+import './flight-menu.css';
 import type { JSX } from 'preact';
 import { capitalise } from '../../../base/format';
 import { Dialog } from '../../shell/dialog';

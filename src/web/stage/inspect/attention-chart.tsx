@@ -1,3 +1,4 @@
+import './attention-chart.css';
 import { maxIndex, range, scaleBand, scalePow } from 'd3';
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';

@@ -1,3 +1,4 @@
+import './inspector.css';
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Selection } from '../../shell/route/selection';

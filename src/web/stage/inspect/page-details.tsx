@@ -1,3 +1,4 @@
+import './page-details.css';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { holdersOf } from '../../../audit/pages';

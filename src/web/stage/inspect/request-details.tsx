@@ -1,3 +1,4 @@
+import './request-details.css';
 import { rollup, sort } from 'd3';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';

@@ -1,3 +1,4 @@
+import './request-link.css';
 import type { JSX } from 'preact';
 import { TenantBadge } from '../lane/badge';
 import type { Playback } from '../playback/playback';

@@ -1,3 +1,4 @@
+import './sequence-diagram.css';
 import { scalePoint } from 'd3';
 import type { JSX } from 'preact';
 import { capitalise } from '../../../base/format';

@@ -1,3 +1,4 @@
+import './slots-read.css';
 import { group } from 'd3';
 import type { JSX } from 'preact';
 import { type Ledger, tableOf } from '../../../audit/ledger';

@@ -1,3 +1,4 @@
+import './slots.css';
 import type { JSX } from 'preact';
 import type { PageContents } from '../../../audit/pages';
 import { count } from '../../../base/format';

@@ -1,3 +1,4 @@
+import './token-details.css';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Ledger } from '../../../audit/ledger';

@@ -1,3 +1,4 @@
+import './badge.css';
 import type { JSX } from 'preact';
 import type { Playback } from '../playback/playback';
 import { tenantBadge, tenantColour } from '../playback/tenants';

@@ -1,4 +1,5 @@
 // Choosing which lanes are on show, and on a narrow screen, which of the two.
+import './lane-choice.css';
 import type { JSX } from 'preact';
 import { hasEnded, type Picture } from '../playback/picture';
 import { standingsOf } from './verdict-counts';

@@ -1,3 +1,4 @@
+import './lane.css';
 import type { ComponentChildren, JSX } from 'preact';
 import { requestsOf } from '../../../protocol/events';
 import { describeLane } from '../../../text/lanes';

@@ -1,3 +1,4 @@
+import './reply.css';
 import type { JSX } from 'preact';
 import { originOf, wasCutShort } from '../../../audit/report';
 import { capitalise, plural } from '../../../base/format';

@@ -1,3 +1,5 @@
+import './bands.css';
+import './ruler.css';
 import { scaleLinear } from 'd3';
 import type { JSX } from 'preact';
 import type { RequestReport } from '../../../audit/report';

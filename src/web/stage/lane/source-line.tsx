@@ -1,3 +1,4 @@
+import './source-line.css';
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { useSize } from '../../shell/hooks/use-size';

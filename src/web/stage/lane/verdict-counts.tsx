@@ -1,3 +1,4 @@
+import './verdict-counts.css';
 import { rollups } from 'd3';
 import type { JSX } from 'preact';
 import { count, cutTo } from '../../../base/format';

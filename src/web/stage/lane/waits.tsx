@@ -1,3 +1,4 @@
+import './waits.css';
 import { max, scaleLinear } from 'd3';
 import type { JSX } from 'preact';
 import { waitMs } from '../../../audit/report';

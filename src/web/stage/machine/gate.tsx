@@ -1,3 +1,4 @@
+import './gate.css';
 import type { JSX } from 'preact';
 import { count, plural } from '../../../base/format';
 import { promptLimit } from '../../../protocol/config';

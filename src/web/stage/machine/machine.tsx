@@ -1,5 +1,6 @@
 // The router, the two workers and what joins them. Each keeps its place whatever happens, and a figure only covers some.
 
+import './machine.css';
 import type { ComponentChildren, JSX } from 'preact';
 import { roleOf } from '../../../protocol/fleet';
 import type { Pair, Role } from '../../../protocol/workers';

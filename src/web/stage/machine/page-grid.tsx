@@ -1,3 +1,4 @@
+import './page-grid.css';
 import { greatest, range } from 'd3';
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';

@@ -1,3 +1,4 @@
+import './page-table.css';
 import type { JSX } from 'preact';
 import { count, plural } from '../../../base/format';
 import { hasPage } from '../../../protocol/pages';

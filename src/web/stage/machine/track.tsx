@@ -1,3 +1,4 @@
+import './track.css';
 import type { JSX } from 'preact';
 import { plural } from '../../../base/format';
 import { roleOf, workerOf } from '../../../protocol/fleet';

@@ -1,3 +1,4 @@
+import './wire.css';
 import type { JSX } from 'preact';
 import { count, plural } from '../../../base/format';
 import { roleOf } from '../../../protocol/fleet';

@@ -1,3 +1,4 @@
+import './workers.css';
 import type { ComponentChildren, JSX } from 'preact';
 import { poolOf } from '../../../audit/ledger';
 import { sum } from '../../../base/collections';

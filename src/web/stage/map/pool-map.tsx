@@ -1,3 +1,4 @@
+import './pool-map.css';
 import { type D3ZoomEvent, pointer, select, zoom as zoomBehaviour, zoomIdentity, zoomTransform } from 'd3';
 import type { JSX } from 'preact';
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';

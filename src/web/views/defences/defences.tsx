@@ -1,3 +1,4 @@
+import './defences.css';
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { listNames } from '../../../base/format';

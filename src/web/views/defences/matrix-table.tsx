@@ -1,3 +1,4 @@
+import './matrix-table.css';
 import { type ComponentChildren, Fragment, type JSX } from 'preact';
 import { required } from '../../../base/required';
 import { isHarm } from '../../../protocol/verdicts';

@@ -1,3 +1,4 @@
+import './presenter-tools.css';
 import { type ComponentChildren, type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { useKeys } from '../../shell/hooks/use-keys';

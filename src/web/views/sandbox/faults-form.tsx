@@ -1,3 +1,4 @@
+import './faults-form.css';
 import type { JSX } from 'preact';
 import { FAULT_TIMINGS } from '../../../protocol/faults';
 import { valueAt, withValue } from './edits';

@@ -1,3 +1,4 @@
+import './fields.css';
 import { type ComponentChildren, createContext, type JSX } from 'preact';
 import { useContext, useId, useState } from 'preact/hooks';
 import { fieldName, type Problem } from '../../../base/errors';

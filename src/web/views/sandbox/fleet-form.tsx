@@ -101,7 +101,7 @@ function Workers({ side: role }: { side: Role }): JSX.Element {
           const at = (field: string) => ['deployment', `${role}Workers`, index, field];
           const name = `${role} worker ${index}`;
           return (
-            <div key={index} class="fields worker">
+            <div key={index} class="fields of-worker">
               <span aria-hidden="true">#{index}</span>
               <NumberField path={at('poolTokens')} label={`Pool of ${name}`} placeholder="usual pool" hideLabel />
               <ChoiceField

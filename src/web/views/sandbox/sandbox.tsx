@@ -1,3 +1,4 @@
+import './sandbox.css';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { BUILT_INS } from '../../../scenario/built-ins';
@@ -62,7 +63,7 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
     };
   };
   return (
-    <main class="sandbox">
+    <main class="workbench sandbox">
       <FormContext.Provider value={form}>
         <div class="settings card">
           <h1 class="unseen">Sandbox</h1>

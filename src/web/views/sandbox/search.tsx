@@ -1,3 +1,4 @@
+import './search.css';
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { plural } from '../../../base/format';

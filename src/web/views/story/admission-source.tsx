@@ -1,3 +1,4 @@
+import './admission-source.css';
 import type { JSX } from 'preact';
 import { required } from '../../../base/required';
 import source from '../../../engine/policy.ts?raw';

@@ -1,3 +1,4 @@
+import './contents.css';
 import type { JSX } from 'preact';
 import { required } from '../../../base/required';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';

@@ -1,4 +1,5 @@
 // What single scenes draw inside a lane.
+import './figures.css';
 import { scaleLinear } from 'd3';
 import type { JSX } from 'preact';
 import { count, plural } from '../../../base/format';

@@ -1,3 +1,4 @@
+import './record.css';
 import type { JSX } from 'preact';
 import { FactList } from '../../shell/facts';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';

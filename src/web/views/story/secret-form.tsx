@@ -1,3 +1,4 @@
+import './secret-form.css';
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { useRemembered } from '../../shell/hooks/use-remembered';

@@ -1,3 +1,4 @@
+import './story.css';
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { BUILT_INS } from '../../../scenario/built-ins';

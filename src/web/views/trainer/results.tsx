@@ -1,3 +1,4 @@
+import './results.css';
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { plural } from '../../../base/format';

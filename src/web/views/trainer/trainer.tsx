@@ -1,3 +1,4 @@
+import './trainer.css';
 import type { FunctionComponent, JSX, RefObject } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import format from '../../../../docs/challenges.md';

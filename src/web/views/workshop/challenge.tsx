@@ -1,3 +1,4 @@
+import './challenge.css';
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { InputError } from '../../../base/errors';
@@ -85,7 +86,7 @@ export function ChallengePage({
   const hintsLeft = Math.max(0, challenge.hints.length - hints);
   const next = pack.challenges[index + 1];
   return (
-    <main class="sandbox challenge">
+    <main class="workbench challenge">
       <form class="brief card" onSubmit={check}>
         <p class="row">
           <button type="button" class="plain" onClick={() => open(null)}>

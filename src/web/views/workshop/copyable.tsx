@@ -1,3 +1,4 @@
+import './copyable.css';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 

@@ -1,3 +1,4 @@
+import './inputs.css';
 import type { JSX } from 'preact';
 import { toggled } from '../../../tools/matrix/combine';
 import { defencesOf, listOf } from '../../../tools/workshop/entries';

@@ -1,3 +1,4 @@
+import './overview.css';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { quote } from '../../../base/format';

@@ -1,4 +1,5 @@
 // Tables of what an operator or a client would have, and of nothing that only the audit knows.
+import './request-log.css';
 import type { JSX } from 'preact';
 import { waitMs } from '../../../audit/report';
 import type { RequestResult } from '../../../audit/results';

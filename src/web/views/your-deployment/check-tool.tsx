@@ -1,3 +1,4 @@
+import './check-tool.css';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { describeProblem, InputError } from '../../../base/errors';

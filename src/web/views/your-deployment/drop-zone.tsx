@@ -1,3 +1,4 @@
+import './drop-zone.css';
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { FilePicker } from '../../shell/file-button';

@@ -1,4 +1,5 @@
 // One row a tenant: when its responses were exposed, and when the requests of its own that were read had arrived.
+import './exposure-timeline.css';
 import { least, pointer, scaleUtc } from 'd3';
 import type { JSX } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';

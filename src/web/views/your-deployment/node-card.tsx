@@ -1,3 +1,4 @@
+import './node-card.css';
 import type { JSX } from 'preact';
 import { useId, useState } from 'preact/hooks';
 import { BACKENDS, NODE_ROLES, PATCHES, parseTokens, type Settings, settingsOf } from '../../../tools/check/facts';

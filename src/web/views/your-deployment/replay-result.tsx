@@ -1,3 +1,4 @@
+import './replay-result.css';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { count, listNames, plural } from '../../../base/format';

@@ -1,3 +1,4 @@
+import './replay-tool.css';
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { describeProblem, type Problem } from '../../../base/errors';

@@ -1,4 +1,5 @@
 // The files of a trace, their first rows, and how to read them.
+import './replay-trace.css';
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { printable } from '../../../base/printable';

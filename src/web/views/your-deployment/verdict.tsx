@@ -1,3 +1,5 @@
+import '../../stage/lane/bands.css';
+import './verdict.css';
 import type { JSX } from 'preact';
 import { count, plural } from '../../../base/format';
 import { type Assessment, type Finding, suspectNodes } from '../../../tools/check/assessment';

@@ -1,3 +1,4 @@
+import './your-deployment.css';
 import type { JSX } from 'preact';
 import { InputError } from '../../../base/errors';
 import type { ScenarioFile } from '../../../scenario/types';
