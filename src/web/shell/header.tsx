@@ -91,7 +91,7 @@ export function Header({ navigation, result, runs, theme, toggleTheme, chooseCom
           <OpenCode
             onOpen={(shared) => {
               close();
-              go(shared);
+              navigation.open(shared);
             }}
           />
         </Dialog>

@@ -8,6 +8,7 @@ import { DEFAULT_SEARCH, describeReplies, type Exploration, explore, refuseTraff
 const MAX_STATES = 400_000;
 
 export interface Searched extends Pick<Exploration, 'result' | 'states' | 'outOfBounds' | 'assumptions'> {
+  /** The searched lane takes the harmful order. The others run beside it, by the clock. */
   counterexample: ScenarioFile | null;
 }
 
@@ -20,11 +21,15 @@ export async function searchLane(
   const lane = required(plan.scenario.lanes[index], 'lane');
   const found = await explore(jobOf(plan, lane), { ...DEFAULT_SEARCH, maxStates: MAX_STATES, onProgress });
   const { result, states, outOfBounds, assumptions, counterexample } = found;
+  const saved = counterexample && (await counterexampleScenario(plan, lane, counterexample, found));
+  const lanes = plan.scenario.lanes.map(
+    ({ schedule: _, ...other }, at) => (at === index && saved?.lanes[0]) || { ...other, expect: {} },
+  );
   return {
     result,
     states,
     outOfBounds,
     assumptions: [describeReplies(result, found), ...assumptions],
-    counterexample: counterexample && (await counterexampleScenario(plan, lane, counterexample, found)),
+    counterexample: saved && { ...saved, lanes },
   };
 }

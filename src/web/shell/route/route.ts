@@ -1,4 +1,5 @@
 import type { ScenarioFile } from '../../../scenario/types';
+import type { EditHistory } from './edit-history';
 import type { Selection, Zoom } from './selection';
 
 export const VIEWS = ['story', 'model', 'sandbox', 'defences', 'workshop', 'trainer', 'deployment'] as const;
@@ -98,8 +99,6 @@ export const HOME: Route = {
 export interface Arrival {
   /** The stage plays from this position, or from the beginning of its scene. */
   playFrom?: number | 'scene';
-  /** The edited scenario that this one took the place of. */
-  replaced?: ScenarioFile;
 }
 
 export interface Navigation {
@@ -110,8 +109,12 @@ export interface Navigation {
   arrival: Arrival;
   /** Goes somewhere new: Back returns. */
   go(change: Partial<Route>, arrival?: Arrival): void;
-  /** Changes the present place. */
-  amend(change: Partial<Route>): void;
+  /** Changes the present place. Edits with one `gesture` are undone together. */
+  amend(change: Partial<Route>, gesture?: unknown): void;
+  /** Goes where someone else's link or code leads. */
+  open(route: Route): void;
+  /** Every scenario that the sandbox has held. */
+  edits: EditHistory<Route['scenario']>;
 }
 
 /** The lanes that a route asks for, where the scenario has them. */

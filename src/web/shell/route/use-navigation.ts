@@ -1,6 +1,7 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import { InputError } from '../../../base/errors';
 import { isLearnersEdition } from '../edition';
+import { EditHistory } from './edit-history';
 import { fromFragment, MAX_LINK_CHARACTERS, toFragment } from './fragment';
 import { type Arrival, HOME, type Navigation, type Route } from './route';
 import { typedText } from './typed-text';
@@ -11,69 +12,113 @@ const WRITE_DELAY_MS = 250;
 interface Place {
   route: Route;
   linkProblem: string | null;
+  /** Places that were reached from one link are one trail, and share a secret. */
+  trail: number;
 }
 
-type Visit = Pick<Navigation, 'visit' | 'arrival'>;
-
-function currentPlace(): Place {
-  if (history.state?.route) return { route: { ...HOME, ...history.state.route }, linkProblem: null };
-  if (isLearnersEdition && location.hash === '') return { route: { ...HOME, view: 'workshop' }, linkProblem: null };
+/** Where the browser says that we are. Only a place that a link has just brought has no state. */
+function browsersPlace(): Place {
+  const { route, trail = 0 } = history.state ?? {};
+  if (route) return { route: { ...HOME, ...route }, linkProblem: null, trail };
+  const fresh = { route: HOME, linkProblem: null, trail: Date.now() };
+  if (isLearnersEdition && location.hash === '') return { ...fresh, route: { ...HOME, view: 'workshop' } };
   try {
-    return { route: fromFragment(location.hash), linkProblem: null };
+    return { ...fresh, route: fromFragment(location.hash) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return { route: HOME, linkProblem: error.message };
+    return { ...fresh, linkProblem: error.message };
   }
 }
 
-/** Typed text stays out of the address, as browsers sync their history. The tab's own state carries it. */
-function write(method: 'pushState' | 'replaceState', route: Route): void {
-  const whole = typedText(route).length === 0 ? toFragment(route, true) : null;
-  history[method]({ route }, '', whole && whole.length <= MAX_LINK_CHARACTERS ? whole : toFragment(route, false));
+/** The tab's places, and the work that must outlast a move between them. */
+class Navigator {
+  place = browsersPlace();
+  visit = 0;
+  arrival: Arrival = {};
+  readonly edits = new EditHistory(this.place.route.scenario);
+  private readonly secrets = new Map<number, Route['secret']>();
+  private unwritten: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(private readonly redraw: () => void) {
+    this.show(this.place);
+    this.mark();
+  }
+
+  go(change: Partial<Route>, arrival: Arrival = {}, trail = this.place.trail): void {
+    this.flush();
+    this.arrive({ route: { ...this.place.route, ...change }, linkProblem: null, trail }, arrival);
+    this.write('pushState');
+  }
+
+  amend(change: Partial<Route>, gesture?: unknown): void {
+    this.show({ ...this.place, route: { ...this.place.route, ...change }, linkProblem: null }, gesture);
+    this.unwritten = setTimeout(() => this.flush(), WRITE_DELAY_MS);
+  }
+
+  /** After Back, Forward or a link. */
+  follow(): void {
+    const { route, trail, linkProblem } = browsersPlace();
+    const secret = this.secrets.has(trail) ? (this.secrets.get(trail) ?? null) : route.secret;
+    this.arrive({ route: this.keepingScenario({ ...route, secret }), trail, linkProblem }, {});
+    this.mark();
+  }
+
+  /** Only a place in the sandbox has a say in what the sandbox holds. */
+  keepingScenario(route: Route): Route {
+    return route.view === 'sandbox' ? route : { ...route, scenario: this.place.route.scenario };
+  }
+
+  flush(): void {
+    if (this.unwritten) this.write('replaceState');
+    clearTimeout(this.unwritten);
+    this.unwritten = undefined;
+  }
+
+  private arrive(place: Place, arrival: Arrival): void {
+    this.visit++;
+    this.arrival = arrival;
+    this.show(place);
+  }
+
+  private show(place: Place, gesture?: unknown): void {
+    clearTimeout(this.unwritten);
+    this.unwritten = undefined;
+    this.place = place;
+    this.secrets.set(place.trail, place.route.secret);
+    this.edits.note(place.route.scenario, gesture);
+    this.redraw();
+  }
+
+  /** Tells this entry from a link when Back returns to it. The address stays as it was given. */
+  private mark(): void {
+    const { route, trail, linkProblem } = this.place;
+    if (!linkProblem) history.replaceState({ route, trail }, '');
+  }
+
+  /** Typed text stays out of the address, as browsers sync their history. The tab's own state carries it. */
+  private write(method: 'pushState' | 'replaceState'): void {
+    const { route, trail } = this.place;
+    const whole = typedText(route).length === 0 ? toFragment(route, true) : null;
+    const address = whole && whole.length <= MAX_LINK_CHARACTERS ? whole : toFragment(route, false);
+    history[method]({ route, trail }, '', address);
+  }
 }
 
 export function useNavigation(): Navigation & Pick<Place, 'linkProblem'> {
-  const [place, setPlace] = useState(currentPlace);
-  const [visit, setVisit] = useState<Visit>({ visit: 0, arrival: {} });
-  const arrive = (arrival: Arrival = {}): void => setVisit((before) => ({ visit: before.visit + 1, arrival }));
-  const latest = useRef(place.route);
-  const unwritten = useRef<ReturnType<typeof setTimeout> | null>(null);
-  const show = (next: Place): void => {
-    if (unwritten.current) clearTimeout(unwritten.current);
-    unwritten.current = null;
-    latest.current = next.route;
-    setPlace(next);
-  };
-  const flush = (): void => {
-    if (unwritten.current) write('replaceState', latest.current);
-    unwritten.current = null;
-  };
+  const [, setDraws] = useState(0);
+  const tab = useMemo(() => new Navigator(() => setDraws((draws) => draws + 1)), []);
   useEffect(() => {
-    addEventListener('popstate', () => {
-      const { route, linkProblem } = currentPlace();
-      // A typed secret belongs to the whole visit, and not to one step of it. Only a link brings another.
-      const secret = history.state?.route ? latest.current.secret : route.secret;
-      show({ route: { ...route, secret }, linkProblem });
-      if (secret !== route.secret) write('replaceState', latest.current);
-      arrive();
-    });
-    addEventListener('beforeunload', flush);
+    addEventListener('popstate', () => tab.follow());
+    addEventListener('beforeunload', () => tab.flush());
   }, []);
+  const { place, visit, arrival, edits } = tab;
   return {
     ...place,
-    ...visit,
-    go(change, arrival) {
-      if (unwritten.current) write('replaceState', latest.current);
-      const { view, scenario } = latest.current;
-      show({ route: { ...latest.current, ...change }, linkProblem: null });
-      write('pushState', latest.current);
-      // Another view has put its scenario where the user's own was.
-      const displaces = view !== 'sandbox' && change.scenario !== undefined && typeof scenario !== 'string';
-      arrive(displaces ? { ...arrival, replaced: scenario } : arrival);
-    },
-    amend(change) {
-      show({ route: { ...latest.current, ...change }, linkProblem: null });
-      unwritten.current = setTimeout(flush, WRITE_DELAY_MS);
-    },
+    visit,
+    arrival,
+    edits,
+    go: (change, how) => tab.go(change, how),
+    amend: (change, gesture) => tab.amend(change, gesture),
+    open: (route) => tab.go(tab.keepingScenario(route), {}, Date.now()),
   };
 }

@@ -53,7 +53,7 @@ export function FlightMenu({ playback, picked, navigation, onClose }: MenuProps)
           </p>
           <p class="quiet">
             Your choice becomes a fault of this request, and the run goes on from here in the sandbox. Every lane gets
-            the fault, so one that is further ahead will have a different past. The browser’s Back undoes it.
+            the fault, so one that is further ahead will have a different past. Undo takes it back.
           </p>
         </>
       ) : (

@@ -49,7 +49,7 @@ export function FaultsForm({ request }: { request: number }): JSX.Element {
               <input
                 type="checkbox"
                 checked
-                onChange={() => change(withValue(draft, path, faults.toSpliced(index, 1)), 'undoable')}
+                onChange={() => change(withValue(draft, path, faults.toSpliced(index, 1)))}
               />{' '}
               {what === 'pages' ? 'A batch of its pages' : `Its “${what}” message${to ? ` to ${to}` : ''}`} is{' '}
               {kind === 'lose' ? 'lost' : 'late'} <code class="quiet">{kind}</code>

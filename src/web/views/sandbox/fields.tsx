@@ -11,8 +11,7 @@ import { type Path, valueAt, withValue } from './edits';
 export interface Form {
   draft: ScenarioFile;
   problems: Problem[];
-  /** An undoable change gets its own entry in the browser's history. */
-  change(draft: ScenarioFile, kind?: 'undoable'): void;
+  change(draft: ScenarioFile): void;
 }
 
 export const FormContext = createContext<Form | null>(null);

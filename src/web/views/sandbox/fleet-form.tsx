@@ -115,7 +115,7 @@ function Workers({ side: role }: { side: Role }): JSX.Element {
                 type="button"
                 aria-label={`Remove ${name}`}
                 disabled={workers.length === 1}
-                onClick={() => change(removeWorker(draft, role, index), 'undoable')}
+                onClick={() => change(removeWorker(draft, role, index))}
               >
                 ×
               </button>

@@ -142,7 +142,7 @@ function RequestFields({
           type="button"
           onClick={() => {
             onMoved(null);
-            change(removeRequest(draft, index), 'undoable');
+            change(removeRequest(draft, index));
           }}
         >
           Remove

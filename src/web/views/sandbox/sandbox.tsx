@@ -22,6 +22,7 @@ import { Files } from './files';
 import { FleetForm } from './fleet-form';
 import { RequestsForm } from './requests-form';
 import { Search } from './search';
+import { gestureUnderWay, UndoButtons } from './undo';
 
 export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run }): JSX.Element {
   const { route, visit, arrival, go, amend } = navigation;
@@ -30,17 +31,13 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
   const builtIn = typeof route.scenario === 'string' ? route.scenario : '';
   const lanes = lanesOnShow(route, draft.lanes.length);
   const scheduled = draft.lanes.some((lane) => lane.schedule);
-  const own = typeof route.scenario === 'string' ? undefined : route.scenario;
-  const replaceWith = (scenario: Route['scenario'], playFrom?: number): void =>
-    go({ ...FRESH_STAGE, scenario }, { replaced: own ?? arrival.replaced, playFrom });
+  const replaceWith = (scenario: Route['scenario']): void => go({ ...FRESH_STAGE, scenario });
   const form: Form = {
     draft,
     problems: run.problems,
-    // The first edit leaves the built-in behind it in the history.
-    change: (scenario, kind) =>
-      (kind || builtIn ? go : amend)({ scenario: asEdited(scenario), step: null, inspect: null }),
+    change: (scenario) => amend({ scenario: asEdited(scenario), step: null, inspect: null }, gestureUnderWay()),
   };
-  const { playFrom, replaced } = arrival;
+  const { playFrom } = arrival;
   const from =
     typeof playFrom === 'number' && run.current && route.step === null && arrivedWith === draft ? playFrom : undefined;
   const intro = useMemo(() => (from === undefined ? undefined : { from }), [visit, from]);
@@ -78,14 +75,7 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
               ))}
             </select>
           </div>
-          {replaced && (
-            <p class="notice warn" role="status">
-              This took the place of your scenario, “{String(replaced.title ?? 'untitled')}”.{' '}
-              <button type="button" onClick={() => go({ ...FRESH_STAGE, scenario: replaced })}>
-                Undo
-              </button>
-            </p>
-          )}
+          <UndoButtons navigation={navigation} />
           {draft.description && (
             <p class="quiet">
               {String(draft.description)} {draft.source && <i>Source: {String(draft.source)}.</i>}
@@ -97,10 +87,7 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
               <button
                 type="button"
                 onClick={() =>
-                  form.change(
-                    { ...draft, lanes: draft.lanes.map((lane) => withValue(lane, ['schedule'], undefined)) },
-                    'undoable',
-                  )
+                  form.change({ ...draft, lanes: draft.lanes.map((lane) => withValue(lane, ['schedule'], undefined)) })
                 }
               >
                 Use the clock instead
@@ -113,7 +100,12 @@ export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run 
             </p>
           )}
           <Files run={run} onOpen={replaceWith} />
-          <Search draft={draft} lanes={lanes} runs={run.current} onFound={(found) => replaceWith(found, 0)} />
+          <Search
+            draft={draft}
+            lanes={lanes}
+            runs={run.current}
+            onFound={(scenario) => go({ ...FRESH_STAGE, lanes: route.lanes, scenario }, { playFrom: 0 })}
+          />
           <DeploymentForm lanes={lanes} lastRun={run.playback?.recording.result.lanes ?? []} />
           <FleetForm lanes={lanes} />
           <DefencesForm lanes={lanes} />

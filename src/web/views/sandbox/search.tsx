@@ -21,16 +21,25 @@ interface Attempt {
   answer?: Answer<Searched>;
 }
 
-/** The explorer, on the page. What it says holds for one draft, and goes with the first edit. */
+/** What each draft's last search found, for when Undo or Back returns to it. */
+const finished = new Map<string, Attempt>();
+
+/** The explorer, on the page. What it says holds for one draft only. */
 export function Search({ draft, lanes, runs, onFound }: SearchProps): JSX.Element {
   const [last, setAttempt] = useState<Attempt | null>(null);
-  const attempt = last?.draft === draft ? last : null;
+  const attempt = last?.draft === draft ? last : finished.get(JSON.stringify(draft));
   const job = useRef<Job<Searched> | null>(null);
   const stop = (): void => {
     job.current?.cancel();
     job.current = null;
   };
-  useEffect(() => stop, [draft]);
+  useEffect(
+    () => () => {
+      stop();
+      setAttempt(null);
+    },
+    [draft],
+  );
   const search = async (lane: number): Promise<void> => {
     const started: Job<Searched> = startJob<Searched, number>(
       (id, onStates) => lab.search(id, draft, lane, onStates),
@@ -40,7 +49,8 @@ export function Search({ draft, lanes, runs, onFound }: SearchProps): JSX.Elemen
     setAttempt({ draft, lane, states: 0 });
     const answer = await started.answer;
     if (job.current !== started) return;
-    setAttempt({ draft, lane, answer });
+    finished.set(JSON.stringify(draft), { draft, lane, answer });
+    setAttempt(null);
     if ('value' in answer && answer.value.counterexample) onFound(answer.value.counterexample);
   };
   const nameOf = (lane: number): string => String(draft.lanes[lane]?.name);
@@ -71,7 +81,7 @@ export function Search({ draft, lanes, runs, onFound }: SearchProps): JSX.Elemen
       )}
       <div role="status">
         {attempt?.answer ? (
-          <Outcome answer={attempt.answer} lane={nameOf(attempt.lane)} />
+          <Outcome answer={attempt.answer} lane={nameOf(attempt.lane)} onPlay={onFound} />
         ) : (
           <p class="quiet">A run is one timing. This tries them all, and plays the shortest that does harm.</p>
         )}
@@ -80,12 +90,28 @@ export function Search({ draft, lanes, runs, onFound }: SearchProps): JSX.Elemen
   );
 }
 
-function Outcome({ answer, lane }: { answer: Answer<Searched>; lane: string }): JSX.Element {
+interface OutcomeProps {
+  answer: Answer<Searched>;
+  lane: string;
+  onPlay(counterexample: ScenarioFile): void;
+}
+
+function Outcome({ answer, lane, onPlay }: OutcomeProps): JSX.Element {
   if ('problems' in answer)
     return (
       <p class="notice bad">Not searched: {answer.problems.map(({ field, message }) => `${field ?? ''} ${message}`)}</p>
     );
-  const { result, states, outOfBounds, assumptions } = answer.value;
+  const { result, states, outOfBounds, assumptions, counterexample } = answer.value;
+  if (counterexample) {
+    return (
+      <p class="notice bad">
+        The search of <bdi>{lane}</bdi> found harm. {counterexample.description}{' '}
+        <button type="button" onClick={() => onPlay(counterexample)}>
+          Play that order
+        </button>
+      </p>
+    );
+  }
   if (result !== 'exhausted') {
     const why =
       outOfBounds ?? `It stopped after ${plural(states, 'state')}. Use fewer requests or faults, or kvlab explore.`;
