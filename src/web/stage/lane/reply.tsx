@@ -8,7 +8,7 @@ import { quotedRequests } from '../../../text/quotes';
 import { explainStuck } from '../../../text/stuck';
 import { describeCut, explainVerdict } from '../../../text/verdicts';
 import { useRovingFocus } from '../../shell/hooks/use-roving-focus';
-import { foreignTokensSoFar, hasEnded, type Picture } from '../playback/picture';
+import { foreignTokensSoFar, hasEnded, isOutdated, type Picture } from '../playback/picture';
 import type { Playback } from '../playback/playback';
 import { tint } from '../playback/tenants';
 import { promptParts, visible } from '../playback/text';
@@ -43,7 +43,18 @@ export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
     <div class={`reply ${progress.answered ? tone : ''}`} data-part="reply">
       {stuck ? <p class="stuck-reason">{stuck.message}</p> : <ReplyText picture={picture} controls={controls} />}
       <p class="outcome">
-        <b>Reply</b>
+        {isOutdated(picture) ? (
+          <button
+            type="button"
+            class="plain earlier"
+            title="The pools above have been used again since. This shows them as they were."
+            onClick={() => controls.follow(picture.lane.index, request.request)}
+          >
+            Earlier: go back to it
+          </button>
+        ) : (
+          <b>Reply</b>
+        )}
         {progress.answered && request.expected && request.expected !== request.verdict && (
           <span class="unmet">expected {request.expected}</span>
         )}

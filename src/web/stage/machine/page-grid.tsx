@@ -27,6 +27,12 @@ export function PageGrid({ picture, worker, controls }: PoolProps): JSX.Element 
   const size = useSize(grid);
   const columns = columnsFor(pages, size);
   useLayoutEffect(() => void grid.current?.dispatchEvent(new Event(MARKER_MOVED, { bubbles: true })), [size]);
+  // Words that do not fit are marked as missing.
+  useLayoutEffect(() => {
+    const all = [...(grid.current?.querySelectorAll('.words') ?? [])];
+    const cut = all.map((words) => words.scrollHeight > words.clientHeight + 2);
+    for (const [index, words] of all.entries()) words.toggleAttribute('data-cut', cut[index]);
+  });
   const roving = useRovingFocus(pages);
   const source = attended?.token.source.worker === worker ? attended.token.source : undefined;
   const [overwrites, holds] = [overwritesOn(picture, worker), holdsOn(picture, worker)];

@@ -96,3 +96,9 @@ export function foreignTokensSoFar({ lane, frame }: Picture, { request, tokens, 
   return tokens.slice(0, started ? Math.min(tokenFrames.length, replyTokens) : 0).filter(({ foreign }) => foreign)
     .length;
 }
+
+/** Whether the followed request ended earlier, and another has been given pages since. Then the pools no longer show it. */
+export function isOutdated({ lane, frame, request }: Picture): boolean {
+  const ended = lane.spanOf(request.request)?.[1] ?? frame;
+  return lane.allocatedAt.some((at) => at > ended && at <= frame) && lane.answeredAt.has(request.request);
+}

@@ -31,6 +31,8 @@ export class LanePlayback {
   readonly overwrites: readonly Overwrite[];
   /** The frame at which each request was answered. */
   readonly answeredAt = new Map<number, number>();
+  /** The frames at which any request was given pages. */
+  readonly allocatedAt: number[] = [];
   private readonly histories = new Map<number, Happening[]>();
   private readonly checkpoints: Ledger[];
   private readonly stepsPerCheckpoint: number;
@@ -48,6 +50,7 @@ export class LanePlayback {
     recording.steps.forEach((step, at) => {
       for (const event of step.events) {
         for (const log of logs) log.observe(event, frames[at] as number);
+        if (event.kind === 'allocated') this.allocatedAt.push(frames[at] as number);
         if (event.kind === 'answered') this.answeredAt.set(event.request, frames[at] as number);
         for (const request of requestsOf(event)) {
           const history = this.histories.get(request) ?? [];

@@ -8,6 +8,8 @@ import { scenariosOf, startingEntries, valuesOf } from '../../../tools/workshop/
 import type { Challenge, Entries } from '../../../tools/workshop/schema';
 import { fillText, type Values } from '../../../tools/workshop/template';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
+import { isOutdated, pictureOf } from '../../stage/playback/picture';
+import type { Playback } from '../../stage/playback/playback';
 import { RunStatus } from '../../stage/run-status';
 import { Stage } from '../../stage/stage';
 import { type Run, useRun } from '../../stage/use-run';
@@ -234,7 +236,7 @@ function RunView({ show, run, about, navigation }: RunViewProps): JSX.Element {
         <Stage
           playback={playback}
           navigation={navigation}
-          resting={playback.lanes[0]?.answeredAt.get(subject) ?? playback.lastFrame}
+          resting={restingOf(playback, subject)}
           subject={subject < 0 ? undefined : subject}
           hidesLimits={show === 'pools'}
         />
@@ -242,4 +244,12 @@ function RunView({ show, run, about, navigation }: RunViewProps): JSX.Element {
       <RunStatus run={run} />
     </>
   );
+}
+
+/** The picture is of the request that it follows, and so ends before a later one takes its pages. */
+function restingOf(playback: Playback, subject: number): number {
+  const [lane] = playback.lanes;
+  const followed = playback.followedAt(playback.lastFrame);
+  const isOvertaken = lane && isOutdated(pictureOf(playback, lane, playback.lastFrame, followed));
+  return lane?.answeredAt.get(subject < 0 && isOvertaken ? followed : subject) ?? playback.lastFrame;
 }
