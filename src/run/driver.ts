@@ -8,7 +8,7 @@ import type { RequestReport } from '../audit/report';
 import { required } from '../base/required';
 import type { Engine } from '../engine/engine';
 import { createEngine, isUnderWay } from '../engine/engine';
-import type { Backend } from '../kv/store';
+import type { Backend, KvStore } from '../kv/store';
 import type { Model, Prediction } from '../models/model';
 import type { EngineConfig } from '../protocol/config';
 import type { TraceEvent, TraceStep } from '../protocol/events';
@@ -108,8 +108,9 @@ export class Driver {
     return this.replies.keys();
   }
 
-  destroy(): void {
-    this.machine.store.destroy();
+  /** Whoever made the driver destroys this. */
+  get store(): KvStore {
+    return this.machine.store;
   }
 
   private begin(request: number): void {

@@ -4,7 +4,7 @@ import { blankReport } from '../audit/report';
 import { required } from '../base/required';
 import type { Engine } from '../engine/engine';
 import { stallOf } from '../engine/stalls';
-import type { Backend } from '../kv/store';
+import type { Backend, KvStore } from '../kv/store';
 import type { Model } from '../models/model';
 import type { EngineConfig } from '../protocol/config';
 import type { TraceStep } from '../protocol/events';
@@ -27,6 +27,8 @@ export interface LaneJob {
 export interface LaneObserver extends Pick<Clients, 'onEvent' | 'onPageScores' | 'streamOf'> {
   /** While this is true, clients that are due wait outside the engine. */
   holdsArrivals?(engine: Engine): boolean;
+  /** Takes over the pools of a run that has ended, which are otherwise destroyed. */
+  keepStore?(store: KvStore): void;
   /** The run waits for a returned promise, and ends if this throws. */
   onStep?(step: TraceStep, state: { engine: Engine; ledger: Ledger }): void | Promise<void>;
 }
@@ -75,9 +77,12 @@ export async function runLane(
       }
       await observer.onStep?.(taken, state);
     }
-  } finally {
-    driver.destroy();
+  } catch (error) {
+    driver.store.destroy();
+    throw error;
   }
+  if (observer.keepStore) observer.keepStore(driver.store);
+  else driver.store.destroy();
   audit.finish();
   // A client that waits for a stuck request to end never sends its own.
   return requests.map(

@@ -162,7 +162,7 @@ export class GpuStore implements KvStore {
   }
 
   /** A plane's buffer is made, full of zeros, when it is first used. */
-  private plane(pool: PoolId, name: string): GPUBuffer {
+  plane(pool: PoolId, name: string): GPUBuffer {
     const planes = required(this.pools.get(pool), 'pool');
     return remembered(planes, name, () => this.queue.gpu.createStorage(planeBytes(this.layout, pool, name)));
   }

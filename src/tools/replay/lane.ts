@@ -111,7 +111,7 @@ export async function replayLane(
       if (onAnswer && events.some(({ kind }) => kind === 'answered')) await onAnswer();
     }
   } finally {
-    driver.destroy();
+    driver.store.destroy();
   }
   driver.audit.finish();
   verdicts.unsent += load.atMs.length - arrived;

@@ -20,13 +20,17 @@ import type { ReplayOrder } from './replay';
 import type { PickedFiles } from './trained/load';
 import type { ChatStream } from './trained/run-chat';
 
-type Tools = typeof import('./tools');
+type Calls = Record<string, (...given: never[]) => unknown>;
 
-/** The story needs none of these, so their code is fetched at the first call. */
-function later<Name extends keyof Tools>(name: Name) {
-  return async (...given: Parameters<Tools[Name]>): Promise<Awaited<ReturnType<Tools[Name]>>> =>
-    Reflect.apply((await import('./tools'))[name], undefined, given);
+/** The calls of a module whose code is fetched at the first of them. */
+function callsOf<Module extends Calls>(load: () => Promise<Module>) {
+  return <Name extends keyof Module>(name: Name) =>
+    async (...given: Parameters<Module[Name]>): Promise<Awaited<ReturnType<Module[Name]>>> =>
+      Reflect.apply((await load())[name] as Calls[string], undefined, given) as Awaited<ReturnType<Module[Name]>>;
 }
+
+const later = callsOf(() => import('./tools'));
+const inside = callsOf(() => import('./inside/session'));
 
 /** The story opens no file, so it does not wait for the tables that tell encodings apart. */
 async function readJson(bytes: Uint8Array): Promise<unknown> {
@@ -108,6 +112,11 @@ const lab = {
   wholeMatrix: later('wholeMatrix'),
   matrixRow: later('matrixRow'),
   runControls: later('runControls'),
+  openPool: inside('openPool'),
+  continueReply: inside('continueReply'),
+  drawPool: inside('drawPool'),
+  describeSlot: inside('describeSlot'),
+  closePool: inside('closePool'),
   countTokens: (text: string): number => tokenize(text).length,
   cancel: cancelJob,
 };
