@@ -1,10 +1,8 @@
-import './compute.css';
 import { createContext, type JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { RunResult } from '../../audit/results';
-import { describeBackend } from '../../text/lanes';
+import { useContext, useState } from 'preact/hooks';
 import type { ComputeChoice } from '../worker/recording';
 import { COMPUTE_CHOICES } from '../worker/recording';
+import type { OnShow } from './on-show';
 import { storeChoice, storedChoice } from './preferences';
 
 const STORAGE_KEY = 'kv-leak-lab.compute.v1';
@@ -23,21 +21,18 @@ export function useComputeChoice(): [ComputeChoice, choose: (choice: ComputeChoi
   ];
 }
 
-interface PickerProps {
-  result: RunResult | undefined;
-  choice: ComputeChoice;
-  onChoose(choice: ComputeChoice): void;
+export function describeCompute({ computedOn }: OnShow): string | undefined {
+  if (!computedOn) return undefined;
+  return computedOn.backend === 'webgpu' ? 'Running on WebGPU' : `Running on the CPU: ${computedOn.backendDetail}`;
 }
 
-/** Says what computed the run on show, and why, and lets the user choose. */
-export function ComputePicker({ result, choice, onChoose }: PickerProps): JSX.Element {
+export function ComputePicker({ onChoose }: { onChoose(choice: ComputeChoice): void }): JSX.Element {
   return (
-    <div class="backend">
+    <div class="field">
       <label for="compute">Compute on</label>
       <select
         id="compute"
-        title="Where the simulation runs. Auto takes WebGPU if it answers promptly. The results are the same."
-        value={choice}
+        value={useContext(ComputeContext)}
         onChange={(event) => onChoose(event.currentTarget.value as ComputeChoice)}
       >
         {COMPUTE_CHOICES.map((each) => (
@@ -46,9 +41,6 @@ export function ComputePicker({ result, choice, onChoose }: PickerProps): JSX.El
           </option>
         ))}
       </select>
-      <span title={result && describeBackend(result)}>
-        {result && (result.backend === 'webgpu' ? 'Running on WebGPU' : `Running on the CPU: ${result.backendDetail}`)}
-      </span>
     </div>
   );
 }

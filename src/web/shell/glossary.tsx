@@ -14,7 +14,8 @@ const TERMS = {
   'deferred release': 'After a request is cancelled, its pages are held until no write is on its way to them.',
   handle: 'The number of a page. Decode sends handles to say where the prompt’s pages must go.',
   key: 'In the prefix cache, a number made from a page’s tokens and all tokens before them. The cache finds pages by it.',
-  'KV cache': 'The numbers that a model keeps for each token that it has read, so that it need not read it again.',
+  'KV cache':
+    'A model’s notes: the numbers that it keeps for each token that it has read, so that it need not read it again.',
   lease: 'A promise by prefill to keep a prompt’s pages for some time, so that decode can fetch them.',
   page: 'A fixed number of slots. Memory is given out, freed and sent in whole pages.',
   'page table': 'The list of one request’s pages, in order. The model reads whatever those pages hold.',
@@ -33,6 +34,18 @@ const TERMS = {
 } as const;
 
 type TermName = keyof typeof TERMS;
+
+/** A word has the colour of its part in the picture. Each is named in ui/tokens.css. */
+const COLOURS: Partial<Record<TermName, string>> = {
+  'KV cache': 'note',
+  page: 'pool',
+  pool: 'pool',
+  prefill: 'prefill',
+  admission: 'prefill',
+  decode: 'decode',
+  handle: 'handle',
+  placeholder: 'placeholder',
+};
 
 const OpenTerm = createContext<(term: TermName) => void>(() => undefined);
 
@@ -73,6 +86,7 @@ export function Term({
     <button
       type="button"
       class="plain term"
+      style={{ '--part': COLOURS[of] && `var(--${COLOURS[of]})` }}
       tabIndex={inFigure ? -1 : undefined}
       title={TERMS[of]}
       onClick={() => open(of)}

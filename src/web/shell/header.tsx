@@ -1,104 +1,115 @@
 import './header.css';
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX } from 'preact';
 import { useContext, useState } from 'preact/hooks';
-import type { RunResult } from '../../audit/results';
-import { capitalise } from '../../base/format';
-import { describeBackend } from '../../text/lanes';
 import type { ComputeChoice } from '../worker/recording';
-import { ComputeContext, ComputePicker } from './compute';
+import { ComputePicker, describeCompute } from './compute';
 import { Dialog } from './dialog';
 import { FactList } from './facts';
 import { Glossary } from './glossary';
 import { useKeys } from './hooks/use-keys';
+import type { OnShow } from './on-show';
 import { OpenCode } from './open-code';
-import { toFragment } from './route/fragment';
-import { FRESH_STAGE, type Navigation, type Route, VIEWS } from './route/route';
+import { PlaceLink } from './place-link';
+import { FRESH_STAGE, type Navigation, type Route } from './route/route';
 import { Share } from './share';
 import { TakeAway } from './take-away';
-import type { Theme } from './theme';
+import { ThemeContext } from './theme';
 
-const VIEW_NAMES: Partial<Record<Route['view'], ComponentChildren>> = {
-  model: 'Real model',
-  // On a phone, the whole name would take the row past the edge.
-  deployment: (
-    <>
-      <span class="wide-only">Your </span>deployment
-    </>
-  ),
-};
+const VIEW_NAMES: [Route['view'], string][] = [
+  ['story', 'Story'],
+  ['model', 'Real model'],
+  ['sandbox', 'Sandbox'],
+  ['defences', 'Defences'],
+  ['workshop', 'Workshop'],
+  ['deployment', 'Your deployment'],
+];
 
 interface HeaderProps {
   navigation: Navigation;
-  /** The run on show, and whether the scenario asked for can run at all. */
-  result: RunResult | undefined;
-  runs: boolean;
-  theme: Theme;
+  shown: OnShow;
   toggleTheme(): void;
   chooseCompute(choice: ComputeChoice): void;
 }
 
-export function Header({ navigation, result, runs, theme, toggleTheme, chooseCompute }: HeaderProps): JSX.Element {
-  const { route, go } = navigation;
-  const compute = useContext(ComputeContext);
-  const [open, setOpen] = useState<'share' | 'help' | null>(null);
+export function Header({ navigation, shown, toggleTheme, chooseCompute }: HeaderProps): JSX.Element {
+  const { route, visit, go } = navigation;
+  const theme = useContext(ThemeContext);
+  const [open, setOpen] = useState<'Share' | 'Help' | 'Settings' | null>(null);
+  /** The visit in which a narrow screen's menu was opened, so that going anywhere closes it. */
+  const [menuIn, setMenuIn] = useState<number | null>(null);
   const close = (): void => setOpen(null);
-  useKeys({ '?': () => setOpen('help') });
+  useKeys({ '?': () => setOpen('Help') });
+  const computed = describeCompute(shown);
+  const shared = { ...route, ...shown.sharing?.route };
   return (
     <header class="top">
-      <b class="brand">KV Leak Lab</b>
-      <nav aria-label="Views">
-        {VIEWS.filter((view) => view !== 'trainer').map((view) => (
-          <a
+      <PlaceLink class="brand" navigation={navigation} to={{ view: 'story', scene: 'harm' }}>
+        KV Leak Lab
+      </PlaceLink>
+      <nav aria-label="Views" class={menuIn === visit ? 'open' : undefined}>
+        {VIEW_NAMES.map(([view, name]) => (
+          <PlaceLink
             key={view}
-            href={toFragment({ ...route, ...FRESH_STAGE, view, scenario: 'leak', challenge: null }, false)}
-            aria-current={view === (route.view === 'trainer' ? 'workshop' : route.view) ? 'page' : undefined}
-            onClick={(event) => {
-              if (event.ctrlKey || event.metaKey) return;
-              event.preventDefault();
-              go({ ...FRESH_STAGE, view, challenge: null, present: false });
-            }}
+            navigation={navigation}
+            to={{ view, challenge: null, table: 'families' }}
+            isCurrent={view === (route.view === 'trainer' ? 'workshop' : route.view)}
           >
-            {VIEW_NAMES[view] ?? capitalise(view)}
-          </a>
+            {name}
+          </PlaceLink>
         ))}
       </nav>
-      <ComputePicker result={result} choice={compute} onChoose={chooseCompute} />
+      <span class="backend" title={computed}>
+        {computed}
+      </span>
       <div class="tools">
-        <button
-          type="button"
-          class="plain"
-          onClick={toggleTheme}
-          aria-label={`Switch to the ${theme === 'dark' ? 'light' : 'dark'} theme`}
-        >
-          {theme === 'dark' ? 'Light' : 'Dark'}
-        </button>
         {route.view === 'story' && (
           <button type="button" class="plain wide-only" onClick={() => go({ ...FRESH_STAGE, present: true })}>
             Present
           </button>
         )}
-        <button type="button" class="plain" onClick={() => setOpen('help')}>
-          Help
-        </button>
-        <button type="button" class="plain" onClick={() => setOpen('share')}>
-          Share
+        {(['Help', 'Settings', 'Share'] as const).map((name) => (
+          <button key={name} type="button" class="plain" onClick={() => setOpen(name)}>
+            {name}
+          </button>
+        ))}
+        <button
+          type="button"
+          class="plain menu-button"
+          aria-expanded={menuIn === visit}
+          onClick={() => setMenuIn(menuIn === visit ? null : visit)}
+        >
+          Menu
         </button>
       </div>
-      {open === 'share' && (
+      {open === 'Share' && (
         <Dialog title="Share this picture" onClose={close}>
-          <Share route={route} runs={runs} />
-          <TakeAway route={route} />
+          <Share route={shared} caveat={shown.sharing?.caveat} />
+          <TakeAway route={shared} />
           <OpenCode
-            onOpen={(shared) => {
+            onOpen={(theirs) => {
               close();
-              navigation.open(shared);
+              navigation.open(theirs);
             }}
           />
         </Dialog>
       )}
-      {open === 'help' && (
+      {open === 'Settings' && (
+        <Dialog title="Settings" onClose={close}>
+          <p>
+            <button type="button" onClick={toggleTheme}>
+              Switch to the {theme === 'dark' ? 'light' : 'dark'} theme
+            </button>
+          </p>
+          <ComputePicker onChoose={chooseCompute} />
+          <p class="quiet">
+            Auto takes WebGPU if it answers promptly. The GPU and the CPU give the same tokens.{' '}
+            {computed && <b>{computed}.</b>}
+          </p>
+        </Dialog>
+      )}
+      {open === 'Help' && (
         <Dialog title="Help" onClose={close}>
-          <Help backend={result ? describeBackend(result) : null} />
+          <Help />
         </Dialog>
       )}
     </header>
@@ -115,20 +126,20 @@ const SHORTCUTS: [keys: string[], action: string][] = [
   [['Tab', 'Arrows', 'Enter'], 'Reach a pool or a reply, move in it, inspect a page or a token'],
   [['+', '−'], 'Zoom a map'],
   [['Esc'], 'Close the inspector, or stop following a chosen request'],
+  [['Ctrl+Z', 'Ctrl+Y'], 'Undo and redo in the sandbox'],
   [['?'], 'This help'],
 ];
 
-function Help({ backend }: { backend: string | null }): JSX.Element {
+function Help(): JSX.Element {
   return (
     <>
       <p>
-        Click any page, any token of a reply, or the name of who asked, to inspect it. Pause, and click anything in
-        flight to change what happens to it.
+        On the full stage, click any page, any token of a reply, or the name of who asked, to inspect it. Pause, and
+        click anything in flight to change what happens to it.
       </p>
       <FactList rows={SHORTCUTS.map(([keys, action]) => [keys.map((key) => <kbd key={key}>{key}</kbd>), action])} />
       <h3>Glossary</h3>
       <Glossary />
-      {backend && <p class="quiet">This run was computed on {backend}. The GPU and the CPU give the same tokens.</p>}
     </>
   );
 }

@@ -8,7 +8,7 @@ import { typedText } from './route/typed-text';
 
 const MAX_QUOTED = 3;
 
-export function Share({ route, runs }: { route: Route; runs: boolean }): JSX.Element {
+export function Share({ route, caveat }: { route: Route; caveat?: string }): JSX.Element {
   const [copied, setCopied] = useState('');
   const fragment = useMemo(() => toFragment(route, true), [route]);
   const [noun, link] = sharesCodes ? ['code', `kvlab${fragment}`] : ['link', new URL(fragment, location.href).href];
@@ -32,14 +32,11 @@ export function Share({ route, runs }: { route: Route; runs: boolean }): JSX.Ele
   return (
     <>
       <p>
+        <b>{caveat ?? `This ${noun} reopens the same picture.`}</b>{' '}
         {sharesCodes
-          ? 'This code reopens the same picture. Whoever gets it opens Share in their own copy, and pastes it below.'
-          : 'This link reopens the same picture. It is all in the part after the #, which browsers never send to a server.'}
+          ? 'Whoever gets it opens Share in their own copy, and pastes it below.'
+          : 'It is all in the part after the #, which browsers never send to a server.'}
       </p>
-      {route.view === 'deployment' && (
-        <p class="quiet">It opens this view empty, and carries nothing from your files.</p>
-      )}
-      {!runs && <p class="notice bad">The scenario has a mistake, so the link opens its settings and no run.</p>}
       {typed.length > 0 && (
         <p class="notice warn" role="alert">
           <b>The {noun} carries text that you typed,</b> and anyone who gets it can read that text:{' '}

@@ -7,26 +7,22 @@ import type { Route } from './route/route';
 
 const FRAME = { width: 720, height: 480 };
 
-/** The stage as a file, or as a frame in another page. Nothing where no stage is on show. */
+/** The picture as a file, or as a frame in another page. Nothing where none is on show. */
 export function TakeAway({ route }: { route: Route }): JSX.Element | null {
   const [failure, setFailure] = useState('');
-  const lanes = document.querySelector<HTMLElement>('.lanes');
-  if (!lanes) return null;
+  const picture = document.querySelector<HTMLElement>('[data-picture]');
+  if (!picture) return null;
   const save = async (format: 'svg' | 'png'): Promise<void> => {
-    const { drawAsSvg, toPng } = await import('./drawing');
-    const drawing = drawAsSvg(lanes);
-    download(
-      `kv-leak-lab.${format}`,
-      format === 'svg' ? drawing.svg : await toPng(drawing),
-      format === 'svg' ? 'image/svg+xml' : 'image/png',
-    );
+    const { pngOf, svgOf } = await import('./picture-file');
+    if (format === 'svg') download('kv-leak-lab.svg', await svgOf(picture), 'image/svg+xml');
+    else download('kv-leak-lab.png', await pngOf(picture), 'image/png');
   };
   const address = new URL(toFragment({ ...route, present: false, embed: true }, true), location.href).href;
   const frame = `<iframe src="${address.replaceAll('&', '&amp;')}" width="${FRAME.width}" height="${FRAME.height}" title="KV Leak Lab"></iframe>`;
   return (
     <>
       <p class="row">
-        <b>Save the stage as</b>
+        <b>Save the picture as</b>
         {(['png', 'svg'] as const).map((format) => (
           <button
             key={format}

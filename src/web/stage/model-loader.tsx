@@ -10,6 +10,10 @@ import { Refusal } from '../shell/file-button';
 import { type Job, lab, startJob } from '../worker/client';
 import { forgetRuns } from './use-run';
 
+/** For Share. */
+export const MODEL_CAVEAT =
+  'The link carries the scenario, and not this run. Whoever opens it is asked to run the model on their own machine.';
+
 /** The only way that the page comes to fetch or read a trained model: a user's click. */
 export function ModelLoader({ scenario, onLoaded }: { scenario: ScenarioFile; onLoaded(): void }): JSX.Element {
   const [progress, setProgress] = useState<RunProgress | null>(null);

@@ -117,7 +117,7 @@ export function Stage(props: StageProps): JSX.Element {
         remarkOn={props.remarkOn}
         onOpen={setOpenColumn}
       />
-      <div class={`lanes count-${pictures.length} open-${open}`}>
+      <div class={`lanes count-${pictures.length} open-${open}`} data-picture>
         {pictures.map((picture, column) => (
           <LaneView
             key={column}
@@ -143,7 +143,7 @@ export function Stage(props: StageProps): JSX.Element {
   );
 }
 
-function followedRequest(playback: Playback, frame: number, subject?: number): number {
+export function followedRequest(playback: Playback, frame: number, subject?: number): number {
   const [first, last] = playback.spans[subject ?? -1] ?? [0, -1];
   return subject !== undefined && frame >= first && frame <= last ? subject : playback.followedAt(frame);
 }

@@ -31,7 +31,7 @@ interface PlayerOptions {
 
 type Goal = { from: number; until: number; withinMs: number; isIntro: boolean };
 
-function prefersStills(): boolean {
+export function prefersStills(): boolean {
   return matchMedia('(prefers-reduced-motion: reduce)').matches;
 }
 

@@ -8,7 +8,7 @@ import { Playback } from './playback/playback';
 
 /** Waits out a burst of typing. */
 const SETTLE_MS = 120;
-const KEPT_RUNS = 4;
+const KEPT_RUNS = 6;
 const finished = new Map<string, Playback>();
 
 export interface Run {
@@ -32,13 +32,13 @@ interface Attempt {
   cancelled?: boolean;
 }
 
-/** Runs a scenario in the worker, and again whenever it changes. A run from one `view` never stands in for another's. */
-export function useRun(scenario: unknown, view?: string): Run {
+/** Runs a scenario in the worker, and again whenever it changes. */
+export function useRun(scenario: unknown): Run {
   const compute = useContext(ComputeContext);
   const key = useMemo(() => JSON.stringify({ scenario, compute }), [scenario, compute]);
   const [attempt, setAttempt] = useState<Attempt>({ key });
   const [tries, setTries] = useState(0);
-  const lastGood = useMemo<{ current: Playback | null }>(() => ({ current: null }), [view]);
+  const lastGood = useRef<Playback | null>(null);
   const stop = useRef<() => void>(() => undefined);
 
   useEffect(() => {

@@ -23,9 +23,12 @@ export function isPresenting(): boolean {
 
 function keepsKey(target: Element, key: string): boolean {
   if (target.closest('dialog')) return true;
-  // A field of one line has no use for a clicker's keys.
-  if (target.matches('input:not([type], [list])') && /^(Page|ArrowUp|ArrowDown)/.test(key)) return !isPresenting();
-  if (target.matches('input[type=range]')) return /^(Arrow|Page|Home|End)/.test(key);
+  // A clicker's keys turn the page, wherever the focus was left. They would otherwise change a menu or a slider.
+  if (key.startsWith('Page') && target.matches('input, select'))
+    return !target.closest('.story, .inside') && !isPresenting();
+  if (isPresenting() && (target.matches('select') || (target.matches('input') && /^Arrow(Up|Down)/.test(key))))
+    return false;
+  if (target.matches('input[type=range]')) return /^(Arrow|Home|End)/.test(key);
   if (target.matches('input, textarea, select')) return key !== 'Escape';
   return key === ' ' && target.matches('button, summary');
 }

@@ -7,7 +7,7 @@ import { BUILT_INS } from '../../../scenario/built-ins';
 import { isEditable } from '../../../scenario/editable';
 import { pack, unpack } from '../../../scenario/link';
 import { DEFENCES } from '../../../tools/matrix/defences';
-import { HOME, type Route, SCENE_IDS, SHEETS, VIEWS } from './route';
+import { HOME, type Route, SCENE_IDS, SHEETS, TABLES, VIEWS } from './route';
 import type { Selection, Zoom } from './selection';
 
 const LINK_VERSION = '1';
@@ -23,8 +23,11 @@ export function toFragment(route: Route, withOwnData: boolean): string {
   const fields = new URLSearchParams({ view: route.view });
   if (route.view === 'story') {
     fields.set('scene', route.scene);
-    if (route.present) fields.set('present', '1');
     if (route.secret !== null && withOwnData) fields.set('secret', pack(route.secret));
+    if (route.reply !== null && withOwnData) fields.set('reply', pack(route.reply));
+    if (route.stage) fields.set('stage', '1');
+    if (route.token !== null) fields.set('token', String(route.token));
+    if (route.length !== null) fields.set('length', String(route.length));
   } else if (route.view === 'workshop') {
     if (route.challenge !== null) fields.set('challenge', route.challenge);
   } else if (route.view === 'trainer') {
@@ -39,6 +42,7 @@ export function toFragment(route: Route, withOwnData: boolean): string {
     else if (withOwnData) fields.set('data', pack(route.scenario));
     else fields.set('scenario', UNSHARED);
   }
+  if (route.present) fields.set('present', '1');
   if (route.embed) fields.set('embed', '1');
   if (route.step !== null) fields.set('step', String(Math.floor(100 * route.step + 1e-6) / 100));
   if (route.follow !== null) fields.set('follow', String(route.follow));
@@ -59,15 +63,28 @@ export function fromFragment(fragment: string): Route {
     const value = fields.get(name);
     return value === null ? undefined : parse(value);
   };
+  const whole = (value: string): number => Number(matchOrFail(value, /^\d{1,9}$/)[0]);
+  const has = (...names: string[]): boolean => names.some((name) => fields.has(name));
+  const isOfTheRun = view === 'story' && has('step', 'secret', 'embed', 'inspect', 'follow');
+  const scene =
+    read('scene', (id) => known(id, 'a step of the story', SCENE_IDS)) ?? (isOfTheRun ? 'outcome' : HOME.scene);
+  const zoom = read('zoom', parseZoom) ?? null;
+  // Only the full stage can show these. Inside the pool there is no timeline, and one map.
+  const isOtherMap = zoom !== null && (zoom.worker !== 'decode' || zoom.lane > 0);
+  const needsStage = has('inspect', 'follow', 'lanes') || (scene === 'scale' && (has('step') || isOtherMap));
   return {
     view,
-    scene: read('scene', (id) => known(id, 'a step of the story', SCENE_IDS)) ?? HOME.scene,
+    scene,
+    stage: view === 'story' && (fields.get('stage') === '1' || needsStage),
+    token: read('token', whole) ?? null,
+    length: (scene === 'limit' && read('length', whole)) || null,
+    reply: read('reply', (value) => unpackAs(value, isOneLine)) ?? null,
     present: fields.get('present') === '1',
     embed: fields.get('embed') === '1',
     challenge: fields.get('challenge'),
     sheet: read('sheet', (name) => known(name, 'a sheet', SHEETS)) ?? HOME.sheet,
     tool: read('tool', (name) => known(name, 'a tool', ['check', 'replay'] as const)) ?? HOME.tool,
-    table: read('table', (name) => known(name, 'a table', ['matrix', 'controls'] as const)) ?? HOME.table,
+    table: read('table', (name) => known(name, 'a table', TABLES)) ?? (fields.has('defences') ? 'matrix' : HOME.table),
     defences:
       read('defences', (keys) =>
         keys.split('.').map((key) =>
@@ -81,8 +98,8 @@ export function fromFragment(fragment: string): Route {
     secret: read('secret', (value) => unpackAs(value, isOneLine)) ?? null,
     scenario: read('data', (value) => unpackAs(value, isEditable)) ?? read('scenario', builtInName) ?? HOME.scenario,
     step: read('step', (value) => Number(matchOrFail(value, /^\d{1,9}(\.\d{1,2})?$/)[0])) ?? null,
-    follow: read('follow', (value) => Number(matchOrFail(value, /^\d{1,9}$/)[0])) ?? null,
-    zoom: read('zoom', parseZoom) ?? null,
+    follow: read('follow', whole) ?? null,
+    zoom,
     lanes:
       read(
         'lanes',

@@ -2,11 +2,24 @@ import type { ScenarioFile } from '../../../scenario/types';
 import type { EditHistory } from './edit-history';
 import type { Selection, Zoom } from './selection';
 
-export const VIEWS = ['story', 'model', 'sandbox', 'defences', 'workshop', 'trainer', 'deployment'] as const;
+export const VIEWS = [
+  'story',
+  'model',
+  'sandbox',
+  'defences',
+  'workshop',
+  'trainer',
+  'deployment',
+] as const;
+export const TABLES = ['families', 'matrix', 'controls'] as const;
 export const SHEETS = ['class', 'results', 'own', 'guide', 'worksheet', 'key', 'handout', 'check'] as const;
 
 /** Links hold these, so none is ever renamed. */
 export const SCENE_IDS = [
+  'harm',
+  'notes',
+  'wire',
+  'fix',
   'outcome',
   'pages',
   'handoff',
@@ -55,7 +68,7 @@ export interface Route {
   /** The sandbox's scenario: a built-in's name, or an edited one, which may not be valid yet. */
   scenario: string | ScenarioFile;
   /** Which table the Defences view shows, and the keys of the defences ticked there. */
-  table: 'matrix' | 'controls';
+  table: (typeof TABLES)[number];
   defences: string[];
   /** The workshop's open challenge, and the trainer's open sheet. */
   challenge: string | null;
@@ -70,20 +83,33 @@ export interface Route {
   /** Which two lanes are on show. */
   lanes: [number, number];
   inspect: Selection | null;
+  /** The story shows the full stage, in place of its step's own picture. */
+  stage: boolean;
+  /** In a step's own picture: the token of the reply whose source is shown, and what the reader has changed. */
+  token: number | null;
+  length: number | null;
+  reply: string | null;
 }
 
 /** Puts the stage back as a view opens it. */
-export const FRESH_STAGE: Pick<Route, 'step' | 'follow' | 'zoom' | 'lanes' | 'inspect'> = {
+export const FRESH_STAGE: Pick<
+  Route,
+  'step' | 'follow' | 'zoom' | 'lanes' | 'inspect' | 'stage' | 'token' | 'length' | 'reply'
+> = {
   step: null,
   follow: null,
   zoom: null,
   lanes: [0, 1],
   inspect: null,
+  stage: false,
+  token: null,
+  length: null,
+  reply: null,
 };
 
 export const HOME: Route = {
   view: 'story',
-  scene: 'outcome',
+  scene: 'harm',
   present: false,
   embed: false,
   challenge: null,
@@ -91,7 +117,7 @@ export const HOME: Route = {
   tool: 'check',
   secret: null,
   scenario: 'leak',
-  table: 'matrix',
+  table: 'families',
   defences: [],
   ...FRESH_STAGE,
 };
@@ -99,6 +125,8 @@ export const HOME: Route = {
 export interface Arrival {
   /** The stage plays from this position, or from the beginning of its scene. */
   playFrom?: number | 'scene';
+  /** The room has seen this step's answer, so it is not asked to predict it. */
+  isKnown?: boolean;
 }
 
 export interface Navigation {

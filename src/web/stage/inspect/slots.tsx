@@ -53,7 +53,7 @@ export function Slots({
   );
 }
 
-function Numbers({ token }: { token: number | undefined }): JSX.Element {
+export function Numbers({ token }: { token: number | undefined }): JSX.Element {
   const entry = (bit: number): string => (token === undefined ? '0' : (scramble(token) >> bit) & 1 ? '+' : '−');
   return (
     <span class="numbers" aria-hidden="true">

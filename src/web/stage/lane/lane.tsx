@@ -4,7 +4,7 @@ import { requestsOf } from '../../../protocol/events';
 import { describeLane } from '../../../text/lanes';
 import { describeLanePlainly } from '../../../text/names';
 import { narrate } from '../../../text/narration';
-import { Machine, type MachineFigure } from '../machine/machine';
+import { Machine } from '../machine/machine';
 import type { Picture } from '../playback/picture';
 import type { Controls } from '../selection';
 import { ReplyView } from './reply';
@@ -16,7 +16,6 @@ import { Waits } from './waits';
 export interface LaneExtras {
   /** Goes above the machine. */
   ruler?: ComponentChildren;
-  figure?: MachineFigure;
 }
 
 interface LaneProps extends LaneExtras {
@@ -25,7 +24,7 @@ interface LaneProps extends LaneExtras {
   title: ComponentChildren;
 }
 
-export function LaneView({ picture, controls, title, ruler, figure }: LaneProps): JSX.Element {
+export function LaneView({ picture, controls, title, ruler }: LaneProps): JSX.Element {
   const { playback, lane, frame } = picture;
   const { config } = lane.result;
   const events = lane.stepAt(frame)?.events ?? [];
@@ -41,7 +40,7 @@ export function LaneView({ picture, controls, title, ruler, figure }: LaneProps)
         {describeLanePlainly(config)}
       </p>
       {ruler}
-      <Machine picture={picture} controls={controls} figure={figure} />
+      <Machine picture={picture} controls={controls} />
       <ReplyView picture={picture} controls={controls} />
       {config.prefixCache && <Waits picture={picture} controls={controls} />}
       <p class="narration" title={narration}>

@@ -38,10 +38,12 @@ export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
   const tone = isHarm(request.verdict) ? 'bad' : request.verdict === 'unsent' ? 'quiet' : 'good';
   const stuck =
     hasEnded(picture, request.request) && request.replyTokens === 0 && explainStuck(request, picture.lane.result);
+  const inspect = (index: number): void =>
+    controls.select({ kind: 'token', lane: picture.lane.index, request: request.request, index });
   const foreignSoFar = foreignTokensSoFar(picture, request);
   return (
     <div class={`reply ${progress.answered ? tone : ''}`} data-part="reply">
-      {stuck ? <p class="stuck-reason">{stuck.message}</p> : <ReplyText picture={picture} controls={controls} />}
+      {stuck ? <p class="stuck-reason">{stuck.message}</p> : <ReplyText picture={picture} onPoint={inspect} />}
       <p class="outcome">
         {isOutdated(picture) ? (
           <button
@@ -94,8 +96,8 @@ export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
   );
 }
 
-function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
-  const { playback, lane, request, progress, attended } = picture;
+export function ReplyText({ picture, onPoint }: { picture: Picture; onPoint(token: number): void }): JSX.Element {
+  const { playback, request, progress, attended } = picture;
   const sent = progress.started ? progress.tokenFrames.length : 0;
   const pieces = request.pieces.slice(0, Math.min(sent, MAX_TOKENS_SHOWN));
   // A token that holds only the start of a character is shown with the one that completes it.
@@ -120,7 +122,7 @@ function ReplyText({ picture, controls }: ReplyProps): JSX.Element {
             title={from ? `From ${from}` : playback.trained ? undefined : 'From an empty slot'}
             aria-label={piece.trim() === '' ? 'space' : undefined}
             data-reader={marked?.index === index || undefined}
-            onClick={() => controls.select({ kind: 'token', lane: lane.index, request: request.request, index })}
+            onClick={() => onPoint(index)}
             tabIndex={tabIndex}
             onFocus={onFocus}
             onKeyDown={onKeyDown}

@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { useSize } from '../../shell/hooks/use-size';
 
-/** Between pages, in pool.css. */
+/** Between pages, in page-grid.css. */
 const GAP_PX = 4;
 
 /** A pool fires this when it has moved its pages or its marker. */
@@ -35,7 +35,7 @@ function pathIn(lane: HTMLElement): string {
   // Keeps the token in view when the reply is longer than its box.
   reader?.parentElement?.scrollTo({ top: reader.offsetTop - reader.offsetHeight / 4 });
   const [page, token, reply] = [source, reader, lane.querySelector('.reply')].map((part) => part?.getClientRects()[0]);
-  if (!page || !token || !reply || lane.querySelector('.covers-decode')) return '';
+  if (!page || !token || !reply) return '';
   const { left, top } = lane.getBoundingClientRect();
   const onFirstLine = token.top - reply.top < token.height;
   const start = source?.matches('.page')

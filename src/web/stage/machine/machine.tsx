@@ -1,7 +1,7 @@
-// The router, the two workers and what joins them. Each keeps its place whatever happens, and a figure only covers some.
+// The router, the two workers and what joins them. Each keeps its place whatever happens.
 
 import './machine.css';
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX } from 'preact';
 import { roleOf } from '../../../protocol/fleet';
 import type { Pair, Role } from '../../../protocol/workers';
 import { Term } from '../../shell/glossary';
@@ -12,19 +12,12 @@ import { Track } from './track';
 import { Wire } from './wire';
 import { DecodeBox, PrefillBox } from './workers';
 
-export interface MachineFigure {
-  content: ComponentChildren;
-  /** The worker that it stands in front of, with the wire. */
-  covers: Role;
-}
-
 interface MachineProps {
   picture: Picture;
   controls: Controls;
-  figure: MachineFigure | undefined;
 }
 
-export function Machine({ picture, controls, figure }: MachineProps): JSX.Element {
+export function Machine({ picture, controls }: MachineProps): JSX.Element {
   const { lane, frame, config, request } = picture;
   const open = openWorkers(picture, controls);
   // What the followed request has lost stays where it was lost.
@@ -37,7 +30,7 @@ export function Machine({ picture, controls, figure }: MachineProps): JSX.Elemen
   const shared = { picture, controls };
   const keepsPrompts = config.prefixCache || config.transfer === 'pull';
   return (
-    <div class={`machine ${keepsPrompts ? 'even' : ''} ${figure ? `covers-${figure.covers}` : ''}`}>
+    <div class={`machine ${keepsPrompts ? 'even' : ''}`}>
       <i class="client-link" />
       <Track {...shared} name="to-prefill" flights={between('prefill')} goesUp={({ from }) => from === 'router'} />
       <Track {...shared} name="to-decode" flights={between('decode')} goesUp={({ to }) => to === 'router'} />
@@ -49,11 +42,6 @@ export function Machine({ picture, controls, figure }: MachineProps): JSX.Elemen
       <PrefillBox {...shared} worker={open.prefill} />
       <Wire {...shared} open={open} flights={flights.filter(({ from, to }) => from !== 'router' && to !== 'router')} />
       <DecodeBox {...shared} worker={open.decode} />
-      {figure && (
-        <div class="figure" data-part="figure">
-          {figure.content}
-        </div>
-      )}
     </div>
   );
 }

@@ -16,17 +16,21 @@ import { Term } from '../../shell/glossary';
 import { useAnswer } from '../../shell/hooks/use-answer';
 import { FRESH_STAGE, type Navigation, type Route } from '../../shell/route/route';
 import { lab } from '../../worker/client';
-import { ClosingSlideTools } from '../presenter/closing-slide';
+import { Turns } from '../story/turns';
 import { MatrixTable } from './matrix-table';
+import { withCode } from './with-code';
 
-const TABLES: [Route['table'], string][] = [
-  ['matrix', 'Which defence stops which failure?'],
-  ['controls', 'Would this have saved me?'],
+const TABLES: [Route['table'], tab: string, heading: string][] = [
+  ['matrix', 'Whole matrix', 'Which defence stops which failure?'],
+  ['controls', 'A customer’s controls', 'Would this have saved me?'],
 ];
+
+const SAY =
+  'Ask which of these the room already does. Only dedicated capacity keeps a secret from strangers, and only a test with a long prompt on a warm pool finds the bug. This is a good place to stop.';
 
 export function DefencesView({ navigation }: { navigation: Navigation }): JSX.Element {
   const { route, go } = navigation;
-  const heading = TABLES.find(([table]) => table === route.table)?.[1] ?? '';
+  const heading = TABLES.find(([table]) => table === route.table)?.[2] ?? '';
   const open = (scenario: ScenarioFile): void => {
     go({ ...FRESH_STAGE, view: 'sandbox', scenario });
     scrollTo({ top: 0 });
@@ -35,18 +39,26 @@ export function DefencesView({ navigation }: { navigation: Navigation }): JSX.El
     <main class="paper defences">
       <div class="row tabs">
         <h1>{heading}</h1>
-        {route.present && <ClosingSlideTools navigation={navigation} title={heading} />}
-        {TABLES.filter(([table]) => table !== route.table && !route.present).map(([table, title]) => (
-          <button key={title} type="button" onClick={() => go({ table })}>
-            {title} →
-          </button>
-        ))}
+        {route.present ? (
+          <Turns navigation={navigation} title={heading} say={SAY} />
+        ) : (
+          <p class="row">
+            {TABLES.map(([table, tab]) => (
+              <button
+                key={table}
+                type="button"
+                class={table === route.table ? 'primary' : ''}
+                aria-current={table === route.table || undefined}
+                onClick={() => go({ table })}
+              >
+                {tab}
+              </button>
+            ))}
+          </p>
+        )}
       </div>
-      {route.table === 'matrix' ? (
-        <ForOperators navigation={navigation} onOpen={open} />
-      ) : (
-        <ForCustomers onOpen={open} />
-      )}
+      {route.table === 'matrix' && <ForOperators navigation={navigation} onOpen={open} />}
+      {route.table === 'controls' && <ForCustomers onOpen={open} />}
     </main>
   );
 }
@@ -208,13 +220,6 @@ function SwitchesTable({ rows }: { rows: MatrixRow[] }): JSX.Element {
       </tbody>
     </table>
   );
-}
-
-/** Flags, variables and fields are set as code. */
-function withCode(text: string): (string | JSX.Element)[] {
-  return text
-    .split(/(--[\w-]+(?: log| raise| sha256)?|\w+_\w+(?:=1)?)/)
-    .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }
 
 const ANSWERS = { yes: ['good', '✓ Yes'], partly: ['warn', '! Partly'], no: ['bad', '✗ No'] };

@@ -7,21 +7,32 @@ import { BEFORE_AND_AFTER } from '../../../text/names';
 import { quotedRequests } from '../../../text/quotes';
 import { QUOTE_CAVEAT } from '../../../text/verdicts';
 import { Refusal } from '../../shell/file-button';
+import { useOnShow } from '../../shell/on-show';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
 import { TenantBadge } from '../../stage/lane/badge';
-import { ModelLoader } from '../../stage/model-loader';
+import { MODEL_CAVEAT, ModelLoader } from '../../stage/model-loader';
 import type { Playback } from '../../stage/playback/playback';
 import { tint } from '../../stage/playback/tenants';
 import { visible } from '../../stage/playback/text';
 import { Stage } from '../../stage/stage';
 import type { ChatStream } from '../../worker/trained/run-chat';
+import { Turns } from '../story/turns';
 import { CHAPTER_SCENARIO, type Chat, scenarioWith, useChat } from './use-chat';
+
+const TITLE = 'Would a real model do this?';
+const SAY =
+  'This is the run that we opened on. A trained model gets the same stale pages, and quotes them. It was chosen because it quotes: other messages often give nothing. Click a token to show the slots that it drew on.';
 
 export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.Element {
   const chat = useChat();
   const { run, streams } = chat;
   // A moment or a token of one run means nothing in the next.
   useEffect(() => void (streams && navigation.amend(FRESH_STAGE)), [streams !== null]);
+  const ranWith = run.recording.plan.scenario.requests.slice(0, -1).map(({ prompt }) => prompt);
+  const asScenario = { view: 'sandbox', scenario: scenarioWith(ranWith) } as const;
+  useOnShow(
+    chat.isLive ? { computedOn: run.recording.result, sharing: { caveat: MODEL_CAVEAT, route: asScenario } } : {},
+  );
   const openInSandbox = (): void =>
     navigation.go({
       ...FRESH_STAGE,
@@ -29,20 +40,27 @@ export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.El
       scenario: chat.isLive ? scenarioWith(chat.messages) : CHAPTER_SCENARIO,
     });
   return (
-    <main class="chapter">
-      <div class="chapter-heading">
-        <div>
-          <h1>Would a real model do this?</h1>
-          <p>
-            The story’s model copies by construction. This one was trained to chat, and gets the same stale pages. Three
-            tenants use it. Then a fourth sends a prompt that is too long for prefill. Click any token of a reply to see
-            which slots it drew on.
-          </p>
-        </div>
+    <main class="workbench chapter">
+      <div class="chapter-text">
+        <h1>{TITLE}</h1>
+        <p>
+          The story’s model copies by construction. This one was trained to chat, and gets the same stale pages. Three
+          tenants use it. Then a fourth sends a prompt that is too long for prefill. Click any token of a reply to see
+          which slots it drew on.
+        </p>
         <Controls chat={chat} />
+        {navigation.route.present && <Turns navigation={navigation} title={TITLE} say={SAY} />}
+        <Refusal lines={chat.problems.map(describeProblem)} />
+        <Messages chat={chat} />
+        <p class="quiet caveats">
+          {QUOTE_CAVEAT} The opening example was chosen because it quotes, and other messages often give none:{' '}
+          <code>kvlab run {CHAPTER_SCENARIO} --trials 64</code> counts how often. “Correct” means the model’s own
+          healthy answer, sensible or not. Our names and secrets are invented.{' '}
+          <button type="button" class="plain" onClick={openInSandbox}>
+            <u>Open it in the sandbox</u>
+          </button>
+        </p>
       </div>
-      <Refusal lines={chat.problems.map(describeProblem)} />
-      <Messages chat={chat} />
       {streams ? (
         <div class="streaming">
           {BEFORE_AND_AFTER.map((title, lane) => (
@@ -54,14 +72,6 @@ export function ModelChapter({ navigation }: { navigation: Navigation }): JSX.El
           <Stage playback={run} navigation={navigation} resting={run.lastFrame} titles={BEFORE_AND_AFTER} />
         </div>
       )}
-      <p class="quiet caveats">
-        {QUOTE_CAVEAT} The opening example was chosen because it quotes, and other messages often give none:{' '}
-        <code>kvlab run {CHAPTER_SCENARIO} --trials 64</code> counts how often. “Correct” means the model’s own healthy
-        answer, sensible or not. Our names and secrets are invented.{' '}
-        <button type="button" class="plain" onClick={openInSandbox}>
-          <u>Open it in the sandbox</u>
-        </button>
-      </p>
     </main>
   );
 }

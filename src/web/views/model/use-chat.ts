@@ -10,12 +10,11 @@ import { Playback } from '../../stage/playback/playback';
 import { type Job, lab, startJob } from '../../worker/client';
 import type { Recording } from '../../worker/recording';
 import type { ChatStream } from '../../worker/trained/run-chat';
-import recording from './recording.json?raw';
-import { fromStored } from './stored-recording';
+import { RECORDED } from './recorded';
 
 export const CHAPTER_SCENARIO = 'real-leak';
 const BUILT_IN = required(BUILT_INS.get(CHAPTER_SCENARIO), CHAPTER_SCENARIO);
-const RECORDED = new Playback(fromStored(recording));
+const OPENING_RUN = new Playback(RECORDED);
 
 /** The strangers are all but the last. What a user types has no expected verdict. */
 export function scenarioWith(messages: readonly string[]): ScenarioFile {
@@ -46,7 +45,7 @@ export interface Chat {
 }
 
 /** Outlives the view, so that a look at another one loses nothing that was typed. */
-let kept = { run: RECORDED, messages: BUILT_IN.requests.slice(0, -1).map(({ prompt }) => prompt), draws: 0 };
+let kept = { run: OPENING_RUN, messages: BUILT_IN.requests.slice(0, -1).map(({ prompt }) => prompt), draws: 0 };
 
 export function useChat(): Chat {
   const compute = useContext(ComputeContext);
@@ -83,7 +82,7 @@ export function useChat(): Chat {
 
   return {
     run: state.run,
-    isLive: state.run !== RECORDED,
+    isLive: state.run !== OPENING_RUN,
     streams: attempt.streams ?? null,
     messages: state.messages,
     loaded,

@@ -4,15 +4,16 @@ import { useMemo } from 'preact/hooks';
 import { BUILT_INS } from '../../../scenario/built-ins';
 import { asEdited } from '../../../scenario/edited';
 import type { ScenarioFile } from '../../../scenario/types';
+import { useOnShow } from '../../shell/on-show';
 import { draftOf } from '../../shell/route/draft';
 import { FRESH_STAGE, lanesOnShow, type Navigation, type Route } from '../../shell/route/route';
 import type { LaneExtras } from '../../stage/lane/lane';
 import { Ruler } from '../../stage/lane/ruler';
-import { ModelLoader } from '../../stage/model-loader';
+import { MODEL_CAVEAT, ModelLoader } from '../../stage/model-loader';
 import type { Picture } from '../../stage/playback/picture';
 import { RunStatus } from '../../stage/run-status';
 import { Stage } from '../../stage/stage';
-import type { Run } from '../../stage/use-run';
+import { useRun } from '../../stage/use-run';
 import { AboutForm } from './about-form';
 import { DefencesForm } from './defences-form';
 import { DeploymentForm } from './deployment-form';
@@ -24,9 +25,15 @@ import { RequestsForm } from './requests-form';
 import { Search } from './search';
 import { gestureUnderWay, UndoButtons } from './undo';
 
-export function Sandbox({ navigation, run }: { navigation: Navigation; run: Run }): JSX.Element {
+export function Sandbox({ navigation }: { navigation: Navigation }): JSX.Element {
   const { route, visit, arrival, go, amend } = navigation;
   const draft = draftOf(route.scenario);
+  const run = useRun(draft);
+  const caveat =
+    run.problems.length > 0
+      ? 'The scenario has a mistake, so the link opens its settings and no run.'
+      : run.playback?.trained && MODEL_CAVEAT;
+  useOnShow({ computedOn: run.playback?.recording.result, sharing: caveat ? { caveat } : undefined });
   const arrivedWith = useMemo(() => draft, [visit]);
   const builtIn = typeof route.scenario === 'string' ? route.scenario : '';
   const lanes = lanesOnShow(route, draft.lanes.length);

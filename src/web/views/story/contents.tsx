@@ -1,32 +1,23 @@
 import './contents.css';
 import type { JSX } from 'preact';
 import { required } from '../../../base/required';
-import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
+import type { Navigation } from '../../shell/route/route';
 import { CHAPTERS } from './chapters';
-import type { Scene } from './scene';
-
-interface ContentsProps {
-  scene: Scene;
-  navigation: Navigation;
-  turnTo(scene: Scene | undefined): void;
-}
+import { turnTo } from './deck';
 
 /** Which chapter this is, and which of its steps. */
-export function Contents({ scene, navigation, turnTo }: ContentsProps): JSX.Element {
-  const chapter = CHAPTERS.findIndex(({ scenes }) => scenes.includes(scene));
+export function Contents({ navigation }: { navigation: Navigation }): JSX.Element {
+  const chapter = CHAPTERS.findIndex(({ scenes }) => scenes.some(({ id }) => id === navigation.route.scene));
   const { scenes } = required(CHAPTERS[chapter], 'chapter');
-  const index = scenes.indexOf(scene);
+  const index = scenes.findIndex(({ id }) => id === navigation.route.scene);
   return (
-    <p class="contents">
+    <div class="contents">
       <select
         aria-label="Chapter"
         value={chapter}
         onChange={({ currentTarget }) => {
-          const chosen = CHAPTERS[currentTarget.selectedIndex];
-          // The arrows would otherwise go on changing the chapter.
-          currentTarget.blur();
-          if (chosen) turnTo(chosen.scenes[0]);
-          else navigation.go({ ...FRESH_STAGE, view: 'model', present: false });
+          const scene = CHAPTERS[currentTarget.selectedIndex]?.scenes[0]?.id;
+          turnTo(navigation, scene ? { view: 'story', scene } : { view: 'model' });
         }}
       >
         {[...CHAPTERS.map(({ title }) => title), 'A real model'].map((title, at) => (
@@ -38,17 +29,19 @@ export function Contents({ scene, navigation, turnTo }: ContentsProps): JSX.Elem
       <span>
         {index + 1} of {scenes.length}
       </span>
-      {scenes.map((other, at) => (
-        <button
-          key={other.id}
-          type="button"
-          tabIndex={-1}
-          class={at <= index ? 'seen' : ''}
-          title={other.title}
-          aria-label={other.title}
-          onClick={() => turnTo(other)}
-        />
-      ))}
-    </p>
+      <p>
+        {scenes.map(({ id, title }, at) => (
+          <button
+            key={id}
+            type="button"
+            tabIndex={-1}
+            class={at <= index ? 'seen' : ''}
+            title={title}
+            aria-label={title}
+            onClick={() => turnTo(navigation, { view: 'story', scene: id })}
+          />
+        ))}
+      </p>
+    </div>
   );
 }

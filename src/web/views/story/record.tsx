@@ -1,7 +1,8 @@
 import './record.css';
 import type { JSX } from 'preact';
 import { FactList } from '../../shell/facts';
-import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
+import { PlaceLink } from '../../shell/place-link';
+import type { Navigation, Route } from '../../shell/route/route';
 
 const FACTS = [
   ['Service', 'GLM-5.3 on Cloudflare Workers AI, served by SGLang with prefill and decode on separate nodes.'],
@@ -36,12 +37,18 @@ const LEFT_OUT = [
   'This story’s model only copies, and its attention picks one slot. A trained one blends many, and does not always quote.',
   'This chapter has one worker a side and no prefix cache; later ones add both. There is no retraction, tensor parallelism or timeout.',
   'The story’s rules for pages are simple ones. The sandbox also has SGLang’s own, under which some lengths hang.',
-  'Times are illustrative. The decode pool and the page size are assumed. All customers and secrets are invented.',
+  'Times are illustrative. The decode pool and the page size are assumed, and that the provider tested on fresh servers is inferred. All customers and secrets are invented.',
   'The page reads no GPU memory that it did not write itself.',
 ];
 
+const ONWARD: [string, Partial<Route>][] = [
+  ['What an operator can turn on', { view: 'defences', table: 'families' }],
+  ['Would a real model do this?', { view: 'model' }],
+  ['Change the settings yourself, in the sandbox', { view: 'sandbox' }],
+];
+
 /** The story's last page. Unlike the rest, it comes from the sources and not from a run. */
-export function IncidentRecord({ navigation, onGoOn }: { navigation: Navigation; onGoOn(): void }): JSX.Element {
+export function IncidentRecord({ navigation }: { navigation: Navigation }): JSX.Element {
   return (
     <div class="record">
       <section class="card">
@@ -69,25 +76,16 @@ export function IncidentRecord({ navigation, onGoOn }: { navigation: Navigation;
         </ul>
       </section>
       <section class="card">
-        <h2>Try it yourself</h2>
-        <p>
-          See what a customer could have done, which defence stops which failure, or change the settings and watch the
-          leak come and go.
-        </p>
-        <p class="row">
-          <button type="button" onClick={onGoOn}>
-            Next chapter: the late write
-          </button>
-          <button type="button" onClick={() => navigation.go({ ...FRESH_STAGE, view: 'model', present: false })}>
-            Would a real model do this?
-          </button>
-          <button type="button" onClick={() => navigation.go({ ...FRESH_STAGE, view: 'defences', table: 'matrix' })}>
-            Compare defences
-          </button>
-          <button type="button" onClick={() => navigation.go({ ...FRESH_STAGE, view: 'sandbox' })}>
-            Open the sandbox
-          </button>
-        </p>
+        <h2>Where to go from here</h2>
+        <ul>
+          {ONWARD.map(([name, to]) => (
+            <li key={name}>
+              <PlaceLink navigation={navigation} to={to}>
+                {name}
+              </PlaceLink>
+            </li>
+          ))}
+        </ul>
       </section>
     </div>
   );

@@ -75,7 +75,7 @@ export function Trainer({
       <div class="row setup screen-only">
         <NameField label="Class code" value={progress.classCode} onInput={(classCode) => update({ classCode })} />
         <OwnChallenges classroom={classroom} />
-        <button type="button" onClick={() => go({ ...FRESH_STAGE, view: 'story', scene: 'outcome', present: true })}>
+        <button type="button" onClick={() => go({ ...FRESH_STAGE, view: 'story', scene: 'harm', present: true })}>
           Present the story
         </button>
         {!isOneFile && (

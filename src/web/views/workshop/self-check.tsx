@@ -32,7 +32,7 @@ async function simulation({ compute }: Laptop): Promise<Outcome> {
   const agrees = String(await lab.digestsOnCpu(scenario)) === String(result.lanes.map((lane) => lane.digest));
   return agrees
     ? ['pass', `The leak and its fix run on WebGPU (${result.backendDetail}), and the CPU agrees.`]
-    : ['fail', 'WebGPU and the CPU disagree. Choose CPU in the header.'];
+    : ['fail', 'WebGPU and the CPU disagree. Choose CPU in Settings.'];
 }
 
 async function judging(): Promise<Outcome> {

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { isLearnersEdition } from '../../shell/edition';
 import { lazyView } from '../../shell/lazy';
+import { useOnShow } from '../../shell/on-show';
 import type { Navigation } from '../../shell/route/route';
 import { ChallengePage } from './challenge';
 import { Overview } from './overview';
@@ -13,6 +14,7 @@ const Trainer = isLearnersEdition
 /** The learner's and the trainer's pages, which share a class and its challenges. */
 export function WorkshopView({ navigation }: { navigation: Navigation }): JSX.Element {
   const classroom = useClassroom();
+  useOnShow({ sharing: { caveat: 'The link opens this place. Your class code and entries stay in this browser.' } });
   if (!classroom)
     return (
       <main class="paper">

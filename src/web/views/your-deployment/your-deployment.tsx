@@ -1,3 +1,4 @@
+import { useOnShow } from '../../shell/on-show';
 import './your-deployment.css';
 import type { JSX } from 'preact';
 import { InputError } from '../../../base/errors';
@@ -14,6 +15,7 @@ const TITLES: Record<Route['tool'], string> = { check: 'Are we exposed?', replay
 export function YourDeploymentView({ navigation }: { navigation: Navigation }): JSX.Element {
   const { tool } = navigation.route;
   const other = tool === 'check' ? 'replay' : 'check';
+  useOnShow({ sharing: { caveat: 'The link opens this view empty, and carries nothing from your files.' } });
   const known = useNodes();
   return (
     <main class="paper deployment">
