@@ -17,10 +17,12 @@ import { useAnswer } from '../../shell/hooks/use-answer';
 import { FRESH_STAGE, type Navigation, type Route } from '../../shell/route/route';
 import { lab } from '../../worker/client';
 import { Turns } from '../story/turns';
+import { Families } from './families';
 import { MatrixTable } from './matrix-table';
 import { withCode } from './with-code';
 
 const TABLES: [Route['table'], tab: string, heading: string][] = [
+  ['families', 'Families', 'Four ways that pages reach a stranger'],
   ['matrix', 'Whole matrix', 'Which defence stops which failure?'],
   ['controls', 'A customer’s controls', 'Would this have saved me?'],
 ];
@@ -57,6 +59,7 @@ export function DefencesView({ navigation }: { navigation: Navigation }): JSX.El
           </p>
         )}
       </div>
+      {route.table === 'families' && <Families navigation={navigation} />}
       {route.table === 'matrix' && <ForOperators navigation={navigation} onOpen={open} />}
       {route.table === 'controls' && <ForCustomers onOpen={open} />}
     </main>
