@@ -25,6 +25,7 @@ const VIEWS: Record<Route['view'], View> = {
   defences: lazyView('defences', async () => (await import('./views/defences/defences')).DefencesView),
   workshop: Workshop,
   trainer: Workshop,
+  customers: lazyView('customers', async () => (await import('./views/customers/customers')).CustomersView),
   deployment: lazyView(
     'deployment',
     async () => (await import('./views/your-deployment/your-deployment')).YourDeploymentView,

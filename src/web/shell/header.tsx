@@ -21,6 +21,7 @@ const VIEW_NAMES: [Route['view'], string][] = [
   ['sandbox', 'Sandbox'],
   ['defences', 'Defences'],
   ['workshop', 'Workshop'],
+  ['customers', 'For customers'],
   ['deployment', 'Your deployment'],
 ];
 

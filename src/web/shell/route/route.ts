@@ -9,6 +9,7 @@ export const VIEWS = [
   'defences',
   'workshop',
   'trainer',
+  'customers',
   'deployment',
 ] as const;
 export const TABLES = ['families', 'matrix', 'controls'] as const;

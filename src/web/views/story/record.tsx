@@ -42,6 +42,7 @@ const LEFT_OUT = [
 ];
 
 const ONWARD: [string, Partial<Route>][] = [
+  ['What a customer can do, and what to ask a vendor', { view: 'customers' }],
   ['What an operator can turn on', { view: 'defences', table: 'families' }],
   ['Would a real model do this?', { view: 'model' }],
   ['Change the settings yourself, in the sandbox', { view: 'sandbox' }],
