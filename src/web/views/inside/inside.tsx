@@ -41,7 +41,7 @@ export function InsideThePool({ navigation }: { navigation: Navigation }): JSX.E
       )}
       {!navigation.route.embed && (
         <Turns navigation={navigation} title={SCENE.title} say={SCENE.say}>
-          <StageSwitch navigation={navigation} scene={SCENE} />
+          <StageSwitch navigation={navigation} scene={SCENE} isStage={false} />
         </Turns>
       )}
     </main>

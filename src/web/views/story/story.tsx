@@ -9,7 +9,7 @@ import type { Picture } from '../../stage/playback/picture';
 import { RunStatus } from '../../stage/run-status';
 import { Stage } from '../../stage/stage';
 import { useRun } from '../../stage/use-run';
-import { castOf } from './cast';
+import { type Cast, castOf } from './cast';
 import { sceneNamed } from './chapters';
 import { Contents } from './contents';
 import { LessonView } from './lesson/lesson';
@@ -55,7 +55,9 @@ export function Story({ navigation }: { navigation: Navigation }): JSX.Element {
     const same = !scene.lanes && lane.index > 0 && !question && frame < (partsAt ?? Number.POSITIVE_INFINITY);
     return same ? 'the same so far' : undefined;
   };
-  const lesson = route.stage ? undefined : scene.lesson;
+  const isElsewhere =
+    cast && moment && route.step !== null && !isWithinLesson(scene, cast, moment.subject.request, route.step);
+  const lesson = route.stage || isElsewhere ? undefined : scene.lesson;
   const text = cast && scene.text(cast);
   const shown = cast &&
     moment && {
@@ -128,9 +130,15 @@ export function Story({ navigation }: { navigation: Navigation }): JSX.Element {
               : undefined
           }
         >
-          <StageSwitch navigation={navigation} scene={scene} />
+          <StageSwitch navigation={navigation} scene={scene} isStage={!lesson} />
         </Turns>
       )}
     </main>
   );
+}
+
+/** A lesson's picture is of one request. A link to any other moment of the run needs the full stage. */
+function isWithinLesson({ lesson }: Scene, cast: Cast, subject: number, step: number): boolean {
+  const [first = 0, last = 0] = cast.playback.spans[subject] ?? [];
+  return step >= first && step <= Math.max(last, lesson?.beats?.(cast).at(-1)?.[1] ?? 0);
 }

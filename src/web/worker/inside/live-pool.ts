@@ -18,7 +18,7 @@ import type { Plan } from '../../../scenario/types';
 import { LEVEL_BITS, type Overlay } from './painter';
 
 /** One token of a reply, and where attention looked to choose it. */
-export interface Glance extends Pick<Overlay, 'pages' | 'query' | 'length'> {
+interface Glance extends Pick<Overlay, 'pages' | 'query' | 'length'> {
   token: number;
   /** The slot that won. */
   slot: number;
