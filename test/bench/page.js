@@ -9,7 +9,7 @@ export async function firstPicture(browser, url) {
   await page.addInitScript(() => {
     globalThis.firstPictureMs = new Promise((resolve) => {
       const look = () =>
-        document.querySelector('.lane .reply-text') ? resolve(performance.now()) : requestAnimationFrame(look);
+        document.querySelector('[data-picture]') ? resolve(performance.now()) : requestAnimationFrame(look);
       look();
     });
   });

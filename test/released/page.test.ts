@@ -13,7 +13,14 @@ const WORKSHOP = '#v=1&view=workshop';
 function asDrawnNow(shows) {
   const within = (selector) => shows[selector]?.map((words) => expect.stringContaining(words));
   const [tally, ticked] = ['.lane .tally', 'label:has(input[type=checkbox]:checked)'];
-  return { ...shows, [tally]: within(tally) ?? (shows['.clock'] && expect.anything()), [ticked]: within(ticked) };
+  // The story's first step is now its fourteenth, under another title.
+  const title = shows['main h1']?.map((words) => words.replace(/^One customer asked.*/, 'The whole machine'));
+  return {
+    ...shows,
+    'main h1': title,
+    [tally]: within(tally) ?? (shows['.clock'] && expect.anything()),
+    [ticked]: within(ticked),
+  };
 }
 
 async function expectPicture(fragment, landmarks) {

@@ -18,7 +18,7 @@ const browser = await chromium.launch({ executablePath: findOrInstallBrowser(), 
 try {
   const page = await browser.newPage({ viewport: SIZE });
   await page.clock.install();
-  const open = (fields) => page.goto(`http://127.0.0.1:${server.address().port}/#v=1&embed=1&${fields}`);
+  const open = (fields) => page.goto(`http://127.0.0.1:${server.address().port}/#v=1&embed=1&stage=1&${fields}`);
   await open('scene=limit');
   const longPromptSent = Math.floor(await page.getByLabel('Moment in the simulation').inputValue());
   await open(`scene=verdict&step=${longPromptSent}`);

@@ -7,13 +7,13 @@ import { findBrowser, QUIET_FLAGS, WEBGPU_FLAGS } from './browser.js';
 import { servePage } from './command';
 
 /** Serves the built page to real Chromium. Every test also fails on a page error or a request to another host. */
-export function usePage({ webgpu = false, oneFile = false } = {}) {
+export function usePage({ webgpu = false, oneFile = false, flags = [] } = {}) {
   const shared = { server: undefined, browser: undefined, contexts: [], faults: [] };
   beforeAll(async () => {
     shared.server = oneFile ? { url: pathToFileURL('dist/kv-leak-lab.html').href, stop() {} } : await servePage();
     shared.browser = await chromium.launch({
       executablePath: findBrowser(),
-      args: webgpu ? WEBGPU_FLAGS : QUIET_FLAGS,
+      args: [...(webgpu ? WEBGPU_FLAGS : QUIET_FLAGS), ...flags],
     });
   });
   afterEach(async () => {
@@ -55,6 +55,7 @@ export function usePage({ webgpu = false, oneFile = false } = {}) {
 export const button = (page, name) => page.getByRole('button', { name, exact: true });
 export const field = (page, label) => page.getByLabel(label, { exact: true });
 export const laneOf = (page, column) => page.locator('.lane').nth(column);
+export const lessonOf = (page, column = 0) => page.locator('.lesson-lane').nth(column);
 export const eventually = (read) => expect.poll(read, { timeout: 40_000 });
 export const shows = (locator, text) => eventually(() => locator.textContent()).toContain(text);
 
@@ -66,6 +67,21 @@ export async function download(page, name) {
 export async function sharedLink(page) {
   await button(page, 'Share').click();
   return field(page, 'Link').inputValue();
+}
+
+export async function computeOn(page, name) {
+  await button(page, 'Settings').click();
+  await field(page, 'Compute on').selectOption(name);
+  await page.keyboard.press('Escape');
+}
+
+/** Reloads the page with some code run first in its worker. */
+export async function patchWorker(page, patch) {
+  await page.context().route('**/lab-*.js', async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, body: `(${patch})();${await response.text()}` });
+  });
+  await page.reload();
 }
 
 /** As pasting a link into an open tab does. */

@@ -1,18 +1,24 @@
-/** Each step of the story, and what its two lanes must show. */
+/** Each step of the story, and what each of its lanes must show. */
 export const INCIDENT_STEPS = [
+  ['notes', 'gets  7731-K'],
+  ['pages', '7731-K1 in use, clinic'],
+  ['freed', 'sk-demo-Q76 free, was payments'],
+  ['handoff', '↓ 5 pages01234'],
+  ['wire', '↑ 5 handles56789↓ 5 pages'],
+  ['limit', 'Rejects it. Input is 136 tokens'],
+  ['placeholder', 'Its copy of the prompt: 1 token▸'],
+  ['admission', 'return request.finishedReason === null;'],
+  ['handles', 'reserved 17 pages for law-firm, received 1'],
+  ['attention', 'gets ▸Payments runbook. Production key: sk-demo-Q7f2xLm9'],
+  ['fix', 'The placeholder runs', '&& request.pendingRejection === null'],
+  ['verdict', 'HTTP 200', 'received 0, read none'],
+  ['tests', 'It is garbled', 'HTTP 400'],
   ['outcome', 'Leaked: 21 tokens from payments', 'Rejected'],
-  ['pages', 'Page 0, close up', 'Page 0: tokens of clinic'],
-  ['handoff', '5 reserved · 5 received', '7731-K'],
-  ['freed', 'Page 6: left over from payments, free', 'Correct'],
-  ['limit', 'Can leak 122–136', 'Refused, 400 from 122'],
-  ['placeholder', 'one token in place of 136', 'Still 136 tokens'],
-  ['admission', 'return request.finishedReason;', 'return request.finishedReason ?? request.pendingRejection;'],
-  ['handles', '17 reserved · 1 received · 16 never sent', 'nothing sent'],
-  ['attention', 'Page 6: left over from payments, reserved for law-firm', 'freed unread'],
-  ['verdict', 'HTTP 200', 'Page 6: left over from payments, free'],
-  ['tests', 'Garbled', 'HTTP 400'],
-  ['scale', '10,938 reserved · 1 received', 'fewer than 681,274'],
+  ['scale', 'reads the 10,938 bright ones'],
 ];
+
+/** Whichever kind of picture the step has. */
+export const lanesIn = (scene) => `.scene-${scene} :is(.lane, .lesson-lane, .night)`;
 
 export const LATER_STEPS = [
   ['late-leaves', 'Page 0: zeros, free', '5 held, 29.9 s left'],

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { button, eventually, laneOf, shows, usePage } from '../support/page';
+import { button, computeOn, eventually, laneOf, patchWorker, shows, usePage } from '../support/page';
+
+const STAGE = '#v=1&scene=outcome';
 
 describe.each([
   [true, 'Running on WebGPU'],
@@ -7,7 +9,7 @@ describe.each([
 ])('with WebGPU: %s', (webgpu, notice) => {
   const open = usePage({ webgpu });
   test('the page shows the secret in the buggy lane and the 400 in the fixed one', async () => {
-    const page = await open();
+    const page = await open(STAGE);
     await shows(laneOf(page, 0).locator('.reply-text'), 'Production key: sk-demo-Q7f2xLm9');
     await shows(laneOf(page, 0).locator('.outcome'), 'HTTP 200');
     await shows(laneOf(page, 1).locator('.outcome'), 'HTTP 400');
@@ -18,50 +20,40 @@ describe.each([
 
 describe('with WebGPU at hand', () => {
   const open = usePage({ webgpu: true });
-  const choose = (page, name) => page.getByLabel('Compute on').selectOption(name);
 
-  test('the header chooses the CPU, which lasts through a reload, and then WebGPU', { tags: ['slow'] }, async () => {
-    const page = await open();
+  test('Settings chooses the CPU, which lasts through a reload, and then WebGPU', { tags: ['slow'] }, async () => {
+    const page = await open(STAGE);
     await shows(page.locator('.backend'), 'Running on WebGPU');
-    await choose(page, 'CPU');
+    await computeOn(page, 'CPU');
     await shows(page.locator('.backend'), 'Running on the CPU: you chose it');
     await page.reload();
     await shows(page.locator('.backend'), 'Running on the CPU: you chose it');
-    await choose(page, 'WebGPU');
+    await computeOn(page, 'WebGPU');
     await shows(page.locator('.backend'), 'Running on WebGPU');
   });
-
-  /** Reopens the page with some code run first in its worker. */
-  async function openWithWorkerPatch(patch) {
-    const page = await open();
-    await page.context().route('**/lab-*.js', async (route) => {
-      const response = await route.fetch();
-      await route.fulfill({ response, body: `(${patch})();${await response.text()}` });
-    });
-    await page.reload();
-    return page;
-  }
 
   test('where read-backs come on a timer, as in Firefox, the CPU runs it and says why, unless told not to', {
     tags: ['slow'],
   }, async () => {
-    const page = await openWithWorkerPatch(() => {
+    const page = await open(STAGE);
+    await patchWorker(page, () => {
       const { mapAsync } = GPUBuffer.prototype;
       GPUBuffer.prototype.mapAsync = function (...args) {
         return mapAsync.apply(this, args).then(() => new Promise((tick) => setTimeout(tick, 100)));
       };
     });
     await eventually(() => page.locator('.backend').textContent()).toMatch(/on the CPU: WebGPU takes \d+ ms/);
-    await choose(page, 'WebGPU');
+    await computeOn(page, 'WebGPU');
     await shows(page.locator('.backend'), 'Running on WebGPU');
   });
 
   test('an error of ours is shown as a bug, and the CPU is still there to choose', async () => {
-    const page = await openWithWorkerPatch(() => {
+    const page = await open(STAGE);
+    await patchWorker(page, () => {
       GPUComputePassEncoder.prototype.setBindGroup = () => undefined;
     });
     await shows(page.getByRole('alert'), 'KV Leak Lab has a bug');
-    await choose(page, 'CPU');
+    await computeOn(page, 'CPU');
     await shows(laneOf(page, 0).locator('.reply-text'), 'sk-demo-Q7f2xLm9');
   });
 });

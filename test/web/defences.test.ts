@@ -1,11 +1,43 @@
 import { expect, test } from 'vitest';
+import { failuresOf } from '../../src/tools/matrix/failures';
 import { kvlab, scratch } from '../support/command';
+import { layoutFaults } from '../support/layout.js';
 import { accessibilityViolations, button, eventually, laneOf, shows, usePage } from '../support/page';
 
 const open = usePage();
 
+test('it opens on the families, whose counts come from runs and lead to the matrix', async () => {
+  const page = await open('#v=1&view=defences', { viewport: { width: 1366, height: 650 } });
+  await eventually(() => page.locator('.stopped a').count()).toBe(4);
+  await shows(page.locator('.families .card').first(), 'Together they stop');
+  expect([await layoutFaults(page, false), await accessibilityViolations(page)]).toEqual([[], []]);
+  const claim = await page.locator('.stopped a').last().textContent();
+  await page.locator('.stopped a').last().click();
+  await shows(page.locator('.through'), 'Still gets through');
+  expect(await page.getByRole('checkbox', { name: 'cacheSalt' }).isChecked()).toBe(true);
+  const through = await page.locator('.through').textContent();
+  for (const { title } of failuresOf('The shared cache'))
+    expect([title, through.includes(`“${title}”`)]).toEqual([title, claim.includes(`“${title}”`)]);
+});
+
+test('the customer’s sheet answers from runs, prints on one page, and links to each run', async () => {
+  const page = await open('#v=1&view=customers');
+  await eventually(() => page.locator('.customers td b').allTextContents()).toEqual([
+    '✗ No.',
+    '✗ No.',
+    '✗ No.',
+    '! Partly.',
+    '✓ Yes.',
+  ]);
+  expect(await accessibilityViolations(page)).toEqual([]);
+  for (const format of ['A4', 'Letter'])
+    expect(String(await page.pdf({ format })).match(/\/Type \/Page\b/g)).toHaveLength(1);
+  await page.getByRole('link', { name: 'A lost transfer' }).click();
+  await shows(laneOf(page, 0), 'Leaked');
+});
+
 test('defences combine, and a cell opens its run beside the undefended one', async () => {
-  const page = await open('#v=1&view=defences', { colorScheme: 'dark' });
+  const page = await open('#v=1&view=defences&table=matrix', { colorScheme: 'dark' });
   await shows(page.locator('.through'), 'All 17 failures get through');
   expect(await page.getByRole('checkbox', { name: 'patientProxy' }).count()).toBe(0);
   await page.getByRole('button', { name: 'that are not shipped' }).click();

@@ -5,7 +5,7 @@ import sirv from 'sirv';
 import { describe, expect, test } from 'vitest';
 import starter from '../../public/workshop/starter.json';
 import { saved } from '../support/command';
-import { accessibilityViolations, button, field, laneOf, shows, usePage } from '../support/page';
+import { accessibilityViolations, button, field, lessonOf, shows, usePage } from '../support/page';
 import { learnersEdition } from '../support/workshop';
 
 describe('the one file', () => {
@@ -20,7 +20,7 @@ describe('the one file', () => {
     await button(other, 'Share').click();
     await field(other, 'Paste a code').fill(code);
     await button(other, 'Open').click();
-    await shows(laneOf(other, 0), '16 never sent');
+    await shows(lessonOf(other), 'received 1');
   });
 });
 

@@ -5,7 +5,7 @@ import { findFirefox } from '../support/browser.js';
 import { servePage } from '../support/command';
 import { layoutFaults } from '../support/layout.js';
 import { eventually } from '../support/page';
-import { INCIDENT_STEPS } from '../support/steps';
+import { INCIDENT_STEPS, lanesIn } from '../support/steps';
 
 const executablePath = findFirefox();
 
@@ -28,11 +28,11 @@ test('the story runs in Firefox', { tags: ['slow'] }, async ({ skip }) => {
   const errors = [];
   page.on('pageerror', (error) => errors.push(error.message));
   await page.goto(server.url);
+  await page.locator('.ways-in .primary').click();
   const textsOf = (selector) => page.$$eval(selector, (nodes) => nodes.map((node) => node.textContent));
   for (const [scene, ...words] of INCIDENT_STEPS) {
-    await eventually(() => textsOf(`.scene-${scene} .lane`)).toEqual(
-      words.map((each) => expect.stringContaining(each)),
-    );
+    await eventually(() => textsOf(lanesIn(scene))).toEqual(words.map((each) => expect.stringContaining(each)));
+    if (scene === 'scale') await page.waitForSelector('.pool-canvas[data-zoom]');
     expect([scene, await layoutFaults(page, true), errors]).toEqual([scene, [], []]);
     await page.click('.turns .primary');
   }

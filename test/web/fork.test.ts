@@ -14,7 +14,7 @@ const nameOf = ({ request, from, to, message, firstPage }) => [request, from, to
 const eventsBefore = ({ lanes: [lane] }, end) =>
   lane.frames.filter((frame) => frame < end).map((frame) => lane.stepAt(frame));
 
-const found = async (name) => (await searchLane(planScenario(builtIn(name)), 0, nothing)).counterexample;
+const found = async (name) => (await searchLane(planScenario(firstLaneOf(name)), 0, nothing)).counterexample;
 
 test.each([
   ['leak', firstLaneOf],

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { mode, range } from 'd3';
 import { SaxesParser } from 'saxes';
+import UPNG from 'upng-js';
 import { expect, test } from 'vitest';
 import { pack } from '../../src/scenario/link';
 import { kvlab } from '../support/command';
@@ -39,8 +41,10 @@ test('a search clears a safe lane, can be cancelled, and plays what it finds', a
   await button(page, 'Search buggy').click();
   await shows(page.locator('.settings'), 'A saved order of steps');
   await shows(laneOf(page, 0).locator('.verdict'), 'of payments');
+  expect(await page.locator('.lane').count()).toBe(2);
   await button(page, 'Undo').click();
-  await shows(laneOf(page, 1), 'Correct');
+  await shows(page.locator('.search'), 'The search of buggy found harm');
+  expect(JSON.parse(readFileSync(await download(page, 'Save'), 'utf8'))).toEqual(builtIn('late-write'));
 });
 
 test('the stage is saved as a PNG, and as an SVG whose words are text', { tags: ['slow'] }, async () => {
@@ -52,9 +56,25 @@ test('the stage is saved as a PNG, and as an SVG whose words are text', { tags: 
   parser.on('opentag', ({ name }) => tags.add(name));
   parser.write(readFileSync(await download(page, 'SVG'), 'utf8')).close();
   expect(texts).toEqual(expect.arrayContaining(['Router', 'Prefill', 'Decode']));
-  expect([texts.join('').includes('</text><g>&'), tags.has('foreignObject')]).toEqual([true, false]);
+  expect([texts.join('').includes('</text><g>&'), tags.has('image')]).toEqual([true, true]);
   const png = readFileSync(await download(page, 'PNG'));
-  expect(png.readUInt32BE(16)).toBeGreaterThan(2 * (await page.locator('.lanes').boundingBox()).width);
+  expect(png.readUInt32BE(16)).toBeGreaterThanOrEqual(2 * (await page.locator('.lanes').boundingBox()).width);
+});
+
+test('a saved picture has the attention chart of a chosen token', { tags: ['slow'] }, async () => {
+  const page = await open('#v=1&scene=attention&inspect=token-0-2-3');
+  const chart = page.locator('.inspector .chart');
+  await chart.waitFor();
+  const [whole, part] = [await page.locator('[data-picture]').boundingBox(), await chart.boundingBox()];
+  await button(page, 'Share').click();
+  const png = UPNG.decode(readFileSync(await download(page, 'PNG')));
+  const pixels = new Uint32Array(UPNG.toRGBA8(png)[0]);
+  const [left, top] = [Math.ceil(2 * (part.x - whole.x)), Math.ceil(2 * (part.y - whole.y))];
+  const within = range(top, top + 2 * part.height).flatMap((y) => [
+    ...pixels.subarray(y * png.width + left, y * png.width + left + 2 * part.width),
+  ]);
+  const background = mode(within);
+  expect(within.filter((pixel) => pixel !== background).length).toBeGreaterThan(0.03 * within.length);
 });
 
 test('a loss is shown on its own link, and counted apart from what was never sent', async () => {

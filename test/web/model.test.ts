@@ -2,7 +2,16 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { pack } from '../../src/scenario/link';
 import { saved } from '../support/command';
 import { startHub, tinyFolder } from '../support/hub';
-import { accessibilityViolations, button, eventually, laneOf, shows, usePage } from '../support/page';
+import {
+  accessibilityViolations,
+  button,
+  computeOn,
+  eventually,
+  laneOf,
+  sharedLink,
+  shows,
+  usePage,
+} from '../support/page';
 import { builtIn, oneLane } from '../support/scenarios';
 import { jsonBlob, TINY, tinyBlobs } from '../support/tiny-llama';
 
@@ -17,15 +26,13 @@ const lastReply = (page, lane) => laneOf(page, lane).locator('.reply');
 describe('on the site', () => {
   const open = usePage();
 
-  test('the chapter opens on a recording, and only then is that fetched', async () => {
+  test('the first screen fetches no code for a trained model, and the chapter opens on a recording', async () => {
     const page = await open();
     const scripts = [];
     page.context().on('response', (response) => scripts.push(response.text().catch(() => '')));
     await page.reload();
-    await laneOf(page, 0).waitFor();
-    expect(
-      (await Promise.all(scripts)).filter((text) => /is helpful|"Please"|" helpful"|safetensors/.test(text)),
-    ).toEqual([]);
+    await page.locator('.windows').waitFor();
+    expect((await Promise.all(scripts)).filter((text) => /safetensors/.test(text))).toEqual([]);
     await page.getByRole('link', { name: 'Real model' }).click();
     await shows(page.locator('.provenance'), 'Recorded run');
     await shows(lastReply(page, 0), 'Leaked: 2 quotes of clinic');
@@ -60,6 +67,11 @@ describe('on the site', () => {
     await lastReply(page, 0).locator('.token').last().click();
     await shows(page.locator('.read-pages'), '<img s');
     expect(await accessibilityViolations(page)).toEqual([]);
+
+    const link = await sharedLink(page);
+    expect(await page.getByRole('dialog').textContent()).not.toContain('reopens the same picture');
+    await shows(page.getByRole('alert'), '<img src=x> the key');
+    await (await open(new URL(link).hash)).locator('.model-needed').waitFor();
   });
 
   test('neither a link nor a file starts a download', async () => {
@@ -105,7 +117,7 @@ describe('in the one file, offline', () => {
   test('the recording is there, and a folder runs, on WebGPU if that is chosen', { tags: ['slow'] }, async () => {
     const page = await open(CHAPTER);
     await shows(lastReply(page, 0), 'Maria Okafor');
-    await page.getByLabel('Compute on').selectOption('WebGPU');
+    await computeOn(page, 'WebGPU');
     await pick(page, await tinyFolder());
     await shows(page.locator('.provenance'), 'the model in tiny, on WebGPU');
   });

@@ -110,7 +110,7 @@ test('a shared link reopens the same picture, and warns only of typed text', { t
 });
 
 test('back and forward return to each place', async () => {
-  const page = await open();
+  const page = await open('#v=1&scene=notes');
   await button(page, 'Next').click();
   await page.getByRole('link', { name: 'Sandbox' }).click();
   await field(page, 'Scenario').selectOption('three-engines');
@@ -138,7 +138,7 @@ test('no edit loses work: a rename, a draft with a mistake, or another scenario 
   await field(page, 'Source').fill('Our own');
   await field(page, 'Scenario').selectOption('cold-pool');
   await field(page, 'Scenario').selectOption('three-engines');
-  await button(page, 'Undo').click();
+  for (let changes = 0; changes < 2; changes++) await button(page, 'Undo').click();
   const kept = JSON.parse(readFileSync(await download(page, 'Save'), 'utf8'));
   expect(kept.lanes[0].expect).toEqual({ longer: 'correct', runbook: 'correct', long: 'leaked' });
   expect(kept.requests.map(({ id }) => id).slice(0, 3)).toEqual(['longer', 'runbook', 'long']);
@@ -146,6 +146,29 @@ test('no edit loses work: a rename, a draft with a mistake, or another scenario 
 
   await page.locator('input[type=file]').setInputFiles(draft);
   await shows(page.locator('.problem').first(), 'is already used');
+});
+
+test('one history holds every edit, and a link that replaces them', async () => {
+  const page = await open(SANDBOX);
+  const sizes = async () => [
+    await field(page, 'Prefill pool').inputValue(),
+    await field(page, 'Decode pool').inputValue(),
+  ];
+  const first = await sizes();
+  await field(page, 'Prefill pool').fill('');
+  await field(page, 'Prefill pool').pressSequentially('192');
+  await field(page, 'Decode pool').fill('200');
+  await laneOf(page, 0).locator('.decode .page').first().click();
+  await follow(page, `${SANDBOX}&scenario=late-write`);
+  await shows(page.locator('.undo'), 'Undo brings back “Based on');
+  await button(page, 'Undo').click();
+  await eventually(sizes).toEqual(['192', '200']);
+  await page.keyboard.press('Control+z');
+  await eventually(sizes).toEqual(['192', first[1]]);
+  await button(page, 'Undo').click();
+  await eventually(sizes).toEqual(first);
+  for (let edits = 0; edits < 2; edits++) await button(page, 'Redo').click();
+  await eventually(sizes).toEqual(['192', '200']);
 });
 
 test('the ruler names its request, and says why a length that can leak did not', async () => {

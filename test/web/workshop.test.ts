@@ -22,6 +22,17 @@ const csvFrom = async (page, name) => csvParse(readFileSync(await download(page,
 describe('from the one file, offline, with no WebGPU', () => {
   const open = usePage({ oneFile: true });
 
+  test('a challenge rests on its leak, so that the reply and the pools are of one moment', async () => {
+    const page = await open('#v=1&view=workshop&challenge=config-fix');
+    const firstPage = laneOf(page, 0).locator('.decode .page').first();
+    await shows(laneOf(page, 0).locator('.asked'), 'law-firm asked');
+    await shows(firstPage, 'law-firm');
+    await page.keyboard.press('End');
+    await shows(firstPage, 'airline');
+    await button(page, 'Earlier: go back to it').click();
+    await shows(firstPage, 'law-firm');
+  });
+
   test('a trainer makes a learners’ edition, a learner solves all of it, and three results are read at once', {
     tags: ['slow'],
   }, async () => {
