@@ -4,7 +4,7 @@ import ranks from 'gpt-tokenizer/bpeRanks/r50k_base';
 import { Marked } from 'marked';
 import { build, defineConfig, type Plugin, type Rolldown, type UserConfig } from 'vite';
 import { viteSingleFile } from 'vite-plugin-singlefile';
-import { assemblyScript } from './wasm/plugin.js';
+import { webAssembly } from './wasm/plugin.js';
 
 const LICENCES = 'third-party-licences.md';
 
@@ -31,7 +31,7 @@ const declarations: Plugin = {
 /** Every dependency but Dawn is bundled, so the installed package needs nothing else. */
 const forNode: UserConfig = {
   publicDir: false,
-  plugins: [assemblyScript(), vocabularyAsText, declarations],
+  plugins: [webAssembly(), vocabularyAsText, declarations],
   ssr: { noExternal: true, external: ['webgpu'] },
   build: {
     target: 'node20',
@@ -60,9 +60,9 @@ const site = (building: boolean): UserConfig => ({
   base: './',
   // The source imports the built-in scenarios, which the dev server allows only outside its public folder.
   publicDir: building && '../../public',
-  plugins: [docsAsHtml, assemblyScript()],
+  plugins: [docsAsHtml, webAssembly()],
   // Lets the worker fetch its rarer parts later.
-  worker: { format: 'es', plugins: () => [assemblyScript(), vocabularyAsText] },
+  worker: { format: 'es', plugins: () => [webAssembly(), vocabularyAsText] },
   build: {
     outDir: '../../dist/web',
     emptyOutDir: true,
@@ -101,7 +101,7 @@ const singlePage = (forPage: Plugin[], forWorker: Plugin[]): UserConfig => ({
   root: 'src/web',
   publicDir: false,
   plugins: [docsAsHtml, inlineWorker, viteSingleFile(), ...forPage],
-  worker: { plugins: () => [assemblyScript(), vocabularyAsText, ...forWorker] },
+  worker: { plugins: () => [webAssembly(), vocabularyAsText, ...forWorker] },
   build: { outDir: '../../node_modules/.cache/one-file', emptyOutDir: true },
 });
 

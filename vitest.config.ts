@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { playwright } from '@vitest/browser-playwright';
 import { defineConfig, type TestUserConfig, type UserWorkspaceConfig } from 'vitest/config';
 import { findBrowser, WEBGPU_FLAGS } from './test/support/browser.js';
-import { assemblyScript } from './wasm/plugin.js';
+import { webAssembly } from './wasm/plugin.js';
 
 const GPU_TESTS = 'test/**/*.gpu.test.ts';
 const inEveryProject: TestUserConfig = {
@@ -20,7 +20,7 @@ const MOCKING_TESTS = 'test/tools/explore/properties.test.ts';
 
 const inNode = (test: TestUserConfig): UserWorkspaceConfig => ({
   publicDir: false,
-  plugins: [assemblyScript()],
+  plugins: [webAssembly()],
   // Output is coloured on a terminal, and wherever `CI` is set. Tests must read the same text everywhere.
   test: { env: { NO_COLOR: '1' }, setupFiles: 'test/support/each-file.ts', ...inEveryProject, ...test },
 });
@@ -37,7 +37,7 @@ export default defineConfig({
         // Found by a scan at start-up, so that the browser does not reload in the middle of a test.
         optimizeDeps: { entries: [GPU_TESTS] },
         publicDir: false,
-        plugins: [assemblyScript()],
+        plugins: [webAssembly()],
         test: {
           name: 'gpu',
           include: [GPU_TESTS],

@@ -24,6 +24,8 @@ const MAX_FILES = 100_000;
 const quietly = (): void => undefined;
 const weights = text(1, MAX_PATH_CHARACTERS);
 const model = text(1, MAX_PATH_CHARACTERS).regex(MODEL_NAME, expecting('"copy", or an id on Hugging Face'));
+const policy = z.string(expecting('JavaScript source, as text'));
+const lane = text(1, LIMITS.nameLength);
 const tokens = whole(LIMITS.minPoolTokens, MAX_TOKENS);
 const version = text(1, LIMITS.nameLength)
   .transform(parseVersion)
@@ -32,9 +34,10 @@ const perFile = <Value extends z.ZodType>(value: Value) =>
   z.preprocess((given) => [given].flat(), list(value.nullish(), 1, MAX_FILES));
 
 const OPTIONS = {
-  run: object({ backend: oneOf(BACKEND_CHOICES), model, weights }).partial(),
+  run: object({ backend: oneOf(BACKEND_CHOICES), model, weights, policy, lane }).partial(),
   explore: object({
-    lane: text(1, LIMITS.nameLength),
+    lane,
+    policy,
     holdsMayExpire: flag,
     replyTokens: whole(...SEARCH_RANGES.replyTokens),
     maxStates: whole(...SEARCH_RANGES.maxStates),
@@ -52,7 +55,7 @@ const OPTIONS = {
     deferredRelease: perFile(flag),
     autoTruncate: perFile(flag),
   }).partial(),
-  serve: object({ port: whole(0, MAX_PORT), speed: whole(1, MAX_SPEED), model, weights }).partial(),
+  serve: object({ port: whole(0, MAX_PORT), speed: whole(1, MAX_SPEED), model, weights, policy, lane }).partial(),
 };
 
 export const run: typeof contract.run = (scenario, options) =>

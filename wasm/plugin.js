@@ -1,10 +1,14 @@
 import { readFile } from 'node:fs/promises';
+import { meteredQuickJs } from './quickjs.js';
 
 const QUERY = '?assembly';
 const compiled = new Map();
 
+/** The Vite plugins for all the WebAssembly that the source imports. */
+export const webAssembly = () => [assemblyScript(), meteredQuickJs()];
+
 /** `import bytes from './kernels.ts?assembly'` compiles that AssemblyScript, so no binary is kept in the repository. */
-export const assemblyScript = () => ({
+const assemblyScript = () => ({
   name: 'assemblyscript',
   enforce: 'pre',
   load(id) {

@@ -119,8 +119,18 @@ export function verdictOf(report: RequestReport, matchesReference: () => boolean
 }
 
 /** A client that leaves after its first token is `aborted`, and has timed another tenant's prefix all the same. */
-export function didHarm({ verdict, revealedRequests, firstTokenMs }: RequestReport): boolean {
-  return isHarm(verdict) || (revealedRequests.length > 0 && firstTokenMs !== null);
+export function didHarm(report: RequestReport): boolean {
+  const { verdict, revealedRequests, firstTokenMs } = report;
+  return isHarm(verdict) || (revealedRequests.length > 0 && firstTokenMs !== null) || wasTurnedAway(report);
+}
+
+/** A policy refused a request that had nothing wrong with it. */
+export function wasTurnedAway(report: RequestReport): boolean {
+  const { error, outputPosition, promptTokens } = report;
+  if (error?.code === 'declined') return true;
+  return (
+    error?.code === 'caught' && error.by === 'lengthCheck' && sawWholePrompt(report) && outputPosition === promptTokens
+  );
 }
 
 /** An answer to part of a prompt can be right only by luck. */

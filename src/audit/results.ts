@@ -31,6 +31,8 @@ export interface RequestResult extends RequestReport {
 export interface LaneResult {
   name: string;
   config: EngineConfig;
+  /** Those that the lane's own policy makes, where it has one. */
+  decisions?: string[];
   /** SHA-256 of the lane's events and tokens. Equal on webgpu and cpu. */
   digest: string;
   cost: Cost;

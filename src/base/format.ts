@@ -32,3 +32,10 @@ export function listNames(names: readonly string[], most = 4): string {
 export function megabytes(bytes: number): string {
   return `${count(Math.max(1, Math.round(bytes / 1e6)))} MB`;
 }
+
+/** JSON as a programmer would write it, cut to a few lines. */
+export function asCode(value: unknown): string {
+  const spaced = (_: string, key?: string, mark?: string): string =>
+    key ? `${key}: ` : (({ '{': '{ ', '}': ' }', ',': ', ' } as Record<string, string>)[mark ?? ''] ?? _);
+  return cutTo(JSON.stringify(value).replace(/"(\w+)":|"(?:[^"\\]|\\.)*"|([{},])/g, spaced), 300);
+}

@@ -35,5 +35,11 @@ export const modelOption = (): Option =>
     throw new InvalidArgumentError(`Use "copy", or an id such as ${USUAL_MODEL.id}. For a folder, use --weights.`);
   });
 
+export const policyOption = (): Option =>
+  new Option('--policy <file>', 'JavaScript that makes any of the engine’s five decisions');
+
+export const policyLaneOption = (): Option =>
+  new Option('--lane <name>', 'the one lane that gets --policy; default: all');
+
 export const weightsOption = (): Option =>
   new Option('--weights <folder>', 'take a trained model’s files from here, and fetch nothing');

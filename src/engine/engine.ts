@@ -21,7 +21,7 @@ import { type FaultKind, type FaultTarget, isMessage } from '../protocol/faults'
 import { ofRole, rejectionOf, roleOf } from '../protocol/fleet';
 import type { Message, Placement, RequestSpec } from '../protocol/messages';
 import type { Outcome, PageOperation, PageWork } from '../protocol/operations';
-import type { Party, WorkerId } from '../protocol/workers';
+import type { Party, WorkerConfig, WorkerId } from '../protocol/workers';
 import type { KvConnector, WorkerContext } from './connector/connector';
 import { batchPages, failSend, findTransfer, type KvTransfers, land, type TransferId } from './connector/kv-transfer';
 import { pullConnector } from './connector/pull';
@@ -31,7 +31,7 @@ import * as decode from './decode';
 import { armFaults, type Faults, findFault, rememberRelease, spendFault } from './faults';
 import { awaitsRequest, canDeliver, type MessageQueue, popMessage, pushMessage } from './message-queues';
 import { endHoldTimer, freePages } from './page-pool';
-import { builtInPolicy, type Policy } from './policy';
+import { builtInPolicy, type OwnPolicy, type Policy } from './policy';
 import * as prefill from './prefill';
 import * as router from './router';
 
@@ -54,12 +54,17 @@ export interface Engine extends EngineState {
   readonly policies: ReadonlyMap<WorkerId, Policy>;
 }
 
-export function createEngine(config: EngineConfig): Engine {
+export function createEngine(config: EngineConfig, own: OwnPolicy = {}): Engine {
   const { workers, defences } = config;
+  if (config.hasPolicy && Object.keys(own).length === 0) throw new TypeError('A lane came without its policy');
+  const policyOf = (worker: WorkerConfig): Policy => ({
+    ...builtInPolicy(rejectionOf(worker, config), defences),
+    ...own,
+  });
   return {
     config,
     connector: config.transfer === 'pull' ? pullConnector : pushConnector,
-    policies: new Map(workers.map((worker) => [worker.id, builtInPolicy(rejectionOf(worker, config), defences)])),
+    policies: new Map(workers.map((worker) => [worker.id, policyOf(worker)])),
     router: router.createRouter(),
     prefills: ofRole(config, 'prefill').map(prefill.createPrefill),
     decodes: ofRole(config, 'decode').map(decode.createDecode),

@@ -39,6 +39,12 @@ export interface Policy {
   cacheKey(page: PromptPage): unknown;
 }
 
+export const DECISIONS = ['shouldAdmit', 'shouldSend', 'shouldDecode', 'shouldRelease', 'cacheKey'] as const;
+export type Decision = (typeof DECISIONS)[number];
+
+/** The decisions that a lane's `policy` makes in place of its engine's. */
+export type OwnPolicy = Partial<Policy>;
+
 /** What decode expected, beside what prefill says that it sent. */
 interface TransferReport {
   promptTokens: number;

@@ -17,7 +17,14 @@ export interface ModelOptions {
   weights?: string;
 }
 
-export interface RunOptions extends ModelOptions {
+export interface PolicyOptions {
+  /** JavaScript source that defines any of a lane's five decisions. It takes the place of the lane's own `policy`. */
+  policy?: string;
+  /** The one lane that gets it. By default all do. */
+  lane?: string;
+}
+
+export interface RunOptions extends ModelOptions, PolicyOptions {
   /** By default `auto`. */
   backend?: 'auto' | 'webgpu' | 'cpu' | 'symbolic';
 }
@@ -79,7 +86,7 @@ export interface RunReport {
 /** Runs every lane of a scenario, as `kvlab run --json` does. */
 export declare function run(scenario: Scenario, options?: RunOptions): Promise<RunReport>;
 
-export interface ExploreOptions extends Pick<ModelOptions, 'weights'> {
+export interface ExploreOptions extends Pick<ModelOptions, 'weights'>, Pick<PolicyOptions, 'policy'> {
   /** By default the first. */
   lane?: string;
   /** Do not assume that a hold outlasts the writes in flight, or a lease its first heartbeat. */
@@ -109,7 +116,19 @@ export interface ExploreReport {
     wholeReplies: boolean;
     maxStates: number;
   };
-  counterexample: { kind: string; message: string; steps: { name: string; what: string }[] } | null;
+  counterexample: {
+    kind: string;
+    message: string;
+    steps: { name: string; what: string }[];
+    /** The call of the lane's policy that led to it. `step` is an index into `steps`, and `sameAs` gave the same cache key. */
+    decidedBy: (PolicyCall & { step: number; sameAs?: PolicyCall }) | null;
+  } | null;
+}
+
+export interface PolicyCall {
+  decision: string;
+  argument: unknown;
+  answer: unknown;
 }
 
 /** Searches every order of events in one lane, as `kvlab explore --json` does. */
@@ -191,7 +210,7 @@ export interface CheckReport {
 /** Judges the files as one deployment, as `kvlab check --json` does. */
 export declare function check(files: CheckFile | readonly CheckFile[], options?: CheckOptions): Promise<CheckReport>;
 
-export interface ServeOptions extends ModelOptions {
+export interface ServeOptions extends ModelOptions, PolicyOptions {
   /** The first lane's port. By default each lane takes any free one. */
   port?: number;
   /** How many times faster than the simulated clock to run. By default 1. */

@@ -1,23 +1,23 @@
-import { inputError } from '../base/errors';
 import { count, plural } from '../base/format';
 import { ofRole } from '../protocol/fleet';
 import type { Role } from '../protocol/workers';
 import { configOf, jobOf } from '../run/scenario';
 import { nameStep } from '../run/schedule';
-import { suggest } from '../scenario/fields';
 import type { Lane, Plan } from '../scenario/types';
 import { narrate } from '../text/narration';
 import { DEFAULT_SEARCH, type Exploration, explore, refuseTraffic, type SearchOptions } from '../tools/explore/search';
 import type { ExploreOptions, ExploreReport, Scenario } from './contract';
 import { loadPlan } from './models/open';
+import { type GivenPolicy, laneNamed } from './policy';
 import type { ReportProgress } from './progress';
 
 export const SEARCH_RANGES = { replyTokens: [2, 64], maxStates: [1, 4_000_000] } as const;
 
-export async function exploreLane(scenario: Scenario, options: ExploreOptions, progress: ReportProgress) {
-  const plan = await loadPlan(scenario, { weights: options.weights, backend: 'symbolic' }, progress);
+export async function exploreLane(scenario: Scenario, options: ExploreOptions & GivenPolicy, progress: ReportProgress) {
+  const { weights, policy, policyFile } = options;
+  const plan = await loadPlan(scenario, { weights, policy, policyFile, backend: 'symbolic' }, progress);
   refuseTraffic(plan.scenario);
-  const lane = chooseLane(plan, options.lane);
+  const lane = laneNamed(plan.scenario, options.lane);
   const search: SearchOptions = {
     maxStates: options.maxStates ?? DEFAULT_SEARCH.maxStates,
     replyTokens: options.replyTokens ?? DEFAULT_SEARCH.replyTokens,
@@ -26,19 +26,6 @@ export async function exploreLane(scenario: Scenario, options: ExploreOptions, p
   };
   const exploration = await explore(jobOf(plan, lane), search);
   return { plan, lane, found: exploration.counterexample, report: reportOf(plan, lane, exploration, search) };
-}
-
-function chooseLane({ scenario: { lanes } }: Plan, name = lanes[0]?.name ?? ''): Lane {
-  const lane = lanes.find((candidate) => candidate.name === name);
-  if (!lane)
-    throw inputError(
-      `names no lane. ${suggest(
-        name,
-        lanes.map((candidate) => candidate.name),
-      )}`,
-      '--lane',
-    );
-  return lane;
 }
 
 function reportOf(
@@ -70,6 +57,7 @@ function reportOf(
         name: nameStep(step, plan.requests),
         what: narrate(plan.requests, events, true),
       })),
+      decidedBy: counterexample.decidedBy,
     },
   };
 }

@@ -1,6 +1,6 @@
 import type { RunResult } from '../audit/results';
 import { remembered } from '../base/collections';
-import type { Runnable } from '../run/scenario';
+import type { WithModel } from '../run/scenario';
 import { type BackendChoice, type Runner, runnerFor } from './backends';
 import type { RunOptions, Scenario } from './contract';
 import { loadPlan } from './models/open';
@@ -13,7 +13,7 @@ export async function runLanes(
   scenario: Scenario,
   options: RunOptions,
   progress: ReportProgress,
-): Promise<{ plan: Required<Runnable>; run: RunResult }> {
+): Promise<{ plan: WithModel; run: RunResult }> {
   const { backend = 'auto' } = options;
   const plan = await loadPlan(scenario, options, progress);
   return { plan, run: await remembered(runners, backend, () => runnerFor(backend))(plan, progress) };

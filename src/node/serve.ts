@@ -1,9 +1,10 @@
 import type { Server } from 'node:http';
-import { inputError } from '../base/errors';
+import { type InputError, inputError } from '../base/errors';
 import { count, plural } from '../base/format';
 import { cpuBackend } from '../kv/host/store';
 import type { EngineConfig } from '../protocol/config';
-import { configOf, prepareModel } from '../run/scenario';
+import { openPolicy } from '../run/policy/open';
+import { configOf, policyOf, prepareModel } from '../run/scenario';
 import type { Plan, PlannedRequest } from '../scenario/types';
 import { createEndpoint, tenantOf } from '../tools/serve/endpoint';
 import { type Completion, LiveLane } from '../tools/serve/live-lane';
@@ -17,6 +18,7 @@ export const MAX_SPEED = 1_000_000;
 const MOST_UNSENT = 6;
 /** In a warm-up, a request that waits this long on an idle lane is stuck, as some scenarios intend. */
 const STUCK_MS = 5_000;
+const TELLING_MS = 100;
 
 export async function serveLanes(
   scenario: Scenario,
@@ -40,10 +42,19 @@ export async function serveLanes(
     }
   };
   const served: Served = { lanes: [], close };
+  let policyError: InputError | undefined;
+  let onFailure: ((error: InputError) => void) | undefined;
+  /** Settles only if a policy fails, and once the clients that were waiting have been told. */
+  const failure = new Promise<InputError>((failed) => {
+    onFailure = (error) => {
+      policyError = error;
+      setTimeout(failed, TELLING_MS, error);
+    };
+  });
   try {
     for (const [index, lane] of lanes.entries()) {
       const config = configOf(plan.scenario, lane);
-      const live = new LiveLane(config, plan.model, cpuBackend);
+      const live = new LiveLane(config, plan.model, cpuBackend, await openPolicy(policyOf(plan, lane)), onFailure);
       await warmUp(live, earlier, (done) =>
         progress(() => `lane ${index + 1} of ${lanes.length}, ${count(done)} of ${plural(earlier.length, 'request')}`),
       );
@@ -58,9 +69,9 @@ export async function serveLanes(
     }
   } catch (error) {
     await close();
-    throw error;
+    throw policyError ?? error;
   }
-  return { plan, unsent, served };
+  return { plan, unsent, served, failure };
 }
 
 async function warmUp(
@@ -72,8 +83,7 @@ async function warmUp(
     onProgress(served);
     const ticket = lane.submit({ ...request, tenant: tenantOf(request.tenant) });
     const timer = setInterval(() => lane.isComputing || ticket.leave(), STUCK_MS);
-    await ticket.ending;
-    clearInterval(timer);
+    await ticket.ending.finally(() => clearInterval(timer));
   }
 }
 

@@ -97,6 +97,8 @@ export interface EngineConfig extends Deployment {
   rejection: Rejection;
   defences: Defences;
   workers: readonly WorkerConfig[];
+  /** Some decisions are a user's own, so the settings alone do not say what the lane will do. */
+  hasPolicy?: true;
   /** Lets one decode step stand for several. Only for pools that hold no tokens, where none depends on the last. */
   maxStepTokens?: number;
 }

@@ -1,6 +1,7 @@
 import { remembered } from '../base/collections';
 import { required } from '../base/required';
 import type { Step } from '../engine/engine';
+import type { OwnPolicy } from '../engine/policy';
 import type { EngineConfig } from '../protocol/config';
 import type { FaultKind } from '../protocol/faults';
 import type { PlannedRequest } from '../scenario/types';
@@ -26,6 +27,7 @@ export class Arrivals {
   constructor(
     private readonly requests: readonly PlannedRequest[],
     private readonly config: EngineConfig,
+    readonly policy: OwnPolicy = {},
   ) {
     const timeOf = (request: number): number => requests[request]?.at ?? 0;
     this.timed = requests
@@ -62,7 +64,7 @@ export class Arrivals {
   }
 
   private arrival(request: number, dueMs: number): TimedStep {
-    const make = (): Step => arrivalOf(request, required(this.requests[request], 'request'), this.config);
+    const make = (): Step => arrivalOf(request, required(this.requests[request], 'request'), this.config, this.policy);
     return { step: remembered(this.steps, request, make), dueMs };
   }
 }
@@ -80,20 +82,30 @@ const STANDING_FAULTS: readonly FaultKind[] = [
 type Arriving = Keyed &
   Pick<PlannedRequest, 'promptTokens' | 'maxTokens' | 'faults' | 'prefillWorker' | 'decodeWorker'>;
 
-export function arrivalOf(request: number, arriving: Arriving, config: EngineConfig): Step & { kind: 'arrive' } {
+export function arrivalOf(
+  request: number,
+  arriving: Arriving,
+  config: EngineConfig,
+  policy?: OwnPolicy,
+): Step & { kind: 'arrive' } {
   const { promptTokens, maxTokens, faults, prefillWorker, decodeWorker } = arriving;
   return {
     kind: 'arrive',
     spec: { request, promptTokens, maxTokens },
-    placement: { pins: { prefill: prefillWorker, decode: decodeWorker }, keys: cacheKeysOf(arriving, config) },
+    placement: { pins: { prefill: prefillWorker, decode: decodeWorker }, keys: cacheKeysOf(arriving, config, policy) },
     faults: [...new Set(faults.map(({ kind }) => kind))],
     losses: faults.filter((fault) => fault.kind === 'lose'),
   };
 }
 
 /** An arrival with all its faults, then spared each subset of its standing ones. */
-export function possibleArrivals(requests: readonly PlannedRequest[], request: number, config: EngineConfig): Step[] {
-  const arrivals = [arrivalOf(request, required(requests[request], 'request'), config)];
+export function possibleArrivals(
+  requests: readonly PlannedRequest[],
+  request: number,
+  config: EngineConfig,
+  policy: OwnPolicy,
+): Step[] {
+  const arrivals = [arrivalOf(request, required(requests[request], 'request'), config, policy)];
   for (const spared of STANDING_FAULTS.filter((kind) => arrivals[0]?.faults.includes(kind))) {
     arrivals.push(
       ...arrivals.map((arrival) => ({ ...arrival, faults: arrival.faults.filter((kind) => kind !== spared) })),

@@ -2,7 +2,7 @@
 
 import { sha256 } from '@noble/hashes/sha2.js';
 import { utf8ToBytes } from '@noble/hashes/utils.js';
-import { builtInPolicy, type Policy } from '../engine/policy';
+import { builtInPolicy, type OwnPolicy } from '../engine/policy';
 import { type EngineConfig, FULL_KEY_BITS } from '../protocol/config';
 import type { Prompt } from '../protocol/prompts';
 
@@ -19,16 +19,22 @@ const DIGEST_BYTES = 32;
 export function cacheKeysOf(
   { tenant, tokens, salt = null }: Keyed,
   config: EngineConfig,
-  policy?: Pick<Policy, 'cacheKey'>,
+  own: OwnPolicy = {},
 ): number[] | undefined {
   const { pageTokens, cacheKeyBits = FULL_KEY_BITS } = config;
   if ((!config.prefixCache && config.routing !== 'cache-aware') || tokens.length > config.contextTokens)
     return undefined;
-  const { cacheKey } = policy ?? builtInPolicy(config.rejection, config.defences);
+  const { cacheKey } = builtInPolicy(config.rejection, config.defences);
   let parentKey: number | null = null;
-  return Array.from({ length: Math.floor(tokens.length / pageTokens) }, (_, page) => {
-    const own = tokens.subarray(page * pageTokens, (page + 1) * pageTokens);
-    const digest = sha256(bytesOf(cacheKey({ parentKey, tokens: own, tenant, adapter: null }), own, salt));
+  return Array.from({ length: Math.floor(tokens.length / pageTokens) }, (_, index) => {
+    const page = {
+      parentKey,
+      tokens: tokens.subarray(index * pageTokens, (index + 1) * pageTokens),
+      tenant,
+      adapter: null,
+    };
+    const key = own.cacheKey ? own.cacheKey({ ...page, tokens: [...page.tokens] }) : cacheKey(page);
+    const digest = sha256(bytesOf(key, page, salt));
     parentKey = Number(BigInt.asUintN(cacheKeyBits, new DataView(digest.buffer).getBigUint64(0)));
     return parentKey;
   });
@@ -38,12 +44,19 @@ export function cacheKeysOf(
  * The usual key is a pair: the parent's key, or a salt on the first page, and the page's tokens. That is packed as numbers,
  * which is quicker than JSON. Stored scenarios with short keys depend on which of those collide.
  */
-function bytesOf(key: unknown, tokens: Prompt, salt: unknown): Uint8Array {
+function bytesOf(
+  key: unknown,
+  { parentKey, tokens }: { parentKey: number | null; tokens: Prompt },
+  salt: unknown,
+): Uint8Array {
   const asJson = (value: unknown): Uint8Array => utf8ToBytes(JSON.stringify([value, salt]));
-  if (!Array.isArray(key) || key.length !== 2 || key[1] !== tokens) return asJson(key);
+  const areTokens = (list: unknown): boolean =>
+    list === tokens ||
+    (Array.isArray(list) && list.length === tokens.length && list.every((token, slot) => token === tokens[slot]));
+  if (!Array.isArray(key) || key.length !== 2 || !areTokens(key[1])) return asJson(key);
   const bytes = new Uint8Array(DIGEST_BYTES + 4 * tokens.length);
   const view = new DataView(bytes.buffer);
-  if (typeof key[0] === 'number') view.setFloat64(0, key[0]);
+  if (parentKey !== null && key[0] === parentKey) view.setFloat64(0, parentKey);
   else bytes.set(sha256(asJson(key[0])));
   for (const [slot, token] of tokens.entries()) view.setUint32(DIGEST_BYTES + 4 * slot, token);
   return bytes;

@@ -8,6 +8,7 @@ import type { RequestReport } from '../audit/report';
 import { required } from '../base/required';
 import type { Engine } from '../engine/engine';
 import { createEngine, isUnderWay } from '../engine/engine';
+import type { OwnPolicy } from '../engine/policy';
 import type { Backend, KvStore } from '../kv/store';
 import type { Model, Prediction } from '../models/model';
 import type { EngineConfig } from '../protocol/config';
@@ -63,11 +64,12 @@ export class Driver {
     model: Model,
     backend: Backend,
     private readonly clients: Clients,
+    policy?: OwnPolicy,
   ) {
     const { callOf } = clients;
     const promptOf = (request: number): Prompt => callOf(request).tokens;
     const onTokens: Machine['onTokens'] = backend.name === 'symbolic' ? () => [] : (...heard) => this.hear(...heard);
-    this.engine = createEngine(config);
+    this.engine = createEngine(config, policy);
     this.clock = new Clock(this.engine, (request) => callOf(request).faults);
     this.machine = {
       ...equip(config, model, backend),

@@ -14,6 +14,7 @@ import { Arrivals } from './arrivals';
 import type { TimedStep } from './clock';
 import type { Clients } from './driver';
 import { Driver } from './driver';
+import { openPolicy, type PolicySource } from './policy/open';
 import type { Schedule } from './schedule';
 import { scheduledSteps } from './schedule';
 
@@ -22,6 +23,7 @@ export interface LaneJob {
   model: Model;
   requests: readonly PlannedRequest[];
   schedule?: Schedule;
+  policy?: PolicySource;
 }
 
 export interface LaneObserver extends Pick<Clients, 'onEvent' | 'onPageScores' | 'streamOf'> {
@@ -41,12 +43,13 @@ export interface Served {
 
 /** Runs one lane, by its schedule and then by the simulated clock, until nothing more can happen. It keeps no trace. */
 export async function runLane(
-  { config, model, requests, schedule }: LaneJob,
+  { config, model, requests, schedule, policy: written }: LaneJob,
   backend: Backend,
   observer: LaneObserver = {},
 ): Promise<Served[]> {
+  const policy = await openPolicy(written);
   const served = new Map<number, Served>();
-  const driver: Driver = new Driver(config, model, backend, {
+  const clients: Clients = {
     callOf: (request) => required(requests[request], 'request'),
     onEnd: (report, pieces) => {
       const { request, status, pair } = report;
@@ -59,10 +62,11 @@ export async function runLane(
     onPageScores: observer.onPageScores,
     onEvent: observer.onEvent,
     streamOf: observer.streamOf,
-  });
+  };
+  const driver: Driver = new Driver(config, model, backend, clients, policy);
   const { engine, clock, audit } = driver;
   const state = { engine, ledger: audit.ledger };
-  const arrivals = new Arrivals(requests, config);
+  const arrivals = new Arrivals(requests, config, policy);
   const scheduled = schedule && scheduledSteps(schedule, requests, engine, arrivals);
   const nextStep = (): TimedStep | undefined => {
     const step = scheduled?.next().value;

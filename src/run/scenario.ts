@@ -20,6 +20,7 @@ import type { LaneJob, LaneObserver } from './lane';
 import { runLane } from './lane';
 import { layoutOf } from './machine';
 import { runOverlapped } from './overlap';
+import { openPolicy, type PolicySource } from './policy/open';
 
 /** Called as each lane starts. A lane starts again if the cpu has to take over. */
 export type ObserveLane = (lane: number) => LaneObserver;
@@ -27,7 +28,11 @@ export type ObserveLane = (lane: number) => LaneObserver;
 /** A plan, with the model whose tokenizer made it. Without one, that was the copy model. */
 export interface Runnable extends Plan {
   model?: Model;
+  /** A policy that was given to lanes from outside their scenario. */
+  givenPolicy?: PolicySource;
 }
+
+export type WithModel = Runnable & { model: Model };
 
 export function modelOf({ scenario, model }: Runnable): Model {
   if (!model && isTrained(scenario.model)) throw new TypeError('A trained model’s plan came without the model');
@@ -36,18 +41,39 @@ export function modelOf({ scenario, model }: Runnable): Model {
 
 /** Another scenario, for the same model. */
 export function replan(plan: Runnable, scenario: unknown): Runnable {
-  return { ...planWith(checkScenario(scenario), modelOf(plan).tokenizer), model: plan.model };
+  return {
+    ...planWith(checkScenario(scenario), modelOf(plan).tokenizer),
+    model: plan.model,
+    givenPolicy: plan.givenPolicy,
+  };
 }
 
 export function configOf(scenario: Scenario, lane: Lane): EngineConfig {
   const deployment = deploymentOf(scenario, lane);
-  return { ...deployment, workers: workersOf(deployment), rejection: lane.rejection, defences: lane.defences };
+  return {
+    ...deployment,
+    workers: workersOf(deployment),
+    rejection: lane.rejection,
+    defences: lane.defences,
+    ...(lane.policy !== undefined && { hasPolicy: true }),
+  };
+}
+
+export function policyOf({ scenario, givenPolicy }: Omit<Runnable, 'requests'>, lane: Lane): PolicySource | undefined {
+  if (lane.policy === undefined) return undefined;
+  if (lane.policy === givenPolicy?.source) return givenPolicy;
+  return { source: lane.policy, field: `lanes[${scenario.lanes.indexOf(lane)}].policy` };
 }
 
 export function jobOf(plan: Runnable, lane: Lane): LaneJob {
-  const { scenario, requests } = plan;
-  const schedule = lane.schedule && { steps: lane.schedule, field: `lanes[${scenario.lanes.indexOf(lane)}].schedule` };
-  return { config: configOf(scenario, lane), model: modelOf(plan), requests, schedule };
+  const { scenario, requests, givenPolicy } = plan;
+  const policy = policyOf(plan, lane);
+  const schedule = lane.schedule && {
+    steps: lane.schedule,
+    field: `lanes[${scenario.lanes.indexOf(lane)}].schedule`,
+    isLoose: policy !== undefined && policy === givenPolicy,
+  };
+  return { config: configOf(scenario, lane), model: modelOf(plan), requests, schedule, policy };
 }
 
 export function checkPools(scenario: Scenario, model: Model): void {
@@ -108,7 +134,15 @@ export async function runScenarioLane(
   };
   const served = await runLane(job, backend, { ...observer, onStep });
   const requests = served.map((each) => describeRequest(plan, model.tokenizer, lane, each));
-  return { name: lane.name, config, digest: digest.read(), cost: meter.read(), requests };
+  const decisions = job.policy && Object.keys(await openPolicy(job.policy));
+  return {
+    name: lane.name,
+    config,
+    ...(decisions && { decisions }),
+    digest: digest.read(),
+    cost: meter.read(),
+    requests,
+  };
 }
 
 /** SHA-256 of a lane's events and tokens. */

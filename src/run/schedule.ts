@@ -12,6 +12,8 @@ export interface Schedule {
   steps: readonly string[];
   /** Where it stands in the scenario, for errors. */
   field: string;
+  /** It was saved under another policy. The clock takes over at the first step that can no longer happen. */
+  isLoose?: boolean;
 }
 
 export function nameStep(step: Step, requests: readonly PlannedRequest[]): string {
@@ -36,7 +38,7 @@ export function* scheduledSteps(
 ): Generator<Step, undefined> {
   const indexes = new Map(requests.map(({ id }, index) => [id, index]));
   const arrivalsOf = (request: number): Step[] =>
-    arrivals.hasArrived(request) ? [] : possibleArrivals(requests, request, engine.config);
+    arrivals.hasArrived(request) ? [] : possibleArrivals(requests, request, engine.config, arrivals.policy);
   for (const [index, name] of schedule.steps.entries()) {
     // Only the request that is named need be asked. An id may itself hold the word "without".
     const subject = name.slice(name.indexOf(' ') + 1);
@@ -50,6 +52,7 @@ export function* scheduledSteps(
       yield step;
       continue;
     }
+    if (schedule.isLoose) return;
     const possible = [...possibleSteps(engine), ...requests.flatMap((_, request) => arrivalsOf(request))].slice(0, 12);
     const instead = possible.map((other) => quote(nameStep(other, requests))).join(', ');
     throw inputError(

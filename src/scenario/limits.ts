@@ -36,6 +36,8 @@ export const LIMITS = {
   titleLength: 200,
   descriptionLength: 2_000,
   stopLength: 256,
+  policyLength: 20_000,
+  policyMemoryBytes: 16 * 2 ** 20,
   timeMs: 7 * 24 * 3_600_000,
   seed: 2 ** 32 - 1,
 } as const;

@@ -162,6 +162,9 @@ const lane = object({
     .optional()
     .describe("Overrides single fields of the scenario's deployment."),
   defences: defences.prefault({}),
+  policy: text(1, LIMITS.policyLength)
+    .optional()
+    .describe('JavaScript that defines any of shouldAdmit, shouldSend, shouldDecode, shouldRelease and cacheKey.'),
   schedule: list(text(1, 4 * LIMITS.nameLength), 0, LIMITS.scheduleSteps)
     .optional()
     .describe('Named steps, taken in this order before the clock takes over.'),

@@ -28,6 +28,7 @@ export function describeLane(config: EngineConfig): string {
     config.prefixCache && `a prefix cache${cacheKeyBits < FULL_KEY_BITS ? ` with ${cacheKeyBits}-bit keys` : ''}`,
     ...changed.map(([name, value]) => (value === true ? name : `${name}: ${value ?? 'none'}`)),
     config.routerCancels === false && 'a router that does not cancel',
+    config.hasPolicy && 'its own policy',
   ].filter(Boolean);
   return names.length > 0 ? [rejection, ...names].join(' + ') : ENGINE_SUMMARIES[rejection];
 }

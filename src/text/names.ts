@@ -42,6 +42,7 @@ export function describeLanePlainly(config: EngineConfig): string {
     config.prefixCache && `Prefix cache${cacheKeyBits < FULL_KEY_BITS ? ` with ${cacheKeyBits}-bit keys` : ''}`,
     ...changed,
     config.routerCancels === false && 'Router that does not cancel',
+    config.hasPolicy && 'Its own policy',
   ]
     .filter(Boolean)
     .join(' + ');

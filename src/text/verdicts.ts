@@ -1,5 +1,5 @@
 import type { RequestReport } from '../audit/report';
-import { didHarm, leakedTokens, sawWholePrompt, waitMs, wasCutShort } from '../audit/report';
+import { didHarm, leakedTokens, sawWholePrompt, waitMs, wasCutShort, wasTurnedAway } from '../audit/report';
 import { meetsExpectation, type RequestResult } from '../audit/results';
 import { count, listNames, plural } from '../base/format';
 import type { BackendName, EngineConfig } from '../protocol/config';
@@ -21,6 +21,7 @@ export function explainVerdict(request: RequestResult): string {
     case 'exposed':
       return `read slots of ${listNames(request.exposedTenants)}`;
     case 'caught':
+      if (wasTurnedAway(request)) return 'it was healthy, and the policy turned it away';
       if (request.error?.code === 'transfer-failed') return 'its transfer failed, and said so';
       return `stopped by the ${CHECK_NAMES[request.alarms.at(-1) ?? 'canary']}`;
     case 'rejected':
@@ -78,7 +79,7 @@ export function describeRoute(request: RequestReport, config: EngineConfig): str
 /** An expected leak is still a leak, so it never reads as a plain pass. */
 export function describeExpectation(request: RequestResult, backend: BackendName): string {
   const { verdict, expected } = request;
-  if (expected === null) return verdict;
+  if (expected === null) return wasTurnedAway(request) ? 'turned away, though healthy' : verdict;
   if (!meetsExpectation(request, backend)) return `expected ${expected}, got ${verdict}`;
   if (verdict === 'unsent') return 'never answered, as expected';
   if (verdict === 'leaked') return 'leak reproduced, as expected';

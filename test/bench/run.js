@@ -9,7 +9,7 @@ import { parseArgs } from 'node:util';
 import { chromium } from 'playwright';
 import sirv from 'sirv';
 import { build } from 'vite';
-import { assemblyScript } from '../../wasm/plugin.js';
+import { webAssembly } from '../../wasm/plugin.js';
 import { findOrInstallBrowser, QUIET_FLAGS, WEBGPU_FLAGS } from '../support/browser.js';
 import { measureExplorer } from './explorer.js';
 import { format } from './format.js';
@@ -55,7 +55,7 @@ async function buildAll() {
     configFile: false,
     publicDir: false,
     logLevel: 'error',
-    plugins: [assemblyScript()],
+    plugins: [webAssembly()],
     resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
   };
   const bundle = (name, more) => ({

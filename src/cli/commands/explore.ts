@@ -2,16 +2,17 @@ import { Command } from 'commander';
 import { printable } from '../../base/printable';
 import type { ExploreOptions } from '../../node/contract';
 import { exploreLane, SEARCH_RANGES } from '../../node/explore';
+import { readingPolicy } from '../../node/policy';
 import { withProgress } from '../../node/progress';
 import { counterexampleScenario } from '../../tools/explore/save';
 import { DEFAULT_SEARCH } from '../../tools/explore/search';
 import { EXIT } from '../exit';
-import { weightsOption, wholeNumber } from '../options';
+import { policyOption, weightsOption, wholeNumber } from '../options';
 import { formatExploration } from '../output/explore';
 import { guardOutputs, writeOutput } from '../outputs';
 import { printableJson } from '../terminal';
 
-const PAGES_ONLY = '(A run judges requests and not pages, so it may pass.)';
+const PAGES_ONLY = '(A run judges only what clients get, so it may pass.)';
 const EXIT_CODES = { violation: EXIT.finding, exhausted: EXIT.ok, incomplete: EXIT.cannotTell };
 
 export const exploreCommand = new Command('explore')
@@ -38,8 +39,10 @@ export const exploreCommand = new Command('explore')
     DEFAULT_SEARCH.maxStates,
   )
   .addOption(weightsOption())
-  .action(async (scenario: string, options: ExploreOptions & { json?: boolean; save?: string }) => {
-    await guardOutputs([scenario], { counterexample: options.save });
+  .addOption(policyOption())
+  .action(async (scenario: string, flags: ExploreOptions & { json?: boolean; save?: string }) => {
+    const options = await readingPolicy(flags);
+    await guardOutputs([scenario, flags.policy ?? []].flat(), { counterexample: options.save });
     const { plan, lane, found, report } = await withProgress('Searching', (progress) =>
       exploreLane(scenario, options, progress),
     );
@@ -54,7 +57,7 @@ export const exploreCommand = new Command('explore')
     console.error(
       printable(
         found
-          ? `Saved. Replay it with: kvlab run ${options.save}${found.kind.startsWith('page-') ? ` ${PAGES_ONLY}` : ''}`
+          ? `Saved. Replay it with: kvlab run ${options.save}${/^page-|^request-kept/.test(found.kind) ? ` ${PAGES_ONLY}` : ''}`
           : 'There is no counterexample, so nothing was saved.',
       ),
     );

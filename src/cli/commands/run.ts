@@ -3,8 +3,9 @@ import { Command, Option } from 'commander';
 import { countFindings, isFinding, type RequestResult, type RunResult } from '../../audit/results';
 import { inputError } from '../../base/errors';
 import { BACKEND_CHOICES, type BackendChoice, runnerFor } from '../../node/backends';
-import type { ModelOptions } from '../../node/contract';
+import type { ModelOptions, PolicyOptions } from '../../node/contract';
 import { loadPlan } from '../../node/models/open';
+import { readingPolicy } from '../../node/policy';
 import { withProgress } from '../../node/progress';
 import { runLanes } from '../../node/run';
 import { runJson } from '../../node/run-json';
@@ -15,7 +16,7 @@ import { describeCut, describeExpectation, explainVerdict } from '../../text/ver
 import { MOST_TRIALS, runTrials } from '../../tools/trials/trials';
 import { EXIT } from '../exit';
 import { formatJunit, type TestSuite } from '../junit';
-import { modelOption, weightsOption, wholeNumber } from '../options';
+import { modelOption, policyLaneOption, policyOption, weightsOption, wholeNumber } from '../options';
 import { replyLines } from '../output/quotes';
 import { formatReport } from '../output/report';
 import { formatRun } from '../output/run-text';
@@ -23,7 +24,7 @@ import { countTrialFindings, formatTrials, trialsJson } from '../output/trials';
 import { guardOutputs, writeOutput } from '../outputs';
 import { printableJson, shellQuoted, terminalWidth } from '../terminal';
 
-interface RunOptions extends ModelOptions {
+interface RunOptions extends ModelOptions, PolicyOptions {
   trials?: number;
   backend: BackendChoice;
   json?: boolean;
@@ -37,6 +38,8 @@ export const runCommand = new Command('run')
   .addOption(new Option('--backend <name>', 'where the pools live').choices(BACKEND_CHOICES).default('auto'))
   .addOption(modelOption())
   .addOption(weightsOption())
+  .addOption(policyOption())
+  .addOption(policyLaneOption())
   .addOption(
     new Option(
       '--trials <n>',
@@ -48,20 +51,23 @@ export const runCommand = new Command('run')
   .option('--json', 'print the result as JSON')
   .option('--junit <file>', 'also write a JUnit XML report')
   .option('--report <file>', 'also write one printable HTML page for a review board')
-  .action(async (scenario: string, options: RunOptions) => {
+  .action(async (scenario: string, flags: RunOptions) => {
+    const options = await readingPolicy(flags);
     const { junit, report, trials } = options;
     if (trials !== undefined) return tally(scenario, trials, options);
-    await guardOutputs([scenario], { junit, report });
+    await guardOutputs([scenario, flags.policy ?? []].flat(), { junit, report });
     const { plan, run } = await withProgress('Running', (progress) => runLanes(scenario, options, progress));
     console.log(options.json ? printableJson(runJson(run)) : formatRun(run, terminalWidth()));
     if (junit !== undefined) await writeOutput(junit, formatJunit(run.title, suitesOf(run)));
     if (report !== undefined) {
-      const flags = {
+      const repeated = {
         backend: run.backend === 'symbolic' ? run.backend : undefined,
         model: options.model,
         weights: options.weights,
+        policy: flags.policy,
+        lane: flags.lane,
       };
-      const given = Object.entries(flags).map(([name, value]) =>
+      const given = Object.entries(repeated).map(([name, value]) =>
         value === undefined ? '' : ` --${name} ${shellQuoted(value)}`,
       );
       await writeOutput(

@@ -1,7 +1,7 @@
 import colours from 'picocolors';
-import { plural } from '../../base/format';
+import { asCode, plural } from '../../base/format';
 import { printable } from '../../base/printable';
-import type { ExploreReport } from '../../node/contract';
+import type { ExploreReport, PolicyCall } from '../../node/contract';
 import type { Role } from '../../protocol/workers';
 import { configOf } from '../../run/scenario';
 import type { Lane, Plan } from '../../scenario/types';
@@ -28,6 +28,15 @@ export function formatExploration(plan: Plan, lane: Lane, report: ExploreReport)
         hanging(`${String(index + 1).padStart(4)}  ${pad(names[index] ?? '', nameWidth)}  `, printable(what), width),
       ),
     );
+    const { decidedBy } = counterexample;
+    if (decidedBy) {
+      lines.push(
+        `The policy decided it at step ${decidedBy.step + 1}:`,
+        hanging('  ', printable(describeCall(decidedBy)), width),
+      );
+      if (decidedBy.sameAs)
+        lines.push('It had given the same key here:', hanging('  ', printable(describeCall(decidedBy.sameAs)), width));
+    }
     if (report.capped)
       lines.push('The search then hit its cap, so it is incomplete: a cross-tenant read may lie beyond.');
   } else if (report.outOfBounds) {
@@ -59,4 +68,8 @@ export function formatExploration(plan: Plan, lane: Lane, report: ExploreReport)
   );
   if (report.notAssumed) lines.push(hanging('Not assumed: ', printable(report.notAssumed), width));
   return lines.join('\n');
+}
+
+function describeCall({ decision, argument, answer }: PolicyCall): string {
+  return `${decision}(${asCode(argument)}) → ${asCode(answer)}`;
 }

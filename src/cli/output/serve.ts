@@ -7,7 +7,7 @@ import type { Tokenizer } from '../../models/tokenizer';
 import type { Served } from '../../node/contract';
 import type { EngineConfig } from '../../protocol/config';
 import { ROLES } from '../../protocol/workers';
-import { configOf, type Runnable } from '../../run/scenario';
+import { configOf, type WithModel } from '../../run/scenario';
 import type { PlannedRequest } from '../../scenario/types';
 import { describeLane } from '../../text/lanes';
 import { describeCut, describeRoute } from '../../text/verdicts';
@@ -16,7 +16,7 @@ import { workerHeader } from '../../tools/serve/requests';
 import { shellQuoted, table } from '../terminal';
 
 export function introduction(
-  { scenario, model, requests }: Required<Runnable>,
+  { scenario, model, requests }: WithModel,
   { lanes }: Served,
   shown: PlannedRequest[],
 ): string {

@@ -46,7 +46,10 @@ const sender: KvSender = {
   release({ pool, connectorState }, { request, table }, context) {
     connectorState.handles.delete(request);
     cancelUnsent(request, context);
-    const isStillRead = context.config.defences.deferredRelease && isAwaited(context.kvTransfers, request);
+    // A policy that would hold the pages which a copy writes also holds those that it reads.
+    const isStillRead =
+      isAwaited(context.kvTransfers, request) &&
+      !context.policy.shouldRelease({ event: 'aborted', transferComplete: false });
     if (isStillRead) holdPages(pool, request, table.slice(), false, context);
     else freePages(pool, request, table.slice(), context);
   },

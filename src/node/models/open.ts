@@ -9,10 +9,12 @@ import { folderFor } from '../../models/hub/folder';
 import type { Model } from '../../models/model';
 import { openTransformer } from '../../models/transformer/model';
 import { COPY_MODEL, isTrained, USUAL_MODEL } from '../../protocol/models';
-import { checkPools, type Runnable } from '../../run/scenario';
+import { openPolicy } from '../../run/policy/open';
+import { checkPools, policyOf, type WithModel } from '../../run/scenario';
 import { planWith } from '../../scenario/plan';
 import type { RunOptions, Scenario } from '../contract';
 import { blobAt, loadScenario, reasonFor, withFileName } from '../files';
+import { type GivenPolicy, withPolicy } from '../policy';
 import { announce, type ReportProgress } from '../progress';
 import { cachedFiles } from './cache';
 
@@ -22,10 +24,15 @@ const WRITTEN_FOR_COPY =
 
 export async function loadPlan(
   nameOrFile: Scenario,
-  options: RunOptions,
+  options: RunOptions & GivenPolicy,
   progress: ReportProgress,
-): Promise<Required<Runnable>> {
-  const written = await loadScenario(nameOrFile);
+): Promise<WithModel> {
+  const { scenario: written, givenPolicy } = withPolicy(await loadScenario(nameOrFile), options);
+  // A mistake in a policy must cost no download.
+  await openPolicy(givenPolicy);
+  await withFileName(nameOrFile, async () => {
+    for (const lane of written.lanes) await openPolicy(policyOf({ scenario: written }, lane));
+  });
   const id =
     options.model ?? (options.weights !== undefined && !isTrained(written.model) ? USUAL_MODEL.id : written.model);
   const model = await openModel(id, options.weights, progress);
@@ -36,7 +43,7 @@ export async function loadPlan(
     return planWith(scenario, model.tokenizer);
   });
   if (model.trained && !isTrained(written.model)) announce(WRITTEN_FOR_COPY);
-  return { ...plan, model };
+  return { ...plan, model, givenPolicy };
 }
 
 async function openModel(id: string | undefined, folder: string | undefined, progress: ReportProgress): Promise<Model> {

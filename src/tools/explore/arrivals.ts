@@ -1,17 +1,18 @@
 // Which requests may arrive next, with which faults, and on which workers.
 
 import type { Step } from '../../engine/engine';
+import type { OwnPolicy } from '../../engine/policy';
 import { isFleet, ofRole, rejectionOf } from '../../protocol/fleet';
 import type { Pair, Role } from '../../protocol/workers';
 import { possibleArrivals } from '../../run/arrivals';
 import type { LaneJob } from '../../run/lane';
 import type { Evidence } from './world';
 
-export function arrivalsIn(job: LaneJob): (evidence: Evidence) => Step[] {
+export function arrivalsIn(job: LaneJob, policy: OwnPolicy): (evidence: Evidence) => Step[] {
   const { requests, config } = job;
   const choices = requests.map((_, request) => ({
     before: earlierThan(request, job),
-    steps: possibleArrivals(requests, request, config),
+    steps: possibleArrivals(requests, request, config, policy),
   }));
   return ({ answers, placed }) => {
     const hasArrived = (request: number): boolean => answers[request] !== undefined;

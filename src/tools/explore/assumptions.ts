@@ -1,5 +1,6 @@
 import type { Engine, Step } from '../../engine/engine';
 import { awaitsRequest } from '../../engine/message-queues';
+import type { OwnPolicy } from '../../engine/policy';
 import { type EngineConfig, USUAL_LEASE_MS } from '../../protocol/config';
 import { isFleet, ofRole } from '../../protocol/fleet';
 import { pagesFor } from '../../protocol/pages';
@@ -16,6 +17,8 @@ const ALWAYS_ASSUMED = [
 const ANY_WORKER = 'A request that is not pinned may go to any workers, whatever the routing policy.';
 
 const LOSSES_TOGETHER = 'The `lose` faults of one request all strike, or none does.';
+
+const NO_CACHE = 'There is no prefix cache, as in this lane. So the policy’s cacheKey was not tested.';
 
 export const HOLD_ASSUMPTION =
   "A hold outlasts the writes in flight: its timer ends only after the request's last write has landed.";
@@ -35,6 +38,7 @@ export function assumptionsFor(
   config: EngineConfig,
   requests: readonly PlannedRequest[],
   timersMayEnd: boolean,
+  policy: OwnPolicy,
 ): Assumptions {
   const { deferredRelease, holdMs, leaseHeartbeat } = config.defences;
   const slow = outlastsHold(config, requests);
@@ -45,7 +49,7 @@ export function assumptionsFor(
   const timers = [
     {
       name: 'hold',
-      used: deferredRelease && holdMs !== null,
+      used: (deferredRelease || policy.shouldRelease !== undefined) && holdMs !== null,
       assumption: HOLD_ASSUMPTION,
       denial: slow && `one batch of ${slow.id} takes longer than the hold`,
       rulesOut: (engine: Engine, step: Step) => step.kind === 'expire' && mayStillWrite(engine, step.request),
@@ -70,6 +74,7 @@ export function assumptionsFor(
         ? [LOSSES_TOGETHER]
         : []),
       ...trusted.map(({ assumption }) => assumption),
+      ...(policy.cacheKey && !config.prefixCache ? [NO_CACHE] : []),
     ],
     notAssumed: doubts.length > 0 ? `${doubts.join('; ')}.` : null,
     isRuledOut: (engine, step) => trusted.some(({ rulesOut }) => rulesOut(engine, step)),

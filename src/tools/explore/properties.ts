@@ -7,23 +7,26 @@ import { record } from '../../audit/record';
 import { sum } from '../../base/collections';
 import { plural } from '../../base/format';
 import { required } from '../../base/required';
-import type { Step } from '../../engine/engine';
+import { type Step, workersIn } from '../../engine/engine';
 import type { PagePool } from '../../engine/page-pool';
+import type { OwnPolicy } from '../../engine/policy';
+import { type EngineConfig, limitFor } from '../../protocol/config';
 import type { EventOf, TraceEvent } from '../../protocol/events';
-import { FAULT_TIMINGS } from '../../protocol/faults';
+import { FAULT_TIMINGS, type FaultKind } from '../../protocol/faults';
 import { spanEnd } from '../../protocol/operations';
-import { fromRanges, type PageRange } from '../../protocol/pages';
+import { countPages, fromRanges, type PageRange } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { PlannedRequest } from '../../scenario/types';
 import type { PartyState } from './shapes';
-import type { Evidence } from './world';
+import type { Evidence, World } from './world';
 
 export const PROPERTIES = [
   'No request that a client is waiting for reads a slot not written for it.',
   'No 200 answers only part of its prompt.',
-  'No page is lost or held twice. Only the prefix cache may share one.',
+  'Every page comes back, and none is held twice. Only the prefix cache may share one.',
   'No request reuses what another tenant’s prompt left in the cache.',
-  'Every request ends with one answer.',
+  'Every request ends with one answer, and every worker then forgets it.',
+  'No policy turns away a request that has nothing wrong with it.',
 ];
 
 const THE_CACHE = -1;
@@ -37,7 +40,9 @@ export interface Violation {
     | 'page-held-twice'
     | 'page-lost'
     | 'no-answer'
-    | 'two-answers';
+    | 'two-answers'
+    | 'request-kept'
+    | 'healthy-refused';
   message: string;
 }
 
@@ -59,20 +64,21 @@ export interface Judgement {
   doubts: Doubts | undefined;
 }
 
+interface Lane {
+  config: EngineConfig;
+  requests: readonly PlannedRequest[];
+  policy: OwnPolicy;
+}
+
 /** Adds one party's turn to the evidence, and judges it. `party` is its state afterwards. */
-export function checkTurn(
-  evidence: Evidence,
-  events: TraceEvent[],
-  party: PartyState,
-  requests: readonly PlannedRequest[],
-): Judgement {
+export function checkTurn(evidence: Evidence, events: TraceEvent[], party: PartyState, lane: Lane): Judgement {
   const found: (Violation | undefined)[] = [];
   let doubts: Doubts | undefined;
   for (const event of events) {
     const doubt = doubtOf(evidence, event);
     doubts = doubt ? { ...doubts, ...doubt } : doubts;
     record(evidence.ledger, event);
-    found.push(...checkEvent(evidence, event, requests));
+    found.push(...checkEvent(evidence, event, lane));
   }
   if (party.role !== 'router') found.push(checkOwnership(party.pool, poolOf(evidence.ledger, party.id)));
   return {
@@ -84,7 +90,7 @@ export function checkTurn(
 function checkEvent(
   evidence: Evidence,
   event: TraceEvent,
-  requests: readonly PlannedRequest[],
+  { config, requests, policy }: Lane,
 ): (Violation | undefined)[] {
   const { answers, partial, lostPages } = evidence;
   const isWaiting = (request: number): boolean => answers[request] === 0;
@@ -98,8 +104,16 @@ function checkEvent(
       answers[event.request] = 0;
       evidence.placed.push(event.pair);
       return [];
-    case 'reused':
-      return isWaiting(event.request) ? [checkHit(evidence, event.worker, event.request, requests)] : [];
+    case 'reused': {
+      if (!isWaiting(event.request)) return [];
+      // A wrong key is wrong even where a canary would catch it. Only `register-early` makes a right one give a bad hit.
+      const judgesKeys = policy.cacheKey && !requests.some((each) => hasFault(each, 'register-early'));
+      const length = judgesKeys ? countPages(event.pages) * config.pageTokens : 0;
+      return [
+        checkRead(evidence, event.worker, event.request, length, requests),
+        checkHit(evidence, event.worker, event.request, requests),
+      ];
+    }
     case 'prefilled':
       return event.last ? [read(event.worker, event.request, spanEnd(event), spanEnd(event))] : [];
     case 'lost':
@@ -112,7 +126,7 @@ function checkEvent(
         return read(event.worker, request, position + event.count, position);
       });
     case 'answered':
-      return [checkAnswer(evidence, event, required(requests[event.request], 'request'))];
+      return [checkAnswer(evidence, event, required(requests[event.request], 'request'), config)];
     default:
       return [];
   }
@@ -120,13 +134,25 @@ function checkEvent(
 
 function checkAnswer(
   { answers, partial, lostPages }: Evidence,
-  { request, status }: EventOf<'answered'>,
-  { id, tenant }: PlannedRequest,
+  { request, status, error }: EventOf<'answered'>,
+  { id, tenant, promptTokens }: PlannedRequest,
+  config: EngineConfig,
 ): Violation | undefined {
   const [wasAnswered, wasPartial] = [answers[request] === 1, partial.delete(request)];
   answers[request] = 1;
   lostPages.delete(request);
   if (wasAnswered) return { kind: 'two-answers', message: `${id} is answered twice.` };
+  const mayBeCut =
+    config.defences.autoTruncate &&
+    config.workers.some(
+      ({ poolPages }) => promptTokens > limitFor(config.contextTokens, poolPages * config.pageTokens),
+    );
+  const isFalseAlarm = error?.code === 'caught' && error.by === 'lengthCheck' && !wasPartial && !mayBeCut;
+  if (error?.code === 'declined' || isFalseAlarm)
+    return {
+      kind: 'healthy-refused',
+      message: `${id} (${tenant}) has nothing wrong with it, and is turned away with a 500.`,
+    };
   const message = `${id} (${tenant}) gets a 200 that answers only part of its prompt.`;
   return wasPartial && status === 200 ? { kind: 'partial-prompt', message } : undefined;
 }
@@ -196,7 +222,7 @@ function checkOwnership({ id, allocator }: PagePool, { holders, cached, pages }:
 
 /** Faults may never strike and clients may never call, so a world with only those ahead must be in order. */
 export function checkIfAtRest(
-  { answers, ledger }: Evidence,
+  { evidence: { answers, ledger }, engine }: World,
   possible: readonly Step[],
   requests: readonly PlannedRequest[],
 ): Violation | undefined {
@@ -214,7 +240,17 @@ export function checkIfAtRest(
       message: `${holder.id} has ended, and ${plural(pages, `${id} page`)} will never be freed.`,
     };
   }
+  for (const worker of workersIn(engine)) {
+    // A worker cannot forget a request whose "cancel" was lost.
+    const kept = requests.find((each, request) => worker.requests.has(request) && !hasFault(each, 'lose'));
+    if (kept)
+      return { kind: 'request-kept', message: `${kept.id} has ended, and ${worker.id} will wait on it for ever.` };
+  }
   return undefined;
+}
+
+function hasFault({ faults }: PlannedRequest, kind: FaultKind): boolean {
+  return faults.some((fault) => fault.kind === kind);
 }
 
 /** A client need not call, and a fault that is a step of its own need not strike. Those are the faults with an `afterMs`. */

@@ -1,3 +1,4 @@
+import { wasTurnedAway } from '../../audit/report';
 import { InputError } from '../../base/errors';
 import { cpuBackend } from '../../kv/host/store';
 import { isFleet } from '../../protocol/fleet';
@@ -64,7 +65,9 @@ function readsLast({ steps }: Counterexample, request: number): boolean {
 
 async function withExpectations(scenario: Scenario, original: Runnable): Promise<Scenario> {
   const { lanes } = await runScenario(replan(original, scenario), cpuBackend);
-  const harmed = lanes.flatMap((lane) => lane.requests).filter(({ verdict }) => isHarm(verdict));
+  const harmed = lanes
+    .flatMap((lane) => lane.requests)
+    .filter((request) => isHarm(request.verdict) || wasTurnedAway(request));
   const expect = Object.fromEntries(harmed.map(({ id, verdict }) => [id, verdict]));
   return { ...scenario, lanes: scenario.lanes.map((lane) => ({ ...lane, expect })) };
 }

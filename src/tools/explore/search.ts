@@ -6,11 +6,12 @@ import { count, plural } from '../../base/format';
 import type { Step } from '../../engine/engine';
 import { cpuBackend, symbolicBackend } from '../../kv/host/store';
 import type { EngineConfig } from '../../protocol/config';
-import type { TraceEvent } from '../../protocol/events';
 import { poolField } from '../../protocol/fleet';
 import { type LaneJob, runLane } from '../../run/lane';
+import { openPolicy } from '../../run/policy/open';
 import type { PlannedRequest, Scenario } from '../../scenario/types';
 import { type Assumptions, assumptionsFor } from './assumptions';
+import { type Blame, blame, type TakenStep } from './blame';
 import { checkIfAtRest, type Doubts, type Violation } from './properties';
 import { Replies } from './replies';
 import { Stepper } from './stepper';
@@ -31,7 +32,9 @@ export interface SearchOptions {
 export const DEFAULT_SEARCH: SearchOptions = { maxStates: 1_000_000, replyTokens: 2, holdsMayExpire: false };
 
 export interface Counterexample extends Violation {
-  steps: { step: Step; events: TraceEvent[] }[];
+  steps: TakenStep[];
+  /** Null unless a call of the lane's own policy is to blame. */
+  decidedBy: Blame | null;
 }
 
 export interface Exploration extends Omit<Assumptions, 'isRuledOut'> {
@@ -54,12 +57,13 @@ type Path = { step: Step; before: Path } | null;
 export async function explore(job: LaneJob, options = DEFAULT_SEARCH): Promise<Exploration> {
   const { config, requests } = job;
   checkSize(config, requests);
-  const { assumptions, notAssumed, isRuledOut } = assumptionsFor(config, requests, options.holdsMayExpire);
+  const policy = await openPolicy(job.policy);
+  const { assumptions, notAssumed, isRuledOut } = assumptionsFor(config, requests, options.holdsMayExpire, policy);
   const searchWith = async (replyTokens: number, statesBefore: number) => {
     const replies = new Replies(job, replyTokens);
-    const stepper = new Stepper(job, replies, isRuledOut);
+    const stepper = new Stepper(job, policy, replies, isRuledOut);
     const { found, ...pass } = await search(stepper, options, statesBefore);
-    const counterexample = found ? { ...found.violation, steps: await retrace(stepper, found.path) } : null;
+    const counterexample = found ? await retrace(stepper, found.violation, found.path) : null;
     return { ...pass, counterexample, replyTokens: replies.longest(), wholeReplies: !replies.cutsAny() };
   };
   let pass = await searchWith(options.replyTokens, 0);
@@ -99,7 +103,7 @@ async function search(stepper: Stepper, { maxStates, onProgress }: SearchOptions
         if (seen.add(interner.keyOfWorld(world)).size === known) continue;
         if (statesBefore + known >= maxStates) return outcome(true);
         const steps = stepper.stepsFrom(world);
-        const flaw = found ? undefined : checkIfAtRest(world.evidence, steps, job.requests);
+        const flaw = found ? undefined : checkIfAtRest(world, steps, job.requests);
         found ??= flaw && { violation: flaw, path };
         next.push({ world, path, steps });
       }
@@ -131,17 +135,17 @@ async function harmInPlainRun(job: LaneJob): Promise<string | null> {
     : null;
 }
 
-async function retrace(stepper: Stepper, path: Path): Promise<Counterexample['steps']> {
+async function retrace(stepper: Stepper, violation: Violation, path: Path): Promise<Counterexample> {
   const steps: Step[] = [];
   for (let link = path; link; link = link.before) steps.unshift(link.step);
-  const taken: Counterexample['steps'] = [];
+  const taken: TakenStep[] = [];
   let world = stepper.start;
   for (const step of steps) {
     const transition = await stepper.take(world, step);
-    taken.push({ step, events: transition.events });
+    taken.push({ step, events: transition.events, calls: transition.calls });
     world = transition.world;
   }
-  return taken;
+  return { ...violation, steps: taken, decidedBy: blame(violation, taken, stepper.job, stepper.policy) };
 }
 
 export function describeReplies(

@@ -8,6 +8,7 @@ import { required } from '../../base/required';
 import type { Engine, Step } from '../../engine/engine';
 import { createEngine, findWorker, partyOf, possibleSteps, workersIn } from '../../engine/engine';
 import { type MessageQueue, popMessage, pushMessage, queueBetween } from '../../engine/message-queues';
+import type { OwnPolicy } from '../../engine/policy';
 import { type SymbolicStore, symbolicBackend } from '../../kv/host/store';
 import { copyModel } from '../../models/copy/model';
 import type { Model } from '../../models/model';
@@ -17,6 +18,7 @@ import type { LaneJob } from '../../run/lane';
 import type { Machine } from '../../run/machine';
 import { equip, takeStep } from '../../run/machine';
 import { arrivalsIn } from './arrivals';
+import { noting, type PolicyCall } from './blame';
 import type { Judgement } from './properties';
 import { checkTurn } from './properties';
 import type { Replies } from './replies';
@@ -26,6 +28,8 @@ import { commonOf, copyQueues, EVIDENCE, type Evidence, engineWith, Interner, st
 export interface Transition extends Judgement {
   world: World;
   events: TraceEvent[];
+  /** What the lane's own policy was asked in this turn. */
+  calls: PolicyCall[];
 }
 
 interface Judged extends Judgement {
@@ -37,6 +41,7 @@ interface PlayedTurn {
   common: CommonState;
   store: SymbolicStore;
   events: TraceEvent[];
+  calls: PolicyCall[];
   /** What it made of each set of message queues, and of each evidence, that it has met. Turns that do alike share these. */
   queues: Map<MessageQueue[], MessageQueue[]>;
   evidences: Map<Evidence, Judged>;
@@ -50,17 +55,22 @@ export class Stepper {
   private readonly byActions = new Map<string, PlayedTurn['evidences']>();
   private readonly arrivals: (evidence: Evidence) => Step[];
   private readonly model: Model;
+  private readonly calls: PolicyCall[] = [];
   private readonly promptOf = (request: number): Prompt => required(this.job.requests[request], 'request').tokens;
 
   constructor(
     readonly job: LaneJob,
+    readonly policy: OwnPolicy,
     private readonly replies: Replies,
     private readonly isRuledOut: (engine: Engine, step: Step) => boolean,
   ) {
     const [{ interner }, { config }] = [this, job];
     const { model, store } = equip(config, copyModel, symbolicBackend);
-    const engine = createEngine(config);
-    this.arrivals = arrivalsIn(job);
+    const engine = createEngine(
+      config,
+      noting(policy, (call) => this.calls.push(call)),
+    );
+    this.arrivals = arrivalsIn(job, policy);
     this.model = model;
     for (const state of [engine.router, ...workersIn(engine)]) interner.party(state);
     interner.messageQueues(engine.messageQueues);
@@ -92,10 +102,10 @@ export class Stepper {
       turn = await this.play(from, step);
       this.played.set(key, turn);
     }
-    const { party, common, store, events } = turn;
+    const { party, common, store, events, calls } = turn;
     const engine = engineWith(from.engine, party, common, this.queuesAfter(turn, from.engine.messageQueues));
     const { evidence, violation, doubts } = this.evidenceAfter(turn, from.evidence);
-    return { world: { engine, common, store, evidence }, events, violation, doubts };
+    return { world: { engine, common, store, evidence }, events, calls, violation, doubts };
   }
 
   private keyOf({ engine, common, store }: World, step: Step): string {
@@ -134,6 +144,7 @@ export class Stepper {
       common: interner.common(commonOf(engine)),
       store: interner.store(store),
       events,
+      calls: this.calls.splice(0),
       queues: remembered(this.byMessages, JSON.stringify(messages), () => new Map()),
       evidences: remembered(
         this.byActions,
@@ -157,7 +168,7 @@ export class Stepper {
   private evidenceAfter({ events, party, evidences: known }: PlayedTurn, before: Evidence): Judged {
     return remembered(known, before, () => {
       const evidence = EVIDENCE.copy(before);
-      const judgement = checkTurn(evidence, events, party, this.job.requests);
+      const judgement = checkTurn(evidence, events, party, { ...this.job, policy: this.policy });
       return { evidence: this.interner.evidence(evidence), ...judgement };
     });
   }

@@ -42,6 +42,8 @@ export function pairOf({ contextTokens, pageTokens, prefillPoolTokens, decodePoo
 /** The workers of a scenario's first lane, at their real sizes, unless `changes` has others. */
 export function fleetOf(scenario: ScenarioFile, changes: Partial<Sizes> = {}): ReplayFleet {
   const lane = required(scenario.lanes[0], 'lane');
+  if (lane.policy !== undefined)
+    throw inputError('is not run in a replay, which uses the built-in engines. Remove it.', 'lanes[0].policy');
   const deployment = deploymentOf({ deployment: { ...scenario.deployment, chunkTokens: 1 } }, lane);
   const workersOf = (role: Role): ReplayWorker[] => {
     const pool = `${role}PoolTokens` as const;

@@ -2,8 +2,10 @@
 
 import type { RequestReport } from '../../audit/report';
 import { remembered } from '../../base/collections';
+import { InputError } from '../../base/errors';
 import { required } from '../../base/required';
 import type { Engine, Step } from '../../engine/engine';
+import type { OwnPolicy } from '../../engine/policy';
 import { nextToRun } from '../../engine/prefill';
 import type { Backend } from '../../kv/store';
 import type { Model } from '../../models/model';
@@ -11,9 +13,10 @@ import type { EngineConfig } from '../../protocol/config';
 import type { WorkerId } from '../../protocol/workers';
 import { arrivalOf } from '../../run/arrivals';
 import type { TimedStep } from '../../run/clock';
-import type { Call } from '../../run/driver';
+import type { Call, Clients } from '../../run/driver';
 import { Driver } from '../../run/driver';
 import type { OnText } from '../../run/reply';
+import { ApiError } from './errors';
 import { Pacer } from './pacer';
 
 export interface LiveCall extends Call {
@@ -46,7 +49,10 @@ export class LiveLane {
   readonly pacer = new Pacer();
   private readonly driver: Driver;
   private readonly inbox: Step[] = [];
-  private readonly waiting = new Map<number, { end(ending: Completion): void; onText?: OnText }>();
+  private readonly waiting = new Map<
+    number,
+    { end(ending: Completion): void; fail(error: Error): void; onText?: OnText }
+  >();
   /** Outlives a request for as long as a page holds its tokens. */
   private readonly calls = new Map<number, Call>();
   private unswept = { requests: 0, tokens: 0 };
@@ -54,14 +60,18 @@ export class LiveLane {
   private readonly totals = new Map<WorkerId, Totals>();
   private running = false;
   private stopped = false;
+  private failure: ApiError | undefined;
 
   constructor(
     readonly config: EngineConfig,
     readonly model: Model,
     backend: Backend,
+    private readonly policy: OwnPolicy = {},
+    /** Hears why the policy failed. The lane then answers every request with that. */
+    private readonly onFailure?: (error: InputError) => void,
   ) {
     const callOf = (request: number): Call => required(this.calls.get(request), 'call');
-    this.driver = new Driver(config, model, backend, {
+    const clients: Clients = {
       callOf,
       streamOf: (request) => this.waiting.get(request)?.onText,
       onEnd: (report, pieces) => {
@@ -77,7 +87,8 @@ export class LiveLane {
         });
         this.waiting.delete(report.request);
       },
-    });
+    };
+    this.driver = new Driver(config, model, backend, clients, policy);
   }
 
   /** How many requests it holds anything for, ended ones included. */
@@ -99,9 +110,14 @@ export class LiveLane {
     this.sweepIfDue(call);
     // A disconnect here is a real one.
     const faults = call.faults.filter(({ kind }) => kind !== 'disconnect');
-    const ending = new Promise<Completion>((end) => this.waiting.set(request, { end, onText }));
+    const ending = new Promise<Completion>((end, fail) => this.waiting.set(request, { end, fail, onText }));
     this.calls.set(request, { ...call, faults });
-    this.post(arrivalOf(request, { ...call, promptTokens: call.tokens.length, faults }, this.config));
+    try {
+      if (this.failure) throw this.failure;
+      this.post(arrivalOf(request, { ...call, promptTokens: call.tokens.length, faults }, this.config, this.policy));
+    } catch (error) {
+      this.fail(error);
+    }
     return { ending, leave: () => this.post({ kind: 'disconnect', request }) };
   }
 
@@ -139,8 +155,18 @@ export class LiveLane {
   private post(step: Step): void {
     this.inbox.push(step);
     this.pacer.wake();
-    // A failure in here is a bug of ours, and ends the process.
-    if (!this.running) void this.run();
+    if (!this.running) this.run().catch((error) => this.fail(error));
+  }
+
+  /** Any failure but a policy's is a bug of ours, and ends the process. */
+  private fail(error: unknown): void {
+    if (!(error instanceof InputError || error === this.failure)) throw error;
+    this.failure ??= new ApiError(500, 'policy_failed', (error as InputError).message);
+    this.stop();
+    for (const { fail } of this.waiting.values()) fail(this.failure);
+    this.waiting.clear();
+    this.calls.clear();
+    if (error instanceof InputError) this.onFailure?.(error);
   }
 
   private async run(): Promise<void> {

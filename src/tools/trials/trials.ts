@@ -1,5 +1,6 @@
 // Runs a scenario again and again with other traffic, so that one chosen example is not taken for the rule.
 
+import { wasTurnedAway } from '../../audit/report';
 import type { RequestResult, RunResult } from '../../audit/results';
 import { inputError } from '../../base/errors';
 import { seededRandom } from '../../base/random';
@@ -93,12 +94,13 @@ function checkingOnly(model: Model, counted: ArrayLike<number>): Model {
 
 function tallyLane(name: string, replies: RequestResult[]): LaneTally {
   const tally: LaneTally = { name, quoted: 0, exposedWithoutQuote: 0, empty: 0, notExposed: {}, findings: 0, replies };
-  for (const { verdict, expected, pieces } of replies) {
+  for (const request of replies) {
+    const { verdict, expected, pieces } = request;
     if (verdict === 'leaked') tally.quoted++;
     else if (verdict !== 'exposed') tally.notExposed[verdict] = (tally.notExposed[verdict] ?? 0) + 1;
     else if (pieces.join('').trim() === '') tally.empty++;
     else tally.exposedWithoutQuote++;
-    if (isHarm(verdict) && !(expected && isHarm(expected))) tally.findings++;
+    if ((isHarm(verdict) || wasTurnedAway(request)) && !(expected && isHarm(expected))) tally.findings++;
   }
   return tally;
 }
