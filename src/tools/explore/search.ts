@@ -12,12 +12,10 @@ import { openPolicy } from '../../run/policy/open';
 import type { PlannedRequest, Scenario } from '../../scenario/types';
 import { type Assumptions, assumptionsFor } from './assumptions';
 import { type Blame, blame, type TakenStep } from './blame';
+import { MAX_POOL_PAGES, MAX_REQUESTS } from './limits';
 import { checkIfAtRest, type Doubts, type Violation } from './properties';
 import { Replies } from './replies';
 import { Stepper } from './stepper';
-
-const MAX_REQUESTS = 6;
-const MAX_POOL_PAGES = 256;
 
 export interface SearchOptions {
   maxStates: number;

@@ -1,10 +1,14 @@
 // Says which challenges a named learner solved. Anyone who reads this file can forge one: it catches slips and copying.
+import { fromBase32, toBase32 } from '@exodus/bytes/base32.js';
 import { hashOf, plainForm } from './class-code';
 import type { ChallengeSet, Workshop } from './entries';
 
-/** A bit for each challenge, a check, and for a trainer's own challenges the mark of their revisions. An O is a 0. */
+/**
+ * A bit for each challenge, a check, for a trainer's own challenges the mark of their revisions, and the learner's name in
+ * base32. Codes from earlier releases have no name. Before the name, an O is a 0.
+ */
 const CODE =
-  /(?<![\p{L}\p{N}])KV[ \p{Pd}_]*([\da-fo]{1,8})[ \p{Pd}_]*([\da-fo]{6})(?:[ \p{Pd}_]*R([\da-fo]{4}))?(?![\p{L}\p{N}])/giu;
+  /(?<![\p{L}\p{N}])(KV[ \p{Pd}_]*([\da-fo]{1,8})[ \p{Pd}_]*([\da-fo]{6}))(?:[ \p{Pd}_]*R([\da-fo]{4}))?(?:\p{Pd}N([a-z2-7]+))?(?![\p{L}\p{N}])/giu;
 const APOSTROPHES = ["'", '’', '‘', 'ʼ', '`'];
 const ANY_APOSTROPHE = new RegExp(`[${APOSTROPHES.join('')}´]`, 'g');
 
@@ -15,14 +19,29 @@ export interface Code {
   check: string;
   /** Empty for the standard set, and in every code of the first release. */
   mark: string;
+  /** The name that it carries, which has yet to pass its check. */
+  name?: string;
 }
 
 export function markOf({ revisions }: ChallengeSet): string {
   return revisions ? hashOf(revisions).slice(0, 4) : '';
 }
 
-/** Case, spaces, accents and the shape of an apostrophe do not count. */
-export function plainName(name: string, apostrophe = "'"): string {
+/** Case, spaces and the shape of an apostrophe do not count. */
+export function spellingOf(name: string): string {
+  return plainForm(name.replace(ANY_APOSTROPHE, "'"));
+}
+
+/** For Latin letters only. In other scripts a mark is often a vowel, or makes another letter. */
+export function withoutAccents(name: string): string {
+  return spellingOf(name)
+    .normalize('NFD')
+    .replace(/(?<=\p{Script=Latin})\p{M}+/gu, '')
+    .normalize();
+}
+
+/** What a code's check is made from. Codes that were issued depend on it. */
+function plainName(name: string, apostrophe = "'"): string {
   return plainForm(name.replace(ANY_APOSTROPHE, apostrophe)).normalize('NFD').replace(/\p{M}/gu, '');
 }
 
@@ -33,14 +52,28 @@ function checkOf({ pack, classCode }: Workshop, plain: string, mask: string, mar
 export function completionCode(workshop: Workshop, name: string, solved: readonly boolean[]): string {
   const mask = solved.reduce((bits, done, index) => (done ? bits | (1 << index) : bits), 0).toString(16);
   const mark = markOf(workshop);
-  return `KV-${mask}-${checkOf(workshop, plainName(name), mask, mark)}${mark && `-R${mark}`}`.toUpperCase();
+  const carried = toBase32(new TextEncoder().encode(name), { padding: false });
+  return `KV-${mask}-${checkOf(workshop, plainName(name), mask, mark)}${mark && `-R${mark}`}-N${carried}`.toUpperCase();
 }
 
-export function codesIn(line: string): Code[] {
-  return Array.from(line.matchAll(CODE), ([text, ...parts]) => {
-    const [mask = '', check = '', mark = ''] = parts.map((part) => part?.toLowerCase().replaceAll('o', '0'));
-    return { text, mask, check, mark };
+/** Each code as its possible readings, the longest first: "KV-1-6DE591 Reece" may end in a mark, or in a name. */
+export function codesIn(line: string): [Code, ...Code[]][] {
+  return Array.from(line.matchAll(CODE), ([text, short = '', ...parts]) => {
+    const [mask = '', check = '', mark = ''] = parts
+      .slice(0, 3)
+      .map((part) => part?.toLowerCase().replaceAll('o', '0'));
+    const whole = { text, mask, check, mark, name: nameIn(parts[3]) };
+    const unnamed = { text: parts[3] ? text.slice(0, -2 - parts[3].length) : text, mask, check, mark };
+    return [whole, ...(parts[3] ? [unnamed] : []), ...(mark ? [{ text: short, mask, check, mark: '' }] : [])];
   });
+}
+
+function nameIn(base32: string | undefined): string | undefined {
+  try {
+    return base32 && new TextDecoder().decode(fromBase32(base32));
+  } catch {
+    return undefined;
+  }
 }
 
 /** Whether it was made under this name, in this class, for some revision of these challenges. */

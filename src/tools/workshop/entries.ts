@@ -3,10 +3,11 @@
 import { inputError } from '../../base/errors';
 import { count, quote } from '../../base/format';
 import { parseWhole } from '../../base/numbers';
+import { LIMITS } from '../../scenario/limits';
 import type { ScenarioFile } from '../../scenario/types';
 import { withDefences } from '../matrix/combine';
 import { DEFENCES, type Defence } from '../matrix/defences';
-import type { Challenge, Entries, Input, Pack } from './schema';
+import type { Challenge, Entries, Input, Pack, PolicyInput } from './schema';
 import { fill, fillText, type Values } from './template';
 
 export interface ChallengeSet {
@@ -26,10 +27,16 @@ export interface Workshop extends ChallengeSet {
 
 export function startingEntries({ inputs }: Challenge, variables: Values): Entries {
   const startOf = (input: Input): Entries[string] => {
-    if (input.kind === 'choice') return input.among[0] ?? '';
+    if (input.kind === 'policy') return input.start;
+    if (input.kind === 'choice') return fillText(input.among[0] ?? '', variables);
     return 'start' in input ? fillText(String(input.start), variables) : [];
   };
   return Object.fromEntries(inputs.map((input) => [input.id, startOf(input)]));
+}
+
+/** A challenge that has one is an exercise. */
+export function policyInputOf({ inputs }: Challenge): PolicyInput | undefined {
+  return inputs.find((input) => input.kind === 'policy');
 }
 
 export function listOf(entry: unknown): string[] {
@@ -50,11 +57,13 @@ export function valuesOf(challenge: Challenge, variables: Values, entries: Entri
 
 export function scenariosOf(challenge: Challenge, values: Values): ScenarioFile[] {
   const defences = challenge.inputs.flatMap((input) => (input.kind === 'defences' ? defencesOf(values[input.id]) : []));
+  const input = policyInputOf(challenge);
+  const policy = input && { policy: String(values[input.id]) };
   return challenge.runs.map((run) => {
     const scenario = fill<ScenarioFile>(run, values);
-    return defences.length > 0
-      ? { ...scenario, lanes: scenario.lanes.map((lane) => withDefences(scenario, lane, defences)) }
-      : scenario;
+    if (defences.length === 0 && !policy) return scenario;
+    const lanes = scenario.lanes.map((lane) => (defences.length > 0 ? withDefences(scenario, lane, defences) : lane));
+    return { ...scenario, lanes: lanes.map((lane) => ({ ...lane, ...policy })) };
   });
 }
 
@@ -75,7 +84,15 @@ function readInput(input: Input, entry: Entries[string] | undefined, variables: 
       ? String(entry ?? '')
       : fail(`use at least ${input.minLength} characters.`);
   }
-  if (input.kind === 'choice') return input.among.find((option) => option === entry) ?? fail('choose one of the list.');
+  if (input.kind === 'policy') {
+    const source = String(entry ?? '');
+    if (source.length > LIMITS.policyLength) fail(`use ${count(LIMITS.policyLength)} characters or fewer.`);
+    return source.trim() === '' ? fail('it is empty. Reset brings back the code that it began with.') : source;
+  }
+  if (input.kind === 'choice') {
+    const chosen = input.among.find((option) => [option, fillText(option, variables)].includes(String(entry)));
+    return fill(chosen ?? fail('choose one of the list.'), variables);
+  }
   if (input.kind !== 'defences') return listOf(entry);
   const keys = listOf(entry).filter((key) => input.among.includes(key));
   return keys.length <= (input.most ?? keys.length) ? keys : fail(`choose no more than ${input.most}.`);

@@ -1,47 +1,82 @@
 // A challenge is judged by running the learner's settings, never by comparing them with an answer.
 
+import { waitMs } from '../../audit/report';
 import type { RequestResult, RunResult } from '../../audit/results';
-import { InputError } from '../../base/errors';
+import { InputError, inputError } from '../../base/errors';
+import { listNames } from '../../base/format';
 import { required } from '../../base/required';
 import { cpuBackend } from '../../kv/host/store';
 import { isVerdict } from '../../protocol/verdicts';
-import { runScenario } from '../../run/scenario';
+import { openPolicy } from '../../run/policy/open';
+import { type Runnable, runScenario } from '../../run/scenario';
 import { planScenario } from '../../scenario/plan';
+import type { SearchOptions } from '../explore/search';
 import { shortfallOf } from './best-defences';
-import { defencesOf, listOf, scenariosOf, valuesOf } from './entries';
+import { defencesOf, listOf, policyInputOf, scenariosOf, valuesOf } from './entries';
 import type { Challenge, ChallengeCheck, Entries, Input } from './schema';
+import type { SearchCheck, Searched } from './searches';
 import { fill, fillText, type Values } from './template';
 
-interface Judgement {
+export interface Judgement {
   /** Why the attempt was refused, or null if it passes. */
   refusal: string | null;
   /** The stranger's text that came back in the first run, if any did. */
   leaked: string | null;
-  /** The index of the run that the refusal is about. */
+  /** The indexes of the check that refused it, and of the run that this is about. Without them, nothing could be run. */
+  check?: number;
   run?: number;
+  /** By check, as far as they went: what a search found. */
+  searches: (Searched | undefined)[];
 }
 
-export async function judge(challenge: Challenge, variables: Values, entries: Entries): Promise<Judgement> {
+/** `onProgress` is awaited during a search, and throws to cancel. */
+export async function judge(
+  challenge: Challenge,
+  variables: Values,
+  entries: Entries,
+  onProgress?: SearchOptions['onProgress'],
+): Promise<Judgement> {
   try {
     const values = valuesOf(challenge, variables, entries);
-    const runs = await runAll(challenge, values);
+    const plans = await plansOf(challenge, values);
+    const runs = await runEach(plans);
     const leaked = runs[0]?.lanes[0]?.requests.map(strangersText).find(Boolean) ?? null;
-    for (const check of challenge.checks) {
-      const refusal = await refusalBy(check, challenge, values, runs);
-      if (refusal !== null) return { refusal, leaked, run: check.kind === 'request' ? check.run : 0 };
+    const searches: Judgement['searches'] = [];
+    for (const [index, check] of challenge.checks.entries()) {
+      const run = 'run' in check ? check.run : 0;
+      let refusal: string | null;
+      if (check.kind === 'explore' || check.kind === 'collisions') {
+        const searched = await (await import('./searches')).searchFor(check, required(plans[run], 'run'), onProgress);
+        [searches[index], refusal] = [searched, searched.refusal];
+      } else {
+        refusal = await refusalBy(check, challenge, values, runs);
+      }
+      if (refusal !== null) return { refusal, leaked, check: index, run, searches };
     }
-    return { refusal: null, leaked };
+    return { refusal: null, leaked, searches };
   } catch (error) {
-    if (error instanceof InputError) return { refusal: error.message, leaked: null };
+    if (error instanceof InputError) return { refusal: error.message, leaked: null, searches: [] };
     throw error;
   }
 }
 
-export async function runAll(challenge: Challenge, values: Values): Promise<RunResult[]> {
+async function plansOf(challenge: Challenge, values: Values): Promise<Runnable[]> {
+  const input = policyInputOf(challenge);
+  const givenPolicy = input && { source: String(values[input.id]), field: input.label };
+  const allowed: string[] = input?.decisions ?? [];
+  const other = Object.keys(await openPolicy(givenPolicy)).find((name) => !allowed.includes(name));
+  if (other) throw inputError(`Here you cannot change ${other}, only ${listNames(allowed, allowed.length)}.`);
+  return scenariosOf(challenge, values).map((scenario) => ({ ...planScenario(scenario), givenPolicy }));
+}
+
+async function runEach(plans: Runnable[]): Promise<RunResult[]> {
   const runs: RunResult[] = [];
-  for (const scenario of scenariosOf(challenge, values))
-    runs.push(await runScenario(planScenario(scenario), cpuBackend));
+  for (const plan of plans) runs.push(await runScenario(plan, cpuBackend));
   return runs;
+}
+
+export async function runAll(challenge: Challenge, values: Values): Promise<RunResult[]> {
+  return runEach(await plansOf(challenge, values));
 }
 
 /** By the audit: the requests that read another tenant's slots, or the tenants whose slots they read. */
@@ -51,7 +86,7 @@ export function exposedIn(run: RunResult | undefined, kind: Input['kind']): stri
 }
 
 async function refusalBy(
-  check: ChallengeCheck,
+  check: Exclude<ChallengeCheck, SearchCheck>,
   challenge: Challenge,
   values: Values,
   runs: RunResult[],
@@ -97,6 +132,7 @@ function passes(request: RequestResult, check: RequestCheck, values: Values): bo
   return (
     (check.verdict?.some((wanted) => isVerdict(request.verdict, wanted)) ?? true) &&
     (check.status ?? request.status) === request.status &&
+    (check.withinMs === undefined || (waitMs(request) ?? Number.POSITIVE_INFINITY) <= check.withinMs) &&
     (check.noticed ?? noticed) === noticed &&
     request.cachedTokens >= fill<number>(check.cachedTokens ?? 0, values) &&
     strangersText(request).includes(fillText(check.leaks ?? '', values).trim())

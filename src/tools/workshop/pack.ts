@@ -1,16 +1,19 @@
-import { inputError, underField } from '../../base/errors';
+import { InputError, inputError, underField } from '../../base/errors';
 import { quote } from '../../base/format';
 import { randomCode, seededRandom } from '../../base/random';
 import { checkVersion, suggest } from '../../scenario/fields';
 import { parseJson } from '../../scenario/json';
+import { deploymentOf } from '../../scenario/lanes';
+import { LIMITS } from '../../scenario/limits';
 import { planScenario } from '../../scenario/plan';
 import type { Plan } from '../../scenario/types';
+import { MAX_REQUESTS } from '../explore/limits';
 import { plainForm, seedOf } from './class-code';
-import { startingEntries, valuesOf, type Workshop } from './entries';
+import { policyInputOf, startingEntries, valuesOf, type Workshop } from './entries';
 import { goesBy } from './judge';
 import { readChallengeSet } from './revisions';
 import { type Challenge, type ChallengeCheck, type Pack, WORKSHOP_VERSION } from './schema';
-import { fill, type Values } from './template';
+import { fill, fillText, type Values } from './template';
 
 const CODE_CHARACTERS = 6;
 
@@ -27,7 +30,28 @@ export function openWorkshop(file: unknown, classCode: string): Workshop {
       throw inputError(`${quote(challenge.id)} is used twice. Rename one.`, `${field}.id`);
     underField(field, () => rehearse(challenge, variables));
   }
-  return { ...set, classCode: plainForm(classCode), variables };
+  return { ...set, pack: withHeadings(pack, variables), classCode: plainForm(classCode), variables };
+}
+
+/** Titles and labels are shown in many places, so they are filled once. Braces that name no variable stay as they are. */
+function withHeadings(pack: Pack, variables: Values): Pack {
+  const filled = (heading: string): string => {
+    try {
+      return fillText(heading, variables).slice(0, LIMITS.titleLength) || heading;
+    } catch (error) {
+      if (error instanceof InputError) return heading;
+      throw error;
+    }
+  };
+  const challenges = pack.challenges.map((challenge) => ({
+    ...challenge,
+    title: filled(challenge.title),
+    inputs: challenge.inputs.map((input) => ({ ...input, label: filled(input.label) })),
+    checks: challenge.checks.map((check) =>
+      'title' in check && check.title ? { ...check, title: filled(check.title) } : check,
+    ),
+  }));
+  return { ...pack, title: filled(pack.title), challenges };
 }
 
 /** A file that is being loaded. Progress will hold it one level deeper, and must still open. */
@@ -63,7 +87,11 @@ function drawVariables(pack: Pack, classCode: string): Values {
 function rehearse(challenge: Challenge, variables: Values): void {
   const entries = startingEntries(challenge, variables);
   const values = underField('at its start', () => valuesOf(challenge, variables, entries));
-  fill([challenge.goal, challenge.hints, challenge.debrief, challenge.inputs], variables);
+  if (policyInputOf(challenge) && challenge.inputs.length > 1)
+    throw inputError('A policy must be its challenge’s only input.', 'inputs');
+  // JavaScript has braces of its own.
+  const inputs = challenge.inputs.filter(({ kind }) => kind !== 'policy');
+  fill([challenge.goal, challenge.hints, challenge.debrief, inputs], variables);
   fill(challenge.checks, { ...values, verdict: '', status: '' });
   const plans = challenge.runs.map((run, index) => underField(`runs[${index}]`, () => planScenario(fill(run, values))));
   for (const [index, check] of challenge.checks.entries()) {
@@ -73,14 +101,25 @@ function rehearse(challenge: Challenge, variables: Values): void {
 }
 
 function problemWith(check: ChallengeCheck, challenge: Challenge, plans: Plan[], values: Values): string | undefined {
-  if (check.kind !== 'request') {
+  if ('input' in check) {
     const wanted = check.kind === 'best-defences' ? ['defences'] : ['requests', 'tenants'];
     return challenge.inputs.some(({ id, kind }) => id === check.input && wanted.includes(kind))
       ? undefined
       : `needs an input of kind ${wanted.join(' or ')}.`;
   }
   const plan = plans[check.run];
-  if (!plan?.scenario.lanes[check.lane]) return 'names a run or a lane that is not there.';
+  const lane = plan?.scenario.lanes[check.lane];
+  if (!plan || !lane) return 'names a run or a lane that is not there.';
+  if (check.kind === 'explore') {
+    const { requests, scenario } = plan;
+    return scenario.traffic || requests.length > MAX_REQUESTS
+      ? `searches up to ${MAX_REQUESTS} listed requests.`
+      : undefined;
+  }
+  if (check.kind === 'collisions')
+    return deploymentOf(plan.scenario, lane).prefixCache && !plan.scenario.traffic
+      ? undefined
+      : 'needs a run with prefixCache, and with listed requests only.';
   if (typeof fill(check.cachedTokens ?? 0, values) !== 'number') return 'its cachedTokens must come to a number.';
   const sent = plan.requests.map(({ id }) => id);
   const { request } = check;

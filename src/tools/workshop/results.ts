@@ -1,16 +1,17 @@
 // A class's results, from the completion codes and progress files that its learners hand in.
-import { csvFormatRows, groups } from 'd3';
+import { csvFormatRows, group, groups } from 'd3';
 import { sum } from '../../base/collections';
 import { InputError, inputError } from '../../base/errors';
 import { count, cutTo, listNames, quote } from '../../base/format';
 import { countLines, endOfObject } from '../../base/json-objects';
 import { textCell } from '../../base/printable';
+import { required } from '../../base/required';
 import { decodeText, refuseArchive } from '../../base/text';
 import { checkFileSize, parseJson, readJsonFile } from '../../scenario/json';
 import { LIMITS } from '../../scenario/limits';
 import { attemptKey, claimedBy, STANDARD_ID, solvedAnotherRevision } from './attempts';
 import { plainForm } from './class-code';
-import { type Code, codesIn, isCodeOf, markOf, plainName, solvedBy } from './completion-code';
+import { type Code, codesIn, isCodeOf, markOf, solvedBy, spellingOf, withoutAccents } from './completion-code';
 import type { Workshop } from './entries';
 import { readProgress } from './progress';
 
@@ -27,8 +28,17 @@ export interface ClassResults {
 
 export function classResults(workshop: Workshop, sources: readonly Source[]): ClassResults {
   const { handIns, unread } = readHandIns(workshop, sources);
-  // Files with no name are not one learner's.
-  const learners = groups(handIns, ({ name }, index) => plainName(name) || index)
+  const spellings = [...new Set(handIns.map(({ name }) => spellingOf(name)))];
+  const accented = group(
+    spellings.filter((each) => each !== withoutAccents(each)),
+    withoutAccents,
+  );
+  // Jose is José, unless the class also has a Josè. Files with no name are not one learner's.
+  const learnerOf = ({ name }: HandIn, index: number): string | number => {
+    const [only, other] = accented.get(spellingOf(name)) ?? [];
+    return (other ? undefined : only) ?? (spellingOf(name) || index);
+  };
+  const learners = groups(handIns, learnerOf)
     .map(([, own]) => joined(own, workshop))
     .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
   return { learners, unread, csv: resultsCsv(workshop, learners) };
@@ -71,6 +81,7 @@ function resultsCsv({ pack, classCode }: Workshop, learners: Learner[]): string 
 // What a class hands in: lines with a name and a completion code, and progress files, pasted or dropped in any mix.
 
 const MAX_LINES = 2_000;
+const MAX_LINES_ABOVE = 6;
 const QUOTED_CHARACTERS = 120;
 const HEADER = /^(?=.*\bname\b)(?=.*\bcode\b)\D*[,;\t]\D*$/i;
 
@@ -121,11 +132,11 @@ interface Piece {
   text: string;
 }
 
-/** Lines that are not blank. A pasted progress file is one piece, however many lines it has. */
+/** Lines that are not blank. A pasted progress file is one piece however many lines it has, and so is a row of a CSV. */
 function piecesOf(source: string): Piece[] {
   const text = source.replace(/\r\n?/g, '\n');
   const pieces: Piece[] = [];
-  const nextLine = /\S[^\n]*/g;
+  const nextLine = /(?=\S)(?:(?<=^|[,;\t])"[^"]*(?:""[^"]*)*"(?=[,;\t]|$)|[^\n,;\t]+|[,;\t])+/gm;
   let [line, counted] = [1, 0];
   for (let found = nextLine.exec(text); found; found = nextLine.exec(text)) {
     if (pieces.length === MAX_LINES) throw inputError(`It has over ${count(MAX_LINES)} lines. Give it in parts.`);
@@ -139,24 +150,32 @@ function piecesOf(source: string): Piece[] {
 
 function readText(workshop: Workshop, source: string, whole: string, reading: Reading): void {
   const pieces = piecesOf(whole).map((piece) => ({ ...piece, codes: codesIn(piece.text) }));
-  // A chat puts the sender's name on a line of its own, above the code.
-  const namesNext = (index: number): boolean => {
-    const [here, next] = [pieces[index], pieces[index + 1]];
-    if (!here || !next || here.codes.length > 0 || here.text.startsWith('{')) return false;
-    return next.codes.some((code) => !nameFor(workshop, code, next.text) && nameFor(workshop, code, here.text));
-  };
-  let above = '';
+  const isChatter = (index: number): boolean =>
+    pieces[index]?.codes.length === 0 && !pieces[index].text.startsWith('{');
+  const unread: (Unread & { index: number })[] = [];
   for (const [index, { line, text, codes }] of pieces.entries()) {
     const place = `${source}, line ${line}`;
-    const take = (read: () => HandIn): void =>
-      noting(reading, place, text, () => void reading.handIns.push({ ...read(), place }));
-    const heads = namesNext(index);
+    const take = (read: () => HandIn): void => {
+      const refused: Reading = { ...reading, unread: [] };
+      noting(refused, place, text, () => void reading.handIns.push({ ...read(), place }));
+      unread.push(...refused.unread.map((each) => ({ ...each, index })));
+    };
+    // A chat puts the sender's name above the code, and maybe a time and a greeting between them.
+    const lines = [text];
+    while (lines.length <= MAX_LINES_ABOVE && isChatter(index - lines.length))
+      lines.push(pieces[index - lines.length]?.text ?? '');
+    const takeCode = (readings: Code[]): HandIn => {
+      const handIn = handInOfCode(workshop, readings, lines);
+      const heading = lines.findIndex((each) => spellingOf(each).includes(spellingOf(handIn.name)));
+      while ((unread.at(-1)?.index ?? -1) >= index - heading && heading > 0) unread.pop();
+      return handIn;
+    };
     if (text.startsWith('{')) take(() => handInOfProgress(workshop, parseJson(text)));
-    else if (codes.length > 0) for (const code of codes) take(() => handInOfCode(workshop, code, [text, above]));
-    else if (!heads && !(index === 0 && HEADER.test(text)))
-      reading.unread.push({ place, text: cutTo(text, QUOTED_CHARACTERS), reason: whyNoCode(text) });
-    above = heads ? text : '';
+    else if (codes.length > 0) for (const readings of codes) take(() => takeCode(readings));
+    else if (!(index === 0 && HEADER.test(text)))
+      unread.push({ index, place, text: cutTo(text, QUOTED_CHARACTERS), reason: whyNoCode(text) });
   }
+  reading.unread.push(...unread.map(({ index: _, ...each }) => each));
 }
 
 function whyNoCode(text: string): string {
@@ -168,8 +187,11 @@ function whyNoCode(text: string): string {
 
 // One learner's result, from a completion code or a progress file. Each throws the reason if it cannot be counted.
 
-const MAX_WORDS = 40;
+/** At each end of a line. A form's comments may stand before the name, or after it. */
+const MAX_WORDS = 60;
 const MAX_NAME_WORDS = 8;
+const MAX_ROW_CHARACTERS = 100_000;
+const BETWEEN_CELLS = /"?[,;\t]\s*"?/;
 
 interface HandIn {
   name: string;
@@ -181,6 +203,7 @@ interface HandIn {
 
 /** The words of a line that the code was made under. Only those pass its check, so other columns do no harm. */
 function nameFor(workshop: Workshop, code: Code, line: string): string | undefined {
+  if (code.name && isCodeOf(workshop, code.name, code)) return code.name;
   const rest = line.replace(code.text, '\t').trim();
   // A CSV doubles a quotation mark inside a name.
   return [...namesIn(rest), ...(rest.includes('""') ? namesIn(rest.replaceAll('""', '"')) : [])].find((name) =>
@@ -190,8 +213,8 @@ function nameFor(workshop: Workshop, code: Code, line: string): string | undefin
 
 /** Every run of words, with and without the punctuation next to it, which may be part of a name. */
 function namesIn(line: string): string[] {
-  const words: RegExpExecArray[] = [];
-  for (const word of line.matchAll(/[^\s\p{P}|<>]+/gu)) if (words.push(word) === MAX_WORDS) break;
+  const all = [...line.slice(0, MAX_ROW_CHARACTERS).matchAll(/[^\s\p{P}|<>]+/gu)];
+  const words = all.length > 2 * MAX_WORDS ? all.toSpliced(MAX_WORDS, all.length - 2 * MAX_WORDS) : all;
   const runs = words.flatMap((first, index) =>
     words.slice(index, index + MAX_NAME_WORDS).flatMap((last) => {
       const [start, end] = [first.index, last.index + last[0].length];
@@ -200,25 +223,43 @@ function namesIn(line: string): string[] {
   );
   // A form may ask for the first and the last name apart, in either order.
   const joined = runs.flatMap((run) => {
-    const cells = run.split(/"?[,;\t]\s*"?/);
-    return cells.length === 2 ? [cells.join(' '), cells.toReversed().join(' ')] : [];
+    const parts = run.split(BETWEEN_CELLS);
+    return parts.length === 2 ? [parts.join(' '), parts.toReversed().join(' ')] : [];
   });
-  const names = [...runs, ...joined, line.replace(/,$/, ''), line].filter(
+  const cells = line
+    .slice(0, MAX_ROW_CHARACTERS)
+    .split(BETWEEN_CELLS)
+    .slice(0, 10 * MAX_WORDS);
+  const names = [...runs, ...joined, ...cells, line.replace(/,$/, ''), line].filter(
     (name) => name.length <= 2 * LIMITS.nameLength,
   );
   return [...new Set(names.map((name) => name.trim()))].filter(Boolean);
 }
 
-function handInOfCode(workshop: Workshop, code: Code, lines: string[]): HandIn {
-  const name = lines.map((line) => nameFor(workshop, code, line)).find(Boolean);
+function findName(workshop: Workshop, readings: Code[], lines: string[]): { code: Code; name: string } | undefined {
+  for (const line of lines) {
+    for (const code of readings) {
+      const name = nameFor(workshop, code, line);
+      if (name) return { code, name };
+    }
+  }
+  return undefined;
+}
+
+function handInOfCode(workshop: Workshop, readings: Code[], lines: string[]): HandIn {
+  const { code = required(readings[0], 'code'), name } = findName(workshop, readings, lines) ?? {};
   const mark = markOf(workshop);
   if (code.mark !== '' && code.mark !== mark)
     throw inputError(
       `${code.text} is for other challenges, or another revision of these. Load the file that they used.`,
     );
   const standard = { ...workshop, pack: { ...workshop.pack, id: STANDARD_ID } };
-  if (!name && lines.some((line) => nameFor(standard, code, line)))
+  if (!name && workshop.pack.id !== STANDARD_ID && findName(standard, readings, lines))
     throw inputError(`${code.text} is for the standard challenges, and another file is loaded. Go back to those.`);
+  if (!name && code.name)
+    throw inputError(
+      `The code of ${quote(code.name)} does not fit this class. Check the class code, and that it is whole.`,
+    );
   if (!name) {
     throw inputError(
       /\p{L}/u.test(lines.join('').replace(code.text, ''))

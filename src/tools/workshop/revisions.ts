@@ -19,16 +19,24 @@ const WORDING = [
   'description',
 ];
 
+/** The standard set as 1f470fb released it. Stored copies of that keep its progress, flags and codes. */
+const RELEASED =
+  'dd4214c4 9347f21d fedd5d16 fd0dd638 ee1911e0 05f4ed4c 1e58628a 0ef8670f d4f76c14 291a4352 bdbcdf0d 559bfea3'.split(
+    ' ',
+  );
+
 /** Null gives the standard set. A copy of it counts as standard only while it judges as the original does. */
 export function readChallengeSet(file: unknown): ChallengeSet {
   const original = checkAgainst(packSchema, standard);
   if (file === null) return { pack: original, revisions: null, standardIds: original.challenges.map(({ id }) => id) };
   const pack = checkAgainst(packSchema, file);
-  const [revisions, originals] = [revisionsOf(pack), pack.id === original.id ? revisionsOf(original) : []];
+  const revisions = revisionsOf(pack);
+  const standards = pack.id === original.id ? [revisionsOf(original), RELEASED] : [];
+  const isStandard = (index: number): boolean => standards.flat().includes(revisions[index] ?? '');
   return {
     pack,
-    revisions: String(revisions) === String(originals) ? null : revisions,
-    standardIds: pack.challenges.filter((_, index) => originals.includes(revisions[index] ?? '')).map(({ id }) => id),
+    revisions: standards.map(String).includes(String(revisions)) ? null : revisions,
+    standardIds: pack.challenges.filter((_, index) => isStandard(index)).map(({ id }) => id),
   };
 }
 

@@ -1,5 +1,6 @@
 // The two formats that a workshop stores: challenge files and a learner's progress. See docs/challenges.md.
 import * as z from 'zod';
+import { DECISIONS } from '../../engine/policy';
 import { VERDICTS } from '../../protocol/verdicts';
 import { dictionary, flag, list, name, object, oneOf, text, whole } from '../../scenario/fields';
 import { LIMITS } from '../../scenario/limits';
@@ -36,6 +37,7 @@ const variable = kinds(
 
 const defenceKeys = list(oneOf(DEFENCES.map(({ key }) => key)), 1, DEFENCES.length);
 const labelled = { id: word, label: text(1, LIMITS.titleLength) };
+const source = text(1, LIMITS.policyLength);
 const input = kinds(
   object({
     kind: z.literal('number'),
@@ -61,15 +63,28 @@ const input = kinds(
     most: whole(1, DEFENCES.length).optional(),
     try: list(defenceKeys, 1, 100).optional(),
   }),
+  object({
+    kind: z.literal('policy'),
+    ...labelled,
+    /** The only ones that the learner may define. */
+    decisions: list(oneOf(DECISIONS), 1, DECISIONS.length),
+    start: source,
+    try: list(source, 1, 10).optional(),
+  }),
   object({ kind: z.literal('requests'), ...labelled }),
   object({ kind: z.literal('tenants'), ...labelled }),
 );
 
+const ofRun = {
+  /** What an exercise calls it in its list of checks. */
+  title: text(1, LIMITS.titleLength).optional(),
+  run: whole(0, 7).default(0),
+  lane: whole(0, LIMITS.lanes - 1).default(0),
+};
 const check = kinds(
   object({
     kind: z.literal('request'),
-    run: whole(0, 7).default(0),
-    lane: whole(0, LIMITS.lanes - 1).default(0),
+    ...ofRun,
     request: name,
     /** Of a repeated request, which must pass. */
     copies: oneOf(['all', 'any']).default('all'),
@@ -77,13 +92,22 @@ const check = kinds(
     status: whole(100, 599).optional(),
     leaks: prose.optional(),
     cachedTokens: amount.optional(),
+    withinMs: whole(1, LIMITS.timeMs).optional(),
     noticed: flag.optional(),
     otherwise: prose,
     ifCutShort: prose.optional(),
   }).refine(
-    (fields) => fields.verdict ?? fields.status ?? fields.leaks ?? fields.cachedTokens ?? fields.noticed !== undefined,
-    'could never fail. Add verdict, status, leaks, cachedTokens or noticed.',
+    (fields) =>
+      fields.verdict ??
+      fields.status ??
+      fields.leaks ??
+      fields.cachedTokens ??
+      fields.withinMs ??
+      fields.noticed !== undefined,
+    'could never fail. Add verdict, status, leaks, cachedTokens, withinMs or noticed.',
   ),
+  object({ kind: z.literal('explore'), ...ofRun, holdsMayExpire: flag.default(false) }),
+  object({ kind: z.literal('collisions'), ...ofRun }),
   object({ kind: z.literal('names-exposed'), input: word, tooFew: prose, tooMany: prose }),
   object({ kind: z.literal('best-defences'), input: word }),
 );
@@ -95,6 +119,15 @@ const challenge = object({
   goal: prose,
   hints: list(prose, 0, 10).default([]),
   debrief: prose,
+  /** Shown with the debrief. */
+  links: list(
+    object({
+      title: text(1, LIMITS.titleLength),
+      url: text(1, 2_000).regex(/^https:\/\//, 'must start with https://.'),
+    }),
+    1,
+    5,
+  ).optional(),
   /** What the learner sees until the challenge is solved. */
   show: oneOf(['lanes', 'runs', 'pools', 'log', 'replies']).default('lanes'),
   inputs: list(input, 1, 10),
@@ -132,6 +165,7 @@ export const progressSchema = object({
 export type Pack = z.output<typeof packSchema>;
 export type Challenge = Pack['challenges'][number];
 export type Input = Challenge['inputs'][number];
+export type PolicyInput = Input & { kind: 'policy' };
 export type ChallengeCheck = Challenge['checks'][number];
 export type Progress = z.output<typeof progressSchema>;
 export type Attempt = Progress['attempts'][string];

@@ -49,7 +49,8 @@ export async function solve(challenge: Challenge, variables: Values): Promise<So
 
 async function candidatesFor(input: Input, challenge: Challenge, variables: Values): Promise<Entries[string][]> {
   if (input.kind === 'text') return (input.try ?? [input.start]).map((text) => fillText(text, variables));
-  if (input.kind === 'choice') return input.try?.map((text) => fillText(text, variables)) ?? input.among;
+  if (input.kind === 'policy') return input.try ?? [];
+  if (input.kind === 'choice') return (input.try ?? input.among).map((text) => fillText(text, variables));
   if (input.kind === 'number') {
     if (input.try) return fill<number[]>(input.try, variables).map(String);
     const [min = 0, max = 0] = fill<number[]>([input.min, input.max], variables);

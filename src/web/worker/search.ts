@@ -1,11 +1,9 @@
 import { required } from '../../base/required';
 import { jobOf, type Runnable } from '../../run/scenario';
 import type { ScenarioFile } from '../../scenario/types';
+import { MAX_STATES_IN_PAGE } from '../../tools/explore/limits';
 import { counterexampleScenario } from '../../tools/explore/save';
 import { DEFAULT_SEARCH, describeReplies, type Exploration, explore, refuseTraffic } from '../../tools/explore/search';
-
-/** A tab has less memory than the command. */
-const MAX_STATES = 400_000;
 
 export interface Searched extends Pick<Exploration, 'result' | 'states' | 'outOfBounds' | 'assumptions'> {
   /** The searched lane takes the harmful order. The others run beside it, by the clock. */
@@ -19,7 +17,7 @@ export async function searchLane(
 ): Promise<Searched> {
   refuseTraffic(plan.scenario);
   const lane = required(plan.scenario.lanes[index], 'lane');
-  const found = await explore(jobOf(plan, lane), { ...DEFAULT_SEARCH, maxStates: MAX_STATES, onProgress });
+  const found = await explore(jobOf(plan, lane), { ...DEFAULT_SEARCH, maxStates: MAX_STATES_IN_PAGE, onProgress });
   const { result, states, outOfBounds, assumptions, counterexample } = found;
   const saved = counterexample && (await counterexampleScenario(plan, lane, counterexample, found));
   const lanes = plan.scenario.lanes.map(

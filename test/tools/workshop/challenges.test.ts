@@ -4,7 +4,7 @@ import standard from '../../../public/workshop/standard.json';
 import starter from '../../../public/workshop/starter.json';
 import { waitMs } from '../../../src/audit/report';
 import { DEFENCES } from '../../../src/tools/matrix/defences';
-import { startingEntries, valuesOf } from '../../../src/tools/workshop/entries';
+import { policyInputOf, startingEntries, valuesOf } from '../../../src/tools/workshop/entries';
 import { judge, runAll } from '../../../src/tools/workshop/judge';
 import { checkPackFile, openWorkshop } from '../../../src/tools/workshop/pack';
 import { readProgress } from '../../../src/tools/workshop/progress';
@@ -31,7 +31,8 @@ test('for every size that a class can draw, each challenge starts unsolved and c
   expect(byPool.size).toBe(10);
   for (const drawn of byPool.values()) {
     const answers = {};
-    for (const challenge of pack.challenges) {
+    // An exercise is the same for every class.
+    for (const challenge of pack.challenges.filter((each) => drawn.pool === 88 || !policyInputOf(each))) {
       expect((await judge(challenge, drawn, startingEntries(challenge, drawn))).refusal, challenge.id).not.toBeNull();
       answers[challenge.id] = (await solve(challenge, drawn))?.entries;
       expect(answers[challenge.id], `${challenge.id} with a pool of ${drawn.pool}`).toBeDefined();
@@ -173,4 +174,33 @@ test.each([
 test("a learner's text is never read as a template, and a template cannot grow without bound", () => {
   expect(fill({ prompt: '{{typed}}' }, { typed: '{{flag}}', flag: 'x' })).toEqual({ prompt: '{{flag}}' });
   expect(() => fill([{ repeat: 100, in: [{ repeat: 100, in: [{ repeat: 100 }] }] }], {})).toThrow('grows past');
+});
+
+test('a class’s variables are filled into titles, labels and choices, and the key finds such a choice', async () => {
+  const [challenge] = starter.challenges;
+  const inputs = [{ kind: 'choice', id: 'length', label: 'Of {{pool}}', among: ['{{pool - 40}}', '{{pool}}'] }];
+  const own = openWorkshop(
+    { ...starter, title: '{{no such}}', challenges: [{ ...challenge, title: 'A pool of {{pool}}', inputs }] },
+    'a',
+  );
+  const [{ pool }, [filled]] = [own.variables, own.pack.challenges];
+  expect([own.pack.title, filled.title, filled.inputs[0].label]).toEqual([
+    '{{no such}}',
+    `A pool of ${pool}`,
+    `Of ${pool}`,
+  ]);
+  expect((await solve(filled, own.variables)).entries).toEqual({ length: String(pool) });
+});
+
+test('who was exposed: an empty answer is not told the rule, and classes find theirs in different rows', async () => {
+  expect(await refusalOf('who-was-exposed', {})).not.toMatch(/six|pool/);
+  const challenge = challengeNamed('who-was-exposed');
+  const rows = new Set();
+  for (const log of variables.logs) {
+    const [{ lanes }] = await runAll(challenge, { ...variables, logs: [log] });
+    const exposed = lanes[0].requests.filter(({ exposedTenants }) => exposedTenants.length > 0);
+    expect(exposed.map(({ id }) => id)).toEqual([4, 5].map((index) => `req-${variables.ids[index]}`));
+    rows.add(exposed.map(({ request }) => request).join());
+  }
+  expect(rows.size).toBe(variables.logs.length);
 });

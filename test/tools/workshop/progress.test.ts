@@ -63,7 +63,11 @@ test('the challenges that an edit of the standard set leaves alone keep their fl
     return workshop.pack.challenges.map((challenge) => flagOf(workshop, challenge));
   };
   const trimmed = flagsOf(edited(standard, (first, file) => harder(first) && file.challenges.splice(2, 1)));
-  expect(trimmed.map((flag) => flagsOf(null).indexOf(flag))).toEqual([-1, 1, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
+  expect(trimmed.map((flag) => flagsOf(null).indexOf(flag))).toEqual([
+    -1,
+    1,
+    ...[...standard.challenges.keys()].slice(3),
+  ]);
 });
 
 test('every challenge of every class has a flag of its own', () => {

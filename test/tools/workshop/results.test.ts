@@ -15,7 +15,10 @@ const revised = openWorkshop(
   },
   'maple 7',
 );
-const codeOf = (name, workshop = maple) => completionCode(workshop, name, [true, false, true]);
+const namedCodeOf = (name, workshop = maple) => completionCode(workshop, name, [true, false, true]);
+/** As earlier releases issued them, with no name inside. */
+const codeOf = (...given) => namedCodeOf(...given).replace(/-N.*/, '');
+const COMMENT = 'It was good, and rather long. '.repeat(40);
 const progressOf = (name, workshop = maple) =>
   JSON.stringify(
     {
@@ -43,10 +46,37 @@ test.each([
   ['Ada (table 3)', (code) => `7,Ada (table 3),${code}`],
   ['Ada Lovell', (code) => `First name,Last name,Code\nAda,Lovell,${code}`],
   ['Ada Lovell', (code) => `"Lovell";"Ada";${code.replaceAll('0', 'O')}`],
+  ['Reece', (code) => `${code} Reece`],
+  ['Nadia', (code) => `${code}-Nadia`],
+  ['Ada Lovell', (code) => `Ada Lovell\n10:32 AM\nHere is mine\n${code}`],
+  ['Ada Lovell', (code) => `Name,Comment,Code\r\nAda Lovell,"Good.\r\n\r\nA ""late"" write!",${code}`],
+  ['Ada Lovell', (code) => `"${COMMENT}",Ada Lovell,"${COMMENT}",${code}`],
   ['李明', (code) => `李明，${code}`],
 ])('the code of %s is found however it is handed in: %#', (name, lineOf) => {
   const { learners, unread } = read(lineOf(codeOf(name)));
   expect([learners.map((learner) => [learner.name, numbersOf(learner)]), unread]).toEqual([[[name, [1, 3]]], []]);
+});
+
+test.each([
+  (code) => code,
+  (code) => `my friend's, not mine: ${code.toLowerCase()}.`,
+  (code) => `Ada Lovell, 李\n10:32\nHere is mine\n${code}`,
+  (code) => `7,"${COMMENT}\n${COMMENT}",${code},ada@example.com`,
+])('a code carries its own name: %#', (lineOf) => {
+  for (const workshop of [maple, shortened]) {
+    const { learners, unread } = read(lineOf(namedCodeOf('Ada Lovell, 李', workshop)), workshop);
+    expect([learners.map((each) => [each.name, numbersOf(each)]), unread]).toEqual([[['Ada Lovell, 李', [1, 3]]], []]);
+  }
+});
+
+test.each([
+  [['कमल', 'कोमल'], 2],
+  [['かき', 'かぎ'], 2],
+  [['Hùng', 'Hưng'], 2],
+  [['Hùng', 'Hưng', 'Hung'], 3],
+  [['José', 'jose', 'Jose\u0301'], 1],
+])('%j are %i learners', (names, learners) => {
+  expect(read(names.map((name) => namedCodeOf(name)).join('\n')).learners).toHaveLength(learners);
 });
 
 test.each([
@@ -63,6 +93,7 @@ test.each([
   ['another class', `Ada ${codeOf('Ada', openWorkshop(null, 'oak 3'))}`, 'does not fit this name in this class'],
   ['an edited standard set', `Ada ${codeOf('Ada', shortened)}`, 'other challenges, or another revision'],
   ['that, with its end cut off', `Ada ${codeOf('Ada', shortened).slice(0, -6)}`, 'does not fit'],
+  ['a named code of another class', namedCodeOf('Ada', openWorkshop(null, 'oak 3')), '"Ada" does not fit this class'],
   ['a code alone', codeOf('Ada'), 'has no name'],
   ['half a code', 'Ada KV-5-12', 'cut short'],
   ['a flag', 'Ada kvlab{0123}', 'one challenge’s flag'],

@@ -1,0 +1,73 @@
+const deciding = (name, fields) => (answer) => `function ${name}({ ${fields} }) { return ${answer}; }`;
+const admit = deciding('shouldAdmit', 'finishedReason, pendingRejection, promptTokens');
+const decode = deciding('shouldDecode', 'promptTokens, reportedTokens, pagesReserved, pagesReported');
+const release = deciding('shouldRelease', 'event, transferComplete');
+const key = deciding('cacheKey', 'parentKey, tokens, tenant');
+
+/** For each exercise: right answers, and wrong ones with words from the reason. The first wrong one is lazy. */
+export const ANSWERS = {
+  'fix-admission': {
+    right: [
+      admit('!finishedReason && !pendingRejection'),
+      'const shouldSend = (request) => (request.finishedReason ?? request.pendingRejection) === null;',
+    ],
+    wrong: [
+      [admit('false'), 'has nothing wrong with it'],
+      [admit('!finishedReason && promptTokens > 1'), 'empty (clinic) has nothing wrong'],
+      [admit("!finishedReason && pendingRejection !== 'over-limit'"), 'short (law-firm) reads'],
+      [admit('!pendingRejection'), 'will wait on it for ever'],
+      [decode('promptTokens === reportedTokens'), 'cannot change shouldDecode'],
+    ],
+  },
+  'fix-on-decode': {
+    right: [
+      decode('promptTokens === reportedTokens'),
+      decode('pagesReported === pagesReserved && promptTokens - reportedTokens === 0'),
+    ],
+    wrong: [
+      [decode('false'), 'has nothing wrong with it'],
+      [decode('pagesReserved === pagesReported'), 'short (law-firm) reads'],
+      [decode('reportedTokens >= promptTokens'), 'only part of its prompt'],
+      [decode('reportedTokens > 1 || promptTokens === 1'), 'long (law-firm) reads'],
+      [decode('reportedTokens > 1 && reportedTokens === promptTokens'), 'empty (clinic)'],
+      [admit('!finishedReason && !pendingRejection'), 'cannot change shouldAdmit'],
+    ],
+  },
+  'fix-late-write': {
+    right: [release("transferComplete || event === 'drained'"), release("event !== 'aborted'")],
+    wrong: [
+      [release('false'), 'will never be freed'],
+      [release('transferComplete'), 'will never be freed'],
+      [release("event === 'timer'"), 'had to wait'],
+      [release("event !== 'drained'"), 'with tokens of'],
+    ],
+  },
+  'fix-failed-send': {
+    right: [
+      release("transferComplete || event === 'drained' || event === 'timer'"),
+      release("event !== 'aborted' && event !== 'send-failed'"),
+    ],
+    wrong: [
+      [release('false'), 'will never be freed'],
+      [release("transferComplete || event === 'drained'"), 'will never be freed'],
+      [release("event !== 'aborted'"), 'with tokens of'],
+      [release("event === 'timer'"), 'had to wait'],
+    ],
+  },
+  'fix-cache-key': {
+    right: [key('[parentKey ?? tenant, tokens]'), key('({ tenant, parentKey, words: tokens.join() })')],
+    wrong: [
+      [key('null'), 'not written for it'],
+      [key('[parentKey, tokens]'), 'its speed tells'],
+      [key('[tenant, tokens]'), 'get one key'],
+      [key('Math.random()'), 'no cache would hit its owner'],
+      [key('[tenant.length, parentKey, tokens]'), 'its speed tells'],
+      [key('[tenant, parentKey, tokens.slice(0, 7)]'), 'get one key'],
+      [key("[tenant, parentKey, tokens.join('')]"), 'get one key'],
+      [key('[tenant, parentKey, tokens.toSorted()]'), 'get one key'],
+      [key('[tenant, parentKey === null, tokens]'), 'get one key'],
+      [key('[tenant, parentKey, tokens.reduce((hash, token) => (31 * hash + token) | 0)]'), 'get one key'],
+      [key('[tenant, parentKey, tokens.reduce((hash, token) => (7919 * hash + token) % 65521)]'), 'get one key'],
+    ],
+  },
+};
