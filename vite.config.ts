@@ -1,9 +1,8 @@
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
-import { gzipSync } from 'node:zlib';
+import { readFileSync } from 'node:fs';
 import ranks from 'gpt-tokenizer/bpeRanks/r50k_base';
 import { Marked } from 'marked';
-import { build, defineConfig, type Plugin, type Rolldown, type UserConfig } from 'vite';
-import { viteSingleFile } from 'vite-plugin-singlefile';
+import { defineConfig, type Plugin, type UserConfig } from 'vite';
+import { oneFile } from './vite.one-file.js';
 import { webAssembly } from './wasm/plugin.js';
 
 const LICENCES = 'third-party-licences.md';
@@ -70,73 +69,16 @@ const site = (building: boolean): UserConfig => ({
     // The worker carries the tokenizer's vocabulary.
     chunkSizeWarningLimit: 900,
     // Or every scale would bring the formats of dates with it.
-    rolldownOptions: { treeshake: { moduleSideEffects: [{ test: /d3-time/, sideEffects: false }] } },
+    rolldownOptions: {
+      treeshake: { moduleSideEffects: [{ test: /d3-time/, sideEffects: false }] },
+      checks: { pluginTimings: false },
+    },
   },
 });
-
-/** From file:// only a classic worker made from a blob will start. */
-const inlineWorker: Plugin = {
-  name: 'inline-worker',
-  enforce: 'pre',
-  resolveId(source, importer) {
-    return source.endsWith('?worker') ? this.resolve(`${source}&inline`, importer) : undefined;
-  },
-};
-
-/** Learners get no solver, and only as much of the standard set as tells it from an edited copy. */
-const withoutAnswers: Plugin = {
-  name: 'without-answers',
-  enforce: 'pre',
-  load(id) {
-    if (id.endsWith('/worker/trainer-tools.ts')) return 'export {};';
-    if (!id.endsWith('/workshop/standard.json')) return undefined;
-    const blanks: Record<string, unknown> = { try: undefined, hints: [], debrief: '-' };
-    return JSON.stringify(JSON.parse(readFileSync(id, 'utf8')), (field, value) =>
-      field in blanks ? blanks[field] : value,
-    );
-  },
-};
-
-const singlePage = (forPage: Plugin[], forWorker: Plugin[]): UserConfig => ({
-  root: 'src/web',
-  publicDir: false,
-  plugins: [docsAsHtml, inlineWorker, viteSingleFile(), ...forPage],
-  worker: { plugins: () => [webAssembly(), vocabularyAsText, ...forWorker] },
-  build: { outDir: '../../node_modules/.cache/one-file', emptyOutDir: true },
-});
-
-function withLicences(files: { fileName: string; source?: unknown }[]): string {
-  const page = files.find(({ fileName }) => fileName === 'index.html')?.source;
-  if (!page) throw new Error('The one-file build made no page');
-  const licences = ['LICENSE', `dist/web/${LICENCES}`].map((path) => readFileSync(path, 'utf8')).join('\n');
-  return `${page}<!--\n${licences.replaceAll('--', '- -')}\n-->\n`;
-}
-
-/** Built after the site, which offers it for download. It carries the learners' build, for the trainer to add a class to. */
-function oneFileEdition(): Plugin {
-  let learners: ReturnType<typeof build>;
-  return {
-    name: 'one-file-edition',
-    buildStart() {
-      learners = build({ mode: 'learners', logLevel: 'warn', build: { write: false } });
-    },
-    writeBundle: {
-      order: 'post',
-      async handler(_options, bundle) {
-        const blank = gzipSync(withLicences(((await learners) as Rolldown.RolldownOutput).output), { level: 9 });
-        const carried = `<script type="text/plain" id="learners-edition">${blank.toString('base64')}</script>`;
-        const page = withLicences(Object.values(bundle));
-        const end = page.lastIndexOf('</body>');
-        writeFileSync('dist/kv-leak-lab.html', page.slice(0, end) + carried + page.slice(end));
-        copyFileSync('dist/kv-leak-lab.html', 'dist/web/kv-leak-lab.html');
-      },
-    },
-  };
-}
 
 function page(mode: string, building: boolean): UserConfig {
-  if (mode === 'learners') return singlePage([], [withoutAnswers]);
-  return mode === 'one-file' ? singlePage([oneFileEdition()], []) : site(building);
+  if (mode !== 'one-file') return site(building);
+  return oneFile([docsAsHtml, webAssembly(), vocabularyAsText], `dist/web/${LICENCES}`);
 }
 
 export default defineConfig(({ command, mode, isSsrBuild }) => ({

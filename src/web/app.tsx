@@ -23,6 +23,7 @@ const VIEWS: Record<Route['view'], View> = {
   model: lazyView('model', async () => (await import('./views/model/chapter')).ModelChapter),
   sandbox: lazyView('sandbox', async () => (await import('./views/sandbox/sandbox')).Sandbox),
   defences: lazyView('defences', async () => (await import('./views/defences/defences')).DefencesView),
+  fix: Workshop,
   workshop: Workshop,
   trainer: Workshop,
   customers: lazyView('customers', async () => (await import('./views/customers/customers')).CustomersView),

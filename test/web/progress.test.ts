@@ -40,8 +40,41 @@ test('with storage blocked it says so and works, and progress moves by export an
     .locator('input[type=file]')
     .first()
     .setInputFiles(await file.path());
-  await shows(other.locator('.hand-in'), '1 of 12 solved');
+  await shows(other.locator('.hand-in'), '1 of 17 solved');
   await shows(other.locator('.hand-in'), 'Imported.');
+});
+
+test('another learner’s progress is joined or swapped in only on asking, and nobody’s is lost', async () => {
+  const page = await open(WORKSHOP);
+  const fileOf = (name, id) =>
+    saved(`${name}.json`, {
+      format: 'kv-leak-lab-progress',
+      version: 1,
+      name,
+      classCode: '',
+      byRevision: true,
+      attempts: { [`standard//${id}`]: { inputs: {}, hints: 0, solved: true } },
+    });
+  const bring = (...file) =>
+    page
+      .locator('input[type=file]')
+      .first()
+      .setInputFiles(fileOf(...file));
+  const standing = async () => [
+    await field(page, 'Your name').inputValue(),
+    await page.locator('.challenges .solved').count(),
+  ];
+  await bring('Ada', 'shortest');
+  await eventually(standing).toEqual(['Ada', 1]);
+  await bring('Bob', 'late-write');
+  await shows(page.getByRole('dialog'), 'the work of "Ada"');
+  expect(await standing()).toEqual(['Ada', 1]);
+  const kept = JSON.parse(readFileSync(await download(page, 'Another learner’s'), 'utf8'));
+  expect([kept.name, Object.keys(kept.attempts)]).toEqual(['Ada', ['standard//shortest']]);
+  await eventually(standing).toEqual(['Bob', 1]);
+  await bring('Robert', 'shortest');
+  await button(page, 'Both are mine').click();
+  await eventually(standing).toEqual(['Robert', 2]);
 });
 
 test('progress from a later release is left untouched', async () => {

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { csvParse } from 'd3';
 import { describe, expect, test } from 'vitest';
 import { unpack } from '../../src/scenario/link';
+import { ANSWERS } from '../support/exercises';
 import { layoutFaults } from '../support/layout.js';
 import {
   accessibilityViolations,
@@ -15,7 +16,7 @@ import {
   shows,
   usePage,
 } from '../support/page';
-import { check, learnersEdition } from '../support/workshop';
+import { check, learnersEdition, runCode } from '../support/workshop';
 
 const csvFrom = async (page, name) => csvParse(readFileSync(await download(page, name), 'utf8').replace(/^\uFEFF/, ''));
 
@@ -48,7 +49,7 @@ describe('from the one file, offline, with no WebGPU', () => {
     expect(await accessibilityViolations(page)).toEqual([]);
     expect(await solveEveryChallenge(page)).toEqual(scoreboard.map(({ flags }) => flags));
     await page.reload();
-    await shows(page.locator('.hand-in'), '12 of 12 solved, 4 of 4 core');
+    await shows(page.locator('.hand-in'), '17 of 17 solved, 6 of 6 core');
     const code = await page.locator('.hand-in code').textContent();
 
     const second = await open(edition);
@@ -70,16 +71,18 @@ describe('from the one file, offline, with no WebGPU', () => {
     const progress = readFileSync(await download(second, 'Export progress'), 'utf8');
 
     await button(trainer, 'Results').click();
-    await trainer.getByLabel('Paste names').fill(`team one, ${code}\n${secondCode} Siobhan O'Neil\nCopycat ${code}`);
+    await trainer
+      .getByLabel('Paste completion codes')
+      .fill(`${code}\nHere is mine: ${secondCode}\nCopycat ${code.replace(/-N.*/, '')}`);
     await drop(trainer, { 'third.json': progress });
     await shows(trainer.locator('.sheet'), '3 learners, and 1 not counted');
     await shows(trainer.locator('.not-counted'), 'Copycat');
-    expect(await trainer.locator('.scores tbody b').allTextContents()).toEqual(['1', '1', '12']);
+    expect(await trainer.locator('.scores tbody b').allTextContents()).toEqual(['1', '1', '17']);
     expect(await accessibilityViolations(trainer)).toEqual([]);
     expect([...(await csvFrom(trainer, 'Save as CSV'))]).toMatchObject([
       { name: "'=Third", solved: '1', hints: '1', '11_stop-the-timing': '1', '6_late-write': '0' },
-      { name: "Siobhan O'Neil", solved: '1', '6_late-write': '1' },
-      { name: 'team one', solved: '12', core_solved: '4' },
+      { name: 'Siobhán O’Neil', solved: '1', '6_late-write': '1' },
+      { name: 'Team One', solved: '17', core_solved: '6' },
     ]);
   });
 });
@@ -90,10 +93,10 @@ function expectNoKeyIn(edition) {
     'Answer key',
     'Common wrong ideas',
     'Export for CTFd',
-    'answerKey:()=>',
+    'chunks["trainer-tools.js"]',
     'The limit is the pool less six',
-    '{{targets.0}}`]',
-    'id="learners-edition"',
+    '{{targets.0}}"]',
+    '&& pendingRejection === null',
   ];
   expect(trainersOnly.filter((words) => !whole.includes(words) || edition.includes(words))).toEqual([]);
   const { pack } = unpack(edition.match(/name="kvlab-class" content="(.*?)"/)[1]);
@@ -108,11 +111,12 @@ async function solveEveryChallenge(page) {
     Number((await laneOf(page, 0).locator('.prefill .size').first().textContent()).match(/(\d+) tokens/)[1]);
   const pool = await poolOnShow();
   const set = (label, value) => page.getByLabel(label).first().fill(String(value));
-  const solve = async () => {
-    await check(page, '✓ Solved');
+  const solve = async (code) => {
+    await (code ? runCode(page, code, '✓ Solved') : check(page, '✓ Solved'));
+    await laneOf(page, 0).waitFor();
     expect(await layoutFaults(page)).toEqual([]);
     flags.push(await page.locator('.debrief code').textContent());
-    await button(page, flags.length < 12 ? 'Next challenge' : 'Get your completion code').click();
+    await button(page, flags.length < 17 ? 'Next challenge' : 'Get your completion code').click();
   };
   const rows = async () => {
     await page.locator('.log-frame[aria-busy=false]').waitFor();
@@ -201,5 +205,7 @@ async function solveEveryChallenge(page) {
   await check(page, 'On a busy one');
   await page.getByLabel('leaseHeartbeat').check();
   await solve();
+
+  for (const { right } of Object.values(ANSWERS)) await solve(right[0]);
   return flags;
 }

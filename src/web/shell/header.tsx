@@ -18,6 +18,7 @@ import { ThemeContext } from './theme';
 const VIEW_NAMES: [Route['view'], string][] = [
   ['story', 'Story'],
   ['model', 'Real model'],
+  ['fix', 'Fix it'],
   ['sandbox', 'Sandbox'],
   ['defences', 'Defences'],
   ['workshop', 'Workshop'],
@@ -128,6 +129,7 @@ const SHORTCUTS: [keys: string[], action: string][] = [
   [['+', '−'], 'Zoom a map'],
   [['Esc'], 'Close the inspector, or stop following a chosen request'],
   [['Ctrl+Z', 'Ctrl+Y'], 'Undo and redo in the sandbox'],
+  [['Ctrl+Enter'], 'Run your code in Fix it'],
   [['?'], 'This help'],
 ];
 

@@ -38,7 +38,7 @@ export function TakeAway({ route }: { route: Route }): JSX.Element | null {
           The picture could not be made: {failure}
         </p>
       )}
-      {!sharesCodes && route.view !== 'workshop' && (
+      {!sharesCodes && !['workshop', 'fix'].includes(route.view) && (
         <label class="row">
           <b>Embed it</b>
           <input readOnly value={frame} onFocus={(event) => event.currentTarget.select()} />

@@ -34,7 +34,9 @@ export interface StageProps {
   /** By lane, in place of their names. */
   titles?: readonly string[];
   remarkOn?(picture: Picture): string | undefined;
-  extrasOf?(picture: Picture): LaneExtras;
+  extrasOf?(picture: Picture, controls: Controls): LaneExtras;
+  /** A frame to flag on the timeline. */
+  mark?: number;
 }
 
 /** Two lanes side by side, their inspector, and the controls of time. */
@@ -124,7 +126,7 @@ export function Stage(props: StageProps): JSX.Element {
             picture={picture}
             controls={controls}
             title={titleOf(picture, column)}
-            {...props.extrasOf?.(picture)}
+            {...props.extrasOf?.(picture, controls)}
           />
         ))}
         {selection && <Inspector selection={selection} pictures={pictures} controls={controls} />}
@@ -133,6 +135,7 @@ export function Stage(props: StageProps): JSX.Element {
         playback={playback}
         player={player}
         lastFrame={lastFrame}
+        mark={props.mark}
         presenting={route.present}
         seek={controls.seek}
       />

@@ -25,12 +25,13 @@ interface TransportProps {
   player: Player;
   /** It goes no further, so that a prediction's answer stays hidden. */
   lastFrame: number;
+  mark?: number;
   presenting: boolean;
   /** Moves, and stops any playing. */
   seek(position: number): void;
 }
 
-export function Transport({ playback, player, lastFrame, presenting, seek }: TransportProps): JSX.Element {
+export function Transport({ playback, player, lastFrame, mark, presenting, seek }: TransportProps): JSX.Element {
   const position = Math.min(usePosition(player.moment), playback.lastFrame);
   const toggle = (): void =>
     player.playing ? player.pause() : player.play(position >= lastFrame ? 0 : position, lastFrame);
@@ -53,6 +54,7 @@ export function Transport({ playback, player, lastFrame, presenting, seek }: Tra
       <IconButton label="Step forward" icon="forward" onClick={forward} />
       <div class="timeline">
         {bars}
+        {mark !== undefined && <i class="mark" style={{ '--at': mark / playback.lastFrame }} />}
         <input
           type="range"
           aria-label="Moment in the simulation"

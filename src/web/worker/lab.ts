@@ -11,6 +11,8 @@ import { UNKNOWN_FIELD } from '../../scenario/fields';
 import { checkScenario, planScenario } from '../../scenario/plan';
 import type { ScenarioFile } from '../../scenario/types';
 import type { Choices } from '../../tools/replay/read/choices';
+import type { Challenge, Entries } from '../../tools/workshop/schema';
+import type { Values } from '../../tools/workshop/template';
 import { backendFor } from './backends';
 import { answer, answerJob, breather, cancelJob } from './jobs';
 import { isLoaded, load, planOnPage } from './models';
@@ -30,6 +32,7 @@ function callsOf<Module extends Calls>(load: () => Promise<Module>) {
 }
 
 const later = callsOf(() => import('./tools'));
+const forTrainers = callsOf(() => import('./trainer-tools'));
 const inside = callsOf(() => import('./inside/session'));
 
 /** The story opens no file, so it does not wait for the tables that tell encodings apart. */
@@ -95,9 +98,14 @@ const lab = {
   readProgress: (bytes: Uint8Array) => answer(async () => later('readProgress')(await readJson(bytes))),
   openWorkshop: (file: unknown, classCode: string) => answer(() => later('openWorkshop')(file, classCode)),
   judge: later('judge'),
-  answerKey: later('answerKey'),
-  startingLogs: later('startingLogs'),
-  classResults: later('classResults'),
+  judgeExercise: (job: number, challenge: Challenge, variables: Values, entries: Entries) =>
+    answerJob(job, (signal) => {
+      const breathe = breather(signal, () => undefined);
+      return later('judge')(challenge, variables, entries, () => breathe(() => undefined));
+    }),
+  answerKey: forTrainers('answerKey'),
+  startingLogs: forTrainers('startingLogs'),
+  classResults: forTrainers('classResults'),
   digestsOnCpu: async (scenario: unknown) =>
     (await runScenario(planScenario(scenario), cpuBackend)).lanes.map((lane) => lane.digest),
   readDeployment: (file: File) => answer(async () => (await import('./deployment')).readLog(file)),

@@ -1,3 +1,3 @@
-// The learners' edition is built without this file. See vite.config.ts.
+// A learners' edition leaves this file out. See vite.one-file.ts.
 export { classResults } from '../../tools/workshop/results';
 export { answerKey, startingLogs } from '../../tools/workshop/solve';

@@ -28,8 +28,9 @@ export function toFragment(route: Route, withOwnData: boolean): string {
     if (route.stage) fields.set('stage', '1');
     if (route.token !== null) fields.set('token', String(route.token));
     if (route.length !== null) fields.set('length', String(route.length));
-  } else if (route.view === 'workshop') {
+  } else if (route.view === 'workshop' || route.view === 'fix') {
     if (route.challenge !== null) fields.set('challenge', route.challenge);
+    if (route.policy !== null && withOwnData) fields.set('policy', pack(route.policy));
   } else if (route.view === 'trainer') {
     fields.set('sheet', route.sheet);
   } else if (route.view === 'deployment') {
@@ -79,6 +80,7 @@ export function fromFragment(fragment: string): Route {
     token: read('token', whole) ?? null,
     length: (scene === 'limit' && read('length', whole)) || null,
     reply: read('reply', (value) => unpackAs(value, isOneLine)) ?? null,
+    policy: read('policy', (value) => unpackAs(value, isSource)) ?? null,
     present: fields.get('present') === '1',
     embed: fields.get('embed') === '1',
     challenge: fields.get('challenge'),
@@ -146,6 +148,10 @@ function unpackAs<T>(text: string, fits: (value: unknown) => value is T): T {
     // Reported below, like a value of the wrong shape.
   }
   throw inputError(DAMAGED);
+}
+
+function isSource(value: unknown): value is string {
+  return typeof value === 'string' && value.length <= MAX_LINK_CHARACTERS;
 }
 
 function isOneLine(value: unknown): value is string {

@@ -5,6 +5,7 @@ import type { Selection, Zoom } from './selection';
 export const VIEWS = [
   'story',
   'model',
+  'fix',
   'sandbox',
   'defences',
   'workshop',
@@ -90,12 +91,14 @@ export interface Route {
   token: number | null;
   length: number | null;
   reply: string | null;
+  /** The code that a link brought to an exercise, until it is saved or dismissed. */
+  policy: string | null;
 }
 
 /** Puts the stage back as a view opens it. */
 export const FRESH_STAGE: Pick<
   Route,
-  'step' | 'follow' | 'zoom' | 'lanes' | 'inspect' | 'stage' | 'token' | 'length' | 'reply'
+  'step' | 'follow' | 'zoom' | 'lanes' | 'inspect' | 'stage' | 'token' | 'length' | 'reply' | 'policy'
 > = {
   step: null,
   follow: null,
@@ -106,6 +109,7 @@ export const FRESH_STAGE: Pick<
   token: null,
   length: null,
   reply: null,
+  policy: null,
 };
 
 export const HOME: Route = {

@@ -37,6 +37,7 @@ const OUR_TEXT = new Set(
 /** The text in a link to this place that did not come with the product. */
 export function typedText(route: Route): string[] {
   if (route.view === 'story') return [route.secret, route.reply].filter((text) => text !== null);
+  if (route.policy !== null) return [route.policy];
   return route.view !== 'sandbox' || typeof route.scenario === 'string'
     ? []
     : stringsIn(route.scenario).filter((text) => !OUR_TEXT.has(text));

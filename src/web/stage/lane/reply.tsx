@@ -1,6 +1,6 @@
 import './reply.css';
 import type { JSX } from 'preact';
-import { originOf, wasCutShort } from '../../../audit/report';
+import { originOf, wasCutShort, wasTurnedAway } from '../../../audit/report';
 import { capitalise, plural } from '../../../base/format';
 import { isHarm } from '../../../protocol/verdicts';
 import { describeError } from '../../../text/errors';
@@ -35,7 +35,8 @@ export function PromptText({ playback, request }: { playback: Playback; request:
 
 export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
   const { playback, request, progress } = picture;
-  const tone = isHarm(request.verdict) ? 'bad' : request.verdict === 'unsent' ? 'quiet' : 'good';
+  const tone =
+    isHarm(request.verdict) || wasTurnedAway(request) ? 'bad' : request.verdict === 'unsent' ? 'quiet' : 'good';
   const stuck =
     hasEnded(picture, request.request) && request.replyTokens === 0 && explainStuck(request, picture.lane.result);
   const inspect = (index: number): void =>

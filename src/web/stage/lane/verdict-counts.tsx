@@ -1,6 +1,7 @@
 import './verdict-counts.css';
 import { rollups } from 'd3';
 import type { JSX } from 'preact';
+import { wasTurnedAway } from '../../../audit/report';
 import { count, cutTo } from '../../../base/format';
 import { isHarm } from '../../../protocol/verdicts';
 import { foreignTokensSoFar, hasEnded, type Picture } from '../playback/picture';
@@ -23,6 +24,8 @@ export function standingsOf(picture: Picture): Standing[] {
   const { lane, frame } = picture;
   return lane.result.requests.flatMap((result): Standing[] => {
     const { request, id, verdict } = result;
+    if (hasEnded(picture, request) && wasTurnedAway(result))
+      return [{ request, id, word: 'turned away', harmed: true }];
     if (hasEnded(picture, request))
       return [{ request, id, word: verdict === 'unsent' ? 'never sent' : verdict, harmed: isHarm(verdict) }];
     if ((lane.spanOf(request)?.[0] ?? frame + 1) > frame) return [];

@@ -42,7 +42,13 @@ export function Gate({ picture, worker, controls }: PoolProps): JSX.Element {
           <path d={here && progress.admitted ? BARS.open : BARS.shut} />
         </svg>
       </div>
-      <b>{config.rejection === 'at-admission' ? 'Ended or rejected?' : 'Has it ended?'}</b>
+      <b>
+        {lane.result.decisions?.includes('shouldAdmit')
+          ? 'The policy decides'
+          : config.rejection === 'at-admission'
+            ? 'Stops the rejected too'
+            : 'Stops only the ended'}
+      </b>
       <span>{answer}</span>
     </div>
   );
@@ -55,8 +61,10 @@ function ticketOf({ progress: { refused, retired, truncated }, request }: Pictur
   return truncated === null ? plural(request.promptTokens, 'token') : `${tokens} → ${count(truncated)}`;
 }
 
-function answerOf({ progress: { refused, retired, admitted, closed } }: Picture): Status {
+function answerOf({ request, progress: { refused, retired, admitted, closed } }: Picture): Status {
   if (refused.prefill?.pending === false) return ['Over the context', 'good'];
-  if (admitted) return ['No, so it goes in', refused.prefill ? 'bad' : ''];
-  return retired || closed.prefill ? ['Yes, so it stops', 'good'] : ['', ''];
+  if (admitted) return ['This one goes in', refused.prefill ? 'bad' : ''];
+  return retired || closed.prefill
+    ? ['This one is stopped', request.error?.code === 'declined' ? 'bad' : 'good']
+    : ['', ''];
 }

@@ -3,12 +3,12 @@
 import { bisector, bisectRight } from 'd3';
 import { copyLedger, createLedger, type Ledger } from '../../../audit/ledger';
 import { record } from '../../../audit/record';
+import { didHarm } from '../../../audit/report';
 import type { LaneResult } from '../../../audit/results';
 import { required } from '../../../base/required';
 import { requestsOf, type TraceEvent, type TraceStep } from '../../../protocol/events';
 import { isTrained } from '../../../protocol/models';
 import type { Prompt } from '../../../protocol/prompts';
-import { isHarm } from '../../../protocol/verdicts';
 import type { PlannedRequest } from '../../../scenario/types';
 import type { LaneRecording, Recording } from '../../worker/recording';
 import { type Flight, FlightLog } from './flights';
@@ -140,8 +140,7 @@ export class Playback {
       return ends.length > 0 ? [Math.min(...ends), Math.max(...ends)] : undefined;
     });
     const results = recording.result.lanes.flatMap((lane) => lane.requests);
-    const harmed =
-      results.find(({ verdict }) => verdict === 'leaked') ?? results.find(({ verdict }) => isHarm(verdict));
+    const harmed = results.find(({ verdict }) => verdict === 'leaked') ?? results.find(didHarm);
     this.featured = harmed?.request ?? this.requests.length - 1;
   }
 

@@ -21,6 +21,7 @@ import { withValue } from './edits';
 import { type Form, FormContext } from './fields';
 import { Files } from './files';
 import { FleetForm } from './fleet-form';
+import { PolicyForm } from './policy-form';
 import { RequestsForm } from './requests-form';
 import { Search } from './search';
 import { gestureUnderWay, UndoButtons } from './undo';
@@ -49,6 +50,8 @@ export function Sandbox({ navigation }: { navigation: Navigation }): JSX.Element
     typeof playFrom === 'number' && run.current && route.step === null && arrivedWith === draft ? playFrom : undefined;
   const intro = useMemo(() => (from === undefined ? undefined : { from }), [visit, from]);
   const extrasOf = (picture: Picture): LaneExtras => {
+    // The ruler foretells what the built-in engines do.
+    if (picture.config.hasPolicy) return {};
     const { id, request } = picture.request;
     const index = draft.requests.findIndex((listed) => listed.id === id);
     const dragged = draft.requests[index]?.padToTokens;
@@ -116,6 +119,7 @@ export function Sandbox({ navigation }: { navigation: Navigation }): JSX.Element
           <DeploymentForm lanes={lanes} lastRun={run.playback?.recording.result.lanes ?? []} />
           <FleetForm lanes={lanes} />
           <DefencesForm lanes={lanes} />
+          <PolicyForm lanes={lanes} />
           <RequestsForm lanes={lanes} />
           <AboutForm />
         </div>

@@ -42,6 +42,7 @@ const LEFT_OUT = [
 ];
 
 const ONWARD: [string, Partial<Route>][] = [
+  ['Write the fix yourself, and see if it holds', { view: 'fix', challenge: null }],
   ['What a customer can do, and what to ask a vendor', { view: 'customers' }],
   ['What an operator can turn on', { view: 'defences', table: 'families' }],
   ['Would a real model do this?', { view: 'model' }],

@@ -58,7 +58,11 @@ function Answer({ challenge, solution, flag }: AnswerProps): JSX.Element {
       rows={[
         ...challenge.inputs.map((input) => [
           input.label,
-          <b key={input.id}>{describeEntry(input, solution.entries[input.id])}</b>,
+          input.kind === 'policy' ? (
+            <pre key={input.id}>{solution.entries[input.id]}</pre>
+          ) : (
+            <b key={input.id}>{describeEntry(input, solution.entries[input.id])}</b>
+          ),
         ]),
         ...(showsLeak ? [['What leaks', solution.leaked]] : []),
         ['Flag', <code key="flag">{flag}</code>],

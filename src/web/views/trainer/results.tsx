@@ -61,11 +61,14 @@ function Inbox({ handIns: { pasted, files, refusals, paste, add, clear } }: { ha
   return (
     <div class="inbox screen-only">
       <label class="field">
-        <span>Paste names and codes, a learner to a line, or drop progress files and lists anywhere on this page</span>
+        <span>
+          Paste completion codes, alone or in a chat’s log or a form’s export, or drop progress files and lists anywhere
+          on this page
+        </span>
         <textarea
           rows={8}
           spellcheck={false}
-          placeholder="Ada Lovell, KV-2B-04C7E1"
+          placeholder="KV-2B-04C7E1-NIFSGC"
           value={pasted}
           onInput={(event) => paste(event.currentTarget.value)}
         />

@@ -1,15 +1,12 @@
-import { gunzipSync, strFromU8, strToU8 } from 'fflate';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { listNames, plural } from '../../../base/format';
-import { pack } from '../../../scenario/link';
 import { ctfdCsv } from '../../../tools/workshop/ctfd';
 import { withoutKey } from '../../../tools/workshop/without-key';
 import { download, fileName } from '../../shell/download';
-import { isOneFile, ONE_FILE_NAME } from '../../shell/edition';
 import { useRemembered } from '../../shell/hooks/use-remembered';
-import { type BuiltInClass, CLASS_TAG } from '../workshop/use-classroom';
 import { useSolutions } from './answer-key';
+import { learnersEdition } from './learners-edition';
 import type { SheetProps } from './sheet-parts';
 
 export function SetUp({ workshop, classCode }: SheetProps): JSX.Element {
@@ -72,7 +69,10 @@ export function SetUp({ workshop, classCode }: SheetProps): JSX.Element {
         </button>
       </p>
       <h2>3. Collect the results</h2>
-      <p>Learners send you their name and completion code, or a progress file. Put them all into Results at once.</p>
+      <p>
+        Learners send you their completion code, which carries their name, or a progress file. Put them all into Results
+        at once.
+      </p>
       <h2>What a determined learner can still do</h2>
       <ul>
         <li>Enter your class code in any full copy of KV Leak Lab, and read the key and flags of the standard set.</li>
@@ -101,23 +101,4 @@ function Unsolved({ workshop }: Pick<SheetProps, 'workshop'>): JSX.Element | nul
       out.
     </p>
   );
-}
-
-// The one file carries a second build of the page, without the trainer's parts. A class is added to that.
-
-const CHARSET = '<meta charset="utf-8">';
-
-async function learnersEdition(builtIn: BuiltInClass): Promise<string> {
-  const blank = (await oneFile()).getElementById('learners-edition')?.textContent;
-  if (!blank) throw new Error(`this site has no ${ONE_FILE_NAME}. Run npm run build`);
-  const page = strFromU8(gunzipSync(strToU8(atob(blank), true)));
-  // Packed, it is only letters, digits, - and _, so nothing that a trainer typed can become markup.
-  return page.replace(CHARSET, `${CHARSET}<meta name="${CLASS_TAG}" content="${pack(builtIn)}">`);
-}
-
-async function oneFile(): Promise<Document> {
-  if (isOneFile) return document;
-  const response = await fetch(ONE_FILE_NAME);
-  if (!response.ok) throw new Error(`${ONE_FILE_NAME} could not be fetched from this site (HTTP ${response.status})`);
-  return new DOMParser().parseFromString(await response.text(), 'text/html');
 }

@@ -1,23 +1,21 @@
 import './challenge.css';
 import type { JSX } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useMemo, useRef, useState } from 'preact/hooks';
 import { InputError } from '../../../base/errors';
 import type { ScenarioFile } from '../../../scenario/types';
-import { flagOf } from '../../../tools/workshop/attempts';
 import { scenariosOf, startingEntries, valuesOf } from '../../../tools/workshop/entries';
 import type { Challenge, Entries } from '../../../tools/workshop/schema';
 import { fillText, type Values } from '../../../tools/workshop/template';
 import { FRESH_STAGE, type Navigation } from '../../shell/route/route';
-import { isOutdated, pictureOf } from '../../stage/playback/picture';
-import type { Playback } from '../../stage/playback/playback';
 import { RunStatus } from '../../stage/run-status';
 import { Stage } from '../../stage/stage';
 import { type Run, useRun } from '../../stage/use-run';
 import { lab } from '../../worker/client';
+import { Debrief, HintButton, Hints, useFeedback, WayBack } from './brief';
 import { Notices } from './class-setup';
-import { Copyable } from './copyable';
 import { InputField } from './inputs';
 import { OwnReplies, RequestLog } from './request-log';
+import { restingOf } from './resting';
 import type { Classroom, Coursework } from './use-classroom';
 
 /** A challenge's runs under these entries, or why they do not make any. */
@@ -37,7 +35,7 @@ function setUp(
 export function ChallengePage({
   challenge,
   classroom,
-  coursework: { workshop, attemptAt, record },
+  coursework,
   navigation,
 }: {
   challenge: Challenge;
@@ -45,9 +43,9 @@ export function ChallengePage({
   coursework: Coursework;
   navigation: Navigation;
 }): JSX.Element {
+  const { workshop, attemptAt, record } = coursework;
   const { pack, variables } = workshop;
   const { inputs, hints, solved } = attemptAt(challenge);
-  const { classCode } = classroom.progress;
   const index = pack.challenges.indexOf(challenge);
   const [checked, setChecked] = useState<{ entries: string; refusal: string | null } | null>(null);
   const entries = JSON.stringify(inputs);
@@ -55,16 +53,7 @@ export function ChallengePage({
   const lastGood = useRef(scenarios ?? setUp(challenge, variables).scenarios ?? []);
   lastGood.current = scenarios ?? lastGood.current;
   const run = useRun(lastGood.current[0]);
-  const feedback = useRef<HTMLDivElement>(null);
-  const hintsAtOpening = useRef(hints);
-  useEffect(
-    () => void (checked && feedback.current?.firstElementChild?.scrollIntoView({ block: 'nearest' })),
-    [checked],
-  );
-  useEffect(() => {
-    if (hints !== hintsAtOpening.current) feedback.current?.lastElementChild?.scrollIntoView({ block: 'nearest' });
-    hintsAtOpening.current = hints;
-  }, [hints]);
+  const feedback = useFeedback(checked, hints);
 
   const [watched, setWatched] = useState(0);
   const watch = (index: number): void => {
@@ -85,18 +74,11 @@ export function ChallengePage({
   const open = (id: string | null): void => navigation.go({ ...FRESH_STAGE, challenge: id });
   const refusal = checked?.entries === entries ? checked.refusal : null;
   const show = solved && challenge.show !== 'runs' ? 'lanes' : challenge.show;
-  const hintsLeft = Math.max(0, challenge.hints.length - hints);
   const next = pack.challenges[index + 1];
   return (
     <main class="workbench challenge">
       <form class="brief card" onSubmit={check}>
-        <p class="row">
-          <button type="button" class="plain" onClick={() => open(null)}>
-            <u>← All challenges</u>
-          </button>
-          {challenge.core && <span class="tag">Core</span>}
-          <small>{classCode ? `Class ${classCode}` : 'No class code'}</small>
-        </p>
+        <WayBack challenge={challenge} classroom={classroom} onBack={() => open(null)} />
         <h1>
           {index + 1}. {challenge.title}
         </h1>
@@ -106,6 +88,7 @@ export function ChallengePage({
           <InputField
             key={input.id}
             input={input}
+            variables={variables}
             entry={inputs[input.id]}
             playback={run.playback}
             onChange={(entry) => enter({ [input.id]: entry })}
@@ -115,15 +98,7 @@ export function ChallengePage({
           <button type="submit" class="primary">
             Check
           </button>
-          {challenge.hints.length > 0 && (
-            <button
-              type="button"
-              aria-disabled={hintsLeft === 0}
-              onClick={() => hintsLeft > 0 && record(challenge, { hints: hints + 1 })}
-            >
-              Hint ({hintsLeft} left)
-            </button>
-          )}
+          <HintButton challenge={challenge} coursework={coursework} />
           <button
             type="button"
             onClick={() => {
@@ -140,20 +115,13 @@ export function ChallengePage({
             <p class="notice bad">{refusal ? `${solved ? 'Not this one' : 'Not yet'}. ${refusal}` : problem}</p>
           )}
           {solved && (
-            <div class="notice debrief">
-              <b class="good">✓ Solved{refusal && ' earlier'}</b>
-              <Copyable text={flagOf(workshop, challenge)} label="Copy flag" />
-              <p>{fillText(challenge.debrief, variables)}</p>
+            <Debrief challenge={challenge} coursework={coursework} earlier={refusal !== null}>
               <button type="button" onClick={() => open(next?.id ?? null)}>
                 {next ? 'Next challenge' : 'Get your completion code'}
               </button>
-            </div>
+            </Debrief>
           )}
-          {challenge.hints.slice(0, hints).map((hint, at) => (
-            <p key={hint} class="hint">
-              <b>Hint {at + 1}.</b> {fillText(hint, variables)}
-            </p>
-          ))}
+          <Hints challenge={challenge} coursework={coursework} />
         </div>
       </form>
       <ChallengeStage
@@ -244,12 +212,4 @@ function RunView({ show, run, about, navigation }: RunViewProps): JSX.Element {
       <RunStatus run={run} />
     </>
   );
-}
-
-/** The picture is of the request that it follows, and so ends before a later one takes its pages. */
-function restingOf(playback: Playback, subject: number): number {
-  const [lane] = playback.lanes;
-  const followed = playback.followedAt(playback.lastFrame);
-  const isOvertaken = lane && isOutdated(pictureOf(playback, lane, playback.lastFrame, followed));
-  return lane?.answeredAt.get(subject < 0 && isOvertaken ? followed : subject) ?? playback.lastFrame;
 }

@@ -2,23 +2,15 @@ import './copyable.css';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 
-/** A flag or a code to hand in. `copied` is what goes to the clipboard, where that is more than is shown. */
-export function Copyable({
-  text,
-  copied = text,
-  label,
-}: {
-  text: string;
-  copied?: string;
-  label: string;
-}): JSX.Element {
+/** A flag or a code to hand in. */
+export function Copyable({ text, label }: { text: string; label: string }): JSX.Element {
   const [outcome, setOutcome] = useState({ of: '', words: '' });
   const copy = async (): Promise<void> => {
     try {
-      await navigator.clipboard.writeText(copied);
-      setOutcome({ of: copied, words: 'Copied.' });
+      await navigator.clipboard.writeText(text);
+      setOutcome({ of: text, words: 'Copied.' });
     } catch {
-      setOutcome({ of: copied, words: 'Select it and copy it yourself.' });
+      setOutcome({ of: text, words: 'Select it and copy it yourself.' });
     }
   };
   return (
@@ -27,7 +19,7 @@ export function Copyable({
       <button type="button" onClick={copy}>
         {label}
       </button>
-      <small aria-live="polite">{outcome.of === copied && outcome.words}</small>
+      <small aria-live="polite">{outcome.of === text && outcome.words}</small>
     </span>
   );
 }

@@ -3,19 +3,21 @@ import type { JSX } from 'preact';
 import { toggled } from '../../../tools/matrix/combine';
 import { defencesOf, listOf } from '../../../tools/workshop/entries';
 import type { Entries, Input } from '../../../tools/workshop/schema';
+import { fillText, type Values } from '../../../tools/workshop/template';
 import type { Playback } from '../../stage/playback/playback';
 
 const MAX_TEXT_CHARACTERS = 2_000;
 
 interface InputProps {
   input: Input;
+  variables: Values;
   entry: Entries[string] | undefined;
   /** The run that the requests and tenants to choose among come from. */
   playback: Playback | null;
   onChange(entry: Entries[string]): void;
 }
 
-export function InputField({ input, entry, playback, onChange }: InputProps): JSX.Element {
+export function InputField({ input, variables, entry, playback, onChange }: InputProps): JSX.Element {
   if (input.kind === 'number' || input.kind === 'text') {
     const shared = {
       id: `input-${input.id}`,
@@ -37,12 +39,15 @@ export function InputField({ input, entry, playback, onChange }: InputProps): JS
     );
   }
   if (input.kind === 'choice') {
+    const chosenText = input.among.includes(String(entry)) ? fillText(String(entry), variables) : String(entry);
     return (
       <label class="field">
         <span>{input.label}</span>
-        <select value={String(entry)} onChange={(event) => onChange(event.currentTarget.value)}>
+        <select value={chosenText} onChange={(event) => onChange(event.currentTarget.value)}>
           {input.among.map((option) => (
-            <option key={option}>{option}</option>
+            <option key={option} value={fillText(option, variables)}>
+              {fillText(option, variables)}
+            </option>
           ))}
         </select>
       </label>

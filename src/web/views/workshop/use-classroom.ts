@@ -5,20 +5,15 @@ import { attemptKey, claimedBy } from '../../../tools/workshop/attempts';
 import { plainForm } from '../../../tools/workshop/class-code';
 import { startingEntries, type Workshop } from '../../../tools/workshop/entries';
 import type { Attempt, Challenge, Progress } from '../../../tools/workshop/schema';
-import { isLearnersEdition } from '../../shell/edition';
+import { packedClass } from '../../shell/edition';
 import { useAnswer } from '../../shell/hooks/use-answer';
 import { lab } from '../../worker/client';
 import type { Answer } from '../../worker/recording';
 
 export type BuiltInClass = Pick<Progress, 'classCode' | 'pack'>;
 
-/** The name of the meta tag that holds it. */
-export const CLASS_TAG = 'kvlab-class';
-
-const packed = document.querySelector<HTMLMetaElement>(`meta[name=${CLASS_TAG}]`)?.content;
-
 /** The class code and challenges that a learners' edition was made with. */
-export const builtInClass = isLearnersEdition && packed ? (unpack(packed) as BuiltInClass) : null;
+export const builtInClass = packedClass ? (unpack(packedClass) as BuiltInClass) : null;
 
 /** A class's challenges, and the learner's work on them. */
 export interface Coursework {
