@@ -36,7 +36,7 @@ test('the customer’s sheet answers from runs, prints on one page, and links to
   await shows(laneOf(page, 0), 'Leaked');
 });
 
-test('defences combine, and a cell opens its run beside the undefended one', async () => {
+test('defences combine, and a cell opens its run beside the undefended one', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&view=defences&table=matrix', { colorScheme: 'dark' });
   await shows(page.locator('.through'), 'All 17 failures get through');
   expect(await page.getByRole('checkbox', { name: 'patientProxy' }).count()).toBe(0);

@@ -94,7 +94,9 @@ describe('on the site', () => {
     expect((await kvlab(['explore', 'leak', '--policy', await download(page, 'Save as a file')])).code).toBe(0);
   });
 
-  test('work survives a reload and goes in a link, which replaces saved work only when asked to', async () => {
+  test('work survives a reload and goes in a link, which replaces saved work only when asked to', {
+    tags: ['slow'],
+  }, async () => {
     const page = await open(FIX_IT);
     await field(page, 'Your code').fill('// mine <b>');
     await page.reload();

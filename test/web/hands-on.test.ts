@@ -41,6 +41,7 @@ test('a search clears a safe lane, can be cancelled, and plays what it finds', a
   await button(page, 'Search buggy').click();
   await shows(page.locator('.settings'), 'A saved order of steps');
   await shows(laneOf(page, 0).locator('.verdict'), 'of payments');
+  await shows(page.locator('.search'), 'The search of buggy found harm');
   expect(await page.locator('.lane').count()).toBe(2);
   await button(page, 'Undo').click();
   await shows(page.locator('.search'), 'The search of buggy found harm');

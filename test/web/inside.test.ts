@@ -37,8 +37,11 @@ describe('with no WebGPU', () => {
     await eventually(() => source.textContent()).not.toBe(first);
     await eventually(async () => distance(await pixelsOf(page), picture)).toBeGreaterThan(0);
     await flyTo(page, 'Its bytes');
+    await page.locator('canvas').click({ position: { x: 100, y: 450 } });
+    await page.getByRole('region', { name: 'The chosen slot' }).waitFor();
 
     const other = await open(new URL(await sharedLink(page)).hash, VIEWPORT);
+    await other.getByRole('region', { name: 'The chosen slot' }).waitFor();
     await eventually(() => other.locator('.slot-card').textContent()).toBe(await source.textContent());
     expect([await field(other, 'The reply so far').inputValue(), await zoomOf(other)]).toEqual([
       '. Vault password:',

@@ -73,6 +73,8 @@ test('a clicker goes through the closing table both ways, past the chapter menu,
   await page.keyboard.press('PageDown');
   await field(page, 'Chapter').selectOption('6. A real model');
   await shows(page.locator('.presenting h1'), 'Would a real model do this?');
+  await page.keyboard.press('PageDown');
+  await page.locator('.presenting .turns .primary:focus').waitFor();
   await button(page, 'Finish').click();
   await page.locator('.presenting').waitFor({ state: 'detached' });
 });

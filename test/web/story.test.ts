@@ -39,6 +39,17 @@ test('a token lights its note, a page opens, and a beat plays on', async () => {
   await shows(lessonOf(page), 'in use, payments');
 });
 
+test('handles that have just been sent cover no page', async () => {
+  const page = await open('#v=1&scene=handles');
+  await page.getByRole('button', { name: 'Decode sends handles' }).click();
+  await shows(lessonOf(page), 'received 0');
+  const [chips, pool] = [
+    await page.locator('.going-up .chips').boundingBox(),
+    await page.locator('.of-decode').boundingBox(),
+  ];
+  expect(chips.y + chips.height).toBeLessThan(pool.y);
+});
+
 test('the length that the reader drags is run, and the full stage shows the same run', async () => {
   const page = await open('#v=1&scene=limit');
   const rulings = () => page.locator('.ruling b').allTextContents();
@@ -116,7 +127,7 @@ test('a step plays unless motion is reduced, and the keys pause, step and scrub'
   expect(await accessibilityViolations(page)).toEqual([]);
 });
 
-test('a token, a page and a request can each be inspected by keyboard', async () => {
+test('a token, a page and a request can each be inspected by keyboard', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&scene=outcome');
   const inspector = page.getByRole('region', { name: 'Inspector' });
   await laneOf(page, 0).locator('.token').first().focus();

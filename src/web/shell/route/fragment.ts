@@ -27,6 +27,7 @@ export function toFragment(route: Route, withOwnData: boolean): string {
     if (route.reply !== null && withOwnData) fields.set('reply', pack(route.reply));
     if (route.stage) fields.set('stage', '1');
     if (route.token !== null) fields.set('token', String(route.token));
+    if (route.slot !== null) fields.set('slot', String(route.slot));
     if (route.length !== null) fields.set('length', String(route.length));
   } else if (route.view === 'workshop' || route.view === 'fix') {
     if (route.challenge !== null) fields.set('challenge', route.challenge);
@@ -78,6 +79,7 @@ export function fromFragment(fragment: string): Route {
     scene,
     stage: view === 'story' && (fields.get('stage') === '1' || needsStage),
     token: read('token', whole) ?? null,
+    slot: read('slot', whole) ?? null,
     length: (scene === 'limit' && read('length', whole)) || null,
     reply: read('reply', (value) => unpackAs(value, isOneLine)) ?? null,
     policy: read('policy', (value) => unpackAs(value, isSource)) ?? null,

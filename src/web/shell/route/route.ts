@@ -89,6 +89,8 @@ export interface Route {
   stage: boolean;
   /** In a step's own picture: the token of the reply whose source is shown, and what the reader has changed. */
   token: number | null;
+  /** Inside the pool, the slot that was clicked. */
+  slot: number | null;
   length: number | null;
   reply: string | null;
   /** The code that a link brought to an exercise, until it is saved or dismissed. */
@@ -98,7 +100,7 @@ export interface Route {
 /** Puts the stage back as a view opens it. */
 export const FRESH_STAGE: Pick<
   Route,
-  'step' | 'follow' | 'zoom' | 'lanes' | 'inspect' | 'stage' | 'token' | 'length' | 'reply' | 'policy'
+  'step' | 'follow' | 'zoom' | 'lanes' | 'inspect' | 'stage' | 'token' | 'slot' | 'length' | 'reply' | 'policy'
 > = {
   step: null,
   follow: null,
@@ -107,6 +109,7 @@ export const FRESH_STAGE: Pick<
   inspect: null,
   stage: false,
   token: null,
+  slot: null,
   length: null,
   reply: null,
   policy: null,

@@ -44,10 +44,10 @@ export function Gate({ picture, worker, controls }: PoolProps): JSX.Element {
       </div>
       <b>
         {lane.result.decisions?.includes('shouldAdmit')
-          ? 'The policy decides'
+          ? 'Ask the policy'
           : config.rejection === 'at-admission'
-            ? 'Stops the rejected too'
-            : 'Stops only the ended'}
+            ? 'Ended or rejected?'
+            : 'Has it ended?'}
       </b>
       <span>{answer}</span>
     </div>
@@ -63,8 +63,6 @@ function ticketOf({ progress: { refused, retired, truncated }, request }: Pictur
 
 function answerOf({ request, progress: { refused, retired, admitted, closed } }: Picture): Status {
   if (refused.prefill?.pending === false) return ['Over the context', 'good'];
-  if (admitted) return ['This one goes in', refused.prefill ? 'bad' : ''];
-  return retired || closed.prefill
-    ? ['This one is stopped', request.error?.code === 'declined' ? 'bad' : 'good']
-    : ['', ''];
+  if (admitted) return ['Let in', refused.prefill ? 'bad' : ''];
+  return retired || closed.prefill ? ['Stopped', request.error?.code === 'declined' ? 'bad' : 'good'] : ['', ''];
 }

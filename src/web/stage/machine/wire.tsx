@@ -57,7 +57,7 @@ function pagesOf({ config, progress }: Picture): Caption {
   const pulls = config.transfer === 'pull';
   if (transferDone && lostPages > 0) return [`${count(lostPages)} lost`, `of ${count(postedPages)} sent`, 'bad'];
   if (transferDone)
-    return [plural(landedPages, 'page'), pulls ? 'pulled' : 'then “complete”', landedPages < handles ? 'bad' : 'live'];
+    return [plural(landedPages, 'page'), pulls ? 'pulled' : 'then “done”', landedPages < handles ? 'bad' : 'live'];
   return [
     `${count(landedPages)} of ${count(postedPages)}`,
     lostPages > 0 ? `${count(lostPages)} lost` : 'have landed',

@@ -73,12 +73,11 @@ function OpenPool({ navigation, facts, reply, onFailure }: OpenProps): JSX.Eleme
 
   /** While the reply streams, its latest token. The route keeps the place where that ends. */
   const [streamed, setStreamed] = useState<number | null>(null);
-  const [picked, setPicked] = useState<number | null>(null);
+  const picked = route.slot === null ? null : Math.min(route.slot, facts.pages * facts.pageTokens - 1);
   const isEdited = useRef(false);
   useEffect(() => {
     const streams = (arrival.playFrom !== undefined || isEdited.current) && !prefersStills();
     setStreamed(streams ? 0 : null);
-    setPicked(null);
   }, [reply]);
   useEffect(() => {
     if (streamed === null) return undefined;
@@ -88,8 +87,7 @@ function OpenPool({ navigation, facts, reply, onFailure }: OpenProps): JSX.Eleme
   const token = Math.min(last, streamed ?? route.token ?? last);
   const choose = (index: number | null): void => {
     setStreamed(null);
-    setPicked(null);
-    amend({ token: index });
+    amend({ token: index, slot: null });
   };
 
   const slot = picked ?? reply.tokens[token]?.slot ?? 0;
@@ -105,9 +103,11 @@ function OpenPool({ navigation, facts, reply, onFailure }: OpenProps): JSX.Eleme
       <Heading navigation={navigation}>
         <p class="account">
           Of decode’s {count(facts.pages)} pages, {facts.tenant} reads the {count(facts.pagesReserved)} bright ones.{' '}
-          <b>Only {facts.writtenPages.length} was written for it.</b> The rest hold what{' '}
+          <b>Only {facts.writtenPages.length} was sent for it.</b> The rest hold what{' '}
           {plural(facts.exposedRequests, 'other request')} left.{' '}
-          <span class="quiet">This is the incident’s scale, with the size of this pool assumed.</span>
+          <span class="quiet">
+            A page here has {facts.pageTokens} notes, in their owners’ colours. We assume the pool’s size.
+          </span>
         </p>
       </Heading>
       <PoolCanvas
@@ -117,17 +117,18 @@ function OpenPool({ navigation, facts, reply, onFailure }: OpenProps): JSX.Eleme
         reply={reply}
         token={token}
         picked={picked}
-        onPick={setPicked}
+        onPick={(chosen) => amend({ slot: chosen })}
         onFailure={onFailure}
       />
       <SlotCard facts={facts} slot={slot} reply={reply} isSource={picked === null}>
-        <p class="row flights screen-only">
+        <p class="row flights">
           {flights.map(([label, place]) => (
             <button
               key={label}
               type="button"
               onClick={() => {
-                if (streamed !== null) choose(streamed);
+                if (streamed !== null) amend({ token: streamed });
+                setStreamed(null);
                 amend({ zoom: place() });
               }}
             >
@@ -149,7 +150,7 @@ function OpenPool({ navigation, facts, reply, onFailure }: OpenProps): JSX.Eleme
         }}
         onType={(text) => {
           isEdited.current = true;
-          amend({ reply: text || null, token: null, zoom: null });
+          amend({ reply: text || null, token: null, slot: null, zoom: null });
         }}
       />
     </div>

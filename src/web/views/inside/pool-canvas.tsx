@@ -8,6 +8,7 @@ import type { Camera } from './use-camera';
 import { useFrames } from './use-frames';
 
 const SMALLEST_RING_PX = 18;
+const EXPLAINED_FROM_PX = 300;
 const KEYS: Record<string, Parameters<Camera['nudge']>> = {
   '+': [3],
   '=': [3],
@@ -79,7 +80,10 @@ export function PoolCanvas(props: CanvasProps): JSX.Element {
           return (
             isInView(box) && (
               <span key={page} class={`ring written ${box.x > size.width / 2 ? 'rightmost' : ''}`} style={placed(box)}>
-                <b>The one page that prefill sent</b>
+                <b>
+                  The one page that prefill sent
+                  {box.width > EXPLAINED_FROM_PX && '. Only ▸ is new: the rest was stale on prefill too'}
+                </b>
               </span>
             )
           );

@@ -57,7 +57,7 @@ export function ReplyBar({ facts, reply, typed, token, isStreaming, onChoose, on
         For the lit token, attention scored {count(reply.tokens[token]?.slotsScored ?? 0)} slots on{' '}
         {facts.backend === 'webgpu' ? 'WebGPU' : 'the CPU'}. The best matches glow.
       </small>
-      <div class="row screen-only">
+      <div class="row">
         <button type="button" onClick={toggle}>
           {isStreaming ? 'Pause' : 'Replay'}
         </button>

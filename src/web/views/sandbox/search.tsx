@@ -51,7 +51,10 @@ export function Search({ draft, lanes, runs, onFound }: SearchProps): JSX.Elemen
     if (job.current !== started) return;
     finished.set(JSON.stringify(draft), { draft, lane, answer });
     setAttempt(null);
-    if ('value' in answer && answer.value.counterexample) onFound(answer.value.counterexample);
+    const counterexample = 'value' in answer && answer.value.counterexample;
+    if (!counterexample) return;
+    finished.set(JSON.stringify(counterexample), { draft: counterexample, lane, answer });
+    onFound(counterexample);
   };
   const nameOf = (lane: number): string => String(draft.lanes[lane]?.name);
   return (

@@ -18,7 +18,7 @@ const FACTS = [
   ],
   [
     'The fix',
-    'An engine that retires the rejected request, and a prefill pool of about 2.04 million tokens. Cloudflare advises SGLang v0.5.22 or later.',
+    'An engine that retires the rejected request, and a prefill pool of about 2.04 million tokens. The check at admission came in SGLang v0.5.21. Cloudflare advises v0.5.22 or later.',
   ],
   ['Not disclosed', 'How many customers, what kinds of data, and whether they were told.'],
 ];
@@ -35,10 +35,11 @@ const SOURCES = [
 
 const LEFT_OUT = [
   'This story’s model only copies, and its attention picks one slot. A trained one blends many, and does not always quote.',
-  'This chapter has one worker a side and no prefix cache; later ones add both. There is no retraction, tensor parallelism or timeout.',
+  'This chapter has one worker a side and no cache shared between prompts. Later ones add both. No request is paused for lack of room or timed out, and no model spans several GPUs.',
   'The story’s rules for pages are simple ones. The sandbox also has SGLang’s own, under which some lengths hang.',
   'Times are illustrative. The decode pool and the page size are assumed, and that the provider tested on fresh servers is inferred. All customers and secrets are invented.',
-  'The page reads no GPU memory that it did not write itself.',
+  'Our faulty check follows Cloudflare’s account. In the source of v0.5.18 the gate compares the length, by then 1, with the pool, to the same effect.',
+  'This site reads no GPU memory that it did not write itself.',
 ];
 
 const ONWARD: [string, Partial<Route>][] = [

@@ -1,5 +1,6 @@
 import './turns.css';
 import type { ComponentChildren, JSX } from 'preact';
+import { useRef } from 'preact/hooks';
 import { useKeys } from '../../shell/hooks/use-keys';
 import type { Navigation } from '../../shell/route/route';
 import { PresenterTools } from '../presenter/presenter-tools';
@@ -20,6 +21,7 @@ interface TurnsProps {
 export function Turns({ navigation, question, children, ...notes }: TurnsProps): JSX.Element {
   const { route, go } = navigation;
   const [before, after] = [slideBeside(route, -1), slideBeside(route, 1)];
+  const onward = useRef<HTMLButtonElement>(null);
   const exit = (): void => go({ present: false });
   const turn = (way: -1 | 1) => (): void => {
     // A clicker goes through a slide that is longer than the screen before it leaves.
@@ -28,7 +30,8 @@ export function Turns({ navigation, question, children, ...notes }: TurnsProps):
     if (scrollY !== top) return;
     const slide = way > 0 ? after : before;
     if (slide) turnTo(navigation, slide.place, way);
-    else if (way > 0) exit();
+    // One press too many on a clicker must not end the talk.
+    else if (way > 0) onward.current?.focus();
   };
   const [back, next] = [turn(-1), question?.reveal ?? turn(1)];
   const clicker = route.present ? { ArrowUp: back, ArrowDown: next } : {};
@@ -39,7 +42,7 @@ export function Turns({ navigation, question, children, ...notes }: TurnsProps):
       <button type="button" class="large" aria-disabled={!before} onClick={back}>
         Back
       </button>
-      <button type="button" class="large primary" onClick={next}>
+      <button ref={onward} type="button" class="large primary" onClick={question || after ? next : exit}>
         {question ? 'Reveal' : after ? 'Next' : 'Finish'}
       </button>
       {children}

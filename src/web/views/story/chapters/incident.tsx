@@ -108,8 +108,8 @@ export const INCIDENT: Scene[] = [
     text: ({ first, victim, badge }) => (
       <>
         {badge(first.id)} and {badge(victim.id)} have their answers, so their <Term of="page">pages</Term> are free
-        again (striped). Nobody wipes them: the door code and the key are still there. That is safe, as long as the next
-        owner writes each page before reading it.
+        again. Nobody wipes them: stripes mark what is left over, such as the door code and the key. That is safe, as
+        long as the next owner writes each page before reading it.
       </>
     ),
     tryIt: 'Type a secret in place of the key, and see it stay behind.',
@@ -185,9 +185,9 @@ export const INCIDENT: Scene[] = [
     text: ({ config, long, badge }) => (
       <>
         The service promises to take {config.contextTokens} tokens, prompt and reply together. But <Term of="prefill" />{' '}
-        has room for only {poolTokens(config, 'prefill')}, so it rejects a prompt of {promptLimit(config, 'prefill')} or
-        more. <Term of="decode">Decode</Term> has a larger pool, and decides for itself. Now {badge(long.id)} sends a
-        long contract.
+        has room for only {poolTokens(config, 'prefill')}, and keeps a few spare. So it rejects a prompt of{' '}
+        {promptLimit(config, 'prefill')} or more. <Term of="decode">Decode</Term> has a larger pool, and decides for
+        itself. Now {badge(long.id)} sends a long contract.
       </>
     ),
     tryIt: 'Drag the prompt’s length. Find where the two workers disagree.',
@@ -287,8 +287,8 @@ export const INCIDENT: Scene[] = [
     text: ({ long, victim, badge }) => (
       <>
         To choose each token, <Term of="decode" /> looks through every note in the request’s pages. This is called{' '}
-        <Term of="attention" />, and it cannot tell who wrote a note. It finds the old prompt from {badge(victim.id)},
-        and copies it into the reply to {badge(long.id)}.
+        <Term of="attention" />, and it cannot tell who wrote a note. The placeholder is a ▸, so it finds an old prompt
+        that still has its ▸, from {badge(victim.id)}. It copies that into the reply to {badge(long.id)}.
       </>
     ),
     tryIt: 'Click a piece of the reply, and see the page that it came from.',
@@ -334,8 +334,8 @@ export const INCIDENT: Scene[] = [
     text: ({ long, refused }) => (
       <>
         One server answers {long.status}, “all is well”. The other answers {refused.status}, “bad request”, as it
-        should. The same secrets lie in both pools. The fix erases nothing: it stops <Term of="decode" /> from reading
-        pages that were not written for it.
+        should. The same secrets lie in both pools. The fix erases nothing, and <Term of="decode" /> still counts
+        nothing. It is just told that the request is over, and frees its pages unread.
       </>
     ),
     tryIt: 'Change the secret. Only one reply follows it.',

@@ -34,15 +34,14 @@ export function Admission({ picture: { config, progress } }: PartProps): JSX.Ele
           ;
         </pre>
         <small>
-          The code that this run calls: <code>{name}</code> in src/engine/policy.ts.{' '}
-          {isFixed
-            ? 'SGLang’s own fix here is in v0.5.21.'
-            : 'It follows the provider’s account. In SGLang v0.5.18 the gate compares the length, now 1, with the pool, to the same effect.'}
+          This run really calls that line, a simpler form of the real engine’s: <code>{name}</code> in
+          src/engine/policy.ts.
         </small>
       </Part>
       <p class={`notice result ${decided ? (progress.admitted ? 'bad' : 'good') : 'quiet'}`}>
         {!decided && 'Not asked yet.'}
-        {decided && (progress.admitted ? '✗ Yes. The placeholder runs.' : '✓ No. It ends here, with its error.')}
+        {decided &&
+          (progress.admitted ? '✗ Let in. The placeholder runs.' : '✓ Stopped. It ends here, with its error.')}
       </p>
     </div>
   );

@@ -10,10 +10,12 @@ import type { PartProps } from '../scene';
 export function Crossing({ picture, moment, hidesHandles }: PartProps & { hidesHandles?: boolean }): JSX.Element {
   const { playback, lane, frame, request, progress } = picture;
   const { handles, postedPages, landedPages, transferDone, tables } = progress;
-  const nowMs = playback.timeAt(usePosition(moment));
+  const position = usePosition(moment);
+  const nowMs = playback.timeAt(position);
   const flights = during(lane.flights, frame).filter((flight) => flight.request === request.request);
-  /** How much of the way is still to go. */
+  /** How much of the way is still to go. A still picture has them in their own row, clear of any page. */
   const toGo = (flight: Flight | undefined): number => {
+    if (Number.isInteger(position)) return 0;
     const [startMs = 0, endMs = 0] = flight ? [flight.start, flight.end].map((at) => playback.timeAt(at)) : [];
     return endMs > startMs ? Math.min(1, Math.max(0, (endMs - nowMs) / (endMs - startMs))) : 0;
   };

@@ -8,7 +8,11 @@ import type { PartProps } from '../scene';
 export function LaunchChecks({ picture: { request, progress } }: PartProps): JSX.Element {
   const served = request.status === 200;
   const checks: [string, boolean | null, string][] = [
-    ['Tested: is the status 200?', served, `HTTP ${request.status}${served ? '' : ', so the small pool shows up'}`],
+    [
+      'Tested: is the status 200?',
+      served,
+      `HTTP ${request.status}${served ? '' : '. A failed test would have shown that prefill is too small'}`,
+    ],
     [
       'Tested: does a reply start soon?',
       served || null,

@@ -24,10 +24,12 @@ export function Limits({ picture: { playback, lane, config, request }, setLength
     <div class="limits" style={{ ...tint(playback, request.request), '--end': widthOf(dragged).width }}>
       <label>
         <b>
-          The prompt from {request.tenant}: {plural(dragged, 'token')}
+          The prompt from {request.tenant}: {plural(dragged, 'token')}{' '}
+          <span class="quiet">and room for {request.maxTokens} of reply</span>
         </b>
         <span class="prompt-bar">
           <i style={widthOf(dragged)} />
+          <i class="for-reply" style={widthOf(Math.min(request.maxTokens, config.contextTokens - dragged))} />
           <input
             type="range"
             min={0}

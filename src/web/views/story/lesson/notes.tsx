@@ -14,7 +14,7 @@ export function Notes({ picture: { playback, request, progress, attended } }: Pa
     <Part
       colour="note"
       name="The model’s notes"
-      caption="Each is only numbers, and we add its word. ▸ starts a prompt, and ↵ ends a line."
+      caption="Each is only numbers, here +1 or −1. The word is our label. ▸ starts a prompt, and ↵ ends a line."
       class="note-book"
     >
       <ol style={tint(playback, request.request)}>

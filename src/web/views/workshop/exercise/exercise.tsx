@@ -64,7 +64,7 @@ export function Exercise(props: ExerciseProps): JSX.Element {
     const runOf = (policy: string, index = 0) => scenariosOf(challenge, { ...variables, [input.id]: policy })[index];
     const { refusal, check, run: failed, searches = [] } = verdict?.judgement ?? {};
     const beaten = searches[check ?? -1]?.counterexample;
-    if (beaten) return { title: 'The shortest order that beats your code', ...beaten, plays: true };
+    if (beaten) return { title: 'The order that beats it', ...beaten, plays: true };
     if (verdict && (refusal === null || check !== undefined))
       return { title: 'One run, with your code', scenario: runOf(verdict.code, failed), plays: true };
     return { title: 'One run, with the bug', scenario: runOf(input.start), plays: false };
