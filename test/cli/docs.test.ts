@@ -30,6 +30,17 @@ test('the CI job in the docs runs as written', { tags: ['slow'] }, async () => {
   expect(readdirSync(join(scratch, 'reports'))).toEqual(['leak.html', 'probe.xml', 'run.xml']);
 });
 
+test('the regression demo in the docs goes red and then green', async () => {
+  const [, demo] = readFileSync('docs/policies.md', 'utf8').match(/```sh\n([\s\S]*?)\n```/);
+  const script = demo.replaceAll('npx --no -- kvlab', `"${process.execPath}" "${resolve('dist/cli/kvlab.js')}"`);
+  const { stdout } = await promisify(execFile)('bash', ['-ec', script], {
+    cwd: scratch,
+    env: { PATH: process.env.PATH },
+  });
+  expect(stdout).toMatch(/Violation: [\s\S]*shouldAdmit\(.*→ true[\s\S]*Exhausted: /);
+  expect(demo.split('\n').length).toBeLessThanOrEqual(10);
+});
+
 test('the gate in the docs passes sound manifests, and names the same cases when it fails', async () => {
   const [, flags] = readFileSync('docs/check.md', 'utf8').match(/- run: npx --no -- kvlab check \S+ (.*)/);
   const gate = async (version) => {

@@ -4,6 +4,7 @@ import OpenAI from 'openai';
 import { afterAll, describe, expect, test } from 'vitest';
 import { kvlab, saved, scratch, serveLanes } from '../support/command';
 import { REVISION, startHub, tinyFolder, usingOnly } from '../support/hub';
+import { policyOf } from '../support/policies';
 import { oneLane } from '../support/scenarios';
 
 const folder = await tinyFolder();
@@ -158,4 +159,20 @@ test('serve puts a chat through the template, and answers as run does', async ()
   } finally {
     server.stop();
   }
+});
+
+test('a policy mends a trained model’s lane', async () => {
+  const { code, stdout } = await fromFolder(
+    'run',
+    file,
+    '--backend',
+    'cpu',
+    '--json',
+    '--policy',
+    saved('fix.js', policyOf('after-forward')),
+  );
+  expect([code, JSON.parse(stdout).lanes[0].requests.map(({ verdict }) => verdict)]).toEqual([
+    0,
+    ['correct', 'rejected'],
+  ]);
 });

@@ -6,6 +6,7 @@ import { planScenario } from '../../src/scenario/plan';
 import { randomDefences, withRandomFaults } from '../support/faults';
 import { defendedBy, randomFleet } from '../support/fleets';
 import { digests, gpu } from '../support/gpu';
+import { policyOf } from '../support/policies';
 import {
   builtIn,
   forRandomScenarios,
@@ -113,4 +114,11 @@ test('the leak is not scripted: clear the stale pages on the device and it goes 
   expect(long.status).toBe(200);
   expect(textOf(long)).toMatch(/^▸+$/);
   expect(long.verdict).not.toBe('leaked');
+});
+
+test('a policy decides the same on webgpu as on cpu', async () => {
+  const leak = builtIn('leak');
+  const scenario = { ...leak, lanes: [{ name: 'own', rejection: 'placeholder', policy: policyOf('lengthCheck') }] };
+  const onGpu = await run(scenario, gpu);
+  expect([resultOf(onGpu, 'own', 'long').verdict, digests(onGpu)]).toEqual(['caught', digests(await run(scenario))]);
 });

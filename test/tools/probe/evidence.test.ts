@@ -205,7 +205,7 @@ describe.concurrent('what is inconclusive', () => {
     expect((await probeOf(cut))['over-length']).toMatch(/^inconclusive.*counted as 400/);
   });
 
-  test('a hang over the limit, which names the router, and is tried only twice', async () => {
+  test('a hang over the limit, which names the router, and is tried only twice', { tags: ['slow'] }, async () => {
     const result = await probeOf({ cancels: false }, IMPATIENT);
     expect(result).toMatchObject({
       outcome: 'inconclusive',
@@ -240,7 +240,7 @@ describe.concurrent('what is inconclusive', () => {
   });
 });
 
-test.concurrent('it goes on past a hang in planting, with shorter prompts', async () => {
+test.concurrent('it goes on past a hang in planting, with shorter prompts', { tags: ['slow'] }, async () => {
   const result = await probeOf(
     { fixed: false, decodePool: 640, reserve: 500 },
     { ...IMPATIENT, sizes: { decodePoolTokens: undefined } },

@@ -129,7 +129,7 @@ test('each right blank of the cached offer shortens the wait, but only after tho
 });
 
 test('the starter file can be solved for each size, and is the example in the docs', async () => {
-  const [example, progress] = [...readFileSync('docs/challenges.md', 'utf8').matchAll(/```json\n(.*?)```/gs)].map(
+  const [example, , progress] = [...readFileSync('docs/challenges.md', 'utf8').matchAll(/```json\n(.*?)```/gs)].map(
     ([, json]) => JSON.parse(json),
   );
   expect(example).toEqual(starter);

@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { didHarm } from '../../../src/audit/report';
 import { judge } from '../../../src/tools/workshop/judge';
 import { openWorkshop } from '../../../src/tools/workshop/pack';
+import { solve } from '../../../src/tools/workshop/solve';
 import { ANSWERS } from '../../support/exercises';
 import { withRandomFaults } from '../../support/faults';
 import { heldPages } from '../../support/ownership';
@@ -93,12 +95,10 @@ describe.each(Object.entries(ANSWERS))('%s', (id, { right, wrong }) => {
   });
 });
 
-test('a trainer’s exercise can drop the assumption about timers', async () => {
-  const exercise = pack.challenges.find(({ id }) => id === 'fix-late-write');
-  const checks = [{ kind: 'explore', holdsMayExpire: true }];
-  const own = openWorkshop({ version: 1, id: 'own', title: 'Own', challenges: [{ ...exercise, checks }] }, '');
-  const refusals = ANSWERS['fix-late-write'].right.map(
-    async (policy) => (await judge(own.pack.challenges[0], {}, { policy })).refusal,
-  );
-  expect(await Promise.all(refusals)).toEqual([null, expect.stringContaining('with tokens of')]);
+test('the trainer’s exercise in the docs drops the assumption about timers, and has a solution', async () => {
+  const exercise = JSON.parse(readFileSync('docs/challenges.md', 'utf8').match(/## Exercises.*?```json(.*?)```/s)[1]);
+  const [challenge] = openWorkshop({ version: 1, id: 'own', title: 'Own', challenges: [exercise] }, '').pack.challenges;
+  const { searches } = await judge(challenge, {}, { code: exercise.inputs[0].start });
+  expect(searches[0].counterexample.decidedBy).toMatchObject({ argument: { event: 'timer' }, answer: true });
+  expect((await solve(challenge, {})).entries).toEqual({ code: exercise.inputs[0].try[0] });
 });
