@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import OpenAI from 'openai';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { cachedFiles } from '../../src/node/models/cache';
 import { kvlab, saved, scratch, serveLanes } from '../support/command';
 import { REVISION, startHub, tinyFolder, usingOnly } from '../support/hub';
 import { policyOf } from '../support/policies';
@@ -78,6 +79,14 @@ describe('the cache', () => {
       stderr: expect.stringContaining('is damaged'),
     });
     expect(await runIn('spoilt')).toEqual({ code: 0, stdout, stderr: expect.stringContaining('is damaged') });
+  });
+
+  test('can be filled by several readers at once, and none loses the file that it has opened', async () => {
+    for (const [name, value] of Object.entries(usingOnly(hub, 'shared'))) vi.stubEnv(name, value);
+    onTestFinished(() => vi.unstubAllEnvs());
+    const files = await cachedFiles('test/tiny', () => undefined);
+    const opened = await Promise.all(Array.from({ length: 30 }, () => files.open('config.json')));
+    expect(new Set(await Promise.all(opened.map((blob) => blob.text()))).size).toBe(1);
   });
 
   test('gets no weights for a scenario that cannot run or computes no token', async () => {

@@ -2,7 +2,7 @@
 
 import { createHash, randomUUID } from 'node:crypto';
 import { createWriteStream, openAsBlob } from 'node:fs';
-import { mkdir, readdir, readFile, readlink, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { link, mkdir, readdir, readFile, readlink, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { getHFHubCachePath, getRepoFolderName } from '@huggingface/hub';
@@ -98,7 +98,8 @@ async function fetchInto(folder: string, name: string, path: string, job: Downlo
   if (!shared || !(await isIntact(shared, file, createHash))) {
     if (file.size >= WORTH_SAYING_BYTES)
       announce(`Fetching ${name} of ${id} (${megabytes(file.size)}), once, into ${folder}`);
-    await replace(blob, (partial) => pipeline(download(name, job), createWriteStream(partial)));
+    const fetchTo = (partial: string): Promise<void> => pipeline(download(name, job), createWriteStream(partial));
+    await replace(blob, fetchTo, shared ? rename : nameUnlessTaken);
   }
   await replace(path, (partial) => symlink(relative(dirname(path), blob), partial).catch(() => rename(blob, partial)));
   if (id === PINNED.id) return;
@@ -107,15 +108,19 @@ async function fetchInto(folder: string, name: string, path: string, job: Downlo
 }
 
 /** All at once, so that two processes can fetch side by side. */
-async function replace(path: string, make: (partial: string) => Promise<void>): Promise<void> {
+async function replace(path: string, make: (partial: string) => Promise<void>, name = rename): Promise<void> {
   const partial = `${path}.${randomUUID()}${PARTIAL}`;
   try {
     await make(partial);
-    await rename(partial, path);
+    await name(partial, path);
   } finally {
     await rm(partial, { force: true });
   }
 }
+
+/** If another process has finished first, its copy stays: it may be reading that one, which would fail if it were swapped. */
+const nameUnlessTaken: typeof rename = (partial, path) =>
+  link(partial, path).catch(({ code }) => (code === 'EEXIST' ? undefined : rename(partial, path)));
 
 async function removeAbandoned(folder: string): Promise<void> {
   for (const name of (await readdir(folder).catch(() => [])).filter((each) => each.endsWith(PARTIAL))) {
