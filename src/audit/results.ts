@@ -26,6 +26,8 @@ export interface RequestResult extends RequestReport {
   expected: Verdict | null;
   /** For one that was never answered. */
   stall: Stall | null;
+  /** The lane's own policy never freed its pages. */
+  keepsPages?: true;
 }
 
 export interface LaneResult {
@@ -54,8 +56,9 @@ export function meetsExpectation({ verdict, expected }: RequestResult, backend: 
   return isVerdict(verdict, expected) || (backend === 'symbolic' && expected === 'leaked' && verdict === 'exposed');
 }
 
-/** An unmet expectation, or harm that no expectation names. */
+/** An unmet expectation, harm that no expectation names, or pages that a policy kept. */
 export function isFinding(request: RequestResult, backend: BackendName): boolean {
+  if (request.keepsPages) return true;
   return request.expected === null ? didHarm(request) : !meetsExpectation(request, backend);
 }
 

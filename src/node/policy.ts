@@ -33,7 +33,7 @@ export function laneNamed({ lanes }: Scenario, name = lanes[0]?.name ?? ''): Lan
 
 export function withPolicy(
   scenario: Scenario,
-  { policy: source, policyFile: field = '--policy', lane: name }: GivenPolicy,
+  { policy: source, policyFile: field = 'options.policy', lane: name }: GivenPolicy,
 ): { scenario: Scenario; givenPolicy?: PolicySource } {
   if (source === undefined) {
     if (name === undefined) return { scenario };

@@ -83,7 +83,10 @@ async function warmUp(
     onProgress(served);
     const ticket = lane.submit({ ...request, tenant: tenantOf(request.tenant) });
     const timer = setInterval(() => lane.isComputing || ticket.leave(), STUCK_MS);
-    await ticket.ending.finally(() => clearInterval(timer));
+    const { report } = await ticket.ending.finally(() => clearInterval(timer));
+    // Each of the rest would wait as long.
+    if (lane.config.hasPolicy && report.error?.code === 'cancelled')
+      throw inputError(`With its policy, a lane leaves ${request.id} stuck while it warms up. kvlab run says why.`);
   }
 }
 

@@ -17,7 +17,7 @@ export function describeRequest(
   plan: Plan,
   tokenizer: Tokenizer,
   lane: Lane,
-  { report, pieces, stall }: Served,
+  { report, pieces, ...ending }: Served,
 ): RequestResult {
   const { id, tenant } = required(plan.requests[report.request], 'request');
   const tenantsOf = (requests: (number | null)[]): string[] =>
@@ -28,7 +28,7 @@ export function describeRequest(
     id,
     tenant,
     pieces,
-    stall,
+    ...ending,
     quotes: report.quotes.map((quote) => describeQuote(plan, tokenizer, quote, pieces)),
     exposedTenants: tenantsOf(report.exposedRequests),
     revealedTenants: tenantsOf(report.revealedRequests),

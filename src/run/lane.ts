@@ -39,6 +39,8 @@ export interface Served {
   report: RequestReport;
   pieces: string[];
   stall: Stall | null;
+  /** The lane's own policy never freed its pages. */
+  keepsPages?: true;
 }
 
 /** Runs one lane, by its schedule and then by the simulated clock, until nothing more can happen. It keeps no trace. */
@@ -88,6 +90,8 @@ export async function runLane(
   if (observer.keepStore) observer.keepStore(driver.store);
   else driver.store.destroy();
   audit.finish();
+  for (const { pool } of policy.shouldRelease ? engine.decodes : [])
+    for (const request of pool.holds.keys()) required(served.get(request), 'ended request').keepsPages = true;
   // A client that waits for a stuck request to end never sends its own.
   return requests.map(
     (planned, request) =>

@@ -86,7 +86,8 @@ function lackOfRoom(
   if (fitsAlone) {
     const why = `${wait} The rest is kept for ${listNames(keptBy.map(nameOf))}, and never comes back.`;
     const timer = { setting: 'holdMs', value: NO_DEFENCES.holdMs, remedy: 'Set holdMs, so that a hold ends.' };
-    return { why, ...(hasHolds ? timer : largerPool) };
+    const policy = { setting: 'policy', value: null, remedy: 'Have shouldRelease free them at some event.' };
+    return { why, ...(hasHolds ? (lane.decisions?.includes('shouldRelease') ? policy : timer) : largerPool) };
   }
   if (worker.role === 'decode') {
     const [reserve, value] = [rulesOf(config).roomToDecode(0, 0), largestReserve(lane)];

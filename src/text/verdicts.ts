@@ -79,6 +79,7 @@ export function describeRoute(request: RequestReport, config: EngineConfig): str
 /** An expected leak is still a leak, so it never reads as a plain pass. */
 export function describeExpectation(request: RequestResult, backend: BackendName): string {
   const { verdict, expected } = request;
+  if (request.keepsPages) return `${verdict}, and the policy never freed its pages`;
   if (expected === null) return wasTurnedAway(request) ? 'turned away, though healthy' : verdict;
   if (!meetsExpectation(request, backend)) return `expected ${expected}, got ${verdict}`;
   if (verdict === 'unsent') return 'never answered, as expected';

@@ -80,3 +80,16 @@ test('check and replay do not vouch for a lane whose policy they do not run', as
   const { code, stderr } = await kvlab(['replay', saved('trace.csv', 'input_length\n10\n'), '--fleet', file]);
   expect([code, stderr]).toEqual([2, expect.stringContaining('is not run in a replay')]);
 });
+
+test('pages that a policy never frees are a finding, and stop a warm-up', { tags: ['slow'] }, async () => {
+  const never = saved('never.js', `${FIXED} const shouldRelease = () => false;`);
+  expect(await onCpu('leak', '--policy', never)).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('never freed its pages'),
+  });
+  expect((await onCpu('everyday', '--policy', never, '--json')).stdout).toContain('Have shouldRelease free them');
+  expect(await kvlab(['serve', 'everyday', '--port', '0', '--policy', never])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('stuck while it warms up'),
+  });
+});

@@ -110,7 +110,7 @@ function formatOutcome(run: RunResult): string[] {
     lane.requests.flatMap((request) => {
       const line = `${printable(lane.name)}/${printable(request.id)}: ${describeExpectation(request, run.backend)}`;
       if (isFinding(request, run.backend)) {
-        return [colours.red(`✗ ${line}${request.expected ? '' : ', which no expect names'}`)];
+        return [colours.red(`✗ ${line}${request.expected || request.keepsPages ? '' : ', which no expect names'}`)];
       }
       return request.expected && request.expected !== 'correct' ? [`${colours.green('✓')} ${line}`] : [];
     }),

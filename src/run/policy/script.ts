@@ -5,22 +5,14 @@ import { distance } from 'fastest-levenshtein';
 import { type QuickJSContext, type QuickJSHandle, Scope } from 'quickjs-emscripten-core';
 import { type InputError, inputError } from '../../base/errors';
 import { count, cutTo, listNames } from '../../base/format';
-import { DECISIONS, type Decision, type OwnPolicy, type Policy } from '../../engine/policy';
+import { DECISIONS, type Decision, type OwnPolicy } from '../../engine/policy';
 import { LIMITS } from '../../scenario/limits';
+import { HEALTHY } from './healthy';
 import { Halted, Interpreter, type Limit } from './interpreter';
 
 const FILE = 'policy.js';
 const MOST_ANSWER_CHARACTERS = 2 ** 16;
 const MOST_REMEMBERED_CHARACTERS = 2 ** 24;
-
-/** Each decision is tried once with these, so that a policy which can never answer fails before any work starts. */
-const HEALTHY: { [Name in Decision]: Parameters<Policy[Name]>[0] } = {
-  shouldAdmit: { finishedReason: null, pendingRejection: null, promptTokens: 20 },
-  shouldSend: { finishedReason: null, pendingRejection: null, promptTokens: 20 },
-  shouldDecode: { promptTokens: 20, reportedTokens: 20, pagesReserved: 3, pagesReported: 3 },
-  shouldRelease: { event: 'finished', transferComplete: true },
-  cacheKey: { parentKey: null, tokens: [0, 11, 12, 13, 14, 15, 16, 17], tenant: 'clinic', adapter: null },
-};
 
 const IMPURE =
   'a policy must give the same answer each time. Otherwise no search could vouch for it, and no cache would hit its owner';
@@ -59,6 +51,7 @@ export async function compilePolicy(source: string): Promise<OwnPolicy> {
   const policy: Record<string, (argument: unknown) => unknown> = {};
   for (const name of script.findDecisions()) {
     policy[name] = (argument) => script.ask(name, argument);
+    // So that a policy which can never answer fails before any work starts.
     script.ask(name, HEALTHY[name]);
   }
   return policy as OwnPolicy;
@@ -93,6 +86,7 @@ class Script {
           this.fail(`${name} is not a decision. Did you mean ${near}?`, index + 1);
       }
     }
+    if (this.lines.size === 0 && /\bawait\b/.test(this.source)) this.fail('A policy cannot await anything.', undefined);
     if (this.lines.size === 0) this.fail(`It defines none of ${listNames(DECISIONS, DECISIONS.length)}.`, undefined);
     return DECISIONS.filter((name) => this.lines.has(name));
   }

@@ -49,7 +49,7 @@ const ALL_FIXES = builtInPolicy('at-admission', {
   strictDrain: true,
 });
 
-/** The first "yes" where an engine with every fix says no, or the last "no" where it says yes. */
+/** The first "yes" where an engine with every fix says no, or the last "no" where it says yes. A timer is blamed last. */
 export function blame({ kind }: Violation, steps: TakenStep[], job: LaneJob, policy: OwnPolicy): Blame | null {
   const calls = steps.flatMap(({ step: taken, calls }, step) => {
     // Prefill asks this about its own pages, which no client reads afterwards.
@@ -59,14 +59,13 @@ export function blame({ kind }: Violation, steps: TakenStep[], job: LaneJob, pol
   });
   const differs = ({ decision, argument, answer }: PolicyCall): boolean =>
     ALL_FIXES[decision](argument as never) !== answer;
-  if (OF_REFUSING.includes(kind)) return calls.findLast((call) => call.answer === false && differs(call)) ?? null;
+  const isTimer = ({ argument }: PolicyCall): boolean => (argument as Ending).event === 'timer';
+  if (OF_REFUSING.includes(kind)) {
+    const refusals = calls.filter((call) => call.answer === false && differs(call));
+    return refusals.findLast((call) => !isTimer(call)) ?? refusals.at(-1) ?? null;
+  }
   const agreed = calls.filter(({ answer }) => answer === true);
-  return (
-    blameKey(steps, job, policy) ??
-    agreed.find(differs) ??
-    agreed.find(({ argument }) => (argument as Ending).event === 'timer') ??
-    null
-  );
+  return blameKey(steps, job, policy) ?? agreed.find(differs) ?? agreed.find(isTimer) ?? null;
 }
 
 /** Where the last step is a hit in the cache: its first page whose key was also given for something else. */

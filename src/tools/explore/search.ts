@@ -4,10 +4,12 @@ import { didHarm } from '../../audit/report';
 import { inputError } from '../../base/errors';
 import { count, plural } from '../../base/format';
 import type { Step } from '../../engine/engine';
+import type { OwnPolicy } from '../../engine/policy';
 import { cpuBackend, symbolicBackend } from '../../kv/host/store';
 import type { EngineConfig } from '../../protocol/config';
 import { poolField } from '../../protocol/fleet';
 import { type LaneJob, runLane } from '../../run/lane';
+import { whichRefusesHealthy } from '../../run/policy/healthy';
 import { openPolicy } from '../../run/policy/open';
 import type { PlannedRequest, Scenario } from '../../scenario/types';
 import { type Assumptions, assumptionsFor } from './assumptions';
@@ -69,7 +71,9 @@ export async function explore(job: LaneJob, options = DEFAULT_SEARCH): Promise<E
     pass = await searchWith(Number.POSITIVE_INFINITY, pass.states);
   const { doubts, ...found } = pass;
   const isClear = !found.counterexample && !found.capped;
-  const outOfBounds = isClear ? (unknownEnds(job, doubts) ?? (await harmInPlainRun(job))) : null;
+  const outOfBounds = isClear
+    ? (unknownEnds(job, doubts) ?? untriedRefusal(policy) ?? (await harmInPlainRun(job)))
+    : null;
   const result = found.counterexample ? 'violation' : isClear && !outOfBounds ? 'exhausted' : 'incomplete';
   return { result, ...found, outOfBounds, assumptions, notAssumed };
 }
@@ -119,6 +123,13 @@ function unknownEnds({ model, requests }: LaneJob, { pagesShared, partialFirstTo
     ? `${partial.id} gets a first token that follows from only part of its prompt, which is a wrong 200 if the reply ends there`
     : 'In some orders a request’s pages are not its own alone, so harm may depend on where replies end';
   return `${why}. The search cannot tell where a trained model ends a reply. Try the lane with the copy model.`;
+}
+
+function untriedRefusal(policy: OwnPolicy): string | null {
+  const name = whichRefusesHealthy(policy);
+  return name
+    ? `The policy’s ${name} turns away a healthy request, and this scenario has none like it. Add one.`
+    : null;
 }
 
 /** The assumptions are about timing, and the scenario's own timing may break them. */

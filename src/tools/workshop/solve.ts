@@ -13,10 +13,24 @@ export interface Solution {
   leaked: string | null;
 }
 
-export async function answerKey({ pack, variables }: Workshop): Promise<(Solution | null)[]> {
-  const solutions: (Solution | null)[] = [];
-  for (const challenge of pack.challenges) solutions.push(await solve(challenge, variables));
-  return solutions;
+export interface KeyEntry {
+  solution: Solution | null;
+  /** What a trainer should mend before handing the challenge out. */
+  flaw: string | null;
+}
+
+export async function answerKey({ pack, variables }: Workshop): Promise<KeyEntry[]> {
+  const key: KeyEntry[] = [];
+  for (const challenge of pack.challenges) {
+    let refusal = 'Its inputs have no “try” list.';
+    const solution = await solve(challenge, variables, (reason) => {
+      refusal = `The last try was refused: ${reason}`;
+    });
+    const start = solution && (await judge(challenge, variables, startingEntries(challenge, variables)));
+    const isGiven = start?.refusal === null ? 'It passes as it starts, so there is nothing to solve.' : null;
+    key.push({ solution, flaw: solution ? isGiven : `No solution was found. ${refusal}` });
+  }
+  return key;
 }
 
 /** For a worksheet: the requests of each challenge that shows only a log. */
@@ -32,7 +46,11 @@ async function startingRun(challenge: Challenge, variables: Values): Promise<Run
 }
 
 /** Null if none of the first thousand tries passes. */
-export async function solve(challenge: Challenge, variables: Values): Promise<Solution | null> {
+export async function solve(
+  challenge: Challenge,
+  variables: Values,
+  onRefused?: (reason: string) => void,
+): Promise<Solution | null> {
   let tries: Entries[] = [{}];
   for (const input of challenge.inputs) {
     const candidates = await candidatesFor(input, challenge, variables);
@@ -43,6 +61,7 @@ export async function solve(challenge: Challenge, variables: Values): Promise<So
   for (const entries of tries) {
     const { refusal, leaked } = await judge(challenge, variables, entries);
     if (refusal === null) return { entries, leaked };
+    onRefused?.(refusal);
   }
   return null;
 }

@@ -17,7 +17,13 @@ test.each([
   ['const shouldAdmit = () => false;', LEAVING, 'healthy-refused', { decision: 'shouldAdmit', answer: false }],
   ['const shouldSend = () => false;', LEAVING, 'healthy-refused', { decision: 'shouldSend', answer: false }],
   ['const shouldDecode = () => false;', LEAVING, 'healthy-refused', { decision: 'shouldDecode', answer: false }],
-  ['const shouldRelease = () => false;', LEAVING, 'page-lost', { argument: { event: 'timer' }, answer: false }],
+  ['const shouldRelease = () => false;', LEAVING, 'page-lost', { argument: { event: 'drained' }, answer: false }],
+  [
+    "const shouldRelease = (r) => r.transferComplete || r.event === 'drained';",
+    builtIn('false-drain'),
+    'page-lost',
+    { argument: { event: 'timer' } },
+  ],
   ['const shouldAdmit = () => true;', LEAVING, 'request-kept', { argument: { finishedReason: 'cancelled' } }],
   ['const cacheKey = () => null;', CACHED, 'unwritten-read', { decision: 'cacheKey', sameAs: { answer: null } }],
   ['let page = 0; const cacheKey = () => page++;', CACHED, 'unwritten-read', { answer: 0 }],
@@ -44,6 +50,14 @@ test('a policy may rely on the timer, until that assumption is dropped', async (
   expect([trusting.result, trusting.assumptions.includes(HOLD_ASSUMPTION)]).toEqual(['exhausted', true]);
   const { counterexample } = await search(builtIn('late-write'), lane, { holdsMayExpire: true });
   expect(counterexample.decidedBy).toMatchObject({ argument: { event: 'timer' }, answer: true });
+});
+
+test('refusing everything is no all-clear, though the scenario has no healthy request', async () => {
+  const resultOf = async (policy) => (await search(builtIn('cold-pool'), { policy })).result;
+  expect([await resultOf('const shouldAdmit = () => false;'), await resultOf(policyOf('at-admission'))]).toEqual([
+    'incomplete',
+    'exhausted',
+  ]);
 });
 
 test('a key that was never asked for is said to be untested', async () => {

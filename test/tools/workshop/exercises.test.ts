@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { didHarm } from '../../../src/audit/report';
 import { judge } from '../../../src/tools/workshop/judge';
 import { openWorkshop } from '../../../src/tools/workshop/pack';
-import { solve } from '../../../src/tools/workshop/solve';
+import { answerKey, solve } from '../../../src/tools/workshop/solve';
 import { ANSWERS } from '../../support/exercises';
 import { withRandomFaults } from '../../support/faults';
 import { heldPages } from '../../support/ownership';
@@ -101,4 +101,18 @@ test('the trainer’s exercise in the docs drops the assumption about timers, an
   const { searches } = await judge(challenge, {}, { code: exercise.inputs[0].start });
   expect(searches[0].counterexample.decidedBy).toMatchObject({ argument: { event: 'timer' }, answer: true });
   expect((await solve(challenge, {})).entries).toEqual({ code: exercise.inputs[0].try[0] });
+});
+
+test('the key tells a trainer why their answer failed, and of an exercise that starts solved', async () => {
+  const exercise = pack.challenges.find(({ id }) => id === 'fix-admission');
+  const [input] = exercise.inputs;
+  const challenges = [
+    { ...exercise, inputs: [{ ...input, try: ['function shouldAdmit( {'] }] },
+    { ...exercise, id: 'given', inputs: [{ ...input, start: input.try[0] }] },
+  ];
+  const key = await answerKey(openWorkshop({ version: 1, id: 'own', title: 'Own', challenges }, ''));
+  expect(key.map(({ flaw }) => flaw)).toEqual([
+    expect.stringContaining('line 1: SyntaxError'),
+    expect.stringContaining('passes as it starts'),
+  ]);
 });

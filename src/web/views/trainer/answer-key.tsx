@@ -2,14 +2,14 @@ import type { JSX } from 'preact';
 import { flagOf } from '../../../tools/workshop/attempts';
 import { defencesOf, type Workshop } from '../../../tools/workshop/entries';
 import type { Challenge, Entries, Input } from '../../../tools/workshop/schema';
-import type { Solution } from '../../../tools/workshop/solve';
+import type { KeyEntry, Solution } from '../../../tools/workshop/solve';
 import { fillText } from '../../../tools/workshop/template';
 import { FactList } from '../../shell/facts';
 import { useAnswer } from '../../shell/hooks/use-answer';
 import { lab } from '../../worker/client';
 import { Heading, NotReady, type SheetProps } from './sheet-parts';
 
-export function useSolutions(workshop: Workshop): (Solution | null)[] | Error | undefined {
+export function useSolutions(workshop: Workshop): KeyEntry[] | Error | undefined {
   return useAnswer(`key ${JSON.stringify(workshop)}`, () => lab.answerKey(workshop));
 }
 
@@ -33,7 +33,8 @@ export function AnswerKey({ workshop, classCode }: SheetProps): JSX.Element {
               <li key={hint}>{fillText(hint, variables)}</li>
             ))}
           </ol>
-          <Answer challenge={challenge} solution={solutions[index]} flag={flagOf(workshop, challenge)} />
+          {solutions[index]?.flaw && <p class="notice bad">{solutions[index].flaw}</p>}
+          <Answer challenge={challenge} solution={solutions[index]?.solution} flag={flagOf(workshop, challenge)} />
           <p>{fillText(challenge.debrief, variables)}</p>
         </section>
       ))}
@@ -47,11 +48,8 @@ interface AnswerProps {
   flag: string;
 }
 
-function Answer({ challenge, solution, flag }: AnswerProps): JSX.Element {
-  if (!solution)
-    return (
-      <p class="notice bad">No solution was found. Give the inputs a “try” list, or check that the goal can be met.</p>
-    );
+function Answer({ challenge, solution, flag }: AnswerProps): JSX.Element | null {
+  if (!solution) return null;
   const showsLeak = solution.leaked && challenge.checks.some((check) => check.kind === 'request' && check.leaks);
   return (
     <FactList

@@ -94,10 +94,10 @@ function Unsolved({ workshop }: Pick<SheetProps, 'workshop'>): JSX.Element | nul
   const solutions = useSolutions(workshop);
   if (!solutions) return <p class="quiet">Checking that each challenge can be solved…</p>;
   if (solutions instanceof Error) return <p class="notice warn">The challenges were not tried: {solutions.message}</p>;
-  const unsolved = solutions.flatMap((solution, index) => (solution ? [] : String(index + 1)));
+  const unsolved = solutions.flatMap(({ flaw }, index) => (flaw ? String(index + 1) : []));
   return unsolved.length === 0 ? null : (
     <p class="notice bad">
-      No solution was found for challenge {listNames(unsolved, unsolved.length)}. See the answer key before you hand it
+      Something is wrong with challenge {listNames(unsolved, unsolved.length)}. See the answer key before you hand it
       out.
     </p>
   );

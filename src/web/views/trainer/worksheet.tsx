@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import { Fragment, type JSX } from 'preact';
 import { fillText } from '../../../tools/workshop/template';
 import { useAnswer } from '../../shell/hooks/use-answer';
 import { lab } from '../../worker/client';
@@ -22,10 +22,12 @@ export function Worksheet({ workshop, classCode }: SheetProps): JSX.Element {
           <Heading challenge={challenge} index={index} />
           <p>{fillText(challenge.goal, variables)}</p>
           {logs[index] && <RequestLog requests={logs[index]} />}
-          {challenge.inputs.map(({ id, label }) => (
-            <p key={id} class="blank">
-              {label}
-            </p>
+          {challenge.inputs.map((input) => (
+            <Fragment key={input.id}>
+              {input.kind === 'policy' && <pre>{input.start}</pre>}
+              <p class="blank">{input.label}</p>
+              {input.kind === 'policy' && <p class="blank">&nbsp;</p>}
+            </Fragment>
           ))}
           <p class="blank">Why does it work?</p>
           <p class="blank">&nbsp;</p>

@@ -64,10 +64,10 @@ export function Exercise(props: ExerciseProps): JSX.Element {
     const runOf = (policy: string, index = 0) => scenariosOf(challenge, { ...variables, [input.id]: policy })[index];
     const { refusal, check, run: failed, searches = [] } = verdict?.judgement ?? {};
     const beaten = searches[check ?? -1]?.counterexample;
-    if (beaten) return { title: 'The order that beats it', ...beaten, plays: true };
+    if (beaten) return { title: 'How it fails', ...beaten, plays: true };
     if (verdict && (refusal === null || check !== undefined))
-      return { title: 'One run, with your code', scenario: runOf(verdict.code, failed), plays: true };
-    return { title: 'One run, with the bug', scenario: runOf(input.start), plays: false };
+      return { title: 'With your code', scenario: runOf(verdict.code, failed), plays: true };
+    return { title: 'With the bug', scenario: runOf(input.start), plays: false };
   }, [verdict, challenge]);
 
   const current = verdict?.code === code ? verdict.judgement : undefined;
@@ -115,6 +115,11 @@ export function Exercise(props: ExerciseProps): JSX.Element {
             <div class="verdict-of-code">
               {!current && <small>The code has changed since this. Run it again.</small>}
               <Checks checks={challenge.checks} judgement={verdict.judgement} />
+              {verdict.judgement.check !== undefined && (
+                <button type="button" class="watch" onClick={() => document.querySelector('.stage')?.scrollIntoView()}>
+                  See how, below ↓
+                </button>
+              )}
             </div>
           )}
           {solved && (
