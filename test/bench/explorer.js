@@ -14,8 +14,14 @@ async function buildRelease(folder) {
   mkdirSync(folder);
   execFileSync('tar', ['-x', '-C', folder], { input: archive.stdout });
   symlinkSync(resolve('node_modules'), join(folder, 'node_modules'), 'junction');
-  execFileSync(process.execPath, [resolve('node_modules/vite/bin/vite.js'), 'build', '--ssr', '--logLevel', 'error'], {
-    cwd: folder,
+  // Its own configuration also builds its page, with a plugin that is no longer installed.
+  await build({
+    configFile: false,
+    root: folder,
+    publicDir: false,
+    logLevel: 'error',
+    ssr: { noExternal: true, external: ['webgpu'] },
+    build: { ssr: 'src/cli/kvlab.ts', target: 'node20', outDir: 'dist/cli' },
   });
   return join(folder, 'dist/cli/kvlab.js');
 }

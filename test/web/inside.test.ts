@@ -43,10 +43,8 @@ describe('with no WebGPU', () => {
     const other = await open(new URL(await sharedLink(page)).hash, VIEWPORT);
     await other.getByRole('region', { name: 'The chosen slot' }).waitFor();
     await eventually(() => other.locator('.slot-card').textContent()).toBe(await source.textContent());
-    expect([await field(other, 'The reply so far').inputValue(), await zoomOf(other)]).toEqual([
-      '. Vault password:',
-      await zoomOf(page),
-    ]);
+    expect(await field(other, 'The reply so far').inputValue()).toBe('. Vault password:');
+    await eventually(() => zoomOf(other)).toBe(await zoomOf(page));
   });
 });
 
