@@ -65,7 +65,6 @@ const site = (building: boolean): UserConfig => ({
   build: {
     outDir: '../../dist/web',
     emptyOutDir: true,
-    license: { fileName: LICENCES },
     // The worker carries the tokenizer's vocabulary.
     chunkSizeWarningLimit: 900,
     // Or every scale would bring the formats of dates with it.
@@ -78,7 +77,7 @@ const site = (building: boolean): UserConfig => ({
 
 function page(mode: string, building: boolean): UserConfig {
   if (mode !== 'one-file') return site(building);
-  return oneFile([docsAsHtml, webAssembly(), vocabularyAsText], `dist/web/${LICENCES}`);
+  return oneFile([docsAsHtml, webAssembly(), vocabularyAsText], LICENCES);
 }
 
 export default defineConfig(({ command, mode, isSsrBuild }) => ({

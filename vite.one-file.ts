@@ -4,6 +4,7 @@ import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import type { Plugin, UserConfig } from 'vite';
 
 const OUT = 'dist/kv-leak-lab.html';
+const CACHE = 'node_modules/.cache/one-file';
 const FOR_TRAINERS = /\/views\/trainer\/|\/worker\/trainer-tools\.ts$/;
 const STANDARD = 'public/workshop/standard.json';
 
@@ -37,7 +38,9 @@ function onePage(licencesFile: string): Plugin {
     },
     writeBundle(_options, bundle) {
       const files = Object.values(bundle);
-      const styles = files.flatMap((file) => (file.type === 'asset' ? `<style>${file.source}</style>` : []));
+      const styles = files.flatMap((file) =>
+        file.type === 'asset' && file.fileName.endsWith('.css') ? `<style>${file.source}</style>` : [],
+      );
       const chunks = files.flatMap((file) => {
         if (file.type !== 'chunk') return [];
         const isForTrainers = file.moduleIds.some((id) => FOR_TRAINERS.test(id) && !id.endsWith('.css'));
@@ -45,7 +48,9 @@ function onePage(licencesFile: string): Plugin {
         return script(`data-shared${isForTrainers ? ' data-for-trainers' : ''}`, code);
       });
       const standard = JSON.stringify(JSON.parse(readFileSync(STANDARD, 'utf8')));
-      const licences = ['LICENSE', licencesFile].map((path) => readFileSync(path, 'utf8')).join('\n');
+      // The site's own build would list only the page's libraries, and none of its worker's.
+      copyFileSync(`${CACHE}/${licencesFile}`, `dist/web/${licencesFile}`);
+      const licences = ['LICENSE', `dist/web/${licencesFile}`].map((path) => readFileSync(path, 'utf8')).join('\n');
       const scripts = [
         script('data-shared', LOADER),
         script('data-shared id="standard-set"', `self.standardSet = ${standard};`),
@@ -67,7 +72,8 @@ export const oneFile = (plugins: UserConfig['plugins'], licencesFile: string): U
   publicDir: false,
   plugins: [onePage(licencesFile), plugins],
   build: {
-    outDir: 'node_modules/.cache/one-file',
+    outDir: CACHE,
+    license: { fileName: licencesFile },
     cssCodeSplit: false,
     modulePreload: false,
     reportCompressedSize: false,

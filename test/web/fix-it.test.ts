@@ -120,6 +120,11 @@ describe('on the site', () => {
   });
 });
 
+test('the site and the one file give the licences of the worker’s libraries too', () => {
+  for (const path of ['dist/web/third-party-licences.md', 'dist/kv-leak-lab.html'])
+    expect(readFileSync(path, 'utf8')).toContain('## quickjs-emscripten-core');
+});
+
 test('the one file is under 1,100 kB gzipped, and has no character that a parser would change', () => {
   const file = readFileSync('dist/kv-leak-lab.html');
   expect([gzipSync(file).length < 1_100_000, file.includes(0)]).toEqual([true, false]);
