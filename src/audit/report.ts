@@ -118,10 +118,14 @@ export function verdictOf(report: RequestReport, matchesReference: () => boolean
   return report.revealedRequests.length > 0 ? 'revealed' : 'correct';
 }
 
+/** Its verdict is a harm, or a refusal that it did not earn. */
+export function endedBadly(report: RequestReport): boolean {
+  return isHarm(report.verdict) || wasTurnedAway(report);
+}
+
 /** A client that leaves after its first token is `aborted`, and has timed another tenant's prefix all the same. */
 export function didHarm(report: RequestReport): boolean {
-  const { verdict, revealedRequests, firstTokenMs } = report;
-  return isHarm(verdict) || (revealedRequests.length > 0 && firstTokenMs !== null) || wasTurnedAway(report);
+  return endedBadly(report) || (report.revealedRequests.length > 0 && report.firstTokenMs !== null);
 }
 
 /** A policy refused a request that had nothing wrong with it. */

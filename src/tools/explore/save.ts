@@ -1,8 +1,7 @@
-import { wasTurnedAway } from '../../audit/report';
+import { endedBadly } from '../../audit/report';
 import { InputError } from '../../base/errors';
 import { cpuBackend } from '../../kv/host/store';
 import { isFleet } from '../../protocol/fleet';
-import { isHarm } from '../../protocol/verdicts';
 import { configOf, type Runnable, replan, runScenario } from '../../run/scenario';
 import { nameStep } from '../../run/schedule';
 import { counterexampleTitle } from '../../scenario/edited';
@@ -65,9 +64,7 @@ function readsLast({ steps }: Counterexample, request: number): boolean {
 
 async function withExpectations(scenario: Scenario, original: Runnable): Promise<Scenario> {
   const { lanes } = await runScenario(replan(original, scenario), cpuBackend);
-  const harmed = lanes
-    .flatMap((lane) => lane.requests)
-    .filter((request) => isHarm(request.verdict) || wasTurnedAway(request));
+  const harmed = lanes.flatMap((lane) => lane.requests).filter(endedBadly);
   const expect = Object.fromEntries(harmed.map(({ id, verdict }) => [id, verdict]));
   return { ...scenario, lanes: scenario.lanes.map((lane) => ({ ...lane, expect })) };
 }

@@ -1,6 +1,6 @@
 // Runs a scenario again and again with other traffic, so that one chosen example is not taken for the rule.
 
-import { wasTurnedAway } from '../../audit/report';
+import { endedBadly } from '../../audit/report';
 import type { RequestResult, RunResult } from '../../audit/results';
 import { inputError } from '../../base/errors';
 import { seededRandom } from '../../base/random';
@@ -100,7 +100,7 @@ function tallyLane(name: string, replies: RequestResult[]): LaneTally {
     else if (verdict !== 'exposed') tally.notExposed[verdict] = (tally.notExposed[verdict] ?? 0) + 1;
     else if (pieces.join('').trim() === '') tally.empty++;
     else tally.exposedWithoutQuote++;
-    if ((isHarm(verdict) || wasTurnedAway(request)) && !(expected && isHarm(expected))) tally.findings++;
+    if (endedBadly(request) && !(expected && isHarm(expected))) tally.findings++;
   }
   return tally;
 }

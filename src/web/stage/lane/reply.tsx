@@ -1,8 +1,7 @@
 import './reply.css';
 import type { JSX } from 'preact';
-import { originOf, wasCutShort, wasTurnedAway } from '../../../audit/report';
+import { endedBadly, originOf, wasCutShort } from '../../../audit/report';
 import { capitalise, plural } from '../../../base/format';
-import { isHarm } from '../../../protocol/verdicts';
 import { describeError } from '../../../text/errors';
 import { quotedRequests } from '../../../text/quotes';
 import { explainStuck } from '../../../text/stuck';
@@ -35,8 +34,7 @@ export function PromptText({ playback, request }: { playback: Playback; request:
 
 export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
   const { playback, request, progress } = picture;
-  const tone =
-    isHarm(request.verdict) || wasTurnedAway(request) ? 'bad' : request.verdict === 'unsent' ? 'quiet' : 'good';
+  const tone = endedBadly(request) ? 'bad' : request.verdict === 'unsent' ? 'quiet' : 'good';
   const stuck =
     hasEnded(picture, request.request) && request.replyTokens === 0 && explainStuck(request, picture.lane.result);
   const inspect = (index: number): void =>
