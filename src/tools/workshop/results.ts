@@ -105,7 +105,7 @@ interface Reading {
 function readHandIns(workshop: Workshop, sources: readonly Source[]): Reading {
   const reading: Reading = { handIns: [], unread: [] };
   for (const { name, bytes } of sources) {
-    noting(reading, name, '', () => {
+    noting(reading.unread, name, '', () => {
       checkFileSize(bytes.length);
       const text = decodeText(bytes);
       refuseArchive(text);
@@ -118,12 +118,12 @@ function readHandIns(workshop: Workshop, sources: readonly Source[]): Reading {
   return reading;
 }
 
-function noting(reading: Reading, place: string, text: string, read: () => void): void {
+function noting(unread: Unread[], place: string, text: string, read: () => void): void {
   try {
     read();
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    reading.unread.push({ place, text: cutTo(text, QUOTED_CHARACTERS), reason: error.message });
+    unread.push({ place, text: cutTo(text, QUOTED_CHARACTERS), reason: error.message });
   }
 }
 
@@ -149,17 +149,13 @@ function piecesOf(source: string): Piece[] {
 }
 
 function readText(workshop: Workshop, source: string, whole: string, reading: Reading): void {
-  const pieces = piecesOf(whole).map((piece) => ({ ...piece, codes: codesIn(piece.text) }));
+  const pieces = piecesOf(whole).map((piece) => ({ ...piece, codes: codesIn(piece.text), unread: [] as Unread[] }));
   const isChatter = (index: number): boolean =>
     pieces[index]?.codes.length === 0 && !pieces[index].text.startsWith('{');
-  const unread: (Unread & { index: number })[] = [];
-  for (const [index, { line, text, codes }] of pieces.entries()) {
+  for (const [index, { line, text, codes, unread }] of pieces.entries()) {
     const place = `${source}, line ${line}`;
-    const take = (read: () => HandIn): void => {
-      const refused: Reading = { ...reading, unread: [] };
-      noting(refused, place, text, () => void reading.handIns.push({ ...read(), place }));
-      unread.push(...refused.unread.map((each) => ({ ...each, index })));
-    };
+    const take = (read: () => HandIn): void =>
+      noting(unread, place, text, () => void reading.handIns.push({ ...read(), place }));
     // A chat puts the sender's name above the code, and maybe a time and a greeting between them.
     const lines = [text];
     while (lines.length <= MAX_LINES_ABOVE && isChatter(index - lines.length))
@@ -167,15 +163,15 @@ function readText(workshop: Workshop, source: string, whole: string, reading: Re
     const takeCode = (readings: Code[]): HandIn => {
       const handIn = handInOfCode(workshop, readings, lines);
       const heading = lines.findIndex((each) => spellingOf(each).includes(spellingOf(handIn.name)));
-      while ((unread.at(-1)?.index ?? -1) >= index - heading && heading > 0) unread.pop();
+      for (const above of pieces.slice(index - heading, index)) above.unread = [];
       return handIn;
     };
     if (text.startsWith('{')) take(() => handInOfProgress(workshop, parseJson(text)));
     else if (codes.length > 0) for (const readings of codes) take(() => takeCode(readings));
     else if (!(index === 0 && HEADER.test(text)))
-      unread.push({ index, place, text: cutTo(text, QUOTED_CHARACTERS), reason: whyNoCode(text) });
+      unread.push({ place, text: cutTo(text, QUOTED_CHARACTERS), reason: whyNoCode(text) });
   }
-  reading.unread.push(...unread.map(({ index: _, ...each }) => each));
+  reading.unread.push(...pieces.flatMap(({ unread }) => unread));
 }
 
 function whyNoCode(text: string): string {

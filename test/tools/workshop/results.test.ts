@@ -57,6 +57,11 @@ test.each([
   expect([learners.map((learner) => [learner.name, numbersOf(learner)]), unread]).toEqual([[[name, [1, 3]]], []]);
 });
 
+test('a bad code is listed though a good one shares its line', () => {
+  const { learners, unread } = read(`Ada Lovell\n${codeOf('Ada Lovell', shortened)} ${codeOf('Ada Lovell')}`);
+  expect([learners.length, unread.map(({ place }) => place)]).toEqual([1, ['Pasted, line 2']]);
+});
+
 test.each([
   (code) => code,
   (code) => `my friend's, not mine: ${code.toLowerCase()}.`,
