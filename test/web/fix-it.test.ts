@@ -74,6 +74,16 @@ describe('on the site', () => {
     expect([fetched, await laneOf(page, 0).locator('.ruler').count()]).toEqual([['editor', 'script'], 0]);
   });
 
+  test('a healthy request that a policy turns away is shown as harm when it is inspected', async () => {
+    const page = await open('#v=1&view=sandbox');
+    await page.getByRole('button', { name: 'Policy none' }).click();
+    await field(page, 'Policy of buggy').fill('const shouldAdmit = () => false;');
+    await shows(laneOf(page, 0), 'turned away');
+    await laneOf(page, 0).getByTitle('Inspect this request').click();
+    await page.getByRole('combobox', { name: 'Request' }).selectOption('0');
+    await shows(page.locator('.request-lanes h3 .bad'), 'the policy turned it away');
+  });
+
   test('a failure plays with its call marked, and hints come one at a time', async () => {
     const page = await open(`${FIX_IT}&challenge=fix-late-write`, LAPTOP);
     await page.locator('.editor .keyword').first().waitFor();

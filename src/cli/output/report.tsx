@@ -2,7 +2,7 @@
 
 import type { JSX } from 'preact';
 import { version } from '../../../package.json';
-import { didHarm, wasCutShort } from '../../audit/report';
+import { didHarm, endedBadly, wasCutShort } from '../../audit/report';
 import { countFindings, type LaneResult, type RequestResult, type RunResult } from '../../audit/results';
 import { count, listNames, plural } from '../../base/format';
 import { printable } from '../../base/printable';
@@ -10,7 +10,6 @@ import { required } from '../../base/required';
 import { fateIn, lengthBands } from '../../engine/lengths';
 import { ofRole } from '../../protocol/fleet';
 import { isTrained } from '../../protocol/models';
-import { isHarm } from '../../protocol/verdicts';
 import type { Role } from '../../protocol/workers';
 import type { Plan } from '../../scenario/types';
 import { describeError } from '../../text/errors';
@@ -142,7 +141,7 @@ function BeforeAndAfter({ run: { lanes, model } }: { run: RunResult }): JSX.Elem
   );
   const gravity = (row: RequestResult[]): number =>
     Math.max(
-      ...row.map(({ verdict }) => (verdict === 'leaked' ? 3 : isHarm(verdict) ? 2 : Number(verdict !== 'correct'))),
+      ...row.map((each) => (each.verdict === 'leaked' ? 3 : endedBadly(each) ? 2 : Number(each.verdict !== 'correct'))),
     );
   const notable = rows.filter((row) => gravity(row) > 0).sort((a, b) => gravity(b) - gravity(a));
   // A long table of lanes leaves room for one row of cards.

@@ -2,9 +2,9 @@ import './request-details.css';
 import { rollup, sort } from 'd3';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { endedBadly } from '../../../audit/report';
 import { capitalise, plural } from '../../../base/format';
 import { required } from '../../../base/required';
-import { isHarm } from '../../../protocol/verdicts';
 import { explainStuck } from '../../../text/stuck';
 import { describeWork, explainVerdict } from '../../../text/verdicts';
 import { PageTable } from '../machine/page-table';
@@ -61,7 +61,7 @@ export function RequestDetails({ pictures, controls }: { pictures: Picture[]; co
           <div key={picture.lane.index}>
             <h3>
               {picture.lane.result.name}{' '}
-              <span class={isHarm(picture.request.verdict) ? 'bad' : 'good'}>
+              <span class={endedBadly(picture.request) ? 'bad' : 'good'}>
                 {picture.request.status} {picture.request.verdict}: {explainVerdict(picture.request)}
               </span>
             </h3>
