@@ -106,6 +106,7 @@ export class LiveLane {
   }
 
   submit(call: LiveCall, onText?: OnText): Ticket {
+    if (this.failure) return { ending: Promise.reject(this.failure), leave: () => undefined };
     const request = this.arrivals++;
     this.sweepIfDue(call);
     // A disconnect here is a real one.
@@ -113,7 +114,6 @@ export class LiveLane {
     const ending = new Promise<Completion>((end, fail) => this.waiting.set(request, { end, fail, onText }));
     this.calls.set(request, { ...call, faults });
     try {
-      if (this.failure) throw this.failure;
       this.post(arrivalOf(request, { ...call, promptTokens: call.tokens.length, faults }, this.config, this.policy));
     } catch (error) {
       this.fail(error);
@@ -160,13 +160,13 @@ export class LiveLane {
 
   /** Any failure but a policy's is a bug of ours, and ends the process. */
   private fail(error: unknown): void {
-    if (!(error instanceof InputError || error === this.failure)) throw error;
-    this.failure ??= new ApiError(500, 'policy_failed', (error as InputError).message);
+    if (!(error instanceof InputError)) throw error;
+    this.failure ??= new ApiError(500, 'policy_failed', error.message);
     this.stop();
     for (const { fail } of this.waiting.values()) fail(this.failure);
     this.waiting.clear();
     this.calls.clear();
-    if (error instanceof InputError) this.onFailure?.(error);
+    this.onFailure?.(error);
   }
 
   private async run(): Promise<void> {
