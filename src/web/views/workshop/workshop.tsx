@@ -20,8 +20,9 @@ export function WorkshopView({ navigation }: { navigation: Navigation }): JSX.El
   const { route } = navigation;
   const classroom = useClassroom();
   const coursework = classroom?.coursework;
-  const among = coursework?.workshop.pack.challenges.filter((each) => route.view !== 'fix' || policyInputOf(each));
-  const challenge = among?.find(({ id }) => id === (route.challenge ?? (route.view === 'fix' && among[0]?.id)));
+  const among =
+    coursework?.workshop.pack.challenges.filter((each) => route.view !== 'fix' || policyInputOf(each)) ?? [];
+  const challenge = among.find(({ id }) => id === (route.challenge ?? (route.view === 'fix' && among[0]?.id)));
   const input = challenge && route.view !== 'trainer' ? policyInputOf(challenge) : undefined;
   const code = challenge && input && (route.policy ?? String(coursework?.attemptAt(challenge).inputs[input.id]));
   useOnShow({
@@ -42,7 +43,7 @@ export function WorkshopView({ navigation }: { navigation: Navigation }): JSX.El
   if (coursework && challenge) {
     const shared = { challenge, classroom, coursework, navigation };
     return input ? (
-      <ExercisePage key={challenge.id} {...shared} input={input} />
+      <ExercisePage key={challenge.id} {...shared} input={input} among={among} />
     ) : (
       <ChallengePage key={challenge.id} {...shared} />
     );

@@ -1,6 +1,5 @@
 import type { JSX } from 'preact';
-import { policyInputOf } from '../../../../tools/workshop/entries';
-import type { PolicyInput } from '../../../../tools/workshop/schema';
+import type { Challenge, PolicyInput } from '../../../../tools/workshop/schema';
 import { FRESH_STAGE, type Navigation } from '../../../shell/route/route';
 import { type BriefProps, WayBack } from '../brief';
 import { Notices } from '../class-setup';
@@ -9,15 +8,15 @@ import { Exercise } from './exercise';
 
 interface PageProps extends BriefProps {
   input: PolicyInput;
+  among: Challenge[];
   classroom: Classroom;
   navigation: Navigation;
 }
 
 /** An exercise in its place: among the others in "Fix it", or among all the challenges in the workshop. */
-export function ExercisePage({ classroom, ...props }: PageProps): JSX.Element {
+export function ExercisePage({ among, classroom, ...props }: PageProps): JSX.Element {
   const { challenge, coursework, navigation } = props;
   const isFixIt = navigation.route.view === 'fix';
-  const among = coursework.workshop.pack.challenges.filter((each) => !isFixIt || policyInputOf(each));
   const index = among.indexOf(challenge);
   const next = among[index + 1];
   const open = (id: string | null): void => navigation.go({ ...FRESH_STAGE, challenge: id });
