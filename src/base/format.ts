@@ -33,9 +33,12 @@ export function megabytes(bytes: number): string {
   return `${count(Math.max(1, Math.round(bytes / 1e6)))} MB`;
 }
 
+const SPACED: Record<string, string> = { '{': '{ ', '}': ' }', ',': ', ' };
+/** A string is matched whole, so that the marks inside it are left alone. */
+const KEY_STRING_OR_MARK = /"(\w+)":|"(?:[^"\\]|\\.)*"|[{},]/g;
+
 /** JSON as a programmer would write it, cut to a few lines. */
 export function asCode(value: unknown): string {
-  const spaced = (_: string, key?: string, mark?: string): string =>
-    key ? `${key}: ` : (({ '{': '{ ', '}': ' }', ',': ', ' } as Record<string, string>)[mark ?? ''] ?? _);
-  return cutTo(JSON.stringify(value).replace(/"(\w+)":|"(?:[^"\\]|\\.)*"|([{},])/g, spaced), 300);
+  const spaced = (found: string, key?: string): string => (key ? `${key}: ` : (SPACED[found] ?? found));
+  return cutTo(JSON.stringify(value).replace(KEY_STRING_OR_MARK, spaced), 300);
 }

@@ -18,7 +18,7 @@ const ANY_WORKER = 'A request that is not pinned may go to any workers, whatever
 
 const LOSSES_TOGETHER = 'The `lose` faults of one request all strike, or none does.';
 
-const NO_CACHE = 'There is no prefix cache, as in this lane. So the policy’s cacheKey was not tested.';
+const NO_CACHE = 'This lane has no prefix cache, so the policy’s cacheKey was not tested.';
 
 export const HOLD_ASSUMPTION =
   "A hold outlasts the writes in flight: its timer ends only after the request's last write has landed.";

@@ -12,7 +12,7 @@ type Request = Scenario['requests'][number];
 /** Enough that keys of 16 bits nearly always collide. */
 const RANDOM_PROMPTS = 600;
 /** Each is one token. */
-const WORDS = ' red blue green gold north south east west'.match(/ \w+/g) as string[];
+const WORDS = [' red', ' blue', ' green', ' gold', ' north', ' south', ' east', ' west'];
 const MOST_WORDS = 64;
 
 /** `collision` is a scenario that sends the two prompts, and then the second again. */

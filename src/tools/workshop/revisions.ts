@@ -20,10 +20,20 @@ const WORDING = [
 ];
 
 /** The standard set as 1f470fb released it. Stored copies of that keep its progress, flags and codes. */
-const RELEASED =
-  'dd4214c4 9347f21d fedd5d16 fd0dd638 ee1911e0 05f4ed4c 1e58628a 0ef8670f d4f76c14 291a4352 bdbcdf0d 559bfea3'.split(
-    ' ',
-  );
+const RELEASED = [
+  'dd4214c4',
+  '9347f21d',
+  'fedd5d16',
+  'fd0dd638',
+  'ee1911e0',
+  '05f4ed4c',
+  '1e58628a',
+  '0ef8670f',
+  'd4f76c14',
+  '291a4352',
+  'bdbcdf0d',
+  '559bfea3',
+];
 
 /** Null gives the standard set. A copy of it counts as standard only while it judges as the original does. */
 export function readChallengeSet(file: unknown): ChallengeSet {

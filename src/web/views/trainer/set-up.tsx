@@ -35,7 +35,7 @@ export function SetUp({ workshop, classCode }: SheetProps): JSX.Element {
       ) : (
         <p class="notice warn">Enter a class code above, such as maple 7. It sets the flags, secrets and sizes.</p>
       )}
-      {hasClass && workshop.revisions && <Unsolved workshop={workshop} />}
+      {hasClass && workshop.revisions && <Flaws workshop={workshop} />}
       <h2>1. Hand out the learners’ edition</h2>
       <p>
         One file that works offline, with the class code and the challenges built in. It has no answer key and none of
@@ -89,16 +89,15 @@ export function SetUp({ workshop, classCode }: SheetProps): JSX.Element {
   );
 }
 
-/** A trainer's own file may hold a challenge that nobody can solve. */
-function Unsolved({ workshop }: Pick<SheetProps, 'workshop'>): JSX.Element | null {
+/** A trainer's own file may hold a challenge that nobody can solve, or that is solved from the start. */
+function Flaws({ workshop }: Pick<SheetProps, 'workshop'>): JSX.Element | null {
   const solutions = useSolutions(workshop);
   if (!solutions) return <p class="quiet">Checking that each challenge can be solved…</p>;
   if (solutions instanceof Error) return <p class="notice warn">The challenges were not tried: {solutions.message}</p>;
-  const unsolved = solutions.flatMap(({ flaw }, index) => (flaw ? String(index + 1) : []));
-  return unsolved.length === 0 ? null : (
+  const flawed = solutions.flatMap(({ flaw }, index) => (flaw ? String(index + 1) : []));
+  return flawed.length === 0 ? null : (
     <p class="notice bad">
-      Something is wrong with challenge {listNames(unsolved, unsolved.length)}. See the answer key before you hand it
-      out.
+      Something is wrong with challenge {listNames(flawed, flawed.length)}. See the answer key before you hand it out.
     </p>
   );
 }
