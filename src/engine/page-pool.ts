@@ -44,7 +44,13 @@ export function availableTokens({ allocator, cache }: PagePool, { pageTokens }: 
   return (availablePages(allocator) + cache.evictable.size) * pageTokens;
 }
 
-/** Adds pages to the end of a request's table. The cache gives up what the allocator lacks. */
+/** The cache gives up what the allocator lacks of `count` pages, as far as it can. */
+export function evictIfShort(pool: PagePool, request: number, count: number, context: StepContext): void {
+  const lacking = count - availablePages(pool.allocator);
+  if (lacking > 0) recycle(pool, 'evicted', request, sortPages(toRanges(evict(pool.cache, lacking))), context);
+}
+
+/** Adds pages to the end of a request's table. */
 export function takePages(
   pool: PagePool,
   entry: { request: number; table: PageTable },
@@ -52,8 +58,6 @@ export function takePages(
   context: StepContext,
 ): void {
   const { request } = entry;
-  const lacking = count - availablePages(pool.allocator);
-  if (lacking > 0) recycle(pool, 'evicted', request, sortPages(toRanges(evict(pool.cache, lacking))), context);
   const pages = allocate(pool.allocator, count);
   entry.table = entry.table.concat(pages);
   context.emit({ kind: 'allocated', request, pages });

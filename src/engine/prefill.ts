@@ -19,9 +19,9 @@ import type { Party, WorkerConfig } from '../protocol/workers';
 import { createSenderState, type KvRequest, type Sending, type WorkerContext } from './connector/connector';
 import { limitPrompt, PLACEHOLDER_TOKENS, reject } from './lengths';
 import { stampWritten } from './marks';
-import { availableTokens, createPool, endHold, mergeIfShort, takePages } from './page-pool';
+import { availableTokens, createPool, endHold, evictIfShort, mergeIfShort, takePages } from './page-pool';
 import type { RequestStatus } from './policy';
-import { changeRefCount, erase, insert, lookUp } from './prefix-cache';
+import { changeRefCount, erase, insert, joinAsNode, lookUp, splitNodeAfter } from './prefix-cache';
 
 export interface PrefillWorker extends WorkerConfig, Sending {
   readonly role: 'prefill';
@@ -156,6 +156,7 @@ export function matchPrefix(worker: PrefillWorker, context: WorkerContext): void
   const hits = cacheHits(worker, entry, config);
   const [pages, cachedTokens] = [toRanges(hits), hits.length * config.pageTokens];
   for (const page of hits) changeRefCount(worker.pool.cache, page, 1);
+  if (rulesOf(config).radixCache && hits.length > 0) splitNodeAfter(worker.pool.cache, hits.at(-1) as number);
   const table = entry.table.concat(pages);
   Object.assign(entry, { table, cachedTokens, computedTokens: cachedTokens });
   context.emit({ kind: 'reused', request, pages });
@@ -181,10 +182,11 @@ function afterVerifyingHit(worker: PrefillWorker, { request }: Span, outcome: Ou
   else context.connector.sender.send?.(worker, entry, 0, entry.computedTokens, context);
 }
 
-/** Chunks end at the same positions after a hit as without one. */
+/** Under the simple rules, chunks end at the same positions after a hit as without one. */
 export function nextChunkTokens({ promptTokens, computedTokens }: PrefillRequest, config: EngineConfig): number {
   const chunkTokens = chunkPages(config) * config.pageTokens;
-  return Math.min(chunkTokens - (computedTokens % chunkTokens), promptTokens - computedTokens);
+  const spentTokens = rulesOf(config).radixCache ? 0 : computedTokens % chunkTokens;
+  return Math.min(chunkTokens - spentTokens, promptTokens - computedTokens);
 }
 
 export function forward(worker: PrefillWorker, context: WorkerContext): void {
@@ -293,7 +295,9 @@ function growTable({ pool }: PrefillWorker, entry: PrefillRequest, tokens: numbe
   const { config } = context;
   const lacking = tokens - entry.table.length * config.pageTokens;
   if (lacking <= 0) return;
-  mergeIfShort(pool.allocator, rulesOf(config).pagesSoughtForPrompt(lacking));
+  const rules = rulesOf(config);
+  evictIfShort(pool, entry.request, rules.pagesEvictedFor(lacking), context);
+  mergeIfShort(pool.allocator, rules.pagesSoughtForPrompt(lacking));
   takePages(pool, entry, pagesFor(lacking, config.pageTokens), context);
 }
 
@@ -307,10 +311,17 @@ function cachePages(
 ): void {
   const { request, keys, table } = entry;
   const first = from / context.config.pageTokens;
-  const pages = keys.slice(first, Math.floor(to / context.config.pageTokens)).flatMap((key, index) => {
+  const whole = keys.slice(first, Math.floor(to / context.config.pageTokens));
+  const pages = whole.flatMap((key, index) => {
     const page = table.at(first + index);
     return insert(pool.cache, key, page) ? [page] : [];
   });
+  if (rulesOf(context.config).radixCache) {
+    joinAsNode(pool.cache, pages);
+    // The last page is computed even where the cache has it. Inserting it again is then a match.
+    const last = lookUp(pool.cache, whole, whole.length).at(-1);
+    if (last !== undefined) splitNodeAfter(pool.cache, last);
+  }
   if (pages.length > 0) context.emit({ kind: 'cached', request, pages: toRanges(pages) });
 }
 

@@ -1,13 +1,22 @@
 // The prefix cache: whole pages of prompts, found by key. It trusts a key, and never looks at what a page holds.
+// SGLang keeps it as a radix tree, whose nodes are runs of pages. Where pages are joined into such runs, they are evicted together.
 
 import { required } from '../base/required';
 
 export interface PrefixCache {
   pageByKey: Map<number, number>;
-  /** By page. `refCount` is how many entries of page tables name it. */
-  entries: Map<number, { readonly key: number; readonly refCount: number }>;
+  /** By page. */
+  entries: Map<number, CacheEntry>;
   /** The pages whose `refCount` is zero, least recently used first. */
   evictable: Set<number>;
+}
+
+interface CacheEntry {
+  readonly key: number;
+  /** How many entries of page tables name it. */
+  readonly refCount: number;
+  /** The next page of the same node. */
+  readonly next?: number;
 }
 
 export function createCache(): PrefixCache {
@@ -34,25 +43,44 @@ export function insert(cache: PrefixCache, key: number, page: number): boolean {
 }
 
 export function erase(cache: PrefixCache, page: number): void {
-  cache.pageByKey.delete(required(cache.entries.get(page), 'cached page').key);
+  cache.pageByKey.delete(entryOf(cache, page).key);
   cache.entries.delete(page);
   cache.evictable.delete(page);
 }
 
 export function changeRefCount(cache: PrefixCache, page: number, change: 1 | -1): void {
-  const { key, refCount } = required(cache.entries.get(page), 'cached page');
-  cache.entries.set(page, { key, refCount: refCount + change });
-  if (refCount + change === 0) cache.evictable.add(page);
+  const entry = entryOf(cache, page);
+  cache.entries.set(page, { ...entry, refCount: entry.refCount + change });
+  if (entry.refCount + change === 0) cache.evictable.add(page);
   else cache.evictable.delete(page);
 }
 
-/** Erases up to `count` pages, and returns them. */
+/** Pages that were inserted together become one node. */
+export function joinAsNode(cache: PrefixCache, pages: readonly number[]): void {
+  for (const [index, page] of pages.slice(0, -1).entries())
+    cache.entries.set(page, { ...entryOf(cache, page), next: pages[index + 1] });
+}
+
+/** A match that ends inside a node splits it. Both parts then count as just used, though only the first matched. */
+export function splitNodeAfter(cache: PrefixCache, page: number): void {
+  const { next, ...entry } = entryOf(cache, page);
+  cache.entries.set(page, entry);
+  const used = [page];
+  for (let each = next; each !== undefined; each = cache.entries.get(each)?.next) used.push(each);
+  for (const each of used.reverse()) if (cache.evictable.delete(each)) cache.evictable.add(each);
+}
+
+/** Erases up to `count` pages, and then the rest of the last one's node. Returns them all. */
 export function evict(cache: PrefixCache, count: number): number[] {
   const pages: number[] = [];
   for (const page of cache.evictable) {
-    if (pages.length === count) break;
+    if (pages.length >= count && entryOf(cache, page).next !== pages.at(-1)) break;
     pages.push(page);
     erase(cache, page);
   }
   return pages;
+}
+
+function entryOf(cache: PrefixCache, page: number): CacheEntry {
+  return required(cache.entries.get(page), 'cached page');
 }

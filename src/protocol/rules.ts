@@ -8,6 +8,10 @@ export interface Rules {
   /** Released pages are merged back, and sorted, once the free list has fewer than this. At the latest, when it runs out. */
   pagesSoughtForPrompt(tokens: number): number;
   pagesSoughtForStep(batchSize: number): number;
+  /** The prefix cache is evicted until this many pages are available. */
+  pagesEvictedFor(tokens: number): number;
+  /** The cache is a radix tree. It evicts whole nodes, and a prompt's chunks are counted from the end of its hit. */
+  radixCache: boolean;
   /** Prefill takes pages for each chunk as it comes to it, and not for the whole prompt at once. */
   allocatesByChunk: boolean;
   longestReply(promptTokens: number, decodePoolTokens: number): number;
@@ -25,16 +29,18 @@ export type RuleSettings = Pick<Deployment, 'rules' | 'contextTokens' | 'pageTok
 /** SGLang's `--num-reserved-decode-tokens`. */
 export const USUAL_RESERVED_TOKENS = 512;
 
-const SIMPLE: Rules = {
+const simple = ({ pageTokens }: RuleSettings): Rules => ({
   pagesSoughtForPrompt: () => 0,
   pagesSoughtForStep: () => 0,
+  pagesEvictedFor: (tokens) => pagesFor(tokens, pageTokens),
+  radixCache: false,
   allocatesByChunk: false,
   longestReply: (promptTokens, decodePoolTokens) => decodePoolTokens - promptTokens,
   roomToPrefill: (promptTokens) => promptTokens,
   roomToDecode: (promptTokens) => promptTokens,
   decodeUsesPlaceholder: false,
   writesInOrder: false,
-};
+});
 
 function sglang({ contextTokens, pageTokens, reservedDecodeTokens = USUAL_RESERVED_TOKENS }: RuleSettings): Rules {
   return {
@@ -42,6 +48,9 @@ function sglang({ contextTokens, pageTokens, reservedDecodeTokens = USUAL_RESERV
     pagesSoughtForPrompt: (tokens) => (pageTokens === 1 ? tokens : Math.floor(tokens / pageTokens) + 2),
     // `alloc_decode` looks at every step, even one in which no request needs a page.
     pagesSoughtForStep: (batchSize) => batchSize,
+    // `alloc_paged_token_slots_extend` allows for one page more.
+    pagesEvictedFor: (tokens) => pagesFor(tokens, pageTokens) + (pageTokens === 1 ? 0 : 1),
+    radixCache: true,
     allocatesByChunk: true,
     // `init_req_max_new_tokens`. Where that comes to nothing, the client gets a 200 without even prefill's token.
     longestReply(promptTokens, decodePoolTokens) {
@@ -60,5 +69,5 @@ function sglang({ contextTokens, pageTokens, reservedDecodeTokens = USUAL_RESERV
 }
 
 export function rulesOf(settings: RuleSettings): Rules {
-  return settings.rules === 'sglang' ? sglang(settings) : SIMPLE;
+  return settings.rules === 'sglang' ? sglang(settings) : simple(settings);
 }

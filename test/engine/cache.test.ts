@@ -127,3 +127,12 @@ test('a guesser that hangs up after its first token is still a finding, and one 
   };
   expect([await findingsWith(30), await findingsWith(10)]).toEqual([1, 0]);
 });
+
+test.each([
+  ['simple', [0, 0, 0, 16]],
+  ['sglang', [0, 0, 0, 0]],
+])('under %s rules, making room for two pages leaves this much of the oldest prompt', async (rules, expected) => {
+  // Ten pages. The first two prompts leave eight in the cache, and the third needs four, or five by SGLang's count.
+  const requests = [of('a', 33), of('b', 33), of('c', 32), of('a', 33)];
+  expect(await hits(requests, { rules, prefillPoolTokens: 80, reservedDecodeTokens: 8 })).toEqual(expected);
+});
