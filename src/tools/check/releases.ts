@@ -20,6 +20,8 @@ export const SINCE = {
   generations: '0.5.22',
   /** A prompt as long as the limit is served. Before, it was the shortest that was rejected. */
   inclusiveLimit: '1.0.1',
+  /** Prefill refuses a prompt that it could never begin. Before, that prompt hung. */
+  noPrefillHang: '1.0.1',
 };
 
 /** The newest releases whose source was read. A later one may have other flags, defaults and bugs. */

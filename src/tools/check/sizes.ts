@@ -70,7 +70,8 @@ export function roomOf(node: Sized): number | undefined {
 
 /** The shortest prompt that it accepts and can never begin. */
 export function hangsFromOf(node: Sized): number | undefined {
-  const { role, contextTokens, pageTokens = 1, reservedTokens } = settingsOf(node);
+  const { role, version, contextTokens, pageTokens = 1, reservedTokens } = settingsOf(node);
+  if (role === 'prefill' && isAtLeast(version, SINCE.noPrefillHang)) return undefined;
   const room = roomOf(node);
   if (room === undefined || contextTokens === undefined || (role !== 'prefill' && role !== 'decode')) return undefined;
   const settings = { rules: 'sglang', contextTokens, pageTokens, reservedDecodeTokens: reservedTokens } as const;

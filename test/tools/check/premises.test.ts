@@ -277,6 +277,8 @@ test('real SGLang 1.0.1 is two known nodes, whose one risk is the small pool', a
   expect([surveyed.nodes.length, found(known, 'risk'), found(known, 'unknown')]).toEqual([2, ['capacity'], []]);
   // Its limit is inclusive.
   expect(assess(known).findings[0].message).toContain('507 tokens or more');
+  // It refuses the lengths on which earlier releases hang.
+  expect(found(known, 'note')).not.toContain('hang');
 });
 
 test('the queues on a batch’s line give a role, and never another node’s', async () => {
