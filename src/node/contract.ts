@@ -217,9 +217,22 @@ export interface ServeOptions extends ModelOptions, PolicyOptions {
   speed?: number;
 }
 
-export interface Served {
+export interface LaneAudit {
+  /** How many of the requests that were sent to the lane have ended, streams included. */
+  requests: number;
+  verdicts: Record<Verdict, number>;
+}
+
+export interface ServedLane {
+  name: string;
   /** Such as `http://127.0.0.1:41234`. OpenAI's clients need `/v1` after it. */
-  lanes: { name: string; url: string }[];
+  url: string;
+  /** What `GET /kvlab/audit` gives. */
+  audit(): LaneAudit;
+}
+
+export interface Served {
+  lanes: ServedLane[];
   /** Frees the ports, and drops any request that is under way. */
   close(): Promise<void>;
 }

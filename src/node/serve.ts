@@ -6,8 +6,9 @@ import type { EngineConfig } from '../protocol/config';
 import { openPolicy } from '../run/policy/open';
 import { configOf, policyOf, prepareModel } from '../run/scenario';
 import type { Plan, PlannedRequest } from '../scenario/types';
-import { createEndpoint, tenantOf } from '../tools/serve/endpoint';
+import { Endpoint } from '../tools/serve/endpoint';
 import { type Completion, LiveLane } from '../tools/serve/live-lane';
+import { tenantOf } from '../tools/serve/tenants';
 import type { Scenario, Served, ServeOptions } from './contract';
 import { createLocalServer, listen, MAX_PORT } from './listen';
 import { loadPlan } from './models/open';
@@ -59,13 +60,14 @@ export async function serveLanes(
         progress(() => `lane ${index + 1} of ${lanes.length}, ${count(done)} of ${plural(earlier.length, 'request')}`),
       );
       live.pacer.speed = speed;
-      const endpoint = createEndpoint(live, {
-        faultsOf: (tenant) => faultsOf(plan, tenant),
+      const endpoint = new Endpoint(live, {
+        faultsOf: (tenants) => tenants.map((tenant) => faultsOf(plan, tenant)).find(Boolean) ?? [],
         onEnd: (tenant, ending) => onEnd?.(lane.name, config, tenant, ending),
       });
-      const server = createLocalServer(endpoint);
+      const server = createLocalServer((request, response) => endpoint.handle(request, response));
       started.push({ live, server });
-      served.lanes.push({ name: lane.name, url: await listen(server, port && port + index) });
+      const url = await listen(server, port && port + index);
+      served.lanes.push({ name: lane.name, url, audit: () => endpoint.audit() });
     }
   } catch (error) {
     await close();
@@ -91,9 +93,7 @@ async function warmUp(
 }
 
 /** A tenant that has faults in the scenario has them here too. */
-function faultsOf({ scenario }: Plan, tenant: string): PlannedRequest['faults'] {
-  return (
-    scenario.requests.findLast((request) => request.faults.length > 0 && tenantOf(request.tenant) === tenant)?.faults ??
-    []
-  );
+function faultsOf({ scenario }: Plan, tenant: string): PlannedRequest['faults'] | undefined {
+  return scenario.requests.findLast((request) => request.faults.length > 0 && tenantOf(request.tenant) === tenant)
+    ?.faults;
 }

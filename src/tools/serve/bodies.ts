@@ -6,6 +6,7 @@ import { ofRole, rejectionOf } from '../../protocol/fleet';
 import { MODEL_NAME } from '../../protocol/models';
 import { rulesOf } from '../../protocol/rules';
 import type { WorkerConfig } from '../../protocol/workers';
+import type { ApiError } from './errors';
 import type { Completion } from './live-lane';
 
 const PRODUCT = 'kv-leak-lab';
@@ -44,14 +45,20 @@ export function serverInfo(config: EngineConfig) {
 
 /** Builds the whole answer to one request, or its chunks. */
 export interface ResponseBodies {
+  /** A stream's last line is `data: [DONE]`. */
+  readonly endsWithDone: boolean;
   whole(ending: Completion): object;
-  chunk(text: string, tokens: number): object;
+  chunks(text: string, tokens: number): object[];
   lastChunks(ending: Completion): object[];
+  /** An error inside a stream's 200. */
+  errorChunks(error: ApiError): object[];
 }
 
 /** Each chunk of SGLang's own route holds all the text so far. */
 export class GenerateBodies implements ResponseBodies {
+  readonly endsWithDone = true;
   private text = '';
+  private tokens = 0;
 
   constructor(
     private readonly number: number,
@@ -71,13 +78,18 @@ export class GenerateBodies implements ResponseBodies {
     };
   }
 
-  chunk(text: string, tokens: number) {
+  chunks(text: string, tokens: number) {
     this.text += text;
-    return { text: this.text, meta_info: this.details(tokens, null) };
+    this.tokens = tokens;
+    return [{ text: this.text, meta_info: this.details(tokens, null) }];
   }
 
   lastChunks(ending: Completion) {
     return [this.whole(ending)];
+  }
+
+  errorChunks({ message, status }: ApiError) {
+    return [{ text: this.text, meta_info: this.details(this.tokens, { type: 'abort', message, status_code: status }) }];
   }
 
   private details(tokens: number, finishReason: object | null, cachedTokens = 0) {
@@ -92,6 +104,7 @@ export class GenerateBodies implements ResponseBodies {
 }
 
 export class OpenAiBodies implements ResponseBodies {
+  readonly endsWithDone = true;
   private readonly created = Math.floor(Date.now() / 1000);
   private roleSent = false;
 
@@ -100,6 +113,7 @@ export class OpenAiBodies implements ResponseBodies {
     private readonly number: number,
     private readonly model: string,
     private readonly streamsUsage: boolean,
+    private readonly errorsAsSglang: boolean,
   ) {}
 
   whole(ending: Completion) {
@@ -108,13 +122,17 @@ export class OpenAiBodies implements ResponseBodies {
     return { ...this.envelope('chat.completion', [choice(content, ending)]), usage: usageOf(ending) };
   }
 
-  chunk(text: string) {
-    return this.part(text);
+  chunks(text: string) {
+    return [this.part(text)];
   }
 
   lastChunks(ending: Completion) {
     const usage = { ...this.envelope('chat.completion.chunk', []), usage: usageOf(ending) };
     return [this.part('', ending), ...(this.streamsUsage ? [usage] : [])];
+  }
+
+  errorChunks(error: ApiError) {
+    return [this.errorsAsSglang ? error.sglangEvent : error.body];
   }
 
   private part(text: string, ending?: Completion) {

@@ -1,17 +1,20 @@
 // One live lane over HTTP, with OpenAI's routes and SGLang's own.
 
-import { createHash } from 'node:crypto';
-import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { sum } from '../../base/collections';
 import { inputError } from '../../base/errors';
 import { count } from '../../base/format';
 import { type FramedPrompt, packTokens } from '../../models/tokenizer';
 import type { Fault } from '../../protocol/faults';
 import { workerOf } from '../../protocol/fleet';
+import { VERDICTS, type Verdict } from '../../protocol/verdicts';
 import { ROLES } from '../../protocol/workers';
 import type { OnText } from '../../run/reply';
+import { GenerateBodies, modelCard, OpenAiBodies, type ResponseBodies, servedName, serverInfo } from './bodies';
 import { BodyReader, SERVER_LIMITS } from './body-reader';
 import { ApiError, asApiError, engineError } from './errors';
-import type { Completion, LiveLane } from './live-lane';
+import type { Completion, LiveLane, Ticket } from './live-lane';
 import { metricsOf } from './metrics';
 import {
   type Api,
@@ -23,33 +26,25 @@ import {
   tokensOf,
   workerHeader,
 } from './requests';
-import { GenerateBodies, modelCard, OpenAiBodies, type ResponseBodies, servedName, serverInfo } from './responses';
+import { ResponsesBodies } from './responses-api';
+import { callerOf } from './tenants';
 
 /** A text is counted only until it is this far over the context. */
 const COUNTED_PAST_CONTEXT = 4_096;
 
 const PROMETHEUS = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' };
 
-export interface EndpointOptions {
-  faultsOf?(tenant: string): Fault[];
+interface EndpointOptions {
+  /** Of the first of these tenants that has any. */
+  faultsOf?(tenants: string[]): Fault[];
   onEnd?(tenant: string, ending: Completion): void;
-}
-
-export function createEndpoint(lane: LiveLane, options: EndpointOptions = {}): RequestListener {
-  const endpoint = new Endpoint(lane, options);
-  return (request, response) => endpoint.handle(request, response);
-}
-
-/** A client may be set up with a real key, so all but a plain name is kept only as a hash. */
-export function tenantOf(key: string): string {
-  if (/^(?!sk-)[A-Za-z][a-z_.-]{0,19}\d{0,3}$/.test(key)) return key;
-  return `key#${createHash('sha256').update(key).digest('hex').slice(0, 12)}`;
 }
 
 type Route = [method: string, handle: (request: IncomingMessage, response: ServerResponse) => unknown];
 
-class Endpoint {
+export class Endpoint {
   private served = 0;
+  private readonly verdicts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
   private readonly model: string;
   private readonly bodyReader: BodyReader;
   private readonly routes: Map<string, Route>;
@@ -73,6 +68,7 @@ class Endpoint {
     this.routes = new Map<string, Route>([
       ['/v1/completions', answering('completion')],
       ['/v1/chat/completions', answering('chat')],
+      ['/v1/responses', answering('responses')],
       ['/generate', answering('generate')],
       ['/tokenize', tokenizing],
       ['/v1/tokenize', tokenizing],
@@ -82,7 +78,13 @@ class Endpoint {
       ['/server_info', giving(serverInfo(lane.config))],
       ['/get_server_info', giving(serverInfo(lane.config))],
       ['/metrics', ['GET', (_, response) => response.writeHead(200, PROMETHEUS).end(metricsOf(lane, this.model))]],
+      ['/kvlab/audit', ['GET', (_, response) => sendJson(response, 200, this.audit())]],
     ]);
+  }
+
+  /** Of the requests that came over HTTP and have ended. The warm-up's are not among them. */
+  audit() {
+    return { requests: sum(Object.values(this.verdicts)), verdicts: { ...this.verdicts } };
   }
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -107,34 +109,37 @@ class Endpoint {
   }
 
   private async tokenize(json: unknown, response: ServerResponse): Promise<void> {
-    const { tokens } = await this.promptOf(readTokenizeRequest(json), response);
+    const prompt = await this.promptOf(readTokenizeRequest(json));
+    if (!prompt) throw this.farOverContext();
+    const { tokens } = prompt;
     sendJson(response, 200, { tokens, count: tokens.length, max_model_len: this.lane.config.contextTokens });
   }
 
-  private async promptOf(input: PromptInput, response: ServerResponse): Promise<FramedPrompt> {
-    const { config, model } = this.lane;
-    const limitTokens = config.contextTokens;
+  /** Null for one that is too long to count. */
+  private promptOf(input: PromptInput): Promise<FramedPrompt | null> {
+    return tokensOf(input, this.lane.model.tokenizer, this.lane.config.contextTokens + COUNTED_PAST_CONTEXT);
+  }
+
+  private farOverContext(): ApiError {
+    const limitTokens = this.lane.config.contextTokens;
     const tokens = limitTokens + COUNTED_PAST_CONTEXT;
-    const prompt = await tokensOf(input, model.tokenizer, tokens);
-    if (prompt) return prompt;
-    response.setHeader('x-kvlab-verdict', 'rejected');
     const failure = { status: 400, error: { code: 'over-context', tokens, limitTokens }, errorFrom: null } as const;
-    throw engineError(failure, `The prompt is over ${count(tokens)} tokens; the context holds ${count(limitTokens)}.`);
+    return engineError(failure, `The prompt is over ${count(tokens)} tokens; the context holds ${count(limitTokens)}.`);
   }
 
   private async answer(api: Api, json: unknown, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { config, model } = this.lane;
-    const { input, maxTokens, stream, streamsUsage, ...sampling } = readApiRequest(api, json);
-    const { tokens, typed } = await this.promptOf(input, response);
+    const { input, maxTokens, stream, streamsUsage, user, ...sampling } = readApiRequest(api, json);
+    const prompt = await this.promptOf(input);
+    if (!prompt) {
+      this.record('rejected', response);
+      throw this.farOverContext();
+    }
+    const { tokens, typed } = prompt;
     if (tokens.length === 0) throw inputError('is empty. Add a token.', input.field);
     const number = ++this.served;
-    const key = request.headers.authorization?.match(/^Bearer +(\S.*)$/i)?.[1];
-    // Nothing says that two requests with no key are one tenant's, and to assume so would hide a leak between them.
-    const tenant = key ? tenantOf(key) : `anonymous#${number}`;
-    const bodies: ResponseBodies =
-      api === 'generate'
-        ? new GenerateBodies(number, tokens.length)
-        : new OpenAiBodies(api, number, this.model, streamsUsage);
+    const { tenant, names } = callerOf(request.headers.authorization, user, number);
+    const bodies = this.bodiesFor(api, number, tokens.length, streamsUsage);
     const call = {
       ...sampling,
       tenant,
@@ -143,37 +148,54 @@ class Endpoint {
       maxTokens: maxTokens ?? Math.max(1, Math.min(DEFAULT_TOKENS[api], config.contextTokens - tokens.length)),
       prefillWorker: readPin(request.headers, 'prefill', config),
       decodeWorker: readPin(request.headers, 'decode', config),
-      faults: this.options.faultsOf?.(tenant) ?? [],
+      faults: this.options.faultsOf?.(names) ?? [],
     };
-    const onText: OnText = (text, tokensSoFar) => sendEvent(response, bodies.chunk(text, tokensSoFar));
-    const ticket = this.lane.submit(call, stream ? onText : undefined);
-    if (response.destroyed) ticket.leave();
-    response.once('close', ticket.leave);
-    const ending = await ticket.ending;
-    response.off('close', ticket.leave);
-    this.options.onEnd?.(tenant, ending);
+    const onText: OnText = (text, tokensSoFar) => sendEvents(response, bodies.chunks(text, tokensSoFar));
+    const ending = await whileConnected(request.socket, this.lane.submit(call, stream ? onText : undefined));
     const { error, verdict, pair } = ending.report;
-    if (pair && !response.headersSent) {
-      response.setHeader('x-kvlab-verdict', verdict);
+    this.record(verdict, response);
+    this.options.onEnd?.(tenant, ending);
+    if (pair && !response.headersSent)
       for (const role of ROLES) response.setHeader(workerHeader(role), workerOf(config, pair[role]).index);
-    }
-    if (error) throw engineError({ ...ending.report, error });
+    const failure = error && engineError({ ...ending.report, error });
+    // SGLang's scheduler rejects a stream only after its 200 has gone out. Its tokenizer checks the context before that.
+    const has200 = response.headersSent || (stream && config.rules === 'sglang' && error?.code !== 'over-context');
+    if (failure && !has200) throw failure;
     if (!stream) return sendJson(response, 200, bodies.whole(ending));
-    for (const chunk of bodies.lastChunks(ending)) sendEvent(response, chunk);
-    response.end('data: [DONE]\n\n');
+    sendEvents(response, failure ? bodies.errorChunks(failure) : bodies.lastChunks(ending));
+    response.end(bodies.endsWithDone ? 'data: [DONE]\n\n' : '');
+  }
+
+  private record(verdict: Verdict, response: ServerResponse): void {
+    this.verdicts[verdict]++;
+    if (!response.headersSent) response.setHeader('x-kvlab-verdict', verdict);
+  }
+
+  private bodiesFor(api: Api, number: number, promptTokens: number, streamsUsage: boolean): ResponseBodies {
+    if (api === 'generate') return new GenerateBodies(number, promptTokens);
+    if (api === 'responses') return new ResponsesBodies(number, this.model);
+    return new OpenAiBodies(api, number, this.model, streamsUsage, this.lane.config.rules === 'sglang');
   }
 }
 
-function event(body: object): string {
-  return `data: ${JSON.stringify(body)}\n\n`;
+/** It watches the socket, as the response to a pipelined request is not told when that closes. */
+function whileConnected(socket: Socket, { ending, leave }: Ticket): Promise<Completion> {
+  if (socket.destroyed) leave();
+  socket.setMaxListeners(0).once('close', leave);
+  return ending.finally(() => socket.off('close', leave));
 }
 
-/** The headers wait for the first token, so that a rejection still gets its own status. */
-function sendEvent(response: ServerResponse, body: object): void {
+/** Only the events of /v1/responses have a `type`, and its clients may go by the line that repeats it. */
+function event(body: object): string {
+  return `${'type' in body ? `event: ${body.type}\n` : ''}data: ${JSON.stringify(body)}\n\n`;
+}
+
+/** The headers wait for the first token, so that a rejection can still have its own status. */
+function sendEvents(response: ServerResponse, bodies: object[]): void {
   if (!response.headersSent)
     response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
-  response.write(event(body));
-  if (response.writableLength > SERVER_LIMITS.unsentBytes) response.destroy();
+  response.write(bodies.map(event).join(''));
+  if (response.writableLength > SERVER_LIMITS.unsentBytes) response.req.socket.destroy();
 }
 
 function sendJson(response: ServerResponse, status: number, body: object, headers: Record<string, string> = {}): void {

@@ -22,6 +22,12 @@ export class ApiError extends Error {
       this.status >= 500 ? 'server_error' : this.status === 429 ? 'rate_limit_error' : 'invalid_request_error';
     return { error: { message: this.message, type, param: this.param, code: this.code } };
   }
+
+  /** It comes from the scheduler, past the router, so it names no side. Its code is the status that it would have had. */
+  get sglangEvent() {
+    const type = this.status === 400 ? 'BAD_REQUEST' : 'INTERNAL_SERVER_ERROR';
+    return { error: { object: 'error', message: this.message, type, param: null, code: this.status } };
+  }
 }
 
 type Failure = Pick<RequestReport, 'status' | 'errorFrom'> & { error: RequestError };

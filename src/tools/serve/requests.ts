@@ -21,7 +21,7 @@ import { checkAgainst, flag, list, text, whole } from '../../scenario/fields';
 import { LIMITS } from '../../scenario/limits';
 import { stopStrings } from '../../scenario/schema';
 
-export type Api = 'completion' | 'chat' | 'generate';
+export type Api = 'completion' | 'chat' | 'responses' | 'generate';
 
 /** A prompt as it was given, and the field that held it. */
 export type PromptInput = { field: string } & ({ text: string } | { ids: number[] } | { messages: ChatMessage[] });
@@ -34,9 +34,11 @@ interface ApiRequest {
   stream: boolean;
   streamsUsage: boolean;
   salt: unknown;
+  /** The customer that a gateway says it is asking for. */
+  user: string | undefined;
 }
 
-export const DEFAULT_TOKENS: Record<Api, number> = { completion: 16, chat: 64, generate: 128 };
+export const DEFAULT_TOKENS: Record<Api, number> = { completion: 16, chat: 64, responses: 64, generate: 128 };
 const MAX_MESSAGES = 100_000;
 
 const maxTokens = whole(1, LIMITS.outputTokens).nullish();
@@ -51,67 +53,92 @@ const sampling = {
   ignore_eos: flag.nullish(),
   n: z.literal(1, { error: 'must be 1: this model always gives the same answer.' }).nullish(),
 };
-/** A client that sends a number means it as a salt, too. */
-const cacheSalt = z.unknown().optional();
-const openAi = fields({
-  cache_salt: cacheSalt,
+const userName = z.union([anyText, z.number().transform(String)], { error: 'must be text.' }).nullish();
+const everyApi = fields({
+  // A client that sends a number means it as a salt, too.
+  cache_salt: z.unknown().optional(),
+  user: userName,
+  safety_identifier: userName,
+  stream: flag.nullish(),
+});
+const openAi = everyApi.extend({
   ...sampling,
   max_tokens: maxTokens,
   max_completion_tokens: maxTokens,
-  stream: flag.nullish(),
   stream_options: fields({ include_usage: flag.nullish() }).nullish(),
 });
-const content = z.union([anyText, z.null(), z.array(z.object({ type: z.literal('text'), text: anyText }))], {
+const textPart = z.object({ type: z.enum(['text', 'input_text', 'output_text']), text: anyText });
+const content = z.union([anyText, z.null(), z.array(textPart)], {
   error: 'must be text, or a list of text parts.',
 });
 const messages = list(fields({ role: z.string().catch('user'), content: content.optional() }), 1, MAX_MESSAGES);
 const prompt = z.union([anyText, ids, z.tuple([z.union([anyText, ids])]).transform(([only]) => only)], {
   error: 'must be one text, or one list of token ids. Batches are not supported.',
 });
+const inputItem = fields({
+  type: z.literal('message', { error: 'must be "message". Tools are not supported.' }).optional(),
+  role: z.string().catch('user'),
+  content,
+});
+const notKept = z.null({ error: 'cannot be used, as no response is stored. Send the whole conversation.' }).optional();
 const SCHEMAS = {
   completion: openAi.extend({ prompt }),
   chat: openAi.extend({ messages }),
-  generate: fields({
+  responses: everyApi.extend({
+    ...sampling,
+    input: z.preprocess(
+      (given) => (typeof given === 'string' ? [{ content: given }] : given),
+      list(inputItem, 1, MAX_MESSAGES),
+    ),
+    instructions: anyText.nullish(),
+    max_output_tokens: maxTokens,
+    previous_response_id: notKept,
+    conversation: notKept,
+  }),
+  generate: everyApi.extend({
     text: anyText.nullish(),
     input_ids: ids.nullish(),
-    cache_salt: cacheSalt,
     sampling_params: fields({ ...sampling, max_new_tokens: maxTokens }).nullish(),
-    stream: flag.nullish(),
   }),
   tokenize: fields({ prompt: anyText.nullish(), messages: messages.nullish() }),
 };
 
 export function readApiRequest(api: Api, json: unknown): ApiRequest {
   if (api === 'generate') {
-    const { text, input_ids, sampling_params: params, stream, cache_salt: salt } = checkAgainst(SCHEMAS.generate, json);
-    const input = oneOf({ text, input_ids });
-    return {
-      input,
-      ...samplingOf(params ?? {}),
-      maxTokens: params?.max_new_tokens ?? undefined,
-      stream: stream ?? false,
-      streamsUsage: false,
-      salt,
-    };
+    const { text, input_ids, sampling_params: params, ...body } = checkAgainst(SCHEMAS.generate, json);
+    return requestOf(oneOf({ text, input_ids }), params?.max_new_tokens, { ...body, ...params });
+  }
+  if (api === 'responses') {
+    const { instructions, input, ...body } = checkAgainst(SCHEMAS.responses, json);
+    const system = instructions ? [{ role: 'system', content: instructions }] : [];
+    return requestOf({ ...chatOf([...system, ...input]), field: 'input' }, body.max_output_tokens, body);
   }
   const body = checkAgainst(SCHEMAS[api], json);
+  const input = 'prompt' in body ? inputOf('prompt', body.prompt) : chatOf(body.messages);
+  return requestOf(input, body.max_completion_tokens ?? body.max_tokens, body);
+}
+
+function requestOf(
+  input: PromptInput,
+  maxTokens: number | null | undefined,
+  body: z.output<typeof openAi>,
+): ApiRequest {
   return {
-    input: 'prompt' in body ? inputOf('prompt', body.prompt) : chatOf(body.messages),
-    ...samplingOf(body),
-    maxTokens: body.max_completion_tokens ?? body.max_tokens ?? undefined,
+    input,
+    maxTokens: maxTokens ?? undefined,
+    stop: [body.stop ?? []].flat(),
+    ignoresEnd: body.ignore_eos ?? false,
     stream: body.stream ?? false,
     streamsUsage: body.stream_options?.include_usage ?? false,
     salt: body.cache_salt,
+    // The second is OpenAI's newer name for the first.
+    user: body.user || body.safety_identifier || undefined,
   };
 }
 
 export function readTokenizeRequest(json: unknown): PromptInput {
   const body = checkAgainst(SCHEMAS.tokenize, json);
   return body.messages ? chatOf(body.messages) : oneOf({ prompt: body.prompt, messages: undefined });
-}
-
-function samplingOf({ stop, ignore_eos }: { stop?: string | string[] | null; ignore_eos?: boolean | null }) {
-  return { stop: [stop ?? []].flat(), ignoresEnd: ignore_eos ?? false };
 }
 
 function oneOf(choices: Record<string, string | number[] | null | undefined>): PromptInput {
