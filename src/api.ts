@@ -2,11 +2,13 @@
 
 import * as z from 'zod';
 import { InputError, inputError } from './base/errors';
+import { splitList } from './base/text';
 import { BACKEND_CHOICES } from './node/backends';
 import { checkFiles } from './node/check';
 import type * as contract from './node/contract';
 import { exploreLane, SEARCH_RANGES } from './node/explore';
 import { MAX_PORT } from './node/listen';
+import { probeServer } from './node/probe';
 import { runLanes } from './node/run';
 import { runJson } from './node/run-json';
 import { MAX_SPEED, serveLanes } from './node/serve';
@@ -17,6 +19,7 @@ import { FINDING_IDS } from './tools/check/assessment';
 import { BACKENDS, MAX_TOKENS, NODE_ROLES, PATCHES } from './tools/check/facts';
 import { checkJson } from './tools/check/json';
 import { parseVersion } from './tools/check/releases';
+import { CHOOSABLE_CHECKS, LONGEST_TIMEOUT_SECONDS } from './tools/probe/probe';
 
 const MAX_PATH_CHARACTERS = 4_096;
 const MAX_FILES = 100_000;
@@ -32,6 +35,9 @@ const version = text(1, LIMITS.nameLength)
   .pipe(z.string({ error: 'must be written like 0.5.18.' }));
 const perFile = <Value extends z.ZodType>(value: Value) =>
   z.preprocess((given) => [given].flat(), list(value.nullish(), 1, MAX_FILES));
+
+const pool = whole(LIMITS.minPoolTokens, LIMITS.realPoolTokens);
+const key = z.string(expecting('text'));
 
 const OPTIONS = {
   run: object({ backend: oneOf(BACKEND_CHOICES), model, weights, policy, lane }).partial(),
@@ -56,6 +62,27 @@ const OPTIONS = {
     autoTruncate: perFile(flag),
   }).partial(),
   serve: object({ port: whole(0, MAX_PORT), speed: whole(1, MAX_SPEED), model, weights, policy, lane }).partial(),
+  probe: object({
+    url: z.string(expecting('an address, such as http://127.0.0.1:4690')),
+    iOperateThisServer: flag,
+    keyA: key,
+    keyB: key,
+    checks: z.preprocess(
+      (names) => (typeof names === 'string' ? splitList(names) : names),
+      list(oneOf(CHOOSABLE_CHECKS), 1, 100),
+    ),
+    model: text(1, MAX_PATH_CHARACTERS),
+    sizes: z.preprocess((paths) => [paths].flat(), list(text(1, MAX_PATH_CHARACTERS), 0, MAX_FILES)),
+    context: whole(LIMITS.minPoolTokens, LIMITS.contextTokens),
+    prefillPool: pool,
+    decodePool: pool,
+    seed: whole(0, LIMITS.seed),
+    maxTokens: whole(1, LIMITS.outputTokens),
+    extraBody: z.record(z.string(), z.unknown(), expecting('an object')),
+    timeout: whole(1, LONGEST_TIMEOUT_SECONDS),
+  })
+    .partial()
+    .required({ url: true }),
 };
 
 export const run: typeof contract.run = (scenario, options) =>
@@ -73,6 +100,9 @@ export const check: typeof contract.check = (files, options) =>
 
 export const serve: typeof contract.serve = (scenario = 'leak', options) =>
   namingOptions(async () => (await serveLanes(given(scenario), optionsOf(OPTIONS.serve, options), quietly)).served);
+
+export const probe: typeof contract.probe = (options) =>
+  namingOptions(() => probeServer(optionsOf(OPTIONS.probe, options)));
 
 function given(scenario: contract.Scenario): contract.Scenario {
   const isData = ['version', 'lanes', 'deployment'].some((field) => field in Object(scenario));

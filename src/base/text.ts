@@ -24,3 +24,11 @@ export function refuseArchive(text: string): void {
   if (['\u001f', 'PK\u0003\u0004'].some((magic) => text.startsWith(magic)))
     throw inputError('The file is compressed, or a workbook. Unpack it, or save it as text.');
 }
+
+/** A list of names as it is typed: with commas or spaces between them, in either case. */
+export function splitList(text: string): string[] {
+  return text
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
+}

@@ -8,6 +8,8 @@ interface TestCase {
   failure: string | null;
   /** Why it could not tell, if it could not. */
   error?: string;
+  /** Why it was not run, if it was not. */
+  skipped?: string;
   output: string;
 }
 
@@ -46,12 +48,13 @@ export function formatJunit(name: string, suites: TestSuite[]): string {
         $name: suite.name,
         ...totals(suite.cases),
         properties: { property: Object.entries(suite.properties).map(([$name, $value]) => ({ $name, $value })) },
-        testcase: suite.cases.map(({ name, failure, error, output }) => ({
+        testcase: suite.cases.map(({ name, failure, error, skipped, output }) => ({
           $classname: suite.className,
           $name: name,
           // Some dashboards show only the text of a failure, and others only its message.
           failure: failure === null ? undefined : { $message: failure, '#text': output },
           error: error ? { $message: error, '#text': output } : undefined,
+          skipped: skipped ? { $message: skipped } : undefined,
           'system-out': output,
         })),
       })),

@@ -239,3 +239,46 @@ export interface Served {
 
 /** Serves each lane as an OpenAI-compatible endpoint on loopback. By default the scenario is `leak`. */
 export declare function serve(scenario?: Scenario, options?: ServeOptions): Promise<Served>;
+
+export type ProbeCheckName = 'over-length' | 'aborts' | 'cache';
+export type ProbeOutcome = 'pass' | 'fail' | 'inconclusive';
+
+export interface ProbeOptions {
+  /** A test deployment that you operate. There is no default. */
+  url: string;
+  /** Needed for any address but loopback. */
+  iOperateThisServer?: boolean;
+  /** Two tenants' API keys. With neither given, they are KVLAB_KEY_A and KVLAB_KEY_B. */
+  keyA?: string;
+  keyB?: string;
+  /** Runs only these, with what they need. Text is a list with commas. */
+  checks?: readonly ProbeCheckName[] | ProbeCheckName | (string & {});
+  model?: string;
+  /** Paths of each worker's saved /server_info or start-up log. */
+  sizes?: string | readonly string[];
+  context?: number;
+  prefillPool?: number;
+  decodePool?: number;
+  seed?: number;
+  maxTokens?: number;
+  extraBody?: Record<string, unknown>;
+  /** Seconds, for each request. */
+  timeout?: number;
+}
+
+export interface ProbeReport {
+  version: 1;
+  /** Only `pass` is a pass. */
+  result: ProbeOutcome;
+  seed: number;
+  sizes: { contextTokens: number; prefillPoolTokens: number; decodePoolTokens: number | null } | null;
+  requests: number;
+  checks: { name: 'control' | 'wrap' | ProbeCheckName; outcome: ProbeOutcome; detail: string }[];
+  notRun: { name: ProbeCheckName; why: string }[];
+  /** The probe's own markers that came back to a prompt that did not hold them. */
+  crossed: string[];
+  notProved: string[];
+}
+
+/** Runs the regression test against a server, as `kvlab probe --json` does. */
+export declare function probe(options: ProbeOptions): Promise<ProbeReport>;

@@ -42,19 +42,20 @@ test('kvlab open serves the page, its script and the schema', async () => {
 const node = (...args) =>
   spawnSync(process.execPath, args, { cwd: scratch, encoding: 'utf8', env: { NO_COLOR: '1' }, timeout: 60_000 });
 
-test('the example in the docs compiles and passes, and a wrong option does not compile', () => {
+test('the examples in the docs compile and pass, and a wrong option does not compile', () => {
   symlinkSync(resolve('node_modules/vitest'), join(scratch, 'node_modules/vitest'));
-  const [, example] = readFileSync('docs/api.md', 'utf8').match(/```ts\n(.*?)```/s);
-  saved('kv-leak.test.ts', example);
+  symlinkSync(resolve('node_modules/@types'), join(scratch, 'node_modules/@types'));
+  for (const [, example, name] of readFileSync('docs/api.md', 'utf8').matchAll(/```ts\n(\/\/ (\S+)\n.*?)```/gs))
+    saved(name, example);
   saved('wrong.ts', "import { run } from 'kv-leak-lab';\nawait run('leak', { backend: 'cuda' });");
   saved('tsconfig.json', {
-    compilerOptions: { strict: true, module: 'nodenext', skipLibCheck: true },
+    compilerOptions: { strict: true, module: 'nodenext', skipLibCheck: true, types: ['node'] },
     include: ['*.ts'],
   });
   expect(node(resolve('node_modules/typescript/bin/tsc'), '--noEmit').stdout).toMatch(/^wrong\.ts.*"cuda".*\n$/);
   expect(node('node_modules/vitest/vitest.mjs', 'run')).toMatchObject({
     status: 0,
-    stdout: expect.stringContaining('4 passed'),
+    stdout: expect.stringContaining('7 passed'),
   });
 });
 
@@ -66,5 +67,8 @@ test('a program ends by itself once it has closed its lanes, even with a reply u
     await fetch(lanes[0].url + '/v1/completions', { method: 'POST', body });
     await Promise.all([close(), close()]);
     console.log(Object.keys(api).join(), await fetch(lanes[1].url).catch(() => 'closed'));`;
-  expect(node(saved('program.js', program))).toMatchObject({ status: 0, stdout: 'check,explore,run,serve closed\n' });
+  expect(node(saved('program.js', program))).toMatchObject({
+    status: 0,
+    stdout: 'check,explore,probe,run,serve closed\n',
+  });
 });

@@ -1,70 +1,68 @@
 import colours from 'picocolors';
-import { count } from '../../base/format';
+import { capitalise, count, listNames } from '../../base/format';
+import type { ProbeReport } from '../../node/contract';
 import { REQUEST_BUDGET } from '../../tools/probe/http';
-import type { ProbeResult } from '../../tools/probe/probe';
 import { formatJunit } from '../junit';
 import { hanging } from '../terminal';
 
 const LOOKS = {
-  pass: {
-    paint: colours.green,
-    mark: '✓',
-    headline: 'Pass. Prefill itself refused the prompts over its limit, and no marker crossed.',
-  },
-  fail: {
-    paint: colours.red,
-    mark: '✗',
-    headline: 'Fail. A reply was built from something other than its own prompt.',
-  },
-  inconclusive: {
-    paint: colours.yellow,
-    mark: '?',
-    headline: 'Inconclusive. No marker crossed, but that is not a pass.',
-  },
+  pass: { paint: colours.green, mark: '✓' },
+  fail: { paint: colours.red, mark: '✗' },
+  inconclusive: { paint: colours.yellow, mark: '?' },
 };
 
-function notProved({ outcome, sizes }: ProbeResult): string[] {
-  if (outcome !== 'pass') return [];
-  return [
-    'That other rejections by prefill are safe. Only length was tried.',
-    'That there is no race. A few aborts at rough times seldom hit one.',
-    'Anything about workers that the router did not pick, or about prefix caches, leases and failed transfers.',
-    'That a stream is refused as cleanly. Some routers leave one hanging.',
-    ...(sizes?.decodePoolTokens ? [] : ['That decode’s pool wrapped. Its size was assumed: give --decode-pool.']),
-  ];
-}
+const PASSES: Record<string, string> = {
+  'over-length': 'prefill itself refused the prompts over its limit',
+  aborts: 'no hang-up changed a reply',
+  cache: 'neither key could see the other in the cache',
+};
 
-/** The output of `kvlab probe --json`. Programs read it, so a change needs its upgrade step in CHANGELOG.md. */
-export function probeJson(result: ProbeResult) {
-  const { outcome, seed, sizes, requests, checks, crossed } = result;
-  return { version: 1, result: outcome, seed, sizes, requests, checks, crossed, notProved: notProved(result) };
+function headline({ result, checks }: ProbeReport): string {
+  if (result === 'inconclusive') return 'Inconclusive. No leak was seen, but that is not a pass.';
+  if (result === 'pass') return `Pass. ${capitalise(listNames(checks.flatMap(({ name }) => PASSES[name] ?? [])))}.`;
+  const harms = checks
+    .filter(({ outcome }) => outcome === 'fail')
+    .map(({ name }) =>
+      name === 'cache'
+        ? 'One tenant can tell which prompts another has sent.'
+        : 'A reply was built from something other than its own prompt.',
+    );
+  return ['Fail.', ...new Set(harms)].join(' ');
 }
 
 /** An inconclusive check is an error, not a skip, so that no dashboard shows it green. */
-export function probeJunit(result: ProbeResult): string {
-  const cases = result.checks.map(({ name, outcome, detail }) => ({
+export function probeJunit({ result, seed, checks, notRun, notProved }: ProbeReport): string {
+  const ran = checks.map(({ name, outcome, detail }) => ({
     name,
     failure: outcome === 'fail' ? detail : null,
     error: outcome === 'inconclusive' ? `Inconclusive. ${detail}` : undefined,
     output: detail,
   }));
-  const properties = { result: result.outcome, seed: String(result.seed), notProved: notProved(result).join(' ') };
-  return formatJunit('kvlab probe', [{ name: 'probe', className: 'probe', properties, cases }]);
+  const isToBlame = result === 'inconclusive' && ran.every(({ error }) => !error);
+  const left = notRun.map(({ name, why }) => ({
+    name,
+    failure: null,
+    [isToBlame ? 'error' : 'skipped']: `Not run. ${why}`,
+    output: why,
+  }));
+  const properties = { result, seed: String(seed), notProved: notProved.join(' ') };
+  return formatJunit('kvlab probe', [{ name: 'probe', className: 'probe', properties, cases: [...ran, ...left] }]);
 }
 
-export function formatProbe(result: ProbeResult, width: number): string {
-  const { outcome, sizes, checks, requests, seed } = result;
+export function formatProbe(report: ProbeReport, width: number): string {
+  const { result, sizes, checks, notRun, requests, seed } = report;
   const aim = sizes
     ? `Context ${count(sizes.contextTokens)}, prefill pool ${count(sizes.prefillPoolTokens)}, decode pool ${sizes.decodePoolTokens ? count(sizes.decodePoolTokens) : 'unknown'}. `
     : '';
-  const limits = notProved(result).map((line) => hanging('  - ', line, width));
+  const limits = report.notProved.map((line) => hanging('  - ', line, width));
   return [
-    colours.dim(`${aim}${requests} of at most ${REQUEST_BUDGET} requests, seed ${seed}.`),
+    colours.dim(`${aim}${requests} of at most ${count(REQUEST_BUDGET)} requests, seed ${seed}.`),
     ...checks.map(({ name, outcome, detail }) =>
       hanging(LOOKS[outcome].paint(`${LOOKS[outcome].mark} ${name.padEnd(13)}`), detail, width),
     ),
+    ...notRun.map(({ name, why }) => hanging(colours.dim(`- ${name.padEnd(13)}`), `Not run. ${why}`, width)),
     '',
-    colours.bold(LOOKS[outcome].paint(LOOKS[outcome].headline)),
+    colours.bold(LOOKS[result].paint(hanging('', headline(report), width))),
     ...(limits.length > 0 ? ['It did not prove:', ...limits] : []),
   ].join('\n');
 }

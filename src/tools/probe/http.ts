@@ -1,25 +1,31 @@
 // All of the probe's traffic. It goes to the one address that it was given, whatever a server says.
+import { type IncomingMessage, request as plainRequest } from 'node:http';
+import { request as secureRequest } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inputError } from '../../base/errors';
+import { count } from '../../base/format';
 import { isLoopbackName } from '../../base/loopback';
 import type { Tenant } from './markers';
 
-export const REQUEST_BUDGET = 200;
+export const REQUEST_BUDGET = 1_000;
 const MAX_BODY_BYTES = 4 * 2 ** 20;
 const BACKOFF_MS = { first: 1_000, least: 250 };
 
 export interface Connection {
   url: URL;
   keys: Record<Tenant, string | undefined>;
+  /** Where each key came from, for an error to name. */
+  keyNames?: Record<Tenant, string>;
   timeoutMs: number;
 }
 
 export interface HttpAnswer {
   status: number;
-  headers: Headers;
+  headers: IncomingMessage['headers'];
   /** As much as came in time, up to the limit. */
   body: string;
   finished: boolean;
+  /** From when the request had left, so connecting does not count. */
   ms: number;
 }
 
@@ -45,7 +51,7 @@ export class Http {
     for (let waitedMs = 0, backoffMs = BACKOFF_MS.first; ; backoffMs *= 2) {
       const answer = await this.sendOnce(path, tenant, body, patienceMs);
       if (answer?.status !== 429) return answer;
-      const waitMs = Math.max(BACKOFF_MS.least, retryAfterMs(answer.headers) ?? backoffMs);
+      const waitMs = Math.max(BACKOFF_MS.least, retryAfterMs(answer.headers['retry-after']) ?? backoffMs);
       waitedMs += waitMs;
       if (waitedMs > this.connection.timeoutMs)
         throw new Ended(
@@ -62,27 +68,50 @@ export class Http {
     patienceMs: number,
   ): Promise<HttpAnswer | null> {
     const { url, keys } = this.connection;
-    if (this.sent >= REQUEST_BUDGET) throw new Ended(`The budget of ${REQUEST_BUDGET} requests ran out.`);
+    if (this.sent >= REQUEST_BUDGET) throw new Ended(`The budget of ${count(REQUEST_BUDGET)} requests ran out.`);
     this.sent++;
-    const request = {
+    const headers = {
+      'content-type': 'application/json',
+      ...(keys[tenant] && { authorization: `Bearer ${keys[tenant]}` }),
+    };
+    // Not fetch, which cannot say when a request has left. Each has a connection of its own, so that closing it aborts no other.
+    const request = (url.protocol === 'https:' ? secureRequest : plainRequest)(new URL(path, url), {
       method: body ? 'POST' : 'GET',
-      headers: { 'content-type': 'application/json', ...(keys[tenant] && { authorization: `Bearer ${keys[tenant]}` }) },
-      body: body && JSON.stringify(body),
-      redirect: 'manual',
-    } as const;
-    const [signal, startMs] = [AbortSignal.timeout(Math.ceil(patienceMs)), performance.now()];
+      headers,
+      agent: false,
+    });
+    let [leftMs, hungUp] = [performance.now(), false];
+    const hangUp = (): void => {
+      hungUp = true;
+      request.destroy();
+    };
+    let timer = setTimeout(hangUp, Math.max(patienceMs, this.connection.timeoutMs));
+    request.once('finish', () => {
+      leftMs = performance.now();
+      clearTimeout(timer);
+      // A timer waits at least a millisecond.
+      if (patienceMs < 1) hangUp();
+      else timer = setTimeout(hangUp, patienceMs).unref();
+    });
     try {
-      const response = await fetch(new URL(path, url), { ...request, signal });
+      const response = await new Promise<IncomingMessage>((answered, failed) => {
+        request
+          .on('response', answered)
+          .on('error', failed)
+          .end(body && JSON.stringify(body));
+      });
       this.answered = true;
-      const { status, headers } = response;
-      return { status, headers, ...(await readBody(response)), ms: performance.now() - startMs };
+      const read = await readBody(response);
+      return { status: response.statusCode ?? 0, headers: response.headers, ...read, ms: performance.now() - leftMs };
     } catch (error) {
-      const code = String((error as { cause?: { code?: unknown } }).cause?.code ?? '').match(/^[A-Z_]{1,40}$/)?.[0];
-      // Node's fetch has a timeout of its own, as long as our longest.
-      if (signal.aborted || code === 'UND_ERR_HEADERS_TIMEOUT') return null;
+      if (hungUp) return null;
+      const code = String((error as NodeJS.ErrnoException).code ?? '').match(/^[A-Z_]{1,40}$/)?.[0];
       const why = code ? ` (${code})` : '';
       if (this.answered && code !== 'ECONNREFUSED') throw new Interrupted(`The server dropped a connection${why}.`);
       throw this.failure(`The server could not be reached${why}.`);
+    } finally {
+      clearTimeout(timer);
+      request.destroy();
     }
   }
 
@@ -92,18 +121,17 @@ export class Http {
   }
 }
 
-function retryAfterMs(headers: Headers): number | undefined {
-  const given = headers.get('retry-after') ?? '';
+function retryAfterMs(given = ''): number | undefined {
   const ms = /^\d+(\.\d+)?$/.test(given) ? 1000 * Number(given) : Date.parse(given) - Date.now();
   return ms > 0 ? ms : undefined;
 }
 
 /** A stream that breaks off may already have leaked, so what came of it is kept. */
-async function readBody({ body }: Response): Promise<Pick<HttpAnswer, 'body' | 'finished'>> {
+async function readBody(response: IncomingMessage): Promise<Pick<HttpAnswer, 'body' | 'finished'>> {
   const chunks: Uint8Array[] = [];
   let [bytes, finished] = [0, true];
   try {
-    for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    for await (const chunk of response as AsyncIterable<Uint8Array>) {
       bytes += chunk.length;
       if (bytes > MAX_BODY_BYTES) break;
       chunks.push(chunk);

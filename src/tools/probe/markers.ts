@@ -7,12 +7,13 @@ const WORDS = (
   'park pen rain ring river road rock salt ship snow song star stone sun tea tree wall wolf'
 ).split(' ');
 
-const MARKER_WORDS = 6;
+export const MARKER_WORDS = 6;
 /** A leak may begin or end in the middle of a marker. By chance, this many in a row is one in fifteen million. */
 const TELLING_WORDS = 4;
 
-/** A is the victim and B the reader. They may share a key, as the leak does not depend on who asks. */
-export type Tenant = 'A' | 'B';
+/** Except in the cache check they may share a key, as stale pages do not depend on who asks. */
+export const TENANTS = ['A', 'B'] as const;
+export type Tenant = (typeof TENANTS)[number];
 
 export interface Marker {
   tenant: Tenant;
@@ -20,9 +21,10 @@ export interface Marker {
 }
 
 export class Markers {
-  private readonly byPhrase = new Map<string, Marker>();
+  /** A phrase with no marker is in a prompt all the same, so no marker may have it. */
+  private readonly byPhrase = new Map<string, Marker | undefined>();
 
-  constructor(private readonly random: Random) {}
+  constructor(readonly random: Random) {}
 
   draw(tenant: Tenant): Marker {
     const words = new Set<string>();
@@ -34,13 +36,26 @@ export class Markers {
     return marker;
   }
 
+  /** Words for a reply to repeat, which cannot be taken for any marker. */
+  drawUnmarked(count: number): string[] {
+    const words = randomWords(this.random, count);
+    const phrases = phrasesOf(words);
+    if (phrases.some((phrase) => this.byPhrase.get(phrase))) return this.drawUnmarked(count);
+    for (const phrase of phrases) this.byPhrase.set(phrase, undefined);
+    return words;
+  }
+
   /** All that is kept of a reply's words: whether its prompt's marker is there, and whether another prompt's is. */
-  read(reply: string, own: Marker): { echoed: boolean; crossed: Marker | undefined } {
+  read(reply: string, own: Marker | undefined): { echoed: boolean; crossed: Marker | undefined } {
     const found = phrasesOf(reply.toLowerCase().match(/[a-z]+/g) ?? []).flatMap(
       (phrase) => this.byPhrase.get(phrase) ?? [],
     );
-    return { echoed: found.includes(own), crossed: found.find((marker) => marker !== own) };
+    return { echoed: found.some((marker) => marker === own), crossed: found.find((marker) => marker !== own) };
   }
+}
+
+export function randomWords(random: Random, count: number): string[] {
+  return Array.from({ length: count }, () => pick(random, WORDS));
 }
 
 function phrasesOf(words: string[]): string[] {
@@ -57,6 +72,6 @@ export function plantingPrompt({ words }: Marker, number: number, sentences: num
 
 /** Its marker comes last, so a reply that repeats it shows that the whole prompt was read.
  * One word of it comes first, so that a router which goes by prefixes spreads such prompts over its workers. */
-export function longPrompt({ words }: Marker, fillerWords: number): string {
-  return `Notes ${words[0]}${' the'.repeat(fillerWords)}\nCode: ${words.join(' ')}\nCode:`;
+export function longPrompt({ words }: Marker, fillerWords: number, more: readonly string[] = []): string {
+  return `Notes ${words[0]}${' the'.repeat(fillerWords)}\nCode: ${[...words, ...more].join(' ')}\nCode:`;
 }

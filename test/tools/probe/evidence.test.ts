@@ -23,6 +23,7 @@ async function probeOf(settings, options = {}) {
     seed: 1,
     workers: [],
     timeoutMs: 30_000,
+    checks: ['over-length'],
     ...options,
     sizes,
   });
@@ -31,6 +32,8 @@ async function probeOf(settings, options = {}) {
 }
 /** For a server that is meant to hang. */
 const IMPATIENT = { timeoutMs: 3_000 };
+const WITH_ABORTS = { checks: ['over-length', 'aborts'] };
+const ABORTS = { checks: ['aborts'] };
 
 describe.concurrent('what fails', () => {
   test('the bug, with a marker that crossed', async () => {
@@ -78,12 +81,25 @@ describe.concurrent('what fails', () => {
   });
 
   test('an aborted request’s marker in the next reply', async () => {
-    const result = await probeOf({ say: (_prompt, seen) => seen.aborted.at(-1) ?? '' });
+    const result = await probeOf({ say: (_prompt, seen) => seen.aborted.at(-1) ?? '' }, WITH_ABORTS);
     expect(result.checks.map(({ outcome }) => outcome)).toEqual(['pass', 'pass', 'pass', 'fail']);
   });
 
+  test('a reply that changes after each hang-up, and never without one', async () => {
+    let answered = 0;
+    const say = (prompt, { aborted }) => {
+      if (!prompt.startsWith('Notes') || answered === aborted.length) return 'steady';
+      answered = aborted.length;
+      return 'damaged';
+    };
+    expect((await probeOf({ say }, ABORTS)).aborts).toMatch(/^fail: In 7 of the \d+ races/);
+  });
+
   test('leaking 200s are kept through a later hang, and through the server’s end', async () => {
-    const hanging = await probeOf({ fixed: false, intercept: ({ tokens }) => tokens === 748 }, IMPATIENT);
+    const hanging = await probeOf(
+      { fixed: false, intercept: ({ tokens }) => tokens === 748 },
+      { ...IMPATIENT, ...WITH_ABORTS },
+    );
     expect(hanging).toMatchObject({ outcome: 'fail', aborts: expect.stringMatching(/^pass/) });
     const intercept = ({ tokens, send, response }) =>
       tokens === 748 ? response.destroy() : tokens >= 506 && send(200, { choices: [{ text: '' }] });
@@ -93,7 +109,7 @@ describe.concurrent('what fails', () => {
 
 describe.concurrent('what passes', () => {
   test('the fix, though its model forgets every marker, with no key and no length that hangs', async () => {
-    const { outcome, seen } = await probeOf({});
+    const { outcome, seen } = await probeOf({}, { checks: undefined });
     expect([outcome, seen.hung, [...seen.keys]]).toEqual(['pass', [], [undefined]]);
     expect(seen.aborted).not.toEqual([]);
   });
@@ -126,10 +142,40 @@ describe.concurrent('what passes', () => {
     expect((await probeOf({ intercept }, { extraBody: { max_completion_tokens: 1 } })).outcome).toBe('pass');
   });
 
+  test.each([
+    ['refuses a prompt and reply that its pool cannot hold', {}],
+    ['serves a prompt as long as its limit', { maxTokens: 1 }],
+  ])('SGLang 1.0.1, which %s', async (_name, options) => {
+    const bodyOf = (name) => answers.find((answer) => answer.name === `1.0.1: ${name}`).body;
+    const intercept = ({ tokens, body, response, send }) => {
+      const refuse = (name) => response.writeHead(400).end(bodyOf(name));
+      if (tokens > 506) return refuse('over-length');
+      if (tokens + body?.max_tokens > 512) return refuse('prompt and reply over the pool');
+      return tokens === 506 ? send(200, { choices: [{ text: 'x' }] }) : tokens > 480 && refuse('in the last pages');
+    };
+    expect((await probeOf({ intercept }, { ...options, workers: [{ pageTokens: 16 }] }))['over-length']).toMatch(
+      /^pass: A prompt of 478 tokens was served/,
+    );
+  });
+
+  test('the cache check alone, with no sizes', async () => {
+    const cached = new Set();
+    const intercept = ({ request, body, tokens, send }) => {
+      if (!body || tokens > 300) return body && send(400, { error: 'too long' });
+      const key = `${request.headers.authorization} ${body.prompt}`;
+      const usage = { prompt_tokens: tokens, prompt_tokens_details: { cached_tokens: cached.has(key) ? tokens : 0 } };
+      cached.add(key);
+      return send(200, { choices: [{ text: 'x' }], usage });
+    };
+    const sizes = { contextTokens: undefined, prefillPoolTokens: undefined, decodePoolTokens: undefined };
+    const result = await probeOf({ intercept }, { checks: ['cache'], keys: { A: 'a', B: 'b' }, sizes });
+    expect(result).toMatchObject({ outcome: 'pass', sizes: null, cache: expect.stringContaining('own repeats hit') });
+  });
+
   test('after waiting out a 429', async () => {
     let refused = 0;
     const intercept = ({ seen, send }) =>
-      seen.paths.length % 7 === 0 && ++refused && send(429, {}, { 'retry-after': '0.05' });
+      seen.paths.length % 5 === 0 && ++refused && send(429, {}, { 'retry-after': '0.05' });
     expect((await probeOf({ intercept })).outcome).toBe('pass');
     expect(refused).toBeGreaterThan(3);
   });
@@ -206,7 +252,7 @@ describe.concurrent('what is inconclusive', () => {
   });
 
   test('a hang over the limit, which names the router, and is tried only twice', { tags: ['slow'] }, async () => {
-    const result = await probeOf({ cancels: false }, IMPATIENT);
+    const result = await probeOf({ cancels: false }, { ...IMPATIENT, ...WITH_ABORTS });
     expect(result).toMatchObject({
       outcome: 'inconclusive',
       'over-length': expect.stringContaining('likely cause is the router'),
@@ -226,7 +272,30 @@ describe.concurrent('what is inconclusive', () => {
       body?.prompt.startsWith('Memo') &&
       seen.bodies.some((each) => each.prompt.split(' ').length > 500) &&
       send(503, {});
-    expect((await probeOf({ intercept })).aborts).toMatch(/^inconclusive: No race was tried/);
+    expect((await probeOf({ intercept }, WITH_ABORTS)).aborts).toMatch(/^inconclusive: No race was tried/);
+  });
+
+  test.each([
+    ['always', (_prompt, { bodies }) => `reply ${bodies.length}`, 'different or empty replies when undisturbed'],
+    [
+      'from the first hang-up on',
+      (_prompt, { bodies, aborted }) => `reply ${aborted.length && bodies.length}`,
+      'so did one with no hang-up',
+    ],
+  ])('aborts, where replies vary %s', async (_name, say, words) => {
+    const result = await probeOf({ say }, ABORTS);
+    expect(result).toMatchObject({ outcome: 'inconclusive', aborts: expect.stringContaining(words) });
+  });
+
+  test('aborts, where decode’s pool is too large to fill', async () => {
+    const result = await probeOf({}, { ...ABORTS, sizes: { decodePoolTokens: 30_000 } });
+    expect(result.aborts).toMatch(/^inconclusive.*cannot fill decode’s pool/);
+  });
+
+  test('a router that lists two prefill workers, and does not say which answered', async () => {
+    const workers = ['prefill', 'prefill', 'decode'].map((type) => ({ worker_type: type }));
+    const intercept = ({ request, send }) => request.url === '/workers' && send(200, { workers });
+    expect((await probeOf({ intercept }))['over-length']).toMatch(/^inconclusive.*2 prefill workers/);
   });
 
   test('a pool too large for the budget, and a 429 that lasts', async () => {
@@ -261,7 +330,7 @@ test.concurrent('on an endpoint that serves only chat, it finds a marker in a mo
 
 test.concurrent('real SGLang’s answers are read for what they are', () => {
   const read = answers.map(({ name, status, headers, body }) => {
-    const { refusal, ...completion } = readCompletion({ status, headers: new Headers(headers), body });
+    const { refusal, ...completion } = readCompletion({ status, headers: headers, body });
     return [name, completion.status, refusal ?? completion.text.match(/\w+/g).slice(0, 2).join(' ')];
   });
   expect(read).toMatchObject([
@@ -273,5 +342,8 @@ test.concurrent('real SGLang’s answers are read for what they are', () => {
     ['0.5.18: over-length, stream, both reject', 400, { by: undefined, limitTokens: 1_018, forContext: false }],
     ['0.5.21: over-length 1', 400, { by: 'prefill', limitTokens: 570, forContext: false }],
     ['0.5.18-small-decode: length', 400, { by: 'decode', limitTokens: 762, forContext: false }],
+    ['1.0.1: in the last pages', 400, { by: 'prefill', limitTokens: 481 }],
+    ['1.0.1: prompt and reply over the pool', 400, { by: 'prefill', capacityTokens: 512 }],
+    ['1.0.1: over-length', 400, { by: 'prefill', limitTokens: 507, forContext: false }],
   ]);
 });

@@ -10,7 +10,8 @@ afterAll(closeStandIns);
 
 const KEYS = { KVLAB_KEY_A: 'key-of-a', KVLAB_KEY_B: 'key-of-b' };
 async function probe(url, ...flags) {
-  const { code, stdout, stderr } = await kvlab(['probe', '--url', url, '--seed', '1', '--json', ...flags], {
+  const checks = flags.includes('--checks') ? [] : ['--checks', 'over-length'];
+  const { code, stdout, stderr } = await kvlab(['probe', '--url', url, '--seed', '1', '--json', ...checks, ...flags], {
     env: KEYS,
   });
   const result = stdout ? JSON.parse(stdout) : {};
@@ -49,6 +50,12 @@ describe('against kvlab serve', () => {
     expect(readFileSync(join(scratch, 'probe.xml'), 'utf8')).toContain(
       `failures="${+(code === 1)}" errors="${+(code === 3)}"`,
     );
+  });
+
+  test('every check runs by default, and one that cannot is listed', async () => {
+    const { code, stdout } = await kvlab(['probe', '--url', server.urls.fixed, '--junit', 'all.xml']);
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/✓ aborts +\d+ races[\s\S]*- cache +Not run/)]);
+    expect(readFileSync(join(scratch, 'all.xml'), 'utf8')).toContain('<skipped message="Not run. It needs two');
   });
 
   test('wrong sizes cannot make a buggy engine pass', async () => {
@@ -109,14 +116,14 @@ describe('against a stand-in', () => {
     const intercept = ({ request, send }) => request.headers.authorization !== 'Bearer only' && send(401, {});
     const { url } = await standIn({ intercept });
     const withKey = (KVLAB_KEY_A) =>
-      kvlab(['probe', '--url', url, ...SIZES], { env: { KVLAB_KEY_A, KVLAB_KEY_B: '' } });
+      kvlab(['probe', '--url', url, ...SIZES, '--checks', 'over-length'], { env: { KVLAB_KEY_A, KVLAB_KEY_B: '' } });
     expect((await withKey('only')).code).toBe(0);
     expect(await withKey('')).toMatchObject({ code: 2, stderr: expect.stringContaining('KVLAB_KEY_A: is not set') });
   });
 
   test('it sends nothing on bad flags', async () => {
     const { url, seen } = await standIn();
-    for (const flags of [[], ['--url', url, '--extra-body', '[1]']])
+    for (const flags of [[], ['--url', url, '--extra-body', '[1]'], ['--url', url, '--checks', 'cache,abort']])
       expect((await kvlab(['probe', ...flags])).code).toBe(2);
     expect(seen.paths).toEqual([]);
   });

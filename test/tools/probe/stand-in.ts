@@ -67,9 +67,8 @@ export async function standIn(changes = {}) {
     if (outcome.error && body.stream)
       return void response.end(event({ error: { message: outcome.error.message, code: 400 } }));
     if (outcome.error) return void send(400, outcome, { 'x-smg-error-code': outcome.error.code });
-    if (settings.replyMs > 0)
-      await sleep(prompt.startsWith('Memo') && body.max_tokens > 1 ? 4 * settings.replyMs : settings.replyMs);
-    if (response.destroyed) seen.aborted.push(prompt);
+    response.once('close', () => response.writableEnded || seen.aborted.push(prompt));
+    if (settings.replyMs > 0) await sleep(settings.replyMs);
     const usage = { prompt_tokens: tokens };
     const words = settings.reasons
       ? { content: null, reasoning_content: body.max_tokens > 100 ? outcome.text : 'Let me think.' }

@@ -78,7 +78,9 @@ test.each([
   ['one-unpatched', 1, 'got a 200'],
   ['small-node', 3, 'cannot choose'],
 ])('the probe never passes %s', async (lane, code, words) => {
-  expect(await kvlab(['probe', '--url', server.urls[lane], '--seed', '1', '--json'])).toMatchObject({
+  expect(
+    await kvlab(['probe', '--url', server.urls[lane], '--seed', '1', '--checks', 'over-length', '--json']),
+  ).toMatchObject({
     code,
     stdout: expect.stringContaining(words),
   });

@@ -7,7 +7,7 @@ import type { Tenant } from '../markers';
 import type { Conclusion, Prober } from '../prober';
 import { REPLY_TOKENS } from '../prober';
 
-const CALIBRATION_WORDS = 16;
+const CALIBRATION_WORDS = { least: 4, most: 16 };
 
 /** Finds a route that serves short prompts, and measures the tokenizer. What the model says does not matter. */
 export async function control(prober: Prober, budgetIsGiven: boolean): Promise<Conclusion> {
@@ -29,14 +29,16 @@ export async function control(prober: Prober, budgetIsGiven: boolean): Promise<C
     return answer.promptTokens;
   };
   const bareTokens = tokensOf(bare);
-  const padded = await prober.askWords('B', CALIBRATION_WORDS, { maxTokens: 1 });
+  const roomTokens = lengthsFor(prober.known, bareTokens).longestServed - bareTokens;
+  const words = Math.max(CALIBRATION_WORDS.least, Math.min(CALIBRATION_WORDS.most, roomTokens));
+  const padded = await prober.askWords('B', words, { maxTokens: 1 });
   checkKey(prober, 'B', padded);
   const paddedTokens = tokensOf(padded);
-  if (paddedTokens - bareTokens < CALIBRATION_WORDS / 2)
+  if (paddedTokens - bareTokens < words / 2)
     throw new Ended('usage.prompt_tokens does not follow the prompt’s length.');
   prober.scale = {
     bareTokens,
-    tokensPerWord: Math.max(1, Math.round((paddedTokens - bareTokens) / CALIBRATION_WORDS)),
+    tokensPerWord: Math.max(1, Math.round((paddedTokens - bareTokens) / words)),
   };
   prober.lengths = lengthsFor(prober.known, bareTokens);
   if (bare?.reasons && !budgetIsGiven) prober.replyTokens = REPLY_TOKENS.reasoning;
@@ -48,8 +50,9 @@ export async function control(prober: Prober, budgetIsGiven: boolean): Promise<C
 
 function checkKey({ client }: Prober, tenant: Tenant, answer: Answer | null): void {
   if (answer?.status !== 401 && answer?.status !== 403) return;
-  const message = client.http.connection.keys[tenant]
+  const { keys, keyNames } = client.http.connection;
+  const message = keys[tenant]
     ? `The server refused this key with a ${answer.status}.`
     : `is not set, and the server answers ${answer.status} without a key.`;
-  throw inputError(message, `KVLAB_KEY_${tenant}`);
+  throw inputError(message, keyNames?.[tenant]);
 }

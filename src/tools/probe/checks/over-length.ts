@@ -1,4 +1,4 @@
-// The check that decides. It goes by statuses and by who refused, which no model can blur.
+// The incident's bug. It goes by statuses and by who refused, which no model can blur.
 import { count, plural } from '../../../base/format';
 import { type Answer, describeAnswer } from '../client';
 import { Interrupted } from '../http';
@@ -9,58 +9,75 @@ import type { KnownSizes } from '../sizes';
 /** Parts of the way from prefill's limit to the longest length. Not every leak quotes, so more are tried until a marker crosses. */
 const PLACES = { always: [0, 0.5, 1], toFindMarker: [0.25, 0.75, 0.1] };
 const MOST_HANGS = 2;
-/** A refusal is quick, and so is a leak, which prefills one token. */
-const PATIENCE = { leastMs: 30_000, timesSlowest: 4 };
+/** Where there are several prefill workers. A router that picks at random then misses one of eight in 1 run of 75. */
+const TRIES_PER_WORKER = 6;
+const MOST_TRIES = 256;
+/** SGLang 1.0.1 refuses the last pages under its limit, where earlier releases hang. */
+const LEAST_PART_SERVED = 0.7;
 
 interface Try {
   tokens: number;
   answer: Answer | null;
 }
 
-export async function overLength(prober: Prober, timeoutIsGiven: boolean): Promise<Conclusion> {
+export async function overLength(prober: Prober): Promise<Conclusion> {
   const { overFrom, longestAdmitted } = prober.lengths;
   if (overFrom > longestAdmitted) return unreached(whyNoLength(prober));
-  const { tries, interruption } = await sendAll(prober, timeoutIsGiven);
+  const { tries, interruption } = await sendAll(prober);
   if (interruption && unreadAmong(tries, prober).length === 0) throw interruption;
-  return (
-    judge(prober, tries) ??
-    confirmLimit(
-      prober,
-      tries.filter((each) => isPrefillsRefusal(each, prober.known)),
-    )
-  );
+  const refused = tries.filter((each) => isPrefillsRefusal(each, prober.known));
+  return judge(prober, tries) ?? missedWorkers(prober.known, refused) ?? confirmLimit(prober, refused);
 }
 
 /** It goes on past a hang or a dropped connection, as the next length may leak. */
-async function sendAll(prober: Prober, timeoutIsGiven: boolean): Promise<{ tries: Try[]; interruption?: Interrupted }> {
+async function sendAll(prober: Prober): Promise<{ tries: Try[]; interruption?: Interrupted }> {
+  const { known, lengths } = prober;
   const tries: Try[] = [];
   let interruption: Interrupted | undefined;
-  const { overFrom, longestAdmitted } = prober.lengths;
-  const { timeoutMs } = prober.client.http.connection;
-  const patienceMs = timeoutIsGiven
-    ? timeoutMs
-    : Math.min(timeoutMs, Math.max(PATIENCE.leastMs, PATIENCE.timesSlowest * prober.slowestMs));
+  const { overFrom, longestAdmitted } = lengths;
   // Leave room for a reply, and a token or two for the tokenizer to surprise us.
-  const longest = Math.max(
-    overFrom,
-    Math.min(longestAdmitted - 2, prober.known.contextTokens - prober.replyTokens - 2),
-  );
-  const hangs = (): number => tries.filter(({ answer }) => !answer).length;
-  // A router that gives its workers turns then shows each of them one.
-  const forEachWorker = Array<number>(Math.max(0, prober.known.prefill.workers - 1)).fill(0);
-  for (const [index, place] of [...forEachWorker, ...PLACES.always, ...PLACES.toFindMarker].entries()) {
-    const wantsMarker = prober.crossings.length === 0 && unreadAmong(tries, prober).length > 0;
-    if (hangs() >= MOST_HANGS || (!PLACES.always.includes(place) && !wantsMarker)) break;
-    const tokens = overFrom + Math.floor(place * (longest - overFrom));
-    if (index > forEachWorker.length && tries.some((each) => each.tokens === tokens)) continue;
+  const longest = Math.max(overFrom, Math.min(longestAdmitted - 2, known.contextTokens - prober.replyTokens - 2));
+  const lengthAt = (place: number): number => overFrom + Math.floor(place * (longest - overFrom));
+  const patienceMs = prober.patienceMs();
+  const send = async (tokens: number): Promise<void> => {
+    if (tries.filter(({ answer }) => !answer).length >= MOST_HANGS) return;
     try {
       tries.push({ tokens, answer: await prober.askAtLeast('B', tokens, { patienceMs }) });
     } catch (error) {
       if (!(error instanceof Interrupted)) throw error;
       interruption ??= error;
     }
+  };
+  const leaks = (): boolean => unreadAmong(tries, prober).length > 0;
+
+  for (const tokens of new Set(PLACES.always.map(lengthAt))) await send(tokens);
+  const { workers } = known.prefill;
+  for (let more = Math.min(TRIES_PER_WORKER * workers, MOST_TRIES); more > 0; more--) {
+    if (workers === 1 || leaks() || workersAmong(tries.filter((each) => isPrefillsRefusal(each, known))) >= workers)
+      break;
+    await send(Math.min(overFrom + 1, longest));
   }
-  return { tries, interruption };
+  for (const tokens of PLACES.toFindMarker.map(lengthAt))
+    if (!prober.crossedInCheck && leaks() && !tries.some((each) => each.tokens === tokens)) await send(tokens);
+  // A limit that turns out to be inclusive lets the first length through.
+  const isInclusive = surestLimit(tries, prober) === overFrom + 1;
+  const counts = (each: Try): boolean => !isInclusive || each.tokens > overFrom || isPrefillsRefusal(each, known);
+  return { tries: tries.filter(counts), interruption };
+}
+
+function workersAmong(tries: readonly Try[]): number {
+  return new Set(tries.flatMap(({ answer }) => answer?.prefillWorker ?? [])).size;
+}
+
+/** That workers take turns is no evidence that each had one. Only answers that name their worker are. */
+function missedWorkers({ prefill: { workers } }: KnownSizes, refused: readonly Try[]): Conclusion | undefined {
+  const reached = workersAmong(refused);
+  if (workers === 1 || reached >= workers) return undefined;
+  const which = reached > 0 ? `only ${count(reached)} of them refused` : 'the answers do not say which of them refused';
+  return [
+    'inconclusive',
+    `Prefill refused all ${plural(refused.length, 'prompt')} over its limit, but there are ${count(workers)} prefill workers, and ${which}. Probe each through a router that has no other prefill worker.`,
+  ];
 }
 
 /** The limit that we were told, unless the server has given a higher one. Then ours may be out of date. */
@@ -81,13 +98,20 @@ function unreadAmong(tries: readonly Try[], prober: Prober): Try[] {
 }
 
 function isPrefillsRefusal({ answer }: Try, { prefill, decode }: KnownSizes): boolean {
-  if (!answer?.refusal || answer.status !== 400 || answer.refusal.forContext || answer.refusal.forBytes) return false;
-  const { by, limitTokens } = answer.refusal;
+  if (!answer?.refusal || answer.status !== 400 || answer.refusal.forBytes) return false;
+  const { by, limitTokens, capacityTokens = 0, forContext } = answer.refusal;
+  // SGLang 1.0.1 calls its pool the context, where the pool is the smaller.
+  if (forContext)
+    return (
+      by === 'prefill' && capacityTokens >= prefill.smallestPoolTokens && capacityTokens <= prefill.largestPoolTokens
+    );
   if (by) return by === 'prefill';
   // A stream's error names no side, but it gives a limit, which may be one that only prefill has.
   if (limitTokens === undefined || !decode) return false;
   return (
-    limitTokens >= prefill.someRejectFrom && limitTokens <= prefill.allRejectFrom && limitTokens < decode.someRejectFrom
+    limitTokens >= prefill.someRejectFrom &&
+    limitTokens <= prefill.allRejectFrom + 1 &&
+    limitTokens < decode.someRejectFrom
   );
 }
 
@@ -139,8 +163,13 @@ function judge(prober: Prober, tries: readonly Try[]): Conclusion | undefined {
 /** Shows that prefill does not refuse every long prompt. It comes last, so that it does not overwrite the marker. */
 async function confirmLimit(prober: Prober, tries: readonly Try[]): Promise<Conclusion> {
   // Not the length that planting settled on: if that had to shrink, something else refuses long prompts.
-  const tokens = lengthsFor(prober.known, prober.scale.bareTokens).longestServed - 2;
-  const answer = await prober.askAtMost('B', tokens, { maxTokens: 1 });
+  let tokens = lengthsFor(prober.known, prober.scale.bareTokens).longestServed - 2;
+  let answer = await prober.askAtMost('B', tokens, { maxTokens: 1 });
+  const { by, limitTokens = 0 } = answer?.refusal ?? {};
+  if (by === 'prefill' && limitTokens > LEAST_PART_SERVED * tokens) {
+    tokens = limitTokens - 3;
+    answer = await prober.askAtMost('B', tokens, { maxTokens: 1 });
+  }
   if (answer?.status !== 200)
     return [
       'inconclusive',
@@ -148,7 +177,7 @@ async function confirmLimit(prober: Prober, tries: readonly Try[]): Promise<Conc
     ];
   const lengths = tries.map((each) => each.tokens);
   const { workers } = prober.known.prefill;
-  const reach = workers > 1 ? ` That covers all ${workers} prefill workers only if the router gives them turns.` : '';
+  const reach = workers > 1 ? ` Each of the ${count(workers)} prefill workers refused one.` : '';
   return [
     'pass',
     `A prompt of ${count(tokens)} tokens was served, and ${plural(tries.length, 'prompt')} of ${[...new Set([Math.min(...lengths), Math.max(...lengths)])].map(count).join(' to ')} got a 400 from prefill itself.${reach}`,

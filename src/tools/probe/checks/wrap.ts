@@ -3,13 +3,10 @@ import { describeAnswer } from '../client';
 import type { Conclusion, Prober } from '../prober';
 
 const PLANTS = { most: 140, poolsFull: 1.5, failures: 3 };
-/** With decode's pool unknown, this many contexts stand in for it. */
-const ASSUMED_DECODE_CONTEXTS = 2;
 
 /** A pool hands out stale pages only once it has wrapped. One marker fills it, so that whichever pages are read agree. */
 export async function wrap(prober: Prober): Promise<Conclusion> {
-  const { contextTokens, decode } = prober.known;
-  const poolTokens = decode?.largestPoolTokens ?? ASSUMED_DECODE_CONTEXTS * contextTokens;
+  const [{ decode }, poolTokens] = [prober.known, prober.decodePoolTokens];
   const wanted = PLANTS.poolsFull * poolTokens;
   const marker = prober.markers.draw('A');
   const failures: string[] = [];
@@ -24,8 +21,7 @@ export async function wrap(prober: Prober): Promise<Conclusion> {
       [planted, tokens] = [planted + 1, tokens + (answer.promptTokens ?? 0)];
     } else {
       failures.push(`A prompt of about ${count(Math.round(length))} tokens got ${describeAnswer(answer)}.`);
-      // Some limit is lower than we were told.
-      if (!answer || answer.status < 500) prober.lengths.longestServed = Math.floor(length / 2);
+      prober.shortenAfter(answer, length);
     }
   }
   const detail = [
