@@ -4,58 +4,47 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Command, Option } from 'commander';
-import { importSource } from '../support/import-source.js';
+import { ANSWER_PARTS, simulator } from './answers.js';
+import { probeServed } from './served.js';
 import { beside, install, RELEASES, URLS } from './sglang.js';
 
-const RECORDED = 'test/conformance/recorded.json';
-/** Else health checks, a warm-up and the prefix cache would touch the pools too. */
-const UNDISTURBED = {
-  flags: ['--skip-server-warmup', '--disable-radix-cache'],
-  env: { SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION: '0', ROUTERS: 'sglang-router' },
-};
+const recordingOf = (part) => `test/conformance/recorded/${part}.json`;
 /** The tools are tried with SGLang's own defaults left on. */
 const FOR_TOOLS = { pageTokens: 16, contextTokens: 1_024, prefillPoolTokens: 512, decodePoolTokens: 2_048 };
+/** What `check` says, and the outcome of `over-length` behind each router. Every release shares its cache. */
 const EXPECTED = {
   [RELEASES.buggy]: { check: 'leaks from 506 to 1017', smg: 'fail', 'sglang-router': 'fail' },
   [RELEASES.fixed]: { check: 'no leak', smg: 'pass', 'sglang-router': 'inconclusive' },
+  [RELEASES.newest]: { check: 'no leak', smg: 'pass', 'sglang-router': 'inconclusive' },
 };
 
 const whole = (text) =>
   /^\d{1,9}$/.test(text) ? Number(text) : program.error(`${text} is not a whole number.`, { exitCode: 2 });
 const program = new Command('npm run conformance --')
-  .option('--scenarios <n>', 'how many to draw', whole, 21)
+  .option('--scenarios <n>', 'how many to draw for each part', whole)
   .option('--seed <n>', 'for the scenarios and the probe’s markers', whole, 1)
-  .addOption(new Option('--only <part>').choices(['replies', 'tools']))
-  .option('--record', `write SGLang’s answers to ${RECORDED}`)
-  .addOption(new Option('--recorded', 'compare with those answers, and start nothing').conflicts('only'))
+  .addOption(new Option('--only <part>').choices([...Object.keys(ANSWER_PARTS), 'tools', 'served']))
+  .addOption(new Option('--release <version>', 'the one that the tools are tried on').choices(Object.values(RELEASES)))
+  .option('--record', `write SGLang’s answers to ${recordingOf('*')}`)
+  .option('--recorded', 'compare with those answers, and start nothing')
   .option('--work <folder>', 'where SGLang is installed', join(homedir(), '.cache', 'kv-leak-lab', 'sglang'));
 const options = program.parse().opts();
 const { work, seed } = options;
-const { drawScenario, messagesOf, simulate, PATIENCE_MS } = await importSource('test/conformance/simulate.ts');
 
-async function askSglang(scenario) {
-  const { deployment } = scenario;
-  const flags = [
-    ...UNDISTURBED.flags,
-    '--num-reserved-decode-tokens',
-    deployment.reservedDecodeTokens,
-    '--chunked-prefill-size',
-    deployment.chunkTokens,
-  ];
-  const input = { url: URLS['sglang-router'], messages: await messagesOf(scenario), patienceMs: PATIENCE_MS };
-  return beside({ work, release: RELEASES.buggy, deployment, flags, env: UNDISTURBED.env }, 'send.js', input);
+async function* casesOf(part) {
+  if (options.recorded) return yield* JSON.parse(readFileSync(recordingOf(part), 'utf8'));
+  const { scenarios, ask } = ANSWER_PARTS[part];
+  for (let index = 0; index < (options.scenarios ?? scenarios); index++) yield await ask(work, seed, index);
 }
 
-/** Each case is a scenario, with SGLang's `answers` if they are known already. Returns how many answers differ. */
-async function compareReplies(cases) {
+/** Returns how many answers differ. */
+async function compareAnswers(part) {
   const totals = { requests: 0, tokens: 0, differing: 0 };
   const kept = [];
-  for (const { scenario, answers: known } of cases) {
-    // The prediction is made first.
-    const { answers: predicted, verdicts, stopped, pages } = await simulate(scenario);
-    const answers = known ?? (await askSglang(scenario));
+  for await (const { scenario, landedAfterTokens, answers } of casesOf(part)) {
+    const { answers: predicted, verdicts, stopped, pages } = await simulator.simulate(scenario);
     const differing = [...answers.keys()].filter((index) => !isDeepStrictEqual(answers[index], predicted[index]));
-    console.log(`${differing.length > 0 ? '✗' : '✓'} ${scenario.title}: ${verdicts.join(', ')}`);
+    console.log(`${differing.length > 0 ? '✗' : '✓'} ${scenario.title}: ${[...new Set(verdicts)].join(', ')}`);
     for (const index of differing) {
       console.log(`  ${scenario.requests[index].id}, SGLang:    ${JSON.stringify(answers[index])}`);
       console.log(`  ${scenario.requests[index].id}, simulated: ${JSON.stringify(predicted[index])}`);
@@ -63,12 +52,13 @@ async function compareReplies(cases) {
     totals.requests += answers.length;
     totals.tokens += answers.reduce((sum, { outputTokens = 0 }) => sum + outputTokens, 0);
     totals.differing += differing.length;
-    kept.push({ scenario, answers, stopped, pages });
-    if (options.record) writeFileSync(RECORDED, `[\n${kept.map((each) => JSON.stringify(each)).join(',\n')}\n]\n`);
+    kept.push({ scenario, landedAfterTokens, answers, stopped, pages });
+    if (options.record)
+      writeFileSync(recordingOf(part), `[\n${kept.map((each) => JSON.stringify(each)).join(',\n')}\n]\n`);
   }
   const { requests, tokens, differing } = totals;
   console.log(
-    `${requests - differing} of ${requests} answers are the same, in ${cases.length} scenarios and ${tokens} tokens.`,
+    `${part}: ${requests - differing} of ${requests} answers are the same, in ${kept.length} scenarios and ${tokens} tokens.`,
   );
   return differing;
 }
@@ -79,7 +69,11 @@ async function tryTools(release) {
   const results = await beside({ work, release, deployment: FOR_TOOLS }, 'tools.js', input);
   return Object.entries(results).filter(([name, { result, crossed, checks = [], requests }]) => {
     const expected = EXPECTED[release][name.startsWith('check') ? 'check' : name.split(' ').at(-1)];
-    const isRight = result === expected && (result !== 'fail' || crossed.length > 0);
+    const outcomes = Object.fromEntries(checks.map((check) => [check.name, check.outcome]));
+    const isRight =
+      (outcomes['over-length'] ?? result) === expected &&
+      (expected !== 'fail' || crossed.length > 0) &&
+      (!name.endsWith('smg') || (outcomes.cache === 'fail' && outcomes.aborts !== 'fail'));
     console.log(`${isRight ? '✓' : '✗'} ${release}, ${name}: ${result}${requests ? `, in ${requests} requests` : ''}`);
     for (const check of checks) console.log(`    ${check.name}: ${check.outcome}. ${check.detail}`);
     return !isRight;
@@ -88,14 +82,13 @@ async function tryTools(release) {
 
 try {
   let wrong = 0;
-  if (options.recorded) {
-    wrong += await compareReplies(JSON.parse(readFileSync(RECORDED, 'utf8')));
-  } else {
-    await install(work);
-    const drawn = Array.from({ length: options.scenarios }, (_, index) => ({ scenario: drawScenario(seed, index) }));
-    if (options.only !== 'tools') wrong += await compareReplies(drawn);
-    if (options.only !== 'replies') for (const release of Object.values(RELEASES)) wrong += await tryTools(release);
-  }
+  const runs = (part) => (options.only ?? part) === part;
+  if (!options.recorded && options.only !== 'served') await install(work);
+  for (const part of Object.keys(ANSWER_PARTS).filter(runs)) wrong += await compareAnswers(part);
+  if (runs('tools') && !options.recorded)
+    for (const release of options.release ? [options.release] : Object.values(RELEASES))
+      wrong += await tryTools(release);
+  if (runs('served') && !options.recorded) wrong += await probeServed(seed, options.scenarios);
   process.exitCode = wrong > 0 ? 1 : 0;
 } catch (error) {
   console.error(error.message);

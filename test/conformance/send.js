@@ -26,6 +26,8 @@ async function ask({ content, maxTokens }) {
     promptTokens: usage.prompt_tokens,
     outputTokens: usage.completion_tokens,
     text: choices[0].message.content ?? '',
+    // JSON leaves it out where there was no hit.
+    cachedTokens: usage.prompt_tokens_details?.cached_tokens || undefined,
   };
 }
 

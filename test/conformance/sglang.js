@@ -5,7 +5,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 
-export const RELEASES = { buggy: '0.5.18', fixed: '0.5.21' };
+export const RELEASES = { buggy: '0.5.18', fixed: '0.5.21', newest: '1.0.1' };
 /** These exist only inside each run's own network namespace. */
 export const URLS = {
   'sglang-router': 'http://127.0.0.1:30000',
@@ -29,7 +29,7 @@ async function script(name, args, { env, input } = {}) {
 export async function install(work) {
   if (process.platform !== 'linux' || process.getuid() !== 0)
     throw new Error('This needs Linux and root, to give SGLang a network with nothing but loopback.');
-  const done = join(work, 'installed');
+  const done = join(work, `installed-${Object.values(RELEASES).join('-')}`);
   if (existsSync(done)) return;
   console.error(`Installing SGLang into ${work}: about 3 GB…`);
   await script('install.sh', [work, ...Object.values(RELEASES)]);
@@ -44,6 +44,7 @@ export async function beside({ work, release, deployment, flags = [], env = {} }
     PREFILL_POOL: deployment.prefillPoolTokens,
     DECODE_POOL: deployment.decodePoolTokens,
     FLAGS: flags.join(' '),
+    SECOND_PREFILL: deployment.prefillWorkers?.length === 2 ? '1' : '',
   };
   const args = [work, release, process.execPath, `test/conformance/${program}`];
   return JSON.parse(await script('with.sh', args, { env: { ...settings, ...env }, input: JSON.stringify(input) }));

@@ -10,11 +10,13 @@ const ROLES = ['prefill', 'decode'];
 function kvlab(...args) {
   const { stdout, stderr } = spawnSync(process.execPath, ['dist/cli/kvlab.js', ...args, '--json'], {
     encoding: 'utf8',
+    // With no --api-key, SGLang takes any.
+    env: { ...process.env, KVLAB_KEY_A: 'tenant-a', KVLAB_KEY_B: 'tenant-b' },
   });
   return stdout ? JSON.parse(stdout) : { result: stderr };
 }
 
-/** Both releases get a warning of their small pool. What tells them apart is the leak. */
+/** Every release gets a warning of their small pool. What tells them apart is the leak. */
 function check(...args) {
   const { findings, result } = kvlab('check', ...args);
   const band = findings?.find(({ id, level }) => id === 'length-leak' && level === 'risk')?.promptTokens;
@@ -35,6 +37,6 @@ console.log(
     'check, on the logs': check(...logFiles, '--engine-version', release),
     'check, on /server_info': check(...infos),
     'probe, behind smg': probe('smg', '--sizes', ...infos),
-    'probe, behind sglang-router': probe('sglang-router', '--sizes', ...logFiles),
+    'probe, behind sglang-router': probe('sglang-router', '--checks', 'over-length', '--sizes', ...logFiles),
   }),
 );
