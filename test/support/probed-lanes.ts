@@ -25,17 +25,22 @@ export const sharedCache = served(
   { cacheSalt: true },
 );
 
-/** A gateway in front of a lane. `edit` may change each request's body, and `editAnswer` each answer's. */
-export async function gatewayTo(url, { edit = () => undefined, editAnswer = () => undefined } = {}) {
+/** A gateway in front of a lane. `edit` may change each request's body, and `editAnswer` each answer's. It may hide all but /v1. */
+export async function gatewayTo(
+  url,
+  { edit = () => undefined, editAnswer = () => undefined, onlyV1 = false, passed = [] } = {},
+) {
   const server = createServer(async (request, response) => {
     const { method, headers } = request;
+    if (onlyV1 && !request.url.startsWith('/v1/')) return response.writeHead(404).end();
     const body = method === 'POST' ? await json(request) : undefined;
     if (body) edit(body, headers);
     const forwarded = { method, headers: { authorization: headers.authorization }, body: JSON.stringify(body) };
     const upstream = await fetch(url + request.url, forwarded);
     const answer = await upstream.json();
     editAnswer(answer);
-    response.writeHead(upstream.status).end(JSON.stringify(answer));
+    const kept = [...upstream.headers].filter(([name]) => passed.includes(name));
+    return response.writeHead(upstream.status, Object.fromEntries(kept)).end(JSON.stringify(answer));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return { url: `http://127.0.0.1:${server.address().port}`, close: () => server.close().closeAllConnections() };

@@ -8,10 +8,11 @@ const LEFT_OPEN: Partial<Record<CheckName, string[]>> = {
   ],
   aborts: [
     'That there is no race. A write that is late only when the network stalls cannot be provoked from outside.',
+    'That SGLang’s hold works, if there is one prefill worker. Its writes land in order, so a late write takes two.',
     'Anything about leases and failed transfers.',
   ],
   cache: [
-    'That every pair of keys is kept apart, or a cache on the host or on disk. Only two keys were tried, on repeats that came at once.',
+    'That every pair of keys is kept apart, on every route and in caches on the host or on disk. Only two keys and one route were tried, with repeats that came soon.',
   ],
 };
 

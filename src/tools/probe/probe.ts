@@ -91,7 +91,7 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
   const whyNotRun = (name: ChoosableCheck): string => {
     if (!chosen.includes(name)) return 'It was not among the checks chosen.';
     if (runnable.includes(name)) return 'An earlier check could not go on.';
-    return `It needs two tenants’ keys, in ${keyNames?.A} and ${keyNames?.B}.`;
+    return `It needs two different tenants’ keys, in ${keyNames?.A} and ${keyNames?.B}.`;
   };
   const notRun = CHOOSABLE_CHECKS.filter((name) => !checks.some((check) => check.name === name));
   // A check that was asked for by name cannot be left out of a pass.

@@ -40,6 +40,7 @@ export class Prober {
   /** Measured as prompts are planted, and never too low. */
   private tokensPerSentence: number | undefined;
   private memos = 0;
+  private readonly workersNamed = new Set<string>();
 
   constructor(
     readonly client: Client,
@@ -148,9 +149,12 @@ export class Prober {
       patienceMs,
     );
     this.slowestMs = Math.max(this.slowestMs, answer?.ms ?? 0);
+    if (answer?.prefillWorker) this.workersNamed.add(answer.prefillWorker);
+    this.known.prefill.workers = Math.max(this.known.prefill.workers, this.workersNamed.size);
     if (answer?.crossed) {
       const { tenant, words } = answer.crossed;
-      const where = `a ${answer.status} to tenant ${asked.tenant}’s prompt of ${count(answer.promptTokens ?? Math.round(tokens))} tokens`;
+      const whose = asked.tenant === tenant ? 'another of its own prompts,' : `tenant ${asked.tenant}’s prompt`;
+      const where = `a ${answer.status} to ${whose} of ${count(answer.promptTokens ?? Math.round(tokens))} tokens`;
       this.crossings.push({
         marker: answer.crossed,
         detail: `Tenant ${tenant}’s marker "${words.join(' ')}" came back in ${where}, which did not hold it.`,

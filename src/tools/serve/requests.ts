@@ -131,8 +131,8 @@ function requestOf(
     stream: body.stream ?? false,
     streamsUsage: body.stream_options?.include_usage ?? false,
     salt: body.cache_salt,
-    // The second is OpenAI's newer name for the first.
-    user: body.user || body.safety_identifier || undefined,
+    // The second is OpenAI's newer name for the first. Where both are sent, either may be the one that tells customers apart.
+    user: [...new Set([body.user, body.safety_identifier].filter(Boolean))].join('.') || undefined,
   };
 }
 

@@ -87,8 +87,8 @@ describe.concurrent('what fails', () => {
 
   test('a reply that changes after each hang-up, and never without one', async () => {
     let answered = 0;
-    const say = (prompt, { aborted }) => {
-      if (!prompt.startsWith('Notes') || answered === aborted.length) return 'steady';
+    const say = (_prompt, { aborted, bodies }) => {
+      if (bodies.at(-1).max_tokens === 1 || answered === aborted.length) return 'steady';
       answered = aborted.length;
       return 'damaged';
     };

@@ -50,6 +50,12 @@ describe.concurrent('cache', () => {
     expect(saidBy(await probeLanes(context, fleet, 1_000, CACHE))).toEqual(matching(/^fail/, /^pass: Tenant A’s own/));
   });
 
+  test('finds a fleet that a gateway hides, whose workers take turns', async (context) => {
+    const fleet = withDeployment(smallCache, { prefillWorkers: [{}, {}, {}] });
+    const reports = await probeLanes(context, fleet, 1_000, { ...CACHE, prefillPool: 128 }, { onlyV1: true });
+    expect(saidBy(reports)).toEqual(matching(/^fail/, /^pass: Tenant A’s own/));
+  });
+
   test.for([
     ['sets the salt from the key', (body, key) => Object.assign(body, { cache_salt: key }), /^pass.*no hit either/],
     [
@@ -77,7 +83,7 @@ describe.concurrent('cache', () => {
     expect(asked).toMatchObject({
       result: 'inconclusive',
       checks: ['control', 'wrap', 'over-length'].map((name) => ({ name, outcome: 'pass' })),
-      notRun: [{ name: 'aborts' }, { name: 'cache', why: expect.stringContaining('two tenants’ keys') }],
+      notRun: [{ name: 'aborts' }, { name: 'cache', why: expect.stringContaining('two different tenants’ keys') }],
     });
   });
 });
@@ -92,6 +98,15 @@ describe.concurrent('a fleet', () => {
   test('one buggy worker in eight fails, also where a flag gives the pool', async (context) => {
     const fleet = fleetOf({ rejection: 'placeholder' });
     expect(saidBy(await probeLanes(context, fleet, 1_000, FLAGS))).toEqual(matching(/^fail/));
+  });
+
+  test('workers that only the answers name are reached too', async (context) => {
+    const gateway = { onlyV1: true, passed: ['x-kvlab-prefill-worker'] };
+    for (const at of [0, 3, 6]) {
+      const prefillWorkers = Array(8).fill({}).with(at, { rejection: 'placeholder' });
+      const fleet = withDeployment(fleetOf({}), { prefillWorkers });
+      expect(saidBy(await probeLanes(context, fleet, 1_000, FLAGS, gateway))).toEqual(matching(/^fail/));
+    }
   });
 
   test('eight sound ones pass only where the answers name each', async (context) => {

@@ -24,6 +24,11 @@ const found = ({ verdicts }) => Object.fromEntries(Object.entries(verdicts).filt
 test.each([
   ['another user of the key', ['gateway', { user: 'stranger' }], 'leaked'],
   ['a user under the newer name', ['gateway', { safety_identifier: 'a@b.example' }], 'leaked'],
+  [
+    'the same user, with another under the newer name',
+    ['gateway', { user: 'bank', safety_identifier: 'bo' }],
+    'leaked',
+  ],
   ['the same name under another key', ['other', { user: 'bank' }], 'leaked'],
   ['the same user', ['gateway', { user: 'bank' }], 'garbled'],
 ])('the audit counts a stream of the bank’s pages to %s', async (_name, [key, fields], verdict) => {

@@ -41,7 +41,11 @@ export async function aborts(prober: Prober): Promise<Conclusion> {
   const races = `${plural(tried.length, 'race')} ${tried.length === 1 ? 'was' : 'were'} tried`;
   if (prober.crossedInCheck) return ['fail', `${races}.`];
   if (changed > 0) return judgeChanges(prober, tried, changed);
-  if (failed) return ['inconclusive', `${races}. After a hang-up, a request got ${failed}, though no marker crossed.`];
+  if (failed)
+    return [
+      'inconclusive',
+      `${races}. After a hang-up, a request got ${failed}, though no marker crossed. A defence may have caught a late write, so look in the workers’ logs.`,
+    ];
   if (!TENANTS.every((tenant) => tried.some(({ leaver }) => leaver.tenant === tenant)))
     return ['inconclusive', `${races}: replies came before the probe could hang up.`];
   if (!a.steady || !b.steady)
@@ -54,10 +58,10 @@ export async function aborts(prober: Prober): Promise<Conclusion> {
       'inconclusive',
       `${races}, but ${MOST_FILLERS} requests cannot fill decode’s pool, so none may have got the freed pages. Start decode with a smaller pool (--max-total-tokens).`,
     ];
-  const handoffs = [...new Set([a, b].map(({ abandoned }) => count(Math.ceil(abandoned.long.handoffMs))))];
+  const [msOfA, msOfB] = [a, b].map(({ abandoned }) => count(Math.ceil(abandoned.long.handoffMs)));
   return [
     'pass',
-    `${races}, with each tenant hanging up during a handoff of up to ${handoffs.join(' or ')} ms. No marker crossed, and every reply after a hang-up was the steady one.`,
+    `${races}, hanging up during handoffs of up to ${msOfA} ms for tenant A and ${msOfB} ms for B. No marker crossed, and every reply after a hang-up was the steady one.`,
   ];
 }
 

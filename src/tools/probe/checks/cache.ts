@@ -1,4 +1,5 @@
 // The shared prefix cache. If tenant B's copy of tenant A's prompt is a hit, B can test guesses at what A has sent.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { shuffle } from 'simple-statistics';
 import { count, plural } from '../../../base/format';
 import { type Random, seededRandom } from '../../../base/random';
@@ -20,6 +21,8 @@ import type { Conclusion, Prober } from '../prober';
 
 /** A hit on this many tokens shows plainly on any hardware. */
 const MOST_TOKENS = 8_192;
+/** Enough for a prompt to come round again in a fleet of 32, and time for a cache that fills in the background. */
+const INSISTING = { early: 32, pauseMs: 1_000, late: 12 };
 const SALT_ROUNDS = { counts: 4, timing: 10 };
 
 /** Tenant A sends a fresh prompt, and then somebody sends it again, or sends another. */
@@ -34,24 +37,9 @@ export async function cache(prober: Prober, seed: number): Promise<Conclusion> {
   // The clock goes in too. Run twice with one seed, it would find its own earlier prompts in the cache.
   const trials = new Trials(prober, seededRandom(seed, Date.now()));
   await trials.aim();
-  const samples: Samples = { firstOfA: [], repeatByA: [], freshOfB: [], repeatByB: [] };
-  const round: Trial[] = [
-    {
-      asker: 'A',
-      repeats: true,
-      onAnswers: (first, second) => [samples.firstOfA.push(first), samples.repeatByA.push(second)],
-    },
-    { asker: 'B', repeats: true, onAnswers: (_, second) => samples.repeatByB.push(second) },
-    { asker: 'B', repeats: false, onAnswers: (_, second) => samples.freshOfB.push(second) },
-  ];
-  let finding: Finding = { kind: 'unclear' };
-  for (const rounds of LOOKS) {
-    await trials.run(round, rounds - samples.repeatByB.length);
-    finding = weigh(samples, prober.known.prefixCache);
-    if (finding.kind !== 'unclear') break;
-  }
+  const { finding, samples, isOn } = await gather(trials, prober.known.prefixCache);
   const prompts = `prompts of about ${count(trials.promptTokens)} tokens`;
-  if (!('by' in finding)) return withoutHits(finding.kind, samples, prompts, prober.known.prefixCache);
+  if (!('by' in finding)) return withoutHits(finding.kind, samples, prompts, isOn);
   const salted = await trySalts(trials, samples, SALT_ROUNDS[finding.by]);
   const evidence = finding.by === 'counts' ? countsOf(samples) : timesOf(samples);
   if (finding.kind === 'shared') return ['fail', `Tenant B hit tenant A’s ${prompts}. ${evidence} ${adviceOn(salted)}`];
@@ -66,8 +54,38 @@ export async function cache(prober: Prober, seed: number): Promise<Conclusion> {
   ];
 }
 
+/** `isOn` is what is known so far of whether there is a cache. */
+async function gather(
+  trials: Trials,
+  isOn: boolean | undefined,
+  mayBeHidden = isOn !== false,
+): Promise<{ finding: Finding; samples: Samples; isOn?: boolean }> {
+  const samples: Samples = { firstOfA: [], repeatByA: [], freshOfB: [], repeatByB: [] };
+  const round: Trial[] = [
+    {
+      asker: 'A',
+      repeats: true,
+      onAnswers: (first, second) => [samples.firstOfA.push(first), samples.repeatByA.push(second)],
+    },
+    { asker: 'B', repeats: true, onAnswers: (_, second) => samples.repeatByB.push(second) },
+    { asker: 'B', repeats: false, onAnswers: (_, second) => samples.freshOfB.push(second) },
+  ];
+  let finding: Finding = { kind: 'unclear' };
+  for (const rounds of LOOKS) {
+    await trials.run(round, rounds - samples.repeatByB.length);
+    finding = weigh(samples, isOn);
+    const looksAbsent = rounds === LOOKS[1] && !('by' in finding) && !showsHits(samples.repeatByA, samples.firstOfA);
+    if (mayBeHidden && looksAbsent && (await trials.findHiddenCache(samples.firstOfA)))
+      return gather(trials, true, false);
+    if (finding.kind !== 'unclear') break;
+  }
+  return { finding, samples, isOn };
+}
+
 class Trials {
   promptTokens = 0;
+  /** How many requests apart a prompt and its repeat are, at least. */
+  private distance = 1;
   private words = MARKER_WORDS;
 
   constructor(
@@ -94,27 +112,44 @@ class Trials {
   }
 
   /**
+   * A gateway can hide a fleet whose workers take turns, so that a repeat never meets its first. So A sends one prompt again
+   * and again. If it comes to hit, the first hit shows how far apart a prompt and its repeat must be.
+   */
+  async findHiddenCache(fresh: readonly Sample[]): Promise<boolean> {
+    const [prompt, sent]: [string, Sample[]] = [this.draw(), []];
+    while (sent.length < INSISTING.early + INSISTING.late && hitsIn(sent) === 0) {
+      if (sent.length === INSISTING.early) await sleep(INSISTING.pauseMs);
+      sent.push(await this.sample('A', prompt));
+    }
+    const late = sent.slice(-INSISTING.late);
+    if (!showsHits(late, fresh)) return false;
+    const quickMs = (medianMs(late) + medianMs(fresh)) / 2;
+    this.distance = hitsIn(sent) > 0 ? sent.length - 1 : sent.findIndex(({ ms }) => ms < quickMs);
+    return true;
+  }
+
+  /**
    * Each round's trials go in a shuffled order, so that a change of load cannot favour one kind.
    * They go in batches of one for each prefill worker. Where workers take turns, a repeat then meets its first.
    */
   async run(round: readonly Trial[], rounds: number): Promise<void> {
-    const { workers } = this.prober.known.prefill;
+    const workers = Math.max(this.prober.known.prefill.workers, this.distance);
     const source = (): number => this.random(2 ** 30) / 2 ** 30;
     const queue = Array.from({ length: rounds }, () => shuffle([...round], source)).flat();
     while (queue.length > 0) {
       const batch: { trial: Trial; prompt: string; first: Sample }[] = [];
       while (batch.length < workers) {
         const [trial = { asker: 'A', repeats: true } as Trial, prompt] = [queue.shift(), this.draw()];
-        batch.push({ trial, prompt, first: await this.sample('A', prompt, trial) });
+        batch.push({ trial, prompt, first: await this.sample('A', prompt, trial.salts) });
       }
       for (const { trial, prompt, first } of batch) {
-        const second = await this.sample(trial.asker, trial.repeats ? prompt : this.draw(), trial);
+        const second = await this.sample(trial.asker, trial.repeats ? prompt : this.draw(), trial.salts);
         trial.onAnswers?.(first, second);
       }
     }
   }
 
-  private async sample(tenant: Tenant, prompt: string, { salts }: Trial): Promise<Sample> {
+  private async sample(tenant: Tenant, prompt: string, salts?: Trial['salts']): Promise<Sample> {
     const { prober } = this;
     const answer = await prober.ask(tenant, prompt, { salt: salts?.[tenant], patienceMs: prober.patienceMs() });
     const { ms, cachedTokens = 0 } = served(answer);
@@ -171,17 +206,17 @@ function timesOf({ firstOfA, repeatByA, freshOfB, repeatByB }: Samples): string 
   return `Over ${plural(repeatByB.length, 'round')}, the median time to first token was ${ms(repeatByB)} for B’s repeats and ${ms(freshOfB)} for its fresh prompts, and ${ms(repeatByA)} and ${ms(firstOfA)} for A’s.`;
 }
 
-function withoutHits(kind: 'none' | 'unclear', samples: Samples, prompts: string, saysOn?: boolean): Conclusion {
+function withoutHits(kind: 'none' | 'unclear', samples: Samples, prompts: string, isOn?: boolean): Conclusion {
   if (kind === 'unclear') {
-    const cause = saysOn
-      ? 'The server says that it has a cache, and its hits did not show'
-      : 'Timing is too noisy to tell';
+    const cause = isOn ? 'There is a cache, but too few of the trials hit it to tell' : 'Timing is too noisy to tell';
     return [
       'inconclusive',
-      `${cause}, on ${prompts}. ${timesOf(samples)} Have the server report cached_tokens: in SGLang, --enable-cache-report.`,
+      `${cause}, on ${prompts}. ${timesOf(samples)} Probe one prefill worker on a quiet machine, and have it report cached_tokens: in SGLang, --enable-cache-report.`,
     ];
   }
   const why =
-    saysOn === false ? 'The server says so, and no repeat was a hit' : `A repeat saved under ${100 * NO_GAIN}%`;
-  return ['pass', `There is no prefix cache. ${why}, on ${prompts}. ${timesOf(samples)}`];
+    isOn === false
+      ? 'The server says that it has no prefix cache, and no repeat was a hit'
+      : `No prefix cache showed. A repeat saved under ${100 * NO_GAIN}%, even after ${INSISTING.early} copies`;
+  return ['pass', `${why}, on ${prompts}. ${timesOf(samples)}`];
 }

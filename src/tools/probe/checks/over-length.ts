@@ -51,8 +51,9 @@ async function sendAll(prober: Prober): Promise<{ tries: Try[]; interruption?: I
   const leaks = (): boolean => unreadAmong(tries, prober).length > 0;
 
   for (const tokens of new Set(PLACES.always.map(lengthAt))) await send(tokens);
-  const { workers } = known.prefill;
-  for (let more = Math.min(TRIES_PER_WORKER * workers, MOST_TRIES); more > 0; more--) {
+  // Answers can name more workers than were known.
+  for (let more = 0; more < Math.min(TRIES_PER_WORKER * known.prefill.workers, MOST_TRIES); more++) {
+    const { workers } = known.prefill;
     if (workers === 1 || leaks() || workersAmong(tries.filter((each) => isPrefillsRefusal(each, known))) >= workers)
       break;
     await send(Math.min(overFrom + 1, longest));
