@@ -15,7 +15,12 @@ test('a token is one submit and one round trip, which lanes share, and binds not
   const one = await countingCalls(() => run(withLanes(1), gpu));
   const tokens = sum(one.result.lanes[0].requests.map((request) => request.tokens.length));
   // Three kernels on each worker's pool, and a copy of each plane.
-  expect(one.calls).toEqual({ roundTrips: tokens, submits: tokens, bindGroups: 2 * 3 + 2, wordsRead: 2 * tokens });
+  expect(one.calls).toMatchObject({
+    roundTrips: tokens,
+    submits: tokens,
+    bindGroups: 2 * 3 + 2,
+    wordsRead: 2 * tokens,
+  });
   expect((await countingCalls(() => run(withLanes(4), gpu))).calls).toMatchObject({
     roundTrips: tokens,
     submits: tokens,

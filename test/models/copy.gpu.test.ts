@@ -4,47 +4,52 @@ import { cpuBackend } from '../../src/kv/host/store';
 import { KEY_PLANE } from '../../src/models/copy/circuit';
 import { PageTable } from '../../src/protocol/page-table';
 import { PAGE_SIZES } from '../../src/scenario/limits';
-import { gpu } from '../support/gpu';
+import { gpu, openAs } from '../support/gpu';
 import { SEED } from '../support/scenarios';
 import { rowOf } from '../support/slots';
 import { copyPages, expectEqualBytes, forward, storeOn, tableOfPages } from '../support/stores';
 
-test('the kernels agree with their twins on shuffled and shared pages of every size', { tags: ['slow'] }, async () => {
-  const pages = fc.array(fc.nat(5), { minLength: 4, maxLength: 4 });
-  const distinct = fc.shuffledSubarray([0, 1, 2, 3, 4, 5], { minLength: 4, maxLength: 4 });
-  const outputs = fc.constantFrom('token', 'explained');
-  const property = fc.asyncProperty(
-    fc.constantFrom(...PAGE_SIZES),
-    distinct,
-    pages,
-    pages,
-    outputs,
-    fc.nat(),
-    async (pageTokens, source, a, b, output, seed) => {
-      const length = 3 * pageTokens + 1 + (seed % pageTokens);
-      const tokens = Array.from({ length }, (_, index) => (((seed % 997) + index) ** 2 % 7) * 5000);
-      const cursor = (seed % (length + 1)) - 1;
-      const batch = [a, b].map((own, index) => ({
-        table: tableOfPages(own),
-        position: length - 1,
-        tokens: [5000 * index],
-        cursor,
-      }));
-      const exercise = async (backend) => {
-        const store = storeOn(backend, pageTokens, 6);
-        await forward(store, 'prefill', [{ table: tableOfPages(source), position: 0, tokens }]);
-        copyPages(store, [...source, ...source], [...a, ...b]);
-        store.clear('decode', [[seed % 6, 1]]);
-        return { store, predictions: await forward(store, 'decode', batch, output) };
-      };
-      const [onGpu, onCpu] = [await exercise(gpu), await exercise(cpuBackend)];
-      expect(onGpu.predictions).toEqual(onCpu.predictions);
-      await expectEqualBytes(onGpu.store, onCpu.store);
-      onGpu.store.destroy();
-    },
-  );
-  await fc.assert(property, { seed: SEED, numRuns: 120 });
-});
+test.for(['hardware', 'software'])(
+  'the kernels agree with their twins on shuffled and shared pages of every size: %s',
+  { tags: ['slow'] },
+  async (kind) => {
+    const backend = await openAs(kind);
+    const pages = fc.array(fc.nat(5), { minLength: 4, maxLength: 4 });
+    const distinct = fc.shuffledSubarray([0, 1, 2, 3, 4, 5], { minLength: 4, maxLength: 4 });
+    const outputs = fc.constantFrom('token', 'explained');
+    const property = fc.asyncProperty(
+      fc.constantFrom(...PAGE_SIZES),
+      distinct,
+      pages,
+      pages,
+      outputs,
+      fc.nat(),
+      async (pageTokens, source, a, b, output, seed) => {
+        const length = 3 * pageTokens + 1 + (seed % pageTokens);
+        const tokens = Array.from({ length }, (_, index) => (((seed % 997) + index) ** 2 % 7) * 5000);
+        const cursor = (seed % (length + 1)) - 1;
+        const batch = [a, b].map((own, index) => ({
+          table: tableOfPages(own),
+          position: length - 1,
+          tokens: [5000 * index],
+          cursor,
+        }));
+        const exercise = async (each) => {
+          const store = storeOn(each, pageTokens, 6);
+          await forward(store, 'prefill', [{ table: tableOfPages(source), position: 0, tokens }]);
+          copyPages(store, [...source, ...source], [...a, ...b]);
+          store.clear('decode', [[seed % 6, 1]]);
+          return { store, predictions: await forward(store, 'decode', batch, output) };
+        };
+        const [onGpu, onCpu] = [await exercise(backend), await exercise(cpuBackend)];
+        expect(onGpu.predictions).toEqual(onCpu.predictions);
+        await expectEqualBytes(onGpu.store, onCpu.store);
+        onGpu.store.destroy();
+      },
+    );
+    await fc.assert(property, { seed: SEED, numRuns: 120 });
+  },
+);
 
 test('a tie goes to the first slot after the cursor, across workgroups, and wraps round', async () => {
   const [store, length] = [storeOn(gpu, 16, 512), 7_001];

@@ -1,6 +1,7 @@
 const COUNTED = {
   roundTrips: ['GPUBuffer', 'mapAsync'],
   submits: ['GPUQueue', 'submit'],
+  dispatches: ['GPUComputePassEncoder', 'dispatchWorkgroups'],
   bindGroups: ['GPUDevice', 'createBindGroup'],
 };
 

@@ -14,13 +14,19 @@ export interface GpuBackend extends Backend {
 /** Every way that the machine can fail us, now or later, is a `GpuUnavailableError` with its own reason. */
 export async function openGpuBackend(api: GPU | undefined): Promise<GpuBackend> {
   if (!api) throw new GpuUnavailableError('this browser offers no WebGPU here');
-  const adapter = await explained('WebGPU gave no adapter', api.requestAdapter());
+  const adapter = await explained(
+    'WebGPU gave no adapter',
+    api.requestAdapter({ powerPreference: 'high-performance' }),
+  );
   if (!adapter) throw new GpuUnavailableError('WebGPU found no adapter');
-  const device = await explained('the WebGPU adapter gave no device', adapter.requestDevice());
-  const queue = new GpuQueue(new Gpu(device));
+  // A device gets the smallest limits that WebGPU allows unless it asks for its adapter's.
+  const { maxStorageBufferBindingSize, maxBufferSize } = adapter.limits;
+  const requiredLimits = { maxStorageBufferBindingSize, maxBufferSize };
+  const device = await explained('the WebGPU adapter gave no device', adapter.requestDevice({ requiredLimits }));
   const info: GPUAdapterInfo | undefined = adapter.info;
   const name = [info?.vendor, info?.architecture].filter(Boolean).join(' ') || 'unnamed adapter';
   const isSoftware = info?.isFallbackAdapter ?? false;
+  const queue = new GpuQueue(new Gpu(device, isSoftware));
   return {
     name: 'webgpu',
     detail: isSoftware ? `${name}, a software adapter` : name,
@@ -28,14 +34,13 @@ export async function openGpuBackend(api: GPU | undefined): Promise<GpuBackend> 
     isSoftware,
     sharingWaits: (run) => queue.sharingWaits(run),
     createStore(layout) {
-      checkBindingLimit(device, layout);
+      checkBindingLimit(queue.gpu.largestBindingBytes, layout);
       return new GpuStore(queue, layout);
     },
   };
 }
 
-function checkBindingLimit(device: GPUDevice, layout: StoreLayout): void {
-  const limitBytes = device.limits.maxStorageBufferBindingSize;
+function checkBindingLimit(limitBytes: number, layout: StoreLayout): void {
   const large = layout.pools.find(({ id }) =>
     layout.planes.some(({ name }) => planeBytes(layout, id, name) > limitBytes),
   );

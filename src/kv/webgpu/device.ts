@@ -6,6 +6,8 @@ import type { Kernel } from './kernels';
 const USAGE = { mapRead: 0x1, copySource: 0x4, copyTarget: 0x8, storage: 0x80 };
 const COMPUTE_STAGE = 0x4;
 const MAP_READ = 0x1;
+/** Kernels count bytes and rows in 32 bits, with a sign on some drivers. */
+const LARGEST_BYTES = 2 ** 30;
 
 /** What a dispatch needs that can be made once and kept. */
 export interface BoundKernel {
@@ -20,9 +22,17 @@ export class Gpu {
   private readonly pipelines = new Map<Kernel, GPUComputePipeline>();
   private readonly idleReaders: GPUBuffer[] = [];
 
-  constructor(readonly device: GPUDevice) {
+  constructor(
+    readonly device: GPUDevice,
+    /** It runs on the CPU. */
+    readonly isSoftware = false,
+  ) {
     this.health = new DeviceHealth(device);
     this.jobLayout = this.layoutOf([{ type: 'read-only-storage', hasDynamicOffset: true }, { type: 'storage' }]);
+  }
+
+  get largestBindingBytes(): number {
+    return Math.min(this.device.limits.maxStorageBufferBindingSize, this.device.limits.maxBufferSize, LARGEST_BYTES);
   }
 
   /** Full of zeros. */

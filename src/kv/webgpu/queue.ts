@@ -139,11 +139,13 @@ export class GpuQueue {
 
 function encodeCommands(encoder: GPUCommandEncoder, commands: readonly Command[], jobs: GPUBindGroup): void {
   let pass: GPUComputePassEncoder | undefined;
+  let jobOffset: number | undefined;
   for (const command of commands) {
     if ('kernel' in command) {
-      pass ??= encoder.beginComputePass();
+      if (!pass) [pass, jobOffset] = [encoder.beginComputePass(), undefined];
       pass.setPipeline(command.kernel.pipeline);
-      pass.setBindGroup(0, jobs, [command.jobOffset]);
+      if (command.jobOffset !== jobOffset) pass.setBindGroup(0, jobs, [command.jobOffset]);
+      jobOffset = command.jobOffset;
       pass.setBindGroup(1, command.kernel.planes);
       pass.dispatchWorkgroups(...command.groups);
     } else {

@@ -40,6 +40,11 @@ export class GpuStore implements KvStore {
     this.tables = new ResidentTables(queue, () => this.bound.clear());
   }
 
+  /** Whatever was bound before this last changed must be bound again. */
+  get tablesBuffer(): GPUBuffer {
+    return this.tables.buffer;
+  }
+
   /** Where a job will find each table, of which it reads no more than `length` entries of `perPage` to a page. Call it before `bind`. */
   placeTables(pool: PoolId, uses: readonly { table: PageTable; length: number }[], perPage: number): number[] {
     for (const { table, length } of uses) {

@@ -20,8 +20,8 @@ import {
   VALUE_PLANE,
 } from './circuit';
 
-/** Eight rows of 16 bytes are one cache line. */
-const TEAM_SIZE = 8;
+/** A team's rows of 16 bytes make one cache line: a GPU's, or for a software adapter, a CPU's. */
+const TEAM_SIZES = { hardware: 8, software: 4 };
 /** Slots that one thread scores: enough to repay loading the query, and no more than a word has bits. */
 const MOST_TURNS = 32;
 /** A rank's low bits, as attention-scores.wgsl packs it. */
@@ -31,11 +31,11 @@ const OFFSET_MASK = 2 ** OFFSET_BITS - 1;
 const [NEWEST_WEIGHT, SECOND_WEIGHT, THIRD_WEIGHT, OLDEST_WEIGHT] = ROW_WEIGHTS;
 const PRELUDE =
   declareConstants({ NEWEST_WEIGHT, SECOND_WEIGHT, THIRD_WEIGHT, OLDEST_WEIGHT, MAX_SCORE }) +
-  declareConstants({ KEY_ROWS, START_TOKEN, SCRAMBLE, UNSCRAMBLE, TEAM_SIZE, OFFSET_MASK }) +
+  declareConstants({ KEY_ROWS, START_TOKEN, SCRAMBLE, UNSCRAMBLE, OFFSET_MASK }) +
   codes;
 const PLANES = [KEY_PLANE, VALUE_PLANE];
 const writeKvKernel = defineKernel<'PAGE_TOKENS'>('write-kv', PRELUDE + writeKvSource, ['write', 'write']);
-const attentionScoresKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS' | 'TURNS'>(
+const attentionScoresKernel = defineKernel<'PAGE_TOKENS' | 'BUCKET_TOKENS' | 'TURNS' | 'TEAM_SIZE'>(
   'attention-scores',
   PRELUDE + attentionScoresSource,
   ['read', 'read'],
@@ -86,6 +86,7 @@ async function attentionOnGpu(
   explained: boolean,
 ): Promise<Prediction[]> {
   const { pageTokens } = store.layout;
+  const TEAM_SIZE = TEAM_SIZES[store.queue.gpu.isSoftware ? 'software' : 'hardware'];
   const turns = explained ? Math.ceil(pageTokens / TEAM_SIZE) : MOST_TURNS;
   const sizes = { PAGE_TOKENS: pageTokens, BUCKET_TOKENS: explained ? pageTokens : turns * GROUP_SIZE };
   const starts = store.placeTables(pool, sequences, pageTokens);
@@ -105,7 +106,7 @@ async function attentionOnGpu(
   const dispatches: Dispatch[] = [
     {
       kernel: store.bind(
-        attentionScoresKernel({ ...sizes, TURNS: turns }),
+        attentionScoresKernel({ ...sizes, TURNS: turns, TEAM_SIZE }),
         PLANES.map((name) => [pool, name]),
       ),
       groups: groupsFor(threads),
