@@ -1,29 +1,48 @@
-import { readFile } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
 import { meteredQuickJs } from './quickjs.js';
 
-const QUERY = '?assembly';
+const QUERY = /\?assembly(-threads)?$/;
 const compiled = new Map();
 
 /** The Vite plugins for all the WebAssembly that the source imports. */
 export const webAssembly = () => [assemblyScript(), meteredQuickJs()];
 
-/** `import bytes from './kernels.ts?assembly'` compiles that AssemblyScript, so no binary is kept in the repository. */
+/**
+ * `import bytes from './kernels.ts?assembly'` compiles that AssemblyScript, so no binary is kept in the repository.
+ * With `?assembly-threads` it is for a shared memory.
+ */
 const assemblyScript = () => ({
   name: 'assemblyscript',
   enforce: 'pre',
   load(id) {
-    if (!id.endsWith(QUERY)) return undefined;
-    if (!compiled.has(id)) compiled.set(id, compile(id.slice(0, -QUERY.length)));
+    if (!QUERY.test(id)) return undefined;
+    if (!compiled.has(id)) compiled.set(id, compile(id.replace(QUERY, ''), id.endsWith('threads')));
     return compiled.get(id);
   },
-  watchChange: (path) => void compiled.delete(path + QUERY),
+  watchChange: () => compiled.clear(),
 });
 
-async function compile(path) {
-  const source = await readFile(path, 'utf8');
-  const { compileString } = await import('assemblyscript/asc');
-  const options = { optimizeLevel: 3, runtime: 'stub', enable: ['simd'], importMemory: true, noAssert: true };
-  const { binary, error, stderr } = await compileString(source, options);
+async function compile(path, hasThreads) {
+  const { main } = await import('assemblyscript/asc');
+  const flags = [
+    '-O3',
+    '--runtime',
+    'stub',
+    '--enable',
+    'simd',
+    '--importMemory',
+    '--noAssert',
+    '--outFile',
+    'out.wasm',
+  ];
+  const threads = hasThreads ? ['--enable', 'threads', '--sharedMemory', '--maximumMemory', '65536'] : [];
+  let binary;
+  const writeFile = (_, contents) => {
+    binary = contents;
+  };
+  const { error, stderr } = await main([basename(path), '--baseDir', dirname(path), ...flags, ...threads], {
+    writeFile,
+  });
   if (error || !binary) throw new Error(`${path} did not compile:\n${stderr}`);
   return `export default new Uint8Array([${binary.join()}]);`;
 }

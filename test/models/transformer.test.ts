@@ -2,9 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cpuBackend, symbolicBackend } from '../../src/kv/host/store';
 import { openTransformer } from '../../src/models/transformer/model';
+import { nodeThreads } from '../../src/node/models/threads';
 import { runScenario } from '../../src/run/scenario';
 import { denseLlama, disagreements } from '../support/dense-llama';
-import { oneLane, SEED, textOf } from '../support/scenarios';
+import { keepingStores, oneLane, SEED, textOf } from '../support/scenarios';
 import { END_TOKEN, filesOf, openTiny, TINY, tinyBlobs } from '../support/tiny-llama';
 import { faultyScenario, laneOn, planOn } from '../support/trained';
 import recorded from './hugging-face.json';
@@ -61,6 +62,26 @@ test('pages, chunks and batch-mates change no bit of a reply', async () => {
   const [alone, together] = [await weights({ pageTokens: 32 }), await weights({ pageTokens: 1, chunkTokens: 7 }, 0)];
   expect([alone.batch, together.batch > 2]).toEqual([1, true]);
   expect(together.bits).toEqual(alone.bits);
+});
+
+test('the number of threads changes no bit of a reply or of a pool, nor does stopping the helpers', async () => {
+  const scenario = oneLane(
+    { ...SIZES, prefillPoolTokens: 256, decodePoolTokens: 512 },
+    [200, 101, 33, 40, 52].map((padToTokens) => ({ padToTokens, maxTokens: 8, at: 0 })),
+  );
+  const bitsOn = async (model) => {
+    const { backend, kept } = keepingStores(cpuBackend);
+    const { requests } = await laneOn(model, scenario, backend);
+    const pool = Buffer.from((await kept[0].read('decode', 'layer-1')).buffer).toString('base64');
+    return [requests.map(({ verdict, tokens }) => [verdict, tokens.map(({ token, drewOn }) => [token, drewOn])]), pool];
+  };
+  const alone = await bitsOn(tiny);
+  for (const count of [2, 5]) {
+    const model = await openTiny(tinyBlobs(), nodeThreads(count));
+    expect(await bitsOn(model)).toEqual(alone);
+    model.destroy();
+    expect(await bitsOn(model)).toEqual(alone);
+  }
 });
 
 test('the reference accepts the model’s own reply, and no other', async () => {

@@ -116,8 +116,8 @@ export const filesOf = (blobs) => ({
   open: async (name) => blobs.get(name),
 });
 
-export async function openTiny(blobs = tinyBlobs()) {
-  const model = await openTransformer('test/tiny', filesOf(blobs));
+export async function openTiny(blobs = tinyBlobs(), threads = undefined) {
+  const model = await openTransformer('test/tiny', filesOf(blobs), threads);
   await model.prepare();
   return model;
 }

@@ -1,15 +1,16 @@
-// The forward pass on the CPU. It is the twin of webgpu.ts, step for step.
+// The forward pass on the CPU. The kernels are in wasm/transformer.
 
-import { fromRanges } from '../../protocol/pages';
-import { BLOCK_OUTPUTS, type Matrix, readRow } from './matrix';
+import type { CpuPool } from './cpu-pool';
+import { type Matrix, readRow } from './matrix';
 import { isCredited, MOST_POOL_TOKENS, PASS_TOKENS, type PassToken } from './passes';
 import { rotationAt } from './rotary';
-import { type Shape, slotNumbers } from './shape';
-import { createMemory, type Kernels, kernelsOn, Placer } from './wasm';
-import type { Layer, Weights } from './weights';
+import { logitsOf, type Shape, slotNumbers } from './shape';
+import type { Threads } from './threads';
+import { attentionScratchBytes, type Kernels, kernelsOn, Placer, startHelpers, USES } from './wasm';
+import type { Weights } from './weights';
 
 /** A pool as one pass sees it. */
-interface PagedMemory {
+export interface PagedMemory {
   pool: CpuPool;
   pageTokens: number;
   /** Each layer's address in the pool. */
@@ -22,90 +23,155 @@ interface Scored {
   credit: Float32Array;
 }
 
-function placeScratch(shape: Shape, from: number) {
+/** Neighbouring tokens of one sequence, from this row of a pass on. */
+interface Run {
+  row: number;
+  first: PassToken;
+  tokens: number;
+  credit: Float32Array | undefined;
+}
+
+/** Only so many positions are copied out of a pool at once. A longer sequence attends where it lies, on one thread. */
+const MOST_GATHERED_BYTES = 2 ** 27;
+
+const gatheredTokens = (shape: Shape): number =>
+  Math.min(MOST_POOL_TOKENS, Math.floor(MOST_GATHERED_BYTES / (4 * slotNumbers(shape))));
+
+function placeScratch(shape: Shape, threads: number, from: number) {
   const { hidden, inner, heads, headSize, vocabulary } = shape;
   const placer = new Placer(from);
-  const take = (...widths: number[]): number => placer.take(4 * PASS_TOKENS * (Math.max(...widths) + BLOCK_OUTPUTS));
+  const rowsOf = (...widths: number[]): number => placer.take(4 * PASS_TOKENS * Math.max(...widths));
+  const widest = Math.max(hidden, inner, heads * headSize);
+  // Four tiles of sums, and one of a matrix in f32.
+  const threadBytes = Math.max(32 * (4 + widest), attentionScratchBytes(shape));
   return {
-    residual: take(hidden),
-    input: take(hidden, inner, heads * headSize),
-    output: take(hidden, 2 * inner, heads * headSize + slotNumbers(shape), vocabulary),
+    residual: rowsOf(hidden),
+    input: rowsOf(hidden, heads * headSize),
+    output: rowsOf(inner, heads * headSize + slotNumbers(shape), logitsOf(vocabulary)),
+    rotations: rowsOf(headSize),
+    gathered: placer.take(4 * slotNumbers(shape) * gatheredTokens(shape)),
+    gatheredSlots: placer.take(4 * (gatheredTokens(shape) + 3)),
+    threadBytes,
+    threads: placer.take(threads * threadBytes),
     end: placer.end,
   };
 }
 
-export function scratchBytes(shape: Shape): number {
-  return placeScratch(shape, 0).end;
+export function scratchBytes(shape: Shape, threads: number): number {
+  return placeScratch(shape, threads, 0).end;
 }
 
+/** Helpers keep the weights' memory alive, so they must end when nothing else uses it. */
+const forgotten = new FinalizationRegistry<Kernels>((kernels) => kernels.stop());
+
 export class CpuTransformer {
+  /** Settles once the helpers are running. It can work before that. */
+  readonly started: Promise<unknown>;
   private readonly kernels: Kernels;
   private readonly scratch: ReturnType<typeof placeScratch>;
   private readonly shape: Shape;
+  private readonly numbers: Float32Array;
 
-  constructor(private readonly weights: Weights) {
-    this.shape = weights.shape;
-    this.kernels = kernelsOn(weights.memory);
-    this.scratch = placeScratch(weights.shape, weights.spareAt);
+  constructor(
+    private readonly weights: Weights,
+    threads: Threads,
+  ) {
+    const { shape, memory, spareAt } = weights;
+    this.shape = shape;
+    this.numbers = new Float32Array(memory.buffer);
+    this.scratch = placeScratch(shape, threads.count, spareAt);
+    this.kernels = kernelsOn(memory, this.scratch.threads, this.scratch.threadBytes);
+    const slots = new Uint32Array(memory.buffer, this.scratch.gatheredSlots, gatheredTokens(shape));
+    for (const position of slots.keys()) slots[position] = 4 * slotNumbers(shape) * position;
+    this.started = startHelpers(memory, threads);
+    forgotten.register(this, this.kernels);
   }
 
   /** Writes each token's slot, and scores the next token for each that predicts. */
-  run(pass: readonly PassToken[], memory: PagedMemory): Scored[] {
+  run(pass: readonly PassToken[], memory: PagedMemory, withCredit = true): Scored[] {
     const { shape, weights, scratch } = this;
-    pass.forEach(({ token }, row) => {
-      this.row(scratch.residual, row, shape.hidden).set(readRow(weights.memory.buffer, weights.embedding, token));
+    const { hidden, inner, heads, headSize, vocabulary } = shape;
+    const { residual, input, output } = scratch;
+    const rows = pass.length;
+    pass.forEach(({ token, position }, row) => {
+      this.row(residual, row, hidden).set(readRow(weights.memory.buffer, weights.embedding, token));
+      this.row(scratch.rotations, row, headSize).set(rotationAt(shape.frequencies, position));
     });
-    const rotations = pass.map(({ position }) => rotationAt(shape.frequencies, position));
-    const credits = pass.map(({ predicts, position }) => (predicts ? new Float32Array(position + 1) : undefined));
+    const runs = this.runsOf(pass, withCredit);
     const everyRow = [...pass.keys()];
     weights.layers.forEach((layer, index) => {
       this.rmsnorm(everyRow, layer.attentionGains);
-      const qkv = this.matmul(layer.attentionIn, pass.length);
-      const plane = memory.planes[index] as number;
-      this.attention(pass, qkv, rotations, memory, plane, isCredited(shape, index) ? credits : []);
-      this.addToResidual(layer.attentionOut, pass.length);
-      this.feedForward(layer, everyRow);
+      this.matmul(USES.rope, layer.attentionIn, heads * headSize + slotNumbers(shape), rows, input, output);
+      this.attention(pass, runs, memory, index);
+      this.matmul(USES.addToResidual, layer.attentionOut, hidden, rows, input, residual);
+      this.rmsnorm(everyRow, layer.mlpGains);
+      this.matmul(USES.swiglu, layer.mlpIn, 2 * inner, rows, input, output);
+      this.matmul(USES.addToResidual, layer.mlpOut, hidden, rows, output, residual);
     });
-    const predicting = everyRow.filter((row) => credits[row]);
+    const predicting = everyRow.filter((row) => pass[row]?.predicts);
+    if (predicting.length === 0) return [];
     this.rmsnorm(predicting, weights.finalGains);
-    return this.matmul(weights.head, predicting.length).map((logits, index) => ({
-      logits: logits.subarray(0, shape.vocabulary),
-      credit: credits[predicting[index] as number] as Float32Array,
+    this.matmul(USES.store, weights.head, logitsOf(vocabulary), predicting.length, input, output);
+    return predicting.map((row, index) => ({
+      logits: this.row(output, index, logitsOf(vocabulary)).subarray(0, vocabulary),
+      credit: runs.find((run) => run.row === row)?.credit ?? new Float32Array(),
     }));
   }
 
-  /** Every token's slot is written before any token attends, as on the GPU. */
-  private attention(
-    pass: readonly PassToken[],
-    qkv: readonly Float32Array[],
-    rotations: readonly Float32Array[],
-    { pool, pageTokens }: PagedMemory,
-    plane: number,
-    credits: readonly (Float32Array | undefined)[],
-  ): void {
-    const { heads, kvHeads, headSize } = this.shape;
-    const queryNumbers = heads * headSize;
-    pass.forEach((token, row) => {
-      const numbers = qkv[row] as Float32Array;
-      applyRope(numbers, heads + kvHeads, rotations[row] as Float32Array);
-      const keysAndValues = numbers.subarray(queryNumbers, queryNumbers + slotNumbers(this.shape));
-      if (token.writes) pool.write(plane, token, pageTokens, keysAndValues);
-    });
-    pass.forEach((token, row) => {
-      const queries = (qkv[row] as Float32Array).subarray(0, queryNumbers);
-      this.row(this.scratch.input, row, queryNumbers).set(
-        pool.attention(plane, token, pageTokens, queries, credits[row]),
-      );
-    });
+  /** Ends the helpers. It then works alone. */
+  stopHelpers(): void {
+    this.kernels.stop();
   }
 
-  private feedForward(layer: Layer, rows: readonly number[]): void {
-    const bytes = 4 * this.shape.inner;
-    this.rmsnorm(rows, layer.mlpGains);
-    this.matmul(layer.mlpIn, rows.length).forEach(({ byteOffset }, row) => {
-      this.kernels.swiglu(byteOffset, bytes, this.scratch.input + row * bytes);
+  /** A token whose credit is wanted is a run by itself. */
+  private runsOf(pass: readonly PassToken[], withCredit: boolean): Run[] {
+    const runs: Run[] = [];
+    pass.forEach((token, row) => {
+      const credit = withCredit && token.predicts ? new Float32Array(token.position + 1) : undefined;
+      const last = runs.at(-1);
+      const follows = last?.first.table === token.table && last.first.position + last.tokens === token.position;
+      if (follows && !credit && !last.credit && token.position < gatheredTokens(this.shape)) last.tokens++;
+      else runs.push({ row, first: token, tokens: 1, credit });
     });
-    this.addToResidual(layer.mlpOut, rows.length);
+    return runs;
+  }
+
+  /**
+   * Every token's slot is written before any token attends, as on the GPU. One token attends in the pool itself.
+   * For more, the pages are first copied through the page table to where the helpers can reach them.
+   */
+  private attention(pass: readonly PassToken[], runs: readonly Run[], memory: PagedMemory, layer: number): void {
+    const { shape, scratch } = this;
+    const { heads, kvHeads, headSize } = shape;
+    const [queryNumbers, width] = [heads * headSize, heads * headSize + slotNumbers(shape)];
+    const [{ pool, pageTokens }, plane] = [memory, memory.planes[layer] as number];
+    pass.forEach((token, row) => {
+      if (token.writes)
+        pool.write(plane, token, pageTokens, this.row(scratch.output, row, width).subarray(queryNumbers));
+    });
+    for (const { row, first, tokens, credit } of runs) {
+      const [queries, result] = [this.row(scratch.output, row, width), this.row(scratch.input, row, queryNumbers)];
+      if (tokens === 1) {
+        const credited = isCredited(shape, layer) ? credit : undefined;
+        result.set(pool.attention(plane, first, pageTokens, queries.subarray(0, queryNumbers), credited));
+        continue;
+      }
+      pool.gather(plane, first.table, first.position + tokens, pageTokens, this.numbers.subarray(scratch.gathered / 4));
+      const tasks = this.kernels.describeAttention(
+        queries.byteOffset,
+        queries.byteLength,
+        tokens,
+        first.position,
+        heads,
+        kvHeads,
+        4 * headSize,
+        scratch.gathered,
+        scratch.gatheredSlots,
+        result.byteOffset,
+        0,
+      );
+      this.kernels.runAttention(tasks);
+    }
   }
 
   /** These rows of the residual become the next matrix's input. */
@@ -116,107 +182,27 @@ export class CpuTransformer {
     });
   }
 
-  private addToResidual(matrix: Matrix, rows: number): void {
-    const bytes = 4 * this.shape.hidden;
-    this.matmul(matrix, rows).forEach(({ byteOffset }, row) => {
-      this.kernels.addScaled(this.scratch.residual + row * bytes, byteOffset, bytes, 1);
-    });
-  }
-
-  private matmul({ at, weightBytes, blocks, inputs }: Matrix, rows: number): Float32Array[] {
-    const { input, output } = this.scratch;
-    this.kernels.matmul(at, weightBytes, blocks, input, 4 * inputs, output, rows);
-    return Array.from({ length: rows }, (_, row) => this.row(output, row, blocks * BLOCK_OUTPUTS));
+  private matmul(use: number, matrix: Matrix, outputs: number, rows: number, input: number, output: number): void {
+    const { heads, kvHeads, headSize } = this.shape;
+    const { at, weightBytes, inputs } = matrix;
+    const { rotations } = this.scratch;
+    const tasks = this.kernels.describeMatmul(
+      use,
+      at,
+      weightBytes,
+      inputs,
+      outputs,
+      rows,
+      input,
+      output,
+      rotations,
+      headSize,
+      heads + kvHeads,
+    );
+    this.kernels.runMatmul(tasks);
   }
 
   private row(at: number, row: number, numbers: number): Float32Array {
-    return new Float32Array(this.weights.memory.buffer, at + 4 * row * numbers, numbers);
+    return this.numbers.subarray(at / 4 + row * numbers, at / 4 + (row + 1) * numbers);
   }
-}
-
-/** In each of the first heads, turns the pairs made of a number and the one half a head further on. */
-function applyRope(numbers: Float32Array, heads: number, rotation: Float32Array): void {
-  const half = rotation.length / 2;
-  for (let head = 0; head < heads; head++) {
-    for (let pair = 0, at = 2 * half * head; pair < half; pair++, at++) {
-      const x = numbers[at] as number;
-      const y = numbers[at + half] as number;
-      const cosine = rotation[pair] as number;
-      const sine = rotation[pair + half] as number;
-      numbers[at] = x * cosine - y * sine;
-      numbers[at + half] = y * cosine + x * sine;
-    }
-  }
-}
-
-/** One pool's bytes, in a memory of their own where the attention kernel can reach them. */
-export class CpuPool {
-  readonly bytes: Uint8Array;
-  private readonly kernels: Kernels;
-  private readonly query: Float32Array;
-  private readonly output: Float32Array;
-  private readonly weights: Float32Array;
-  private readonly table: Uint32Array;
-  private tableOnHand: PassToken['table'] | undefined;
-
-  constructor(
-    private readonly shape: Shape,
-    bytes: number,
-  ) {
-    const placer = new Placer();
-    const numbers = shape.heads * shape.headSize;
-    const [pool, query, output, weights, table] = [bytes / 4, numbers, numbers, MOST_POOL_TOKENS, MOST_POOL_TOKENS].map(
-      (words) => placer.take(4 * words),
-    );
-    const memory = createMemory(placer.end, 'a pool');
-    this.kernels = kernelsOn(memory);
-    this.bytes = new Uint8Array(memory.buffer, pool, bytes);
-    this.query = new Float32Array(memory.buffer, query, numbers);
-    this.output = new Float32Array(memory.buffer, output, numbers);
-    this.weights = new Float32Array(memory.buffer, weights, MOST_POOL_TOKENS);
-    this.table = new Uint32Array(memory.buffer, table, MOST_POOL_TOKENS);
-  }
-
-  /** `plane` is the address of a layer's plane. */
-  write(plane: number, { table, position }: PassToken, pageTokens: number, keysAndValues: Float32Array): void {
-    const at = plane + keysAndValues.byteLength * table.slotAt(position, pageTokens);
-    new Float32Array(this.bytes.buffer, at, keysAndValues.length).set(keysAndValues);
-  }
-
-  /** Every head of a token attends up to its own position. The result is good until the next call. */
-  attention(
-    plane: number,
-    { table, position }: PassToken,
-    pageTokens: number,
-    queries: Float32Array,
-    credit: Float32Array | undefined,
-  ): Float32Array {
-    const { heads, kvHeads, headSize } = this.shape;
-    const { query, output, weights } = this;
-    const [headBytes, slotBytes] = [4 * headSize, 4 * slotNumbers(this.shape)];
-    if (table !== this.tableOnHand) this.table.set(fromRanges(table.slice()));
-    this.tableOnHand = table;
-    query.set(queries);
-    for (let head = 0; head < heads; head++) {
-      const keys = plane + Math.floor((head * kvHeads) / heads) * headBytes;
-      this.kernels.attention(
-        query.byteOffset + head * headBytes,
-        headBytes,
-        keys,
-        keys + slotBytes / 2,
-        slotBytes,
-        this.table.byteOffset,
-        pageTokens,
-        position + 1,
-        weights.byteOffset,
-        output.byteOffset + head * headBytes,
-      );
-      if (credit) addSquares(credit, weights);
-    }
-    return output;
-  }
-}
-
-function addSquares(sums: Float32Array, numbers: Float32Array): void {
-  for (let at = 0; at < sums.length; at++) sums[at] = (sums[at] as number) + (numbers[at] as number) ** 2;
 }

@@ -8,25 +8,29 @@ import { CpuStore } from '../../kv/host/store';
 import { checkPages, ROW_WORDS, type SlotPlane, slotBytesOf } from '../../kv/layout';
 import type { KvStore } from '../../kv/store';
 import type { Gpu } from '../../kv/webgpu/device';
+import type { GpuQueue } from '../../kv/webgpu/queue';
 import { GpuStore } from '../../kv/webgpu/store';
 import type { EngineConfig } from '../../protocol/config';
 import { poolsOf } from '../../protocol/fleet';
 import type { PoolId } from '../../protocol/workers';
 import type { ForwardBatch, Model, Prediction } from '../model';
 import type { Tokenizer } from '../tokenizer';
-import { CpuPool, CpuTransformer, scratchBytes } from './cpu';
+import { CpuTransformer, scratchBytes } from './cpu';
+import { CpuPool } from './cpu-pool';
 import type { ModelFiles } from './files';
 import { argmax, type Continuation, MOST_POOL_TOKENS, type PassToken, passesOf, predictionOf } from './passes';
 import { isDenseAnswer } from './reference';
+import { openTensors, type Tensors } from './safetensors';
 import { layerPlane, readShape, type Shape, slotNumbers } from './shape';
+import { ONE_THREAD, type Threads } from './threads';
 import { readTokenizer } from './tokenizer';
 import { GpuTransformer } from './webgpu';
 import { readWeights, type Weights } from './weights';
 
 /** Reads only the small files. The weights wait for `prepare`, so that a mistake is found before they are fetched. */
-export async function openTransformer(name: string, files: ModelFiles): Promise<Transformer> {
+export async function openTransformer(name: string, files: ModelFiles, threads = ONE_THREAD): Promise<Transformer> {
   const shape = await readShape(files);
-  return new Transformer(name, shape, await readTokenizer(files, shape), files);
+  return new Transformer(name, shape, await readTokenizer(files, shape), () => openTensors(files), threads);
 }
 
 export class Transformer implements Model {
@@ -41,7 +45,8 @@ export class Transformer implements Model {
     readonly name: string,
     readonly shape: Shape,
     readonly tokenizer: Tokenizer,
-    private readonly files: ModelFiles,
+    private readonly openTensors: () => Promise<Tensors>,
+    readonly threads: Threads,
   ) {
     const slotRows = slotNumbers(shape) / ROW_WORDS;
     this.planes = Array.from({ length: shape.layers }, (_, layer) => ({ name: layerPlane(layer), slotRows }));
@@ -64,8 +69,15 @@ export class Transformer implements Model {
 
   async prepare(): Promise<void> {
     if (this.loaded) return;
-    const weights = await readWeights(this.files, this.shape, scratchBytes(this.shape));
-    this.loaded = { weights, cpu: new CpuTransformer(weights) };
+    const { shape, threads } = this;
+    const weights = await readWeights(
+      await this.openTensors(),
+      shape,
+      scratchBytes(shape, threads.count),
+      threads.count > 1,
+    );
+    this.loaded = { weights, cpu: new CpuTransformer(weights, threads) };
+    await this.loaded.cpu.started;
   }
 
   isHealthyReply(prompt: ArrayLike<number>, reply: readonly number[]): boolean {
@@ -83,18 +95,21 @@ export class Transformer implements Model {
     return (await Promise.all(passes)).flat().map(predictionOf);
   }
 
-  /** Frees the copies of the weights on GPUs. */
+  /** The first call copies the weights to that GPU. */
+  on(queue: GpuQueue): GpuTransformer {
+    return remembered(this.gpus, queue.gpu, () => new GpuTransformer(queue, this.weights));
+  }
+
+  /** Frees the copies of the weights on GPUs, and ends the CPU's helpers. */
   destroy(): void {
+    this.loaded?.cpu.stopHelpers();
     for (const onGpu of this.gpus.values()) onGpu.destroy();
     this.gpus.clear();
   }
 
   private runnerFor(store: KvStore, poolId: PoolId): (pass: PassToken[]) => Continuation[] | Promise<Continuation[]> {
-    const { weights, cpu } = required(this.loaded, 'weights');
-    if (store instanceof GpuStore) {
-      const onGpu = remembered(this.gpus, store.queue.gpu, () => new GpuTransformer(store.queue, weights));
-      return (pass) => onGpu.run(pass, store, poolId);
-    }
+    if (store instanceof GpuStore) return (pass) => this.on(store.queue).run(pass, store, poolId);
+    const { cpu } = required(this.loaded, 'weights');
     if (!(store instanceof CpuStore)) throw new TypeError('The transformer has no kernels for this store');
     const planes = this.planes.map(({ name }) => store.plane(poolId, name).words);
     const pool = required(this.pools.get(required(planes[0], 'plane').buffer), 'pool');

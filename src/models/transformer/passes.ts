@@ -9,7 +9,7 @@ import type { Shape } from './shape';
 /** No sequence is longer than its pool. */
 export const MOST_POOL_TOKENS = 2 ** 16;
 export const PASS_TOKENS = 64;
-/** Attention scores in one layer of a pass: as many as one token can need. */
+/** The scores that a pass keeps of one layer, for the credit of the tokens that predict: as many as one can need. */
 export const passScores = ({ heads }: Shape): number => heads * MOST_POOL_TOKENS;
 
 export interface PassToken {
@@ -34,22 +34,22 @@ export function isCredited({ layers }: Shape, layer: number): boolean {
 }
 
 export function* passesOf({ sequences, output }: ForwardBatch, pageTokens: number): Iterable<PassToken[]> {
-  let [pass, writers, attended] = [[] as PassToken[], new Map<number, PassToken>(), 0];
+  let [pass, writers, credited] = [[] as PassToken[], new Map<number, PassToken>(), 0];
   for (const { table, position: first, tokens } of sequences) {
     for (let index = 0, position = first; index < tokens.length; index++, position++) {
       if (position >= MOST_POOL_TOKENS) throw new RangeError(`Position ${position} is past the longest sequence`);
-      if (pass.length === PASS_TOKENS || attended + position >= MOST_POOL_TOKENS) {
-        yield pass;
-        [pass, writers, attended] = [[], new Map(), 0];
-      }
       const predicts = output !== 'none' && index === tokens.length - 1;
+      if (pass.length === PASS_TOKENS || (predicts && credited + position >= MOST_POOL_TOKENS)) {
+        yield pass;
+        [pass, writers, credited] = [[], new Map(), 0];
+      }
       const entry = { token: tokens[index] as number, table, position, writes: true, predicts };
       const slot = table.slotAt(position, pageTokens);
       const earlier = writers.get(slot);
       if (earlier) earlier.writes = false;
       writers.set(slot, entry);
       pass.push(entry);
-      attended += position + 1;
+      if (predicts) credited += position + 1;
     }
   }
   if (pass.length > 0) yield pass;

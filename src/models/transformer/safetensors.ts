@@ -29,7 +29,9 @@ export interface Tensor {
 }
 
 export interface Tensors {
-  has(name: string): boolean;
+  /** Each throws if the weights have more layers, or would take more bytes, than can be used. */
+  checkLayers(layers: number): void;
+  checkBytes(bytes: number): void;
   /** It must be there, and have that shape. */
   tensor(name: string, ...shape: number[]): Tensor;
 }
@@ -64,10 +66,14 @@ export async function openTensors(files: ModelFiles): Promise<Tensors> {
     };
     return { type, rows, read };
   };
-  return { tensor, has: (name) => found.has(name) };
+  const checkLayers = (layers: number): void => {
+    if (found.has(`model.layers.${layers}.input_layernorm.weight`))
+      throw fileError(files, 'The weights', 'have more layers than config.json gives.');
+  };
+  return { tensor, checkLayers, checkBytes: (bytes) => checkWeightBytes(files, bytes) };
 }
 
-export function checkWeightBytes(files: ModelFiles, bytes: number): void {
+function checkWeightBytes(files: ModelFiles, bytes: number): void {
   if (bytes <= MOST_WEIGHT_BYTES) return;
   throw fileError(files, 'This model', `takes ${megabytes(bytes)}, over the limit of ${megabytes(MOST_WEIGHT_BYTES)}.`);
 }

@@ -87,3 +87,8 @@ export function slotNumbers({ kvHeads, headSize }: Shape): number {
 export function layerPlane(layer: number): string {
   return `layer-${layer}`;
 }
+
+/** The kernels store four scores at a time, so a row of them may be longer than the vocabulary. */
+export function logitsOf(vocabulary: number): number {
+  return 4 * Math.ceil(vocabulary / 4);
+}

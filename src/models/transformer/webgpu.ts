@@ -1,90 +1,89 @@
-// The forward pass as dispatches. The kernels are in shaders/transformer.
+// The forward pass as dispatches, six to a layer. The kernels are in shaders/transformer.
 import argmaxSource from '../../../shaders/transformer/argmax.wgsl?raw';
-import attentionCreditSource from '../../../shaders/transformer/attention-credit.wgsl?raw';
-import attentionScoresSource from '../../../shaders/transformer/attention-scores.wgsl?raw';
-import attentionSoftmaxSource from '../../../shaders/transformer/attention-softmax.wgsl?raw';
-import attentionValuesSource from '../../../shaders/transformer/attention-values.wgsl?raw';
-import matmulSource from '../../../shaders/transformer/matmul.wgsl?raw';
-import partsSource from '../../../shaders/transformer/parts.wgsl?raw';
+import attentionSource from '../../../shaders/transformer/attention.wgsl?raw';
+import attentionMergeSource from '../../../shaders/transformer/attention-merge.wgsl?raw';
+import embedSource from '../../../shaders/transformer/embed.wgsl?raw';
 import passSource from '../../../shaders/transformer/pass.wgsl?raw';
-import rmsnormSource from '../../../shaders/transformer/rmsnorm.wgsl?raw';
-import ropeWriteKvSource from '../../../shaders/transformer/rope-write-kv.wgsl?raw';
-import swigluSource from '../../../shaders/transformer/swiglu.wgsl?raw';
-import { remembered } from '../../base/collections';
-import type { BoundKernel, Gpu } from '../../kv/webgpu/device';
-import { declareConstants, defineKernel, GROUP_SIZE, type Groups, type Kernel } from '../../kv/webgpu/kernels';
+import { defineKernel, GROUP_SIZE, type Groups, type Kernel } from '../../kv/webgpu/kernels';
 import type { Dispatch, GpuQueue, Job } from '../../kv/webgpu/queue';
 import type { GpuStore } from '../../kv/webgpu/store';
 import type { PoolId } from '../../protocol/workers';
-import { BLOCK_OUTPUTS, blockBytes, type Matrix, readRow } from './matrix';
-import { argmax, type Continuation, isCredited, PASS_TOKENS, type PassToken, passScores } from './passes';
+import { GpuBuffers, MOST_SPLITS } from './gpu-buffers';
+import { GpuProduct, type Product } from './gpu-product';
+import { readRow } from './matrix';
+import { argmax, type Continuation, isCredited, type PassToken } from './passes';
 import { rotationAt } from './rotary';
-import { layerPlane, type Shape } from './shape';
+import { layerPlane, logitsOf, type Shape, slotNumbers } from './shape';
 import type { Layer, Weights } from './weights';
 
-type Parts = 'SLICES' | 'OUTPUTS';
-type Attention = 'HEADS' | 'KV_HEADS' | 'HEAD_SIZE' | 'PAGE_TOKENS';
-
 const KERNELS = {
-  rmsnorm: defineKernel<Parts | 'HIDDEN' | 'EPSILON' | 'PREDICTING'>('rmsnorm', passSource + rmsnormSource, [
-    'read',
-    'read',
-    'write',
-    'write',
-  ]),
-  ropeWriteKv: defineKernel<Parts | Attention>('rope-write-kv', passSource + partsSource + ropeWriteKvSource, [
-    'read',
-    'write',
-    'write',
-  ]),
-  attentionScores: defineKernel<Attention>('attention-scores', passSource + attentionScoresSource, [
-    'read',
-    'write',
-    'read',
-  ]),
-  attentionSoftmax: defineKernel<'HEADS'>('attention-softmax', passSource + attentionSoftmaxSource, ['write']),
-  attentionValues: defineKernel<Attention>('attention-values', passSource + attentionValuesSource, [
-    'read',
-    'write',
-    'read',
-  ]),
-  attentionCredit: defineKernel<'HEADS'>('attention-credit', passSource + attentionCreditSource, ['read']),
-  swiglu: defineKernel<Parts | 'INNER'>('swiglu', partsSource + swigluSource, ['read', 'write']),
-  argmax: defineKernel<Parts | 'VOCABULARY' | 'STRETCHES'>('argmax', partsSource + argmaxSource, ['read']),
+  embed: defineKernel<'HIDDEN'>('embed', passSource + embedSource, ['write']),
+  attention: defineKernel<'HEADS' | 'KV_HEADS' | 'HEAD_SIZE' | 'PAGE_TOKENS' | 'ATTENTION_THREADS'>(
+    'attention',
+    passSource + attentionSource,
+    ['read', 'write', 'write', 'read'],
+  ),
+  attentionMerge: defineKernel<'HEADS' | 'HEAD_SIZE' | 'CREDITED'>(
+    'attention-merge',
+    passSource + attentionMergeSource,
+    ['read', 'read', 'write'],
+  ),
+  argmax: defineKernel<'VOCABULARY' | 'LOGITS' | 'CANDIDATES'>('argmax', argmaxSource, ['read']),
 };
 
 /** Threads that search the vocabulary for one row. */
-const STRETCHES = 4 * GROUP_SIZE;
+const CANDIDATES = 8 * GROUP_SIZE;
+const SOFTWARE_ATTENTION_THREADS = 16;
+/** The merge goes through a row's splits one by one. */
+const MOST_ROW_SPLITS = 64;
 
 /** What the dispatches of one pass are sized by. */
 interface PassSizes {
   rows: number;
   predicting: number;
-  longest: number;
+  splits: number;
+  /** The longest context of a row that predicts. */
+  credited: number;
 }
+
+type GpuLayer = Record<'attentionIn' | 'attentionOut' | 'mlpIn' | 'mlpOut', GpuProduct>;
 
 const across = (threads: number, rows: number): Groups => [Math.ceil(threads / GROUP_SIZE), rows];
 
 export class GpuTransformer {
   private readonly shape: Shape;
   private readonly buffers: GpuBuffers;
-  private readonly matrices = new Map<Matrix, GpuMatrix>();
-  private readonly gains = new Map<number, GPUBuffer>();
+  private readonly layers: GpuLayer[];
+  private readonly head: GpuProduct;
+  /** A workgroup of attention scores so many positions at a time, and needs a thread for every four numbers of a head. */
+  private readonly attentionThreads: number;
+  /** One step after another needs the same, and working them out takes longer than a fast GPU takes to run them. */
+  private readonly lastDispatches = new WeakMap<GPUBuffer, { key: string; dispatches: Dispatch[] }>();
 
   constructor(
     private readonly queue: GpuQueue,
     private readonly weights: Weights,
   ) {
-    const { attentionIn, attentionOut, mlpIn, mlpOut } = weights.layers[0] as Layer;
-    const widths = [attentionIn, attentionOut, mlpIn, mlpOut, weights.head].map(partsOf);
-    this.shape = weights.shape;
-    this.buffers = new GpuBuffers(queue.gpu, weights, Math.max(...widths.map((each) => each.SLICES * each.OUTPUTS)));
+    const { shape, finalGains, head } = weights;
+    this.shape = shape;
+    this.buffers = new GpuBuffers(queue.gpu, shape);
+    this.attentionThreads = Math.max(
+      queue.gpu.isSoftware ? SOFTWARE_ATTENTION_THREADS : GROUP_SIZE,
+      shape.headSize / 4,
+    );
+    this.layers = weights.layers.map((layer) => this.upload(layer));
+    this.head = new GpuProduct(this.buffers, weights, {
+      matrix: head,
+      gainsAt: finalGains,
+      input: this.buffers.residual,
+      output: this.buffers.logits,
+      finish: 'store',
+      constants: { OUTPUTS: logitsOf(shape.vocabulary), PREDICTING: 1 },
+    });
   }
 
   async run(pass: readonly PassToken[], store: GpuStore, pool: PoolId): Promise<Continuation[]> {
-    const { job, credits, resultWords } = this.jobFor(pass, store, pool);
-    const longest = Math.max(...pass.map(({ position }) => position + 1));
-    const dispatches = this.dispatchesFor({ rows: pass.length, predicting: credits.length, longest }, store, pool);
+    const { job, dispatches, credits, resultWords } = this.plan(pass, store, pool);
     if (credits.length === 0) {
       // A driver's watchdog ends a submit that takes long.
       this.queue.run(job, dispatches);
@@ -94,10 +93,46 @@ export class GpuTransformer {
     const words = await this.queue.query(job, dispatches, resultWords);
     const numbers = new Float32Array(words.buffer, words.byteOffset, words.length);
     return credits.map(([start, end], index) => {
-      const candidates = 2 * STRETCHES * index;
-      const stretch = argmax(numbers.subarray(candidates, candidates + STRETCHES));
-      return { token: words[candidates + STRETCHES + stretch] as number, credit: numbers.subarray(start, end) };
+      const scores = numbers.subarray(2 * CANDIDATES * index).subarray(0, CANDIDATES);
+      const tokens = words.subarray((2 * index + 1) * CANDIDATES).subarray(0, CANDIDATES);
+      const highest = scores[argmax(scores)];
+      return {
+        token: Math.min(...tokens.filter((_, at) => scores[at] === highest)),
+        credit: numbers.subarray(start, end),
+      };
     });
+  }
+
+  /** pass.wgsl reads the job. The results are each predicting row's candidates, and then each one's credit. */
+  plan(pass: readonly PassToken[], store: GpuStore, pool: PoolId) {
+    const { shape, weights } = this;
+    const uses = pass.map(({ table, position }) => ({ table, length: position + 1 }));
+    const tables = store.placeTables(pool, uses, store.layout.pageTokens);
+    const predicting = pass.flatMap(({ predicts }, row) => (predicts ? [row] : []));
+    const credits: [start: number, end: number][] = [];
+    let [scores, resultWords] = [0, 2 * CANDIDATES * predicting.length];
+    const tokens = pass.flatMap(({ position, writes, predicts }, row) => {
+      const words = [position, tables[row] as number, Number(writes), Number(predicts), scores, resultWords];
+      if (!predicts) return words;
+      credits.push([resultWords, resultWords + position + 1]);
+      [scores, resultWords] = [scores + shape.heads * (position + 1), resultWords + position + 1];
+      return words;
+    });
+    const steps = Math.ceil(Math.max(...uses.map(({ length }) => length)) / this.attentionThreads);
+    const sizes: PassSizes = {
+      rows: pass.length,
+      predicting: predicting.length,
+      splits: Math.min(steps, MOST_ROW_SPLITS, Math.floor(MOST_SPLITS / pass.length)),
+      credited: GROUP_SIZE * Math.ceil(Math.max(0, ...credits.map(([start, end]) => end - start)) / GROUP_SIZE),
+    };
+    const embeddings = bitsOf(pass.map(({ token }) => readRow(weights.memory.buffer, weights.embedding, token)));
+    const rotations = bitsOf(pass.map(({ position }) => rotationAt(shape.frequencies, position)));
+    const job: Job = [tokens, predicting, embeddings, rotations, sizes.rows, sizes.predicting, sizes.splits];
+    const key = [pool, ...Object.values(sizes)].join();
+    let last = this.lastDispatches.get(store.tablesBuffer);
+    if (last?.key !== key) last = { key, dispatches: this.dispatchesFor(sizes, store, pool) };
+    this.lastDispatches.set(store.tablesBuffer, last);
+    return { job, dispatches: last.dispatches, credits, resultWords };
   }
 
   destroy(): void {
@@ -105,94 +140,80 @@ export class GpuTransformer {
     this.buffers.destroy();
   }
 
-  /** pass.wgsl reads this. The results are each predicting row's candidates, and then each one's credit. */
-  private jobFor(pass: readonly PassToken[], store: GpuStore, pool: PoolId) {
-    const { shape, weights } = this;
-    const uses = pass.map(({ table, position }) => ({ table, length: position + 1 }));
-    const tables = store.placeTables(pool, uses, store.layout.pageTokens);
-    const predicting = pass.flatMap(({ predicts }, row) => (predicts ? [row] : []));
-    const credits: [start: number, end: number][] = [];
-    let [scores, resultWords] = [0, 2 * STRETCHES * predicting.length];
-    const tokens = pass.flatMap(({ position, writes, predicts }, row) => {
-      const words = [position, tables[row] as number, Number(writes), scores, resultWords];
-      scores += shape.heads * (position + 1);
-      if (predicts) credits.push([resultWords, resultWords + position + 1]);
-      if (predicts) resultWords += position + 1;
-      return words;
-    });
-    const embeddings = bitsOf(pass.map(({ token }) => readRow(weights.memory.buffer, weights.embedding, token)));
-    const rotations = bitsOf(pass.map(({ position }) => rotationAt(shape.frequencies, position)));
-    const job: Job = [tokens, predicting, embeddings, rotations];
-    return { job, credits, resultWords };
+  private upload({ attentionGains, attentionIn, attentionOut, mlpGains, mlpIn, mlpOut }: Layer): GpuLayer {
+    const { residual, queries, inner } = this.buffers;
+    const { shape } = this;
+    const onGpu = (product: Product): GpuProduct => new GpuProduct(this.buffers, this.weights, product);
+    const added = {
+      input: inner,
+      output: residual,
+      finish: 'store',
+      constants: { OUTPUTS: shape.hidden, ADDS: 1 },
+    } as const;
+    return {
+      attentionIn: onGpu({
+        matrix: attentionIn,
+        gainsAt: attentionGains,
+        input: residual,
+        output: queries,
+        finish: 'rope',
+        constants: { OUTPUTS: shape.heads * shape.headSize + slotNumbers(shape) },
+      }),
+      attentionOut: onGpu({ matrix: attentionOut, ...added }),
+      mlpIn: onGpu({
+        matrix: mlpIn,
+        gainsAt: mlpGains,
+        input: residual,
+        output: inner,
+        finish: 'swiglu',
+        constants: { OUTPUTS: 2 * shape.inner },
+      }),
+      mlpOut: onGpu({ matrix: mlpOut, ...added }),
+    };
   }
 
   private dispatchesFor(sizes: PassSizes, store: GpuStore, pool: PoolId): Dispatch[] {
-    const { layers, finalGains, head } = this.weights;
-    const { parts, input } = this.buffers;
+    const { buffers, shape } = this;
     const { rows, predicting } = sizes;
-    const body = layers.flatMap((layer, index) => [
-      this.rmsnorm(layers[index - 1]?.mlpOut, layer.attentionGains, rows),
-      ...this.matmul(layer.attentionIn, rows),
-      ...this.attention(index, sizes, store, pool),
-      ...this.matmul(layer.attentionOut, rows),
-      this.rmsnorm(layer.attentionOut, layer.mlpGains, rows),
-      ...this.matmul(layer.mlpIn, rows),
-      {
-        kernel: this.buffers.bind(KERNELS.swiglu({ ...partsOf(layer.mlpIn), INNER: this.shape.inner }), [parts, input]),
-        groups: across(this.shape.inner, rows),
-      },
-      ...this.matmul(layer.mlpOut, rows),
-    ]);
+    const embed = buffers.bind(KERNELS.embed({ HIDDEN: shape.hidden }), [buffers.residual]);
+    const body = [
+      { kernel: embed, groups: across(shape.hidden, rows) },
+      ...this.layers.flatMap(({ attentionOut, mlpIn, mlpOut }, layer) => [
+        ...this.attention(layer, sizes, store, pool),
+        ...[attentionOut, mlpIn, mlpOut].flatMap((product) => product.dispatches(rows)),
+      ]),
+    ];
     if (predicting === 0) return body;
-    const argmaxKernel = KERNELS.argmax({ ...partsOf(head), VOCABULARY: this.shape.vocabulary, STRETCHES });
+    const best = KERNELS.argmax({ VOCABULARY: shape.vocabulary, LOGITS: logitsOf(shape.vocabulary), CANDIDATES });
     return [
       ...body,
-      this.rmsnorm(layers.at(-1)?.mlpOut, finalGains, predicting, true),
-      ...this.matmul(head, predicting),
-      { kernel: this.buffers.bind(argmaxKernel, [parts]), groups: across(STRETCHES, predicting) },
+      ...this.head.dispatches(predicting),
+      { kernel: buffers.bind(best, [buffers.logits]), groups: across(CANDIDATES, predicting) },
     ];
   }
 
-  private attention(
-    layer: number,
-    { rows, predicting, longest }: PassSizes,
-    store: GpuStore,
-    pool: PoolId,
-  ): Dispatch[] {
+  private attention(layer: number, { rows, splits, credited }: PassSizes, store: GpuStore, pool: PoolId): Dispatch[] {
+    const { buffers } = this;
     const { heads: HEADS, kvHeads: KV_HEADS, headSize: HEAD_SIZE } = this.shape;
-    const { parts, queries, scores, input } = this.buffers;
     const sizes = { HEADS, KV_HEADS, HEAD_SIZE, PAGE_TOKENS: store.layout.pageTokens };
-    const paged = (kernel: Kernel, buffers: GPUBuffer[], groups: Groups): Dispatch => ({
-      kernel: store.bind(kernel, [[pool, layerPlane(layer)]], buffers),
-      groups,
-    });
-    const write = KERNELS.ropeWriteKv({ ...partsOf((this.weights.layers[layer] as Layer).attentionIn), ...sizes });
-    const dispatches = [
-      paged(write, [parts, queries], across((HEADS / 2 + KV_HEADS) * HEAD_SIZE, rows)),
-      paged(KERNELS.attentionScores(sizes), [queries, scores], across(longest, rows * HEADS)),
-      { kernel: this.buffers.bind(KERNELS.attentionSoftmax({ HEADS }), [scores]), groups: across(HEADS, rows) },
-      paged(KERNELS.attentionValues(sizes), [scores, input], across((HEADS * HEAD_SIZE) / 4, rows)),
+    const paged = (kernel: Kernel, others: GPUBuffer[]) => store.bind(kernel, [[pool, layerPlane(layer)]], others);
+    const attend = KERNELS.attention({ ...sizes, ATTENTION_THREADS: this.attentionThreads });
+    const CREDITED = Number(isCredited(this.shape, layer));
+    return [
+      ...(this.layers[layer] as GpuLayer).attentionIn.dispatches(rows, sizes, paged),
+      {
+        kernel: paged(attend, [buffers.queries, buffers.splits, buffers.scores]),
+        groups: [splits * KV_HEADS * Math.ceil(HEADS / KV_HEADS / 4), rows],
+      },
+      {
+        kernel: buffers.bind(KERNELS.attentionMerge({ HEADS, HEAD_SIZE, CREDITED }), [
+          buffers.splits,
+          buffers.scores,
+          buffers.inner,
+        ]),
+        groups: across(Math.max((HEADS * HEAD_SIZE) / 4, CREDITED * credited), rows),
+      },
     ];
-    if (predicting === 0 || !isCredited(this.shape, layer)) return dispatches;
-    const credit = this.buffers.bind(KERNELS.attentionCredit({ HEADS }), [scores]);
-    return [...dispatches, { kernel: credit, groups: across(longest, predicting) }];
-  }
-
-  /** `added` is the matrix whose result goes into the residual first. Before the first layer there is none. */
-  private rmsnorm(added: Matrix | undefined, gainsAt: number, rows: number, predicting = false): Dispatch {
-    const { buffers, shape } = this;
-    const gains = remembered(this.gains, gainsAt, () => buffers.upload(gainsAt, 4 * shape.hidden));
-    const kernel = KERNELS.rmsnorm({
-      ...(added ? partsOf(added) : { SLICES: 0, OUTPUTS: 0 }),
-      HIDDEN: shape.hidden,
-      EPSILON: shape.epsilon,
-      PREDICTING: Number(predicting),
-    });
-    return { kernel: buffers.bind(kernel, [gains, buffers.parts, buffers.residual, buffers.input]), groups: [1, rows] };
-  }
-
-  private matmul(matrix: Matrix, rows: number): Dispatch[] {
-    return remembered(this.matrices, matrix, () => new GpuMatrix(this.buffers, matrix)).matmul(rows);
   }
 }
 
@@ -201,117 +222,4 @@ function bitsOf(rows: readonly Float32Array[]): Uint32Array {
   const joined = new Float32Array(rows.length * width);
   for (const [index, row] of rows.entries()) joined.set(row, index * width);
   return new Uint32Array(joined.buffer);
-}
-
-const BLOCK_THREADS = 4;
-/** A matrix with fewer tiles than this is sliced by its inputs, while a slice stays worth its partial sums. */
-const WANTED_THREADS = 1_024;
-const SHORTEST_SLICE = 64;
-/** WebGPU's default limit for a binding. A larger matrix goes in pieces. */
-const PIECE_BYTES = 2 ** 27;
-const TOKENS_AT_ONCE = [1, 2, 4, 8];
-
-const matmulKernel = defineKernel<
-  'INPUTS' | 'WEIGHT_BYTES' | 'SLICES' | 'OUTPUTS' | 'SLICE_FOURS' | 'FIRST_BLOCK' | 'BLOCKS' | 'TOKENS'
->('matmul', declareConstants({ PASS_TOKENS }) + matmulSource, ['read', 'read', 'write']);
-
-/** How a matrix's result lies in the buffer of parts: for each row, so many slices of so many numbers. */
-function partsOf({ blocks, inputs }: Matrix): { SLICES: number; OUTPUTS: number } {
-  const slices = Math.min(Math.ceil(WANTED_THREADS / (BLOCK_THREADS * blocks)), Math.ceil(inputs / SHORTEST_SLICE));
-  return { SLICES: slices, OUTPUTS: blocks * BLOCK_OUTPUTS };
-}
-
-/** A matrix that stays on the GPU. */
-class GpuMatrix {
-  private readonly pieces: { first: number; blocks: number; buffer: GPUBuffer }[] = [];
-  private readonly dispatches = new Map<number, Dispatch[]>();
-
-  constructor(
-    private readonly buffers: GpuBuffers,
-    private readonly matrix: Matrix,
-  ) {
-    const bytes = blockBytes(matrix);
-    for (let first = 0, most = Math.floor(PIECE_BYTES / bytes); first < matrix.blocks; first += most) {
-      const blocks = Math.min(most, matrix.blocks - first);
-      this.pieces.push({ first, blocks, buffer: buffers.upload(matrix.at + first * bytes, blocks * bytes) });
-    }
-  }
-
-  /** From the first rows of the input to the parts. */
-  matmul(rows: number): Dispatch[] {
-    const { buffers, matrix } = this;
-    const parts = partsOf(matrix);
-    const tokens = TOKENS_AT_ONCE.find((most) => most >= rows) ?? Math.max(...TOKENS_AT_ONCE);
-    return remembered(this.dispatches, rows, () =>
-      this.pieces.map(({ first, blocks, buffer }) => {
-        const kernel = matmulKernel({
-          INPUTS: matrix.inputs,
-          WEIGHT_BYTES: matrix.weightBytes,
-          ...parts,
-          SLICE_FOURS: Math.ceil(matrix.inputs / 4 / parts.SLICES),
-          FIRST_BLOCK: first,
-          BLOCKS: blocks,
-          TOKENS: tokens,
-        });
-        return {
-          kernel: buffers.bind(kernel, [buffer, buffers.input, buffers.parts]),
-          groups: [Math.ceil((blocks * parts.SLICES * BLOCK_THREADS) / GROUP_SIZE), Math.ceil(rows / tokens)],
-        };
-      }),
-    );
-  }
-}
-
-/** What a model keeps on one device. Its lanes share the scratch buffers, as their passes run one after another. */
-class GpuBuffers {
-  readonly residual: GPUBuffer;
-  /** What the next matrix multiplies. */
-  readonly input: GPUBuffer;
-  /** What the last one gave. */
-  readonly parts: GPUBuffer;
-  readonly queries: GPUBuffer;
-  readonly scores: GPUBuffer;
-  private readonly all: GPUBuffer[] = [];
-  /** Stands where a kernel that touches no pool would have its page tables. */
-  private readonly noTables: GPUBuffer;
-  private readonly bound = new WeakMap<GPUBuffer, Map<Kernel, BoundKernel>>();
-
-  constructor(
-    private readonly gpu: Gpu,
-    private readonly weights: Weights,
-    partsWidth: number,
-  ) {
-    const { hidden, inner, heads, headSize } = weights.shape;
-    const rowsOf = (numbers: number): GPUBuffer => this.create(4 * PASS_TOKENS * numbers);
-    this.residual = rowsOf(hidden);
-    this.input = rowsOf(Math.max(hidden, inner, heads * headSize));
-    this.parts = rowsOf(partsWidth);
-    this.queries = rowsOf(heads * headSize);
-    this.scores = this.create(4 * passScores(weights.shape));
-    this.noTables = this.create(4);
-  }
-
-  /** A copy of part of the weights' memory. */
-  upload(at: number, bytes: number): GPUBuffer {
-    const buffer = this.create(bytes);
-    const source = new Uint8Array(this.weights.memory.buffer, at, bytes);
-    this.gpu.health.watch(() => this.gpu.device.queue.writeBuffer(buffer, 0, source));
-    return buffer;
-  }
-
-  /** With a given kernel, the first buffer must decide the others. */
-  bind(kernel: Kernel, buffers: readonly [GPUBuffer, ...GPUBuffer[]]): BoundKernel {
-    const known = remembered(this.bound, buffers[0], () => new Map<Kernel, BoundKernel>());
-    return remembered(known, kernel, () => this.gpu.bind(kernel, [this.noTables, ...buffers]));
-  }
-
-  destroy(): void {
-    for (const buffer of this.all) buffer.destroy();
-  }
-
-  private create(bytes: number): GPUBuffer {
-    const buffer = this.gpu.createStorage(bytes);
-    this.all.push(buffer);
-    return buffer;
-  }
 }

@@ -17,6 +17,7 @@ import { blobAt, loadScenario, reasonFor, withFileName } from '../files';
 import { type GivenPolicy, withPolicy } from '../policy';
 import { announce, type ReportProgress } from '../progress';
 import { cachedFiles } from './cache';
+import { nodeThreads } from './threads';
 
 const WRITTEN_FOR_COPY =
   'This scenario names no trained model, so its sizes, stop strings and expectations may not suit one: ' +
@@ -51,9 +52,10 @@ async function openModel(id: string | undefined, folder: string | undefined, pro
     if (folder === undefined) return copyModel;
     throw inputError(`is for a trained model. Leave it out, or leave out --model ${COPY_MODEL}.`, '--weights');
   }
-  if (folder === undefined) return openTransformer(id, await cachedFiles(id, progress));
+  const threads = nodeThreads();
+  if (folder === undefined) return openTransformer(id, await cachedFiles(id, progress), threads);
   const files = folderFor(id, folder, await blobsIn(folder), createHash);
-  return openTransformer(files.name, files);
+  return openTransformer(files.name, files, threads);
 }
 
 async function blobsIn(folder: string): Promise<Map<string, Blob>> {
