@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import ranks from 'gpt-tokenizer/bpeRanks/r50k_base';
 import { Marked } from 'marked';
 import { defineConfig, type Plugin, type UserConfig } from 'vite';
+import { ISOLATION_HEADERS } from './src/base/isolation.js';
 import { oneFile } from './vite.one-file.js';
 import { webAssembly } from './wasm/plugin.js';
 
@@ -57,6 +58,7 @@ const docsAsHtml: Plugin = {
 const site = (building: boolean): UserConfig => ({
   root: 'src/web',
   base: './',
+  server: { headers: ISOLATION_HEADERS },
   // The source imports the built-in scenarios, which the dev server allows only outside its public folder.
   publicDir: building && '../../public',
   plugins: [docsAsHtml, webAssembly()],

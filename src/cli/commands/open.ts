@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import open from 'open';
 import sirv from 'sirv';
 import { inputError } from '../../base/errors';
+import { ISOLATION_HEADERS } from '../../base/isolation';
 import { createLocalServer, listen, MAX_PORT } from '../../node/listen';
 import { wholeNumber } from '../options';
 
@@ -23,6 +24,7 @@ export const openCommand = new Command('open')
     const server = createLocalServer((request, response) => {
       // sirv trusts a range's numbers, and no file here is large enough to need one.
       delete request.headers.range;
+      response.setHeaders(new Map(Object.entries(ISOLATION_HEADERS)));
       files(request, response);
     });
     const address = await (port === undefined

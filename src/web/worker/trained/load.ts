@@ -8,6 +8,7 @@ import type { RunProgress } from '../../../run/progress';
 import { checkPools, prepareModel } from '../../../run/scenario';
 import { planWith } from '../../../scenario/plan';
 import type { Scenario } from '../../../scenario/types';
+import { browserThreads } from '../threads';
 import { hashingUntil, storedFiles } from './stored-files';
 
 export { runChat } from './run-chat';
@@ -39,7 +40,7 @@ export async function loadModel(
   const files = picked
     ? folderOf(id, picked, signal)
     : { name: id, ...(await storedFiles(id, { signal, onProgress, onWait })) };
-  const model = await openTransformer(files.name, files);
+  const model = await openTransformer(files.name, files, browserThreads());
   checkPools(scenario, model);
   await prepareModel({ ...planWith(scenario, model.tokenizer), model });
   signal.throwIfAborted();
