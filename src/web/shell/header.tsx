@@ -7,6 +7,7 @@ import { Dialog } from './dialog';
 import { FactList } from './facts';
 import { Glossary } from './glossary';
 import { useKeys } from './hooks/use-keys';
+import { lazyView } from './lazy';
 import type { OnShow } from './on-show';
 import { OpenCode } from './open-code';
 import { PlaceLink } from './place-link';
@@ -26,6 +27,8 @@ const VIEW_NAMES: [Route['view'], string][] = [
   ['deployment', 'Your deployment'],
 ];
 
+const Measure = lazyView('measuring', async () => (await import('./measure')).Measure, 'div');
+
 interface HeaderProps {
   navigation: Navigation;
   shown: OnShow;
@@ -36,7 +39,7 @@ interface HeaderProps {
 export function Header({ navigation, shown, toggleTheme, chooseCompute }: HeaderProps): JSX.Element {
   const { route, visit, go } = navigation;
   const theme = useContext(ThemeContext);
-  const [open, setOpen] = useState<'Share' | 'Help' | 'Settings' | null>(null);
+  const [open, setOpen] = useState<'Share' | 'Help' | 'Settings' | 'Measure' | null>(null);
   /** The visit in which a narrow screen's menu was opened, so that going anywhere closes it. */
   const [menuIn, setMenuIn] = useState<number | null>(null);
   const close = (): void => setOpen(null);
@@ -107,6 +110,16 @@ export function Header({ navigation, shown, toggleTheme, chooseCompute }: Header
             Auto takes WebGPU if it answers promptly. The GPU and the CPU give the same tokens.{' '}
             {computed && <b>{computed}.</b>}
           </p>
+          <p>
+            <button type="button" onClick={() => setOpen('Measure')}>
+              Measure this machine
+            </button>
+          </p>
+        </Dialog>
+      )}
+      {open === 'Measure' && (
+        <Dialog title="Measure this machine" onClose={close}>
+          <Measure />
         </Dialog>
       )}
       {open === 'Help' && (

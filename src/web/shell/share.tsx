@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { capitalise, count, quote } from '../../base/format';
+import { CopyButton } from './copy-button';
 import { sharesCodes } from './edition';
 import { MAX_LINK_CHARACTERS, toFragment } from './route/fragment';
 import type { Route } from './route/route';
@@ -21,14 +22,6 @@ export function Share({ route, caveat }: { route: Route; caveat?: string }): JSX
       </p>
     );
   }
-  const copy = async (): Promise<void> => {
-    try {
-      await navigator.clipboard.writeText(link);
-      setCopied('Copied.');
-    } catch {
-      setCopied('The browser would not copy it. Select it and copy it yourself.');
-    }
-  };
   return (
     <>
       <p>
@@ -51,9 +44,7 @@ export function Share({ route, caveat }: { route: Route; caveat?: string }): JSX
       )}
       <div class="row">
         <input readOnly aria-label={capitalise(noun)} value={link} onFocus={(event) => event.currentTarget.select()} />
-        <button type="button" class="primary" onClick={copy}>
-          Copy {noun}
-        </button>
+        <CopyButton noun={noun} text={link} onDone={setCopied} />
       </div>
       <p role="status">{copied}</p>
     </>

@@ -9,7 +9,7 @@ let opened: Promise<GpuBackend> | undefined;
 const timed = new WeakMap<GpuBackend, Promise<void>>();
 
 /** Keeps one device for as long as it works. A failed one needs a new adapter. */
-async function openGpu(): Promise<GpuBackend> {
+export async function openGpu(): Promise<GpuBackend> {
   if (opened && (await opened).queue.gpu.health.failed) opened = undefined;
   opened ??= openGpuBackend(navigator.gpu);
   return opened;

@@ -117,6 +117,8 @@ const lab = {
       const report = (fraction: number): Promise<void> => breathe(() => ({ fraction, label: 'Replaying' }));
       return (await import('./replay')).replayFiles(order, report);
     }),
+  measure: (job: number, onProgress: (progress: RunProgress) => void) =>
+    answerJob(job, async (signal) => (await import('./measure')).measureHere(signal, onProgress)),
   wholeMatrix: later('wholeMatrix'),
   matrixRow: later('matrixRow'),
   runControls: later('runControls'),
