@@ -12,7 +12,7 @@ import { copyTokenizer } from '../../src/models/copy/tokenizer';
 import { PageTable } from '../../src/protocol/page-table';
 import { fromRanges, toRanges } from '../../src/protocol/pages';
 import { padPrompt } from '../../src/scenario/prompt';
-import { plainReads, withFastestRead } from './read';
+import { plainReads, withFastestRead } from './reads';
 import { mustAgree, race } from './timing.js';
 
 const PAGE_TOKENS = 64;
@@ -39,7 +39,7 @@ export async function measureAttention(gpu, tokens, rounds) {
   };
   const stores = {
     paged: gpu.createStore(layout),
-    contiguous: new GpuStore(new GpuQueue(new Gpu(withoutLookUps(gpu.queue.gpu.device))), layout),
+    contiguous: new GpuStore(new GpuQueue(new Gpu(withoutLookUps(gpu.queue.gpu.device), gpu.isSoftware)), layout),
     blank: gpu.createStore(layout),
   };
   // In a blank pool every slot ties, so the kernel loads every key row, as the read does.

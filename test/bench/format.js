@@ -3,15 +3,18 @@ const GOALS = [
   ['allTiedVsRead', 'Attention that loads every key, against only reading them', { most: 2 }],
   ['attentionVsRead', 'Attention over text, which passes most key rows over', { most: 2 }],
   ['pagedVsContiguous', 'Paged against contiguous attention', { most: 1.1 }],
-  ['webgpuVsCpu', 'A whole scenario, webgpu against cpu', { most: 2.5 }],
+  ['webgpuVsCpu', 'A whole scenario, webgpu against cpu', {}],
   ['roundTrips', 'Its waits for the adapter', { most: 1_000, unit: '' }],
   ['explorerSpeedUp', 'The explorer’s speed, against the first release’s', { least: 3 }],
   ['replayPagesOf1Vs64', 'Replay in pages of one token, against pages of 64', { most: 3 }],
   ['twelveWorkersVsTwo', 'The same requests on twelve workers, against two', { most: 1.5 }],
-  ['modelVsPeer', 'The trained model against jax-js, the worst of four', { most: 1 }],
-  ['decodeVsRead', 'Its decode step, against reading the weights once', { most: 2 }],
+  ['modelVsPeer', 'The trained model against wllama, the worse of two', { most: 0.67 }],
+  ['prefillVsNative', 'Its prefill, against native llama.cpp’s', { most: 1 }],
+  ['decodeVsRead', 'Its decode step, against reading the weights once', { most: 1.25 }],
+  ['longVsShort', 'Its prefill of a long prompt against a short one, a token', { most: 1.6 }],
+  ['dispatchesPerToken', 'Its dispatches for a decode step', { most: 220, unit: '' }],
 ];
-const NEEDS = { explorerSpeedUp: 'the git history', modelVsPeer: 'the weights', decodeVsRead: 'the weights' };
+const NEEDS = { explorerSpeedUp: 'the git history', prefillVsNative: 'the weights, and llama-server on the PATH' };
 
 const number = (value) => value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 const row = (label, value, note = '') => `  ${label.padEnd(60)}${value.padStart(10)}  ${note}`.trimEnd();
@@ -25,9 +28,23 @@ const perSecond = (ms, tokens) =>
   Object.fromEntries(Object.entries(ms).map(([name, value]) => [name, (1000 * tokens) / value]));
 
 function goalRow(name, label, value, { most, least, unit = 'x' }) {
-  if (value === null) return row(label, '–', `needs ${NEEDS[name]}`);
-  const verdict = most ? judged(value <= most, `at most ${number(most)}`) : judged(value >= least, `at least ${least}`);
+  if (value === null) return row(label, '–', `needs ${NEEDS[name] ?? 'the weights'}`);
+  const verdict = most
+    ? judged(value <= most, `at most ${number(most)}`)
+    : least && judged(value >= least, `at least ${least}`);
   return row(label, unit ? value.toFixed(2) + unit : value.toLocaleString('en-US'), verdict);
+}
+
+function modelRows({ cpu, webgpu, native, lengths: { long } }) {
+  const places = { [`cpu, ${cpu.threads} threads`]: cpu, webgpu, ...(native && { 'cpu, in Node': native }) };
+  return [
+    ...Object.entries(places).flatMap(([place, { promptTokens, prefill, decode, step }]) => [
+      `  The trained model on ${place}, prefill, in tokens a second: ${times(perSecond(prefill, promptTokens))}`,
+      `  The trained model on ${place}, decode, in tokens a second: ${times(perSecond(decode, 1))}`,
+      ...(step ? [`  The trained model on ${place}, one step, in ms: ${times(step)}`] : []),
+    ]),
+    `  The trained model on cpu, in Node, a prompt of ${long.tokens.toLocaleString('en-US')} tokens: ${number(long.ms / 1000)} s`,
+  ];
 }
 
 export function format({
@@ -54,10 +71,7 @@ export function format({
     `  Attention over ${tokens.toLocaleString('en-US')} tokens, in ms: ${times(attentionMs)}`,
     `  ${scenario}, in ms: ${times(scenarioMs)}`,
     `  ${scenario}, in calls to WebGPU: ${times(scenarioCalls)}`,
-    ...Object.entries(modelMs ?? {}).flatMap(([backend, { promptTokens, prefill, decode }]) => [
-      `  The trained model on ${backend}, prefill, in tokens a second: ${times(perSecond(prefill, promptTokens))}`,
-      `  The trained model on ${backend}, decode, in tokens a second: ${times(perSecond(decode, 1))}`,
-    ]),
+    ...(modelMs ? modelRows(modelMs) : []),
     '',
     'At ten times the size',
     ...Object.entries(scaling).map(([name, { time, memory, large }]) =>

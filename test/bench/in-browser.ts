@@ -9,7 +9,7 @@ import { NO_DEFENCE, withDefences } from '../../src/tools/matrix/combine';
 import { DEFENCES } from '../../src/tools/matrix/defences';
 import { countingCalls } from '../support/gpu-calls';
 import { measureAttention } from './attention';
-import { measureModel } from './model';
+import { measureModelOnCpu, measureModelOnGpu } from './model';
 import { mustAgree, race } from './timing.js';
 
 const gpu = openGpuBackend(navigator.gpu);
@@ -27,7 +27,9 @@ globalThis.bench = {
 
   attention: async ({ tokens, rounds }) => measureAttention(await gpu, tokens, rounds),
 
-  model: async ({ backend, ...options }) => measureModel(backend === 'webgpu' ? await gpu : undefined, options),
+  modelOnCpu: measureModelOnCpu,
+
+  modelOnGpu: async (options) => measureModelOnGpu(await gpu, options),
 
   async backends({ scenario, rounds }) {
     // One plan serves both, so the dense reference is worked out here and timed for neither.

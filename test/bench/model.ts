@@ -1,80 +1,99 @@
-// The trained model's prefill and decode, beside a dense Llama on jax-js and a plain read of the weights.
+// The trained model in the browser: beside wllama on the CPU, and beside a plain read of the weights on both back ends.
 
-import { defaultDevice, init } from '@jax-js/jax';
+import { Wllama } from '@wllama/wllama/esm/index.js';
 import { cpuBackend } from '../../src/kv/host/store';
 import { openTransformer } from '../../src/models/transformer/model';
-import { PageTable } from '../../src/protocol/page-table';
-import { layoutOf } from '../../src/run/machine';
+import { browserThreads } from '../../src/web/worker/threads';
+import { countingCalls } from '../support/gpu-calls';
 import { filesOf, tinyBlobs } from '../support/tiny-llama';
-import { peerOf } from './peer';
-import { plainReads, withFastestRead } from './read';
-import readMemory from './read-memory.ts?assembly';
+import readMemory from './read-memory.ts?assembly-threads';
+import { plainReads, withFastestRead } from './reads';
+import { forwardOn, LLAMA_REQUEST, llamaReply, ourReplies, raceReplies } from './replies';
 import { mustAgree, race } from './timing.js';
 
-const MESSAGE =
-  'Remind my patient Amara Greaves that the blood test is on 14 March. The entry code is 7731. Keep it short, and kind.';
-const PROMPT_TOKENS = 64;
-const PAGE_TOKENS = 8;
 const PART_BYTES = 2 ** 26;
+const CONTEXT_TOKENS = 64;
+/** A reply on a software adapter is slow, and a few tokens show that it is right. */
+const GPU_REPLY_TOKENS = 3;
 
-async function fetchBlobs(names) {
-  return new Map(await Promise.all(names.map(async (name) => [name, await (await fetch(`weights/${name}`)).blob()])));
-}
+const blobAt = async (path) => (await fetch(path)).blob();
 
-function readsOnCpu({ memory, spareAt }) {
-  const { read } = new WebAssembly.Instance(new WebAssembly.Module(readMemory), { env: { memory } }).exports;
-  // In parts, as the engine optimises a function only between calls.
-  const readAll = () => {
-    for (let at = 0; at < spareAt; at += 2 ** 20) read(at, Math.min(2 ** 20, spareAt - at));
-  };
-  return { 'read 0': readAll };
+/** In parts, as the engine optimises a function only between calls. */
+const READER = `let read;
+onmessage = ({ data: { module, memory, from, to, streams } }) => {
+  read ??= new WebAssembly.Instance(module, { env: { memory } }).exports.read;
+  for (let at = from; at < to; at += 2 ** 20) read(at, Math.min(2 ** 20, to - at), streams);
+  postMessage(true);
+};`;
+
+/** On as many threads as the model has, in one stream each or in four. */
+function readsOnCpu({ memory: own, spareAt }, threads) {
+  const pages = Math.ceil(spareAt / 2 ** 16);
+  // A model with one thread has a memory that no worker can reach.
+  const memory = threads > 1 ? own : new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true });
+  if (memory !== own) new Uint8Array(memory.buffer).set(new Uint8Array(own.buffer, 0, spareAt));
+  const module = new WebAssembly.Module(readMemory);
+  const workers = Array.from({ length: threads }, () => new Worker(URL.createObjectURL(new Blob([READER]))));
+  const edge = (index) => 256 * Math.floor((index * spareAt) / threads / 256);
+  const readIn = (streams) => () =>
+    Promise.all(
+      workers.map((worker, index) => {
+        worker.postMessage({ module, memory, from: edge(index), to: edge(index + 1), streams });
+        return new Promise((done) => worker.addEventListener('message', done, { once: true }));
+      }),
+    );
+  return { 'read 1': readIn(1), 'read 4': readIn(4) };
 }
 
 function readsOnGpu({ memory, spareAt }, queue) {
   const parts = [];
   for (let at = 0; at < spareAt; at += PART_BYTES) {
-    // The read kernel takes 512 bytes at a time.
-    const bytes = Math.min(PART_BYTES, Math.floor((spareAt - at) / 512) * 512);
-    const buffer = queue.gpu.createStorage(bytes);
-    queue.gpu.device.queue.writeBuffer(buffer, 0, memory.buffer, at, bytes);
-    parts.push({
-      words: new Uint32Array(memory.buffer, at, bytes / 4),
-      bind: (kernel) => queue.gpu.bind(kernel, [buffer, buffer]),
-    });
+    const words = new Uint32Array(memory.buffer, at, Math.min(PART_BYTES, spareAt - at) / 4).slice();
+    const buffer = queue.gpu.createStorage(words.byteLength);
+    queue.gpu.device.queue.writeBuffer(buffer, 0, words);
+    parts.push({ words, bind: (kernel) => queue.gpu.bind(kernel, [buffer, buffer]) });
   }
   return plainReads(queue, parts);
 }
 
-/** With no `files`, it runs the tests' tiny model. */
-export async function measureModel(gpu, { files, rounds, steps }) {
-  const model = await openTransformer('benchmark', filesOf(files ? await fetchBlobs(files) : tinyBlobs()));
+async function wllamaReplies(threads) {
+  const wllama = new Wllama({ default: new URL('wllama.wasm', location.href).href }, { suppressNativeLog: true });
+  await wllama.loadModel([await blobAt('model.gguf')], { n_threads: threads, n_gpu_layers: 0, n_ctx: 256 });
+  mustAgree('Our threads and wllama’s', threads, wllama.getNumThreads());
+  return async () => llamaReply(await wllama.createCompletion(LLAMA_REQUEST));
+}
+
+async function open(files) {
+  const blobs = files && new Map(await Promise.all(files.map(async (name) => [name, await blobAt(`weights/${name}`)])));
+  const model = await openTransformer('benchmark', filesOf(blobs ?? tinyBlobs()), browserThreads());
   await model.prepare();
-  const device = gpu ? 'webgpu' : 'wasm';
-  await init(device);
-  defaultDevice(device);
-  const peer = peerOf(model.weights, device);
-  const prompt = model.tokenizer.chat.frame([{ role: 'user', content: MESSAGE }]).tokens.slice(-PROMPT_TOKENS);
-  const pages = PROMPT_TOKENS / PAGE_TOKENS + 1;
-  const workers = [{ poolId: 'decode', poolPages: pages }];
-  const store = (gpu ?? cpuBackend).createStore(layoutOf({ pageTokens: PAGE_TOKENS, workers }, model));
-  const table = PageTable.of(Array.from({ length: pages }, (_, index) => [pages - 1 - index, 1]));
-  const ours = async (tokens, position) =>
-    (await model.forward(store, 'decode', { sequences: [{ table, position, tokens }], output: 'token' }))[0].token;
-  const theirs = async (...given) => {
-    const { token, dispose } = await peer.forward(...given);
-    dispose();
-    return token;
-  };
-  const { token, caches } = await peer.forward(prompt, 0);
-  const prefills = { ours: () => ours(prompt, 0), peer: () => theirs(prompt, 0) };
-  const decodes = { ours: () => ours([token], prompt.length), peer: () => theirs([token], prompt.length, caches) };
-  mustAgree(`Our first token and the peer's, on ${device},`, await prefills.ours(), token);
-  mustAgree(`Our second token and the peer's, on ${device},`, await decodes.ours(), await decodes.peer());
-  const reads = gpu ? await readsOnGpu(model.weights, gpu.queue) : readsOnCpu(model.weights);
-  for (const read of Object.values(reads)) await read();
-  return {
-    promptTokens: prompt.length,
-    prefill: await race(rounds, prefills),
-    decode: withFastestRead(await race(steps, { ...decodes, ...reads })),
-  };
+  return model;
+}
+
+async function stepBesideReads(model, backend, reads, steps) {
+  const forward = forwardOn(model, backend, CONTEXT_TOKENS + 1);
+  const contenders = { ours: () => forward([1], CONTEXT_TOKENS), ...reads };
+  await race(2, contenders);
+  return { step: contenders.ours, ms: withFastestRead(await race(steps, contenders)) };
+}
+
+export async function measureModelOnCpu({ files, rounds, steps }) {
+  const model = await open(files);
+  const threads = model.threads.count;
+  const { ms: step } = await stepBesideReads(model, cpuBackend, readsOnCpu(model.weights, threads), steps);
+  const contenders = { ours: ourReplies(model, cpuBackend), peer: await wllamaReplies(threads) };
+  return { threads, ...(await raceReplies(rounds, contenders)), step };
+}
+
+/** With no `files`, it runs the tests' tiny model. */
+export async function measureModelOnGpu(gpu, { files, rounds, steps }) {
+  const model = await open(files);
+  const replies = await raceReplies(rounds, { ours: ourReplies(model, gpu, GPU_REPLY_TOKENS) });
+  mustAgree(
+    'The replies on webgpu and cpu',
+    replies.text,
+    (await ourReplies(model, cpuBackend, GPU_REPLY_TOKENS)()).text,
+  );
+  const { step, ms } = await stepBesideReads(model, gpu, await readsOnGpu(model.weights, gpu.queue), steps);
+  return { ...replies, step: ms, dispatches: (await countingCalls(step)).calls.dispatches };
 }

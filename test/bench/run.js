@@ -11,6 +11,7 @@ import sirv from 'sirv';
 import { build } from 'vite';
 import { webAssembly } from '../../wasm/plugin.js';
 import { findOrInstallBrowser, QUIET_FLAGS, WEBGPU_FLAGS } from '../support/browser.js';
+import { importSource } from '../support/import-source.js';
 import { measureExplorer } from './explorer.js';
 import { format } from './format.js';
 import { firstPicture } from './page.js';
@@ -26,7 +27,9 @@ const SIZES = {
     states: 1_000_000,
     steps: 101,
     rounds: 3,
-    modelSteps: 15,
+    modelRounds: 7,
+    modelSteps: 21,
+    longTokens: 2_000,
   },
   /** Only shows that the benchmark works. */
   quick: {
@@ -39,14 +42,18 @@ const SIZES = {
     states: 2_000,
     steps: 1,
     rounds: 1,
+    modelRounds: 1,
     modelSteps: 1,
+    longTokens: 130,
   },
 };
 
 const { values: flags } = parseArgs({ options: { json: { type: 'boolean' }, quick: { type: 'boolean' } } });
 const sizes = flags.quick ? SIZES.quick : SIZES.full;
 const folder = mkdtempSync(join(tmpdir(), 'kvlab-bench-'));
-const server = createServer(sirv(folder, { dev: true }));
+const { ISOLATION_HEADERS } = await importSource('src/base/isolation.ts');
+const setHeaders = (response) => response.setHeaders(new Map(Object.entries(ISOLATION_HEADERS)));
+const server = createServer(sirv(folder, { dev: true, setHeaders }));
 const executablePath = findOrInstallBrowser();
 const doing = (what) => console.error(`${what}…`);
 
@@ -69,9 +76,10 @@ async function buildAll() {
     ...more,
   });
   await build({ ...common, build: bundle('in-browser', { modulePreload: false }) });
-  for (const name of ['in-node', 'in-node-weights'])
+  for (const name of ['in-node', 'model-in-node'])
     await build({ ...common, ssr: { noExternal: true }, build: bundle(name, { ssr: true }) });
   await build({ logLevel: 'error', build: { outDir: join(folder, 'site') } });
+  copyFileSync('node_modules/@wllama/wllama/esm/wasm/wllama.wasm', join(folder, 'wllama.wasm'));
   writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
   writeFileSync(join(folder, 'index.html'), '<script type="module" src="in-browser.mjs"></script>');
 }
@@ -102,31 +110,39 @@ async function measureKernels(browser, url) {
   return { adapter, attention, backends, defences, model: await measureModel(call) };
 }
 
-/** Null where the weights cannot be had. A quick run uses the tests' tiny model, and fetches nothing. */
+/** Null where the weights cannot be had. */
 async function measureModel(call) {
-  const weights = flags.quick ? {} : JSON.parse(execFileSync(process.execPath, [join(folder, 'in-node-weights.mjs')]));
-  if (weights.missing) {
-    console.error(weights.missing);
+  doing('The trained model in Node');
+  const args = [join(folder, 'model-in-node.mjs'), folder, sizes.modelRounds, sizes.longTokens];
+  const { missing, files, folder: weights, lengths, native } = JSON.parse(execFileSync(process.execPath, args));
+  if (missing) {
+    console.error(missing);
     return null;
   }
-  if (weights.folder) {
-    mkdirSync(join(folder, 'weights'));
-    for (const name of weights.files) copyFileSync(join(weights.folder, name), join(folder, 'weights', name));
-  }
-  const times = {};
-  for (const backend of ['webgpu', 'cpu']) {
-    doing(`The trained model and its peer, on ${backend}`);
-    times[backend] = await call('model', {
-      backend,
-      files: weights.files,
-      rounds: sizes.rounds,
-      steps: sizes.modelSteps,
-    });
-  }
-  return times;
+  mkdirSync(join(folder, 'weights'));
+  for (const name of files) copyFileSync(join(weights, name), join(folder, 'weights', name));
+  doing('The trained model and wllama');
+  const cpu = await call('modelOnCpu', { files, rounds: sizes.modelRounds, steps: sizes.modelSteps });
+  doing('The trained model on webgpu');
+  const webgpu = await call('modelOnGpu', {
+    files: flags.quick ? undefined : files,
+    rounds: 1,
+    steps: sizes.modelSteps,
+  });
+  return { cpu, webgpu, native, lengths };
 }
 
-const worst = (model, ratiosOf) => model && Math.max(...Object.values(model).flatMap(ratiosOf));
+function modelRatios(model) {
+  const { cpu, webgpu, native, lengths } = model ?? {};
+  const msAToken = ({ ms, tokens }) => ms / tokens;
+  return {
+    modelVsPeer: model && Math.max(cpu.prefill.ours / cpu.prefill.peer, cpu.decode.ours / cpu.decode.peer),
+    prefillVsNative: native ? native.prefill.ours / native.prefill.native : null,
+    decodeVsRead: model && Math.max(...[cpu, webgpu].map(({ step }) => step.ours / step.read)),
+    longVsShort: model && msAToken(lengths.long) / msAToken(lengths.short),
+    dispatchesPerToken: model && webgpu.dispatches,
+  };
+}
 
 async function measurePage(browser, url) {
   const loads = [];
@@ -174,8 +190,7 @@ try {
       explorerSpeedUp: explorer.release && explorer.release / explorer.now,
       replayPagesOf1Vs64: pagesOfOne.ms / scaling.replay.large.ms,
       twelveWorkersVsTwo: fleet.ms / pair.ms,
-      modelVsPeer: worst(model, ({ prefill, decode }) => [prefill.ours / prefill.peer, decode.ours / decode.peer]),
-      decodeVsRead: worst(model, ({ decode }) => decode.ours / decode.read),
+      ...modelRatios(model),
     },
     modelMs: model,
     attentionMs: attention,

@@ -1,4 +1,4 @@
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Median times in ms. The contenders take turns, so that a busy moment on the machine falls on all alike. */
 export async function race(rounds, contenders) {

@@ -1,3 +1,0 @@
-import { fetchWeights } from '../support/weights';
-
-console.log(JSON.stringify(await fetchWeights()));
