@@ -25,11 +25,15 @@ const program = new Command('npm run conformance --')
   .option('--seed <n>', 'for the scenarios and the probe’s markers', whole, 1)
   .addOption(new Option('--only <part>').choices([...Object.keys(ANSWER_PARTS), 'tools', 'served']))
   .addOption(new Option('--release <version>', 'the one that the tools are tried on').choices(Object.values(RELEASES)))
+  .addOption(new Option('--backend <name>', 'for the simulator').choices(['cpu', 'webgpu']).default('cpu'))
   .option('--record', `write SGLang’s answers to ${recordingOf('*')}`)
   .option('--recorded', 'compare with those answers, and start nothing')
   .option('--work <folder>', 'where SGLang is installed', join(homedir(), '.cache', 'kv-leak-lab', 'sglang'));
 const options = program.parse().opts();
 const { work, seed } = options;
+// Dawn crashes if its entry object is collected while a device lives.
+globalThis.dawn = options.backend === 'webgpu' && (await import('webgpu')).create([]);
+const backend = globalThis.dawn ? await simulator.openGpuBackend(globalThis.dawn) : undefined;
 
 async function* casesOf(part) {
   if (options.recorded) return yield* JSON.parse(readFileSync(recordingOf(part), 'utf8'));
@@ -42,7 +46,7 @@ async function compareAnswers(part) {
   const totals = { requests: 0, tokens: 0, differing: 0 };
   const kept = [];
   for await (const { scenario, landedAfterTokens, answers } of casesOf(part)) {
-    const { answers: predicted, verdicts, stopped, pages } = await simulator.simulate(scenario);
+    const { answers: predicted, verdicts, stopped, pages } = await simulator.simulate(scenario, backend);
     const differing = [...answers.keys()].filter((index) => !isDeepStrictEqual(answers[index], predicted[index]));
     console.log(`${differing.length > 0 ? '✗' : '✓'} ${scenario.title}: ${[...new Set(verdicts)].join(', ')}`);
     for (const index of differing) {
@@ -93,4 +97,6 @@ try {
 } catch (error) {
   console.error(error.message);
   process.exitCode = 2;
+} finally {
+  backend?.queue.gpu.device.destroy();
 }

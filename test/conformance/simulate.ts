@@ -54,8 +54,10 @@ export function answerOf({ status, pieces, promptTokens, cachedTokens, tokens, r
   return { status, promptTokens, outputTokens, text: pieces.join(''), ...(cachedTokens > 0 && { cachedTokens }) };
 }
 
-export async function simulate(scenario) {
-  const { requests, events } = await laneOn(withoutReference(await modelFor(scenario)), scenario);
+export { openGpuBackend } from '../../src/kv/webgpu/backend';
+
+export async function simulate(scenario, backend = undefined) {
+  const { requests, events } = await laneOn(withoutReference(await modelFor(scenario)), scenario, backend);
   return {
     answers: requests.map(answerOf),
     stopped: requests.map(({ stopped }) => stopped),
