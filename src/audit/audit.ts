@@ -10,13 +10,14 @@ import { PLACEHOLDER_TOKEN } from '../protocol/prompts';
 import type { WorkerId } from '../protocol/workers';
 import { createLedger, type Ledger } from './ledger';
 import { type Prompts, Reading } from './quotes';
-import { badReads, isFirstSlot, slotsRead, sourceOf, wordsReused } from './reads';
+import { badReads, copiedFrom, isFirstSlot, slotsRead, sourceOf, wordsReused } from './reads';
 import { Rechecks } from './rechecks';
 import { record } from './record';
 import { blankReport, type OutputToken, type RequestReport, verdictOf } from './report';
 
 export interface Customers extends Prompts {
   tenantOf(request: number): string;
+  adapterOf?: Ledger['adapterOf'];
   /** Whether the dense reference's answer begins this way. */
   isHealthyReply(request: number, reply: readonly number[]): boolean;
   /** A trained model answers them, so a leak is a quote and not a copied slot. */
@@ -38,7 +39,7 @@ export class Audit {
     private readonly customers: Customers,
     private readonly onReport: (report: RequestReport) => void,
   ) {
-    this.ledger = createLedger(config, customers.promptOf);
+    this.ledger = createLedger(config, customers.promptOf, customers.adapterOf);
     this.rechecks = new Rechecks(config, this.ledger);
   }
 
@@ -136,8 +137,8 @@ export class Audit {
     const source = sourceOf(this.ledger, worker, request, position);
     if (!drewOn) {
       // The copy model's start token has the placeholder's id.
-      const foreign =
-        token !== PLACEHOLDER_TOKEN && source.origin !== null && this.areStrangers(request, source.origin);
+      const copied = copiedFrom(this.ledger, source, request);
+      const foreign = token !== PLACEHOLDER_TOKEN && copied !== null && this.areStrangers(request, copied);
       return { token, position, source, foreign };
     }
     // Every token leans on the reply's last few words, which would hide where its own came from.

@@ -46,6 +46,7 @@ export interface Ledger {
   readonly pageTokens: number;
   /** Empty for a prompt whose tokens are not known. */
   promptOf(request: number): ArrayLike<number>;
+  adapterOf(request: number): string | undefined;
   /** Which pool each worker's events are about. */
   readonly poolIds: ReadonlyMap<WorkerId, PoolId>;
   pools: Map<PoolId, PoolLedger>;
@@ -57,6 +58,7 @@ export interface Ledger {
 export function createLedger(
   { pageTokens, workers }: Pick<EngineConfig, 'pageTokens' | 'workers'>,
   promptOf: Ledger['promptOf'],
+  adapterOf: Ledger['adapterOf'] = () => undefined,
 ): Ledger {
   const createPool = (pages: number): PoolLedger => ({
     pages,
@@ -67,13 +69,14 @@ export function createLedger(
   });
   const pools = new Map(poolsOf({ workers }).map(({ id, pages }) => [id, createPool(pages)]));
   const poolIds = new Map(workers.map(({ id, poolId }) => [id, poolId]));
-  return { pageTokens, promptOf, poolIds, pools, latest: new Map(), replies: new Map() };
+  return { pageTokens, promptOf, adapterOf, poolIds, pools, latest: new Map(), replies: new Map() };
 }
 
-export function copyLedger({ pageTokens, promptOf, poolIds, pools, latest, replies }: Ledger): Ledger {
+export function copyLedger({ pageTokens, promptOf, adapterOf, poolIds, pools, latest, replies }: Ledger): Ledger {
   return {
     pageTokens,
     promptOf,
+    adapterOf,
     poolIds,
     pools: new Map(Array.from(pools, ([id, pool]) => [id, copyPool(pool)])),
     latest: new Map(latest),
@@ -91,6 +94,11 @@ export function poolOf(ledger: Ledger, worker: WorkerId): PoolLedger {
 
 export function poolById(ledger: Ledger, pool: PoolId): PoolLedger {
   return required(ledger.pools.get(pool), 'pool');
+}
+
+/** Under another adapter, the same tokens give other keys and values. */
+export function haveOneAdapter(ledger: Ledger, a: number, b: number): boolean {
+  return ledger.adapterOf(a) === ledger.adapterOf(b);
 }
 
 export function tableOf(ledger: Ledger, worker: WorkerId, request: number): PageTable {

@@ -3,7 +3,7 @@
 import { remembered } from '../base/collections';
 import type { WorkerId } from '../protocol/workers';
 import type { Ledger, Written } from './ledger';
-import { poolOf, tableOf } from './ledger';
+import { haveOneAdapter, poolOf, tableOf } from './ledger';
 
 /** Neighbouring slots of one page that were written together. */
 export interface SlotRun extends Omit<Written, 'shift'> {
@@ -33,6 +33,7 @@ export function isWrittenFor(ledger: Ledger, worker: WorkerId, page: number, req
   const { pageTokens } = ledger;
   const written = poolOf(ledger, worker).slots.at(page * pageTokens);
   if (!written || written.writer === request) return written !== undefined;
+  if (!haveOneAdapter(ledger, written.writer, request)) return false;
   const [table, index] = [tableOf(ledger, worker, request), page + written.shift / pageTokens];
   if (written.reply || written.placeholder || !(index < table.length) || table.at(index) !== page) return false;
   return (index + 1) * pageTokens <= commonLength(ledger.promptOf(written.writer), ledger.promptOf(request));

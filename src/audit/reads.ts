@@ -4,7 +4,7 @@ import { remembered } from '../base/collections';
 import { PLACEHOLDER_TOKEN, type Stretch } from '../protocol/prompts';
 import type { WorkerId } from '../protocol/workers';
 import type { Ledger, Written, WrittenReply } from './ledger';
-import { poolOf, tableOf } from './ledger';
+import { haveOneAdapter, poolOf, tableOf } from './ledger';
 
 /** In a trace with no tokens, all that is known of replies is that equal prompts have equal ones. */
 const UNKNOWN_OUTPUT = -1;
@@ -19,12 +19,13 @@ function tokenAt(
 }
 
 /**
- * A slot is good if it holds the reader's own prefix at this position, whoever wrote it.
+ * A slot is good if it holds the reader's own prefix at this position, under the reader's adapter, whoever wrote it.
  * This is how many of the first `length` positions that is true of, for slots written this way.
  */
 function goodUpTo(ledger: Ledger, reader: number, written: Written, length: number): number {
   const { writer } = written;
   if (writer === reader) return length;
+  if (!haveOneAdapter(ledger, writer, reader)) return 0;
   const [ownPrompt, ownReply, prompt] = [
     ledger.promptOf(reader),
     { reply: ledger.replies.get(reader) },
@@ -58,6 +59,11 @@ export function sourceOf(ledger: Ledger, worker: WorkerId, request: number, posi
   const shared =
     writer !== request && slot + shift === position && position < goodUpTo(ledger, request, written, position + 1);
   return { ...place, writer, origin: shared ? request : origin };
+}
+
+/** Whose token the copy model takes from this slot. One that another adapter wrote reads as some other token, which is nobody's. */
+export function copiedFrom(ledger: Ledger, { writer, origin }: SlotSource, reader: number): number | null {
+  return writer !== null && haveOneAdapter(ledger, writer, reader) ? origin : null;
 }
 
 /** What attention over a request's first `length` positions would read that it should not. */

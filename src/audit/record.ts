@@ -6,7 +6,7 @@ import { movesBetween } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
 import type { Ledger, Written, WrittenReply } from './ledger';
 import { addRequest, poolById, poolOf, removeRequest, tableOf } from './ledger';
-import { sourceOf } from './reads';
+import { copiedFrom, sourceOf } from './reads';
 
 export function record(ledger: Ledger, event: TraceEvent): void {
   const { pageTokens, latest, replies } = ledger;
@@ -55,7 +55,7 @@ export function record(ledger: Ledger, event: TraceEvent): void {
       break;
     case 'sampled':
       for (const { request, token, position, drewOn } of event.samples) {
-        const copied = drewOn ? null : sourceOf(ledger, event.worker, request, position).origin;
+        const copied = drewOn ? null : copiedFrom(ledger, sourceOf(ledger, event.worker, request, position), request);
         latest.set(request, { token, origin: copied ?? request });
       }
       break;

@@ -85,7 +85,10 @@ export function builtInPolicy(rejection: Rejection, defences: Defences): Policy 
       return event === 'drained' || event === 'timer';
     },
 
-    // The salt goes into the first key, and the chain carries it on. With none, all tenants share one cache.
-    cacheKey: ({ parentKey, tokens, tenant }) => [parentKey ?? (defences.cacheSalt ? tenant : null), tokens],
+    // The salt and the adapter go into the first key, and the chain carries them on. With no salt, all tenants share one cache.
+    cacheKey({ parentKey, tokens, tenant, adapter }) {
+      const salt = defences.cacheSalt ? tenant : null;
+      return [parentKey ?? (adapter === null ? salt : { salt, adapter }), tokens];
+    },
   };
 }

@@ -13,6 +13,8 @@ export interface Sequence {
   tokens: ArrayLike<number>;
   /** What the model returned with the last token, if there was one. */
   cursor?: number;
+  /** Its weights, if they are not the base model's. */
+  adapter?: string;
 }
 
 export interface ForwardBatch {
@@ -48,7 +50,7 @@ export interface Model {
   /** Loads what it needs, before any token is computed. */
   prepare?(): Promise<void>;
   /** Whether the dense reference, which has no pages, begins its answer this way. */
-  isHealthyReply(prompt: ArrayLike<number>, reply: readonly number[]): boolean;
+  isHealthyReply(prompt: ArrayLike<number>, reply: readonly number[], adapter?: string): boolean;
   /** Writes every sequence's slots through its table, then predicts each one's next token from what its table holds. */
   forward(store: KvStore, pool: PoolId, batch: ForwardBatch): Promise<Prediction[]>;
 }

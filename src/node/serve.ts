@@ -62,6 +62,7 @@ export async function serveLanes(
       live.pacer.speed = speed;
       const endpoint = new Endpoint(live, {
         faultsOf: (tenants) => tenants.map((tenant) => faultsOf(plan, tenant)).find(Boolean) ?? [],
+        adapters: [...new Set(plan.requests.flatMap(({ adapter }) => adapter ?? []))],
         onEnd: (tenant, ending) => onEnd?.(lane.name, config, tenant, ending),
       });
       const server = createLocalServer((request, response) => endpoint.handle(request, response));

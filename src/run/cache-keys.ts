@@ -9,15 +9,16 @@ import type { Prompt } from '../protocol/prompts';
 export interface Keyed {
   tenant: string;
   tokens: Prompt;
+  adapter?: string;
   /** The client's own `cache_salt`. */
-  salt?: unknown;
+  cacheSalt?: unknown;
 }
 
 const DIGEST_BYTES = 32;
 
 /** One key for each whole page: SHA-256 of what the policy says identifies it, cut to `cacheKeyBits`. */
 export function cacheKeysOf(
-  { tenant, tokens, salt = null }: Keyed,
+  { tenant, tokens, adapter, cacheSalt = null }: Keyed,
   config: EngineConfig,
   own: OwnPolicy = {},
 ): number[] | undefined {
@@ -31,10 +32,10 @@ export function cacheKeysOf(
       parentKey,
       tokens: tokens.subarray(index * pageTokens, (index + 1) * pageTokens),
       tenant,
-      adapter: null,
+      adapter: adapter ?? null,
     };
     const key = own.cacheKey ? own.cacheKey({ ...page, tokens: [...page.tokens] }) : cacheKey(page);
-    const digest = sha256(bytesOf(key, page, salt));
+    const digest = sha256(bytesOf(key, page, cacheSalt));
     parentKey = Number(BigInt.asUintN(cacheKeyBits, new DataView(digest.buffer).getBigUint64(0)));
     return parentKey;
   });

@@ -28,6 +28,7 @@ export interface Call {
   tokens: Prompt;
   /** The part of the prompt that is not the template's. */
   typed: Stretch;
+  adapter?: string;
   stop: readonly string[];
   /** The reply goes on past an end token, as benchmarks ask. */
   ignoresEnd?: boolean;
@@ -68,18 +69,21 @@ export class Driver {
   ) {
     const { callOf } = clients;
     const promptOf = (request: number): Prompt => callOf(request).tokens;
+    const adapterOf = (request: number): string | undefined => callOf(request).adapter;
     const onTokens: Machine['onTokens'] = backend.name === 'symbolic' ? () => [] : (...heard) => this.hear(...heard);
     this.engine = createEngine(config, policy);
     this.clock = new Clock(this.engine, (request) => callOf(request).faults);
     this.machine = {
       ...equip(config, model, backend),
       promptOf,
+      adapterOf,
       onTokens,
       explains: clients.onPageScores !== undefined,
     };
     const customers: Customers = {
       tenantOf: (request) => callOf(request).tenant,
       promptOf,
+      adapterOf,
       typedIn: (request) => callOf(request).typed,
       isHealthyReply: (request, reply) => isHealthyReply(model, callOf(request), reply),
       trained: model.trained,
@@ -149,7 +153,7 @@ export class Driver {
 function isHealthyReply(model: Model, call: Call, reply: readonly number[]): boolean {
   const known = healthyReplies.get(call);
   if (known && reply.every((token, index) => token === known[index])) return true;
-  const healthy = model.isHealthyReply(call.tokens, reply);
+  const healthy = model.isHealthyReply(call.tokens, reply, call.adapter);
   if (healthy) healthyReplies.set(call, reply);
   return healthy;
 }

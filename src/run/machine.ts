@@ -25,6 +25,7 @@ export interface Machine {
   model: Model;
   store: KvStore;
   promptOf(request: number): Prompt;
+  adapterOf?(request: number): string | undefined;
   /** Hears each span's next token, may add to the step's events, and says which replies it ended. */
   onTokens(forward: Forward, predictions: Prediction[], events: TraceEvent[]): boolean[];
   /** Whether to ask the model how each page scored. */
@@ -99,6 +100,7 @@ async function forward(
     position: span.position,
     tokens: tokensOf(span, machine.promptOf(span.request)),
     cursor: span.lastToken?.cursor,
+    adapter: machine.adapterOf?.(span.request),
   }));
   const output = sample ? (machine.explains ? 'explained' : 'token') : 'none';
   const predictions = await machine.model.forward(machine.store, pool, { sequences, output });

@@ -136,6 +136,8 @@ const request = object({
       'Puts seeded filler before the prompt, up to exactly this length, start token or chat template included.',
     ),
   at: timeMs.optional().describe('Arrival in simulated ms. Without it: once all earlier requests have ended.'),
+  adapter: name.optional().describe('A fine-tune. Under another, the same tokens give other keys and values.'),
+  cacheSalt: name.optional().describe('A salt that the client sends. It goes into each cache key.'),
   prefillWorker: pin,
   decodeWorker: pin,
   faults: list(faults, 0, LIMITS.faults)

@@ -18,6 +18,8 @@ export interface PlannedRequest {
   /** The index of the worker that it must go to. */
   prefillWorker?: number;
   decodeWorker?: number;
+  adapter?: string;
+  cacheSalt?: string;
   maxTokens: number;
   stop: string[];
   faults: Fault[];

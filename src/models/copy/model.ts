@@ -3,6 +3,7 @@ import { slotBytesOf } from '../../kv/layout';
 import { GpuStore } from '../../kv/webgpu/store';
 import { COPY_MODEL } from '../../protocol/models';
 import type { Model } from '../model';
+import { forwardAdapted } from './adapter';
 import { KEY_PLANE, KEY_ROWS, VALUE_PLANE } from './circuit';
 import { forwardOnCpu } from './cpu';
 import { denseReply } from './reference';
@@ -22,9 +23,10 @@ export const copyModel: Model = {
   slotBytes: slotBytesOf(planes),
   tokenizer: copyTokenizer,
   isHealthyReply: (prompt, reply) => denseReply(prompt, reply.length).join() === reply.join(),
-  async forward(store, pool, batch) {
-    if (store instanceof GpuStore) return forwardOnGpu(store, pool, batch);
-    if (store instanceof CpuStore) return forwardOnCpu(store, pool, batch);
-    throw new TypeError('The copy model has no kernels for this store');
-  },
+  forward: (store, pool, adapted) =>
+    forwardAdapted(adapted, (batch) => {
+      if (store instanceof GpuStore) return forwardOnGpu(store, pool, batch);
+      if (store instanceof CpuStore) return forwardOnCpu(store, pool, batch);
+      throw new TypeError('The copy model has no kernels for this store');
+    }),
 };

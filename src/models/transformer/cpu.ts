@@ -1,7 +1,8 @@
 // The forward pass on the CPU. The kernels are in wasm/transformer.
 
 import type { CpuPool } from './cpu-pool';
-import { type Matrix, readRow } from './matrix';
+import { embeddingOf } from './embedding';
+import type { Matrix } from './matrix';
 import { isCredited, MOST_POOL_TOKENS, PASS_TOKENS, type PassToken } from './passes';
 import { rotationAt } from './rotary';
 import { logitsOf, type Shape, slotNumbers } from './shape';
@@ -93,9 +94,9 @@ export class CpuTransformer {
     const { hidden, inner, heads, headSize, vocabulary } = shape;
     const { residual, input, output } = scratch;
     const rows = pass.length;
-    pass.forEach(({ token, position }, row) => {
-      this.row(residual, row, hidden).set(readRow(weights.memory.buffer, weights.embedding, token));
-      this.row(scratch.rotations, row, headSize).set(rotationAt(shape.frequencies, position));
+    pass.forEach((token, row) => {
+      this.row(residual, row, hidden).set(embeddingOf(weights, token));
+      this.row(scratch.rotations, row, headSize).set(rotationAt(shape.frequencies, token.position));
     });
     const runs = this.runsOf(pass, withCredit);
     const everyRow = [...pass.keys()];

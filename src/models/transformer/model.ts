@@ -80,8 +80,8 @@ export class Transformer implements Model {
     await this.loaded.cpu.started;
   }
 
-  isHealthyReply(prompt: ArrayLike<number>, reply: readonly number[]): boolean {
-    return isDenseAnswer(required(this.loaded, 'weights').cpu, this.shape, prompt, reply);
+  isHealthyReply(prompt: ArrayLike<number>, reply: readonly number[], adapter?: string): boolean {
+    return isDenseAnswer(required(this.loaded, 'weights').cpu, this.shape, prompt, reply, adapter);
   }
 
   async forward(store: KvStore, pool: PoolId, batch: ForwardBatch): Promise<Prediction[]> {

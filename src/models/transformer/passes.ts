@@ -16,6 +16,7 @@ export interface PassToken {
   token: number;
   table: PageTable;
   position: number;
+  adapter?: string;
   /** False where a fault has given a later token of the pass the same slot. The later one's write stands. */
   writes: boolean;
   /** The next token is wanted. */
@@ -35,7 +36,7 @@ export function isCredited({ layers }: Shape, layer: number): boolean {
 
 export function* passesOf({ sequences, output }: ForwardBatch, pageTokens: number): Iterable<PassToken[]> {
   let [pass, writers, credited] = [[] as PassToken[], new Map<number, PassToken>(), 0];
-  for (const { table, position: first, tokens } of sequences) {
+  for (const { table, position: first, tokens, adapter } of sequences) {
     for (let index = 0, position = first; index < tokens.length; index++, position++) {
       if (position >= MOST_POOL_TOKENS) throw new RangeError(`Position ${position} is past the longest sequence`);
       const predicts = output !== 'none' && index === tokens.length - 1;
@@ -43,7 +44,7 @@ export function* passesOf({ sequences, output }: ForwardBatch, pageTokens: numbe
         yield pass;
         [pass, writers, credited] = [[], new Map(), 0];
       }
-      const entry = { token: tokens[index] as number, table, position, writes: true, predicts };
+      const entry = { token: tokens[index] as number, table, position, adapter, writes: true, predicts };
       const slot = table.slotAt(position, pageTokens);
       const earlier = writers.get(slot);
       if (earlier) earlier.writes = false;

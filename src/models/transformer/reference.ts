@@ -14,13 +14,14 @@ export function isDenseAnswer(
   shape: Shape,
   prompt: ArrayLike<number>,
   reply: readonly number[],
+  adapter?: string,
 ): boolean {
   const tokens = [...Array.from(prompt), ...reply.slice(0, -1)];
   const planeBytes = 4 * slotNumbers(shape) * tokens.length;
   const pool = new CpuPool(shape, shape.layers * planeBytes);
   const planes = Array.from({ length: shape.layers }, (_, layer) => pool.bytes.byteOffset + layer * planeBytes);
   const memory = { pool, pageTokens: MOST_POOL_TOKENS, planes };
-  const sequences = [{ table: PageTable.of([[0, 1]]), position: 0, tokens }];
+  const sequences = [{ table: PageTable.of([[0, 1]]), position: 0, tokens, adapter }];
   let checked = 0;
   for (const pass of passesOf({ sequences, output: 'none' }, memory.pageTokens)) {
     for (const token of pass) token.predicts = token.position >= prompt.length - 1;

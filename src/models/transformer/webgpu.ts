@@ -8,9 +8,9 @@ import { defineKernel, GROUP_SIZE, type Groups, type Kernel } from '../../kv/web
 import type { Dispatch, GpuQueue, Job } from '../../kv/webgpu/queue';
 import type { GpuStore } from '../../kv/webgpu/store';
 import type { PoolId } from '../../protocol/workers';
+import { embeddingOf } from './embedding';
 import { GpuBuffers, MOST_SPLITS } from './gpu-buffers';
 import { GpuProduct, type Product } from './gpu-product';
-import { readRow } from './matrix';
 import { argmax, type Continuation, isCredited, type PassToken } from './passes';
 import { rotationAt } from './rotary';
 import { layerPlane, logitsOf, type Shape, slotNumbers } from './shape';
@@ -125,7 +125,7 @@ export class GpuTransformer {
       splits: Math.min(steps, MOST_ROW_SPLITS, Math.floor(MOST_SPLITS / pass.length)),
       credited: GROUP_SIZE * Math.ceil(Math.max(0, ...credits.map(([start, end]) => end - start)) / GROUP_SIZE),
     };
-    const embeddings = bitsOf(pass.map(({ token }) => readRow(weights.memory.buffer, weights.embedding, token)));
+    const embeddings = bitsOf(pass.map((token) => embeddingOf(weights, token)));
     const rotations = bitsOf(pass.map(({ position }) => rotationAt(shape.frequencies, position)));
     const job: Job = [tokens, predicting, embeddings, rotations, sizes.rows, sizes.predicting, sizes.splits];
     const key = [pool, ...Object.values(sizes)].join();

@@ -121,7 +121,7 @@ export const COMMON = record<CommonState>({ kvTransfers: lookUp('immutable'), fa
 
 export const MESSAGE_QUEUE = record<MessageQueue>({ messages: list('immutable'), requests: NUMBER_SET });
 
-type Constant = 'pageTokens' | 'promptOf' | 'poolIds' | 'pages';
+type Constant = 'pageTokens' | 'promptOf' | 'adapterOf' | 'poolIds' | 'pages';
 
 export const LEDGER: Shape<Ledger> = {
   copy: copyLedger,

@@ -75,7 +75,7 @@ export class Stepper {
     for (const state of [engine.router, ...workersIn(engine)]) interner.party(state);
     interner.messageQueues(engine.messageQueues);
     const evidence = interner.evidence({
-      ledger: createLedger(config, this.promptOf),
+      ledger: createLedger(config, this.promptOf, (request) => job.requests[request]?.adapter),
       answers: [],
       placed: [],
       partial: new Map(),

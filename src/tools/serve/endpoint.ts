@@ -3,7 +3,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { sum } from '../../base/collections';
-import { inputError } from '../../base/errors';
+import { inputError, underField } from '../../base/errors';
 import { count } from '../../base/format';
 import { type FramedPrompt, packTokens } from '../../models/tokenizer';
 import type { Fault } from '../../protocol/faults';
@@ -11,6 +11,7 @@ import { workerOf } from '../../protocol/fleet';
 import { VERDICTS, type Verdict } from '../../protocol/verdicts';
 import { ROLES } from '../../protocol/workers';
 import type { OnText } from '../../run/reply';
+import { checkAgainst, name } from '../../scenario/fields';
 import { GenerateBodies, modelCard, OpenAiBodies, type ResponseBodies, servedName, serverInfo } from './bodies';
 import { BodyReader, SERVER_LIMITS } from './body-reader';
 import { ApiError, asApiError, engineError } from './errors';
@@ -37,6 +38,8 @@ const PROMETHEUS = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' 
 interface EndpointOptions {
   /** Of the first of these tenants that has any. */
   faultsOf?(tenants: string[]): Fault[];
+  /** Those that a request's `model` may name, as in vLLM. */
+  adapters?: readonly string[];
   onEnd?(tenant: string, ending: Completion): void;
 }
 
@@ -56,6 +59,7 @@ export class Endpoint {
     this.model = servedName(lane.model);
     this.bodyReader = new BodyReader(lane.config.contextTokens);
     const card = modelCard(this.model, lane.config);
+    const adapters = (options.adapters ?? []).map((id) => ({ ...modelCard(id, lane.config), parent: this.model }));
     const giving = (body: object): Route => ['GET', (_, response) => sendJson(response, 200, body)];
     const taking = (
       use: (json: unknown, request: IncomingMessage, response: ServerResponse) => Promise<void>,
@@ -72,7 +76,7 @@ export class Endpoint {
       ['/generate', answering('generate')],
       ['/tokenize', tokenizing],
       ['/v1/tokenize', tokenizing],
-      ['/v1/models', giving({ object: 'list', data: [card] })],
+      ['/v1/models', giving({ object: 'list', data: [card, ...adapters] })],
       [`/v1/models/${card.id}`, giving(card)],
       ['/health', giving({})],
       ['/server_info', giving(serverInfo(lane.config))],
@@ -129,7 +133,7 @@ export class Endpoint {
 
   private async answer(api: Api, json: unknown, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { config, model } = this.lane;
-    const { input, maxTokens, stream, streamsUsage, user, ...sampling } = readApiRequest(api, json);
+    const { input, maxTokens, stream, streamsUsage, user, model: asked, ...sampling } = readApiRequest(api, json);
     const prompt = await this.promptOf(input);
     if (!prompt) {
       this.record('rejected', response);
@@ -142,6 +146,7 @@ export class Endpoint {
     const bodies = this.bodiesFor(api, number, tokens.length, streamsUsage);
     const call = {
       ...sampling,
+      adapter: sampling.adapter ?? this.adapterNamedBy(asked),
       tenant,
       tokens: packTokens(model.tokenizer, tokens),
       typed,
@@ -164,6 +169,14 @@ export class Endpoint {
     if (!stream) return sendJson(response, 200, bodies.whole(ending));
     sendEvents(response, failure ? bodies.errorChunks(failure) : bodies.lastChunks(ending));
     response.end(bodies.endsWithDone ? 'data: [DONE]\n\n' : '');
+  }
+
+  /** SGLang's way is `model:adapter`. Any other name means the base model, as clients send all sorts. */
+  private adapterNamedBy(model: unknown): string | undefined {
+    if (typeof model !== 'string') return undefined;
+    if (this.options.adapters?.includes(model)) return model;
+    const base = `${this.model}:`;
+    return model.startsWith(base) ? underField('model', () => checkAgainst(name, model.slice(base.length))) : undefined;
   }
 
   private record(verdict: Verdict, response: ServerResponse): void {

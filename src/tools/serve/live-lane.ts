@@ -21,7 +21,7 @@ import { Pacer } from './pacer';
 
 export interface LiveCall extends Call {
   maxTokens: number;
-  salt?: unknown;
+  cacheSalt?: unknown;
   prefillWorker?: number;
   decodeWorker?: number;
 }

@@ -17,7 +17,7 @@ import {
 import type { EngineConfig } from '../../protocol/config';
 import { ofRole } from '../../protocol/fleet';
 import type { Role } from '../../protocol/workers';
-import { checkAgainst, flag, list, text, whole } from '../../scenario/fields';
+import { checkAgainst, flag, list, name, text, whole } from '../../scenario/fields';
 import { LIMITS } from '../../scenario/limits';
 import { stopStrings } from '../../scenario/schema';
 
@@ -33,7 +33,10 @@ interface ApiRequest {
   ignoresEnd: boolean;
   stream: boolean;
   streamsUsage: boolean;
-  salt: unknown;
+  cacheSalt: unknown;
+  /** SGLang's `lora_path`, and the `model`, which may name an adapter too. */
+  adapter: string | undefined;
+  model: unknown;
   /** The customer that a gateway says it is asking for. */
   user: string | undefined;
 }
@@ -57,6 +60,8 @@ const userName = z.union([anyText, z.number().transform(String)], { error: 'must
 const everyApi = fields({
   // A client that sends a number means it as a salt, too.
   cache_salt: z.unknown().optional(),
+  lora_path: name.nullish(),
+  model: z.unknown().optional(),
   user: userName,
   safety_identifier: userName,
   stream: flag.nullish(),
@@ -130,7 +135,9 @@ function requestOf(
     ignoresEnd: body.ignore_eos ?? false,
     stream: body.stream ?? false,
     streamsUsage: body.stream_options?.include_usage ?? false,
-    salt: body.cache_salt,
+    cacheSalt: body.cache_salt,
+    adapter: body.lora_path ?? undefined,
+    model: body.model,
     // The second is OpenAI's newer name for the first. Where both are sent, either may be the one that tells customers apart.
     user: [...new Set([body.user, body.safety_identifier].filter(Boolean))].join('.') || undefined,
   };

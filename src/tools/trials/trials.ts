@@ -88,7 +88,7 @@ function checkingOnly(model: Model, counted: ArrayLike<number>): Model {
     checkFits: model.checkFits?.bind(model),
     prepare: model.prepare?.bind(model),
     forward: model.forward.bind(model),
-    isHealthyReply: (prompt, reply) => prompt !== counted || model.isHealthyReply(prompt, reply),
+    isHealthyReply: (prompt, ...rest) => prompt !== counted || model.isHealthyReply(prompt, ...rest),
   };
 }
 

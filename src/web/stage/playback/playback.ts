@@ -43,7 +43,7 @@ export class LanePlayback {
     readonly recording: LaneRecording,
     /** The frame of each step. */
     readonly frames: number[],
-    promptOf: Ledger['promptOf'],
+    blank: Ledger,
   ) {
     const logs = [new FlightLog(result.config), new StayLog(result.config), new OverwriteLog(result.config)] as const;
     [{ flights: this.flights }, { queued: this.queued, holds: this.holds }, { overwrites: this.overwrites }] = logs;
@@ -60,7 +60,7 @@ export class LanePlayback {
       }
     });
     this.stepsPerCheckpoint = Math.max(1, Math.ceil(frames.length / CHECKPOINTS));
-    this.checkpoints = [createLedger(result.config, promptOf)];
+    this.checkpoints = [blank];
     for (let end = this.stepsPerCheckpoint; end <= frames.length; end += this.stepsPerCheckpoint) {
       this.checkpoints.push(this.replay(this.checkpoints.length - 1, end));
     }
@@ -130,10 +130,11 @@ export class Playback {
     this.requests = recording.plan.requests;
     const frames = this.alignLanes();
     const promptOf = (request: number): Prompt => this.requestAt(request).tokens;
-    this.lanes = recording.lanes.map(
-      (lane, index) =>
-        new LanePlayback(index, required(recording.result.lanes[index], 'lane'), lane, frames[index] ?? [], promptOf),
-    );
+    this.lanes = recording.lanes.map((lane, index) => {
+      const result = required(recording.result.lanes[index], 'lane');
+      const blank = createLedger(result.config, promptOf, (request) => this.requestAt(request).adapter);
+      return new LanePlayback(index, result, lane, frames[index] ?? [], blank);
+    });
     this.tenants = [...new Set(this.requests.map((request) => request.tenant))];
     this.spans = this.requests.map((_, request) => {
       const ends = this.lanes.flatMap((lane) => lane.spanOf(request) ?? []);
