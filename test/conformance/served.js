@@ -20,7 +20,11 @@ async function resultsOf({ scenario, checks, gateway: settings }, seed) {
   const results = [];
   for (const lane of served.lanes) {
     const gateway = settings && (await lanes.gatewayTo(lane.url, settings));
-    results.push((await probe({ url: (gateway ?? lane).url, seed, checks, ...lanes.KEYS })).result);
+    const report = await probe({ url: (gateway ?? lane).url, seed, checks, ...lanes.KEYS });
+    if (report.result !== (lane.name === 'fixed' ? 'pass' : 'fail'))
+      for (const { name, outcome, detail } of report.checks)
+        console.log(`  Seed ${seed}, ${lane.name}, ${name}: ${outcome}. ${detail}`);
+    results.push(report.result);
     gateway?.close();
   }
   await served.close();

@@ -34,7 +34,7 @@ export async function gatewayTo(
     const { method, headers } = request;
     if (onlyV1 && !request.url.startsWith('/v1/')) return response.writeHead(404).end();
     const body = method === 'POST' ? await json(request) : undefined;
-    if (body) edit(body, headers);
+    if (body) await edit(body, headers);
     const forwarded = { method, headers: { authorization: headers.authorization }, body: JSON.stringify(body) };
     const upstream = await fetch(url + request.url, forwarded);
     const answer = await upstream.json();

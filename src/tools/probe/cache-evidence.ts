@@ -55,7 +55,12 @@ export function weigh(samples: Samples, saysOn: boolean | undefined): Finding {
   return { kind: isNone ? 'none' : 'unclear' };
 }
 
-/** For the trials with a salt, which are fewer. */
+/** Enough to fail the check on. */
+export function provesHits(repeats: readonly Sample[], fresh: readonly Sample[]): boolean {
+  return (hitsIn(repeats) > 0 && hitsIn(fresh) === 0) || quicker(repeats, fresh) > Z.fails;
+}
+
+/** Enough to say so, or to look further. */
 export function showsHits(repeats: readonly Sample[], fresh: readonly Sample[]): boolean {
   return hitsIn(repeats) > 0 || quicker(repeats, fresh) > Z.shows;
 }

@@ -1,4 +1,5 @@
 // The probe against our own lanes. `npm run conformance -- --only served` does the same over many seeds.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { probe, serve } from '../../../src/api';
 import { gatewayTo, HIDING_COUNTS, KEYS, lateWrite, placeholder, sharedCache } from '../../support/probed-lanes';
@@ -73,7 +74,9 @@ describe.concurrent('cache', () => {
   test('goes by time where no count is given', { tags: ['slow'] }, async (context) => {
     // Many small chunks make a miss slow on the simulated clock, at little cost to this machine.
     const slow = withDeployment(smallCache, { chunkTokens: 8 });
-    const reports = await probeLanes(context, slow, 2, CACHE, HIDING_COUNTS);
+    // The load eases when the trials with a salt begin, which must not pass for a hit.
+    const edit = ({ cache_salt }) => cache_salt ?? sleep(40);
+    const reports = await probeLanes(context, slow, 2, CACHE, { ...HIDING_COUNTS, edit });
     expect(saidBy(reports)).toEqual(matching(/^fail.*median time/, /^pass.*median time/));
   });
 

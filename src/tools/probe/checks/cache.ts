@@ -9,6 +9,7 @@ import {
   LOOKS,
   medianMs,
   NO_GAIN,
+  provesHits,
   type Sample,
   type Samples,
   showsHits,
@@ -23,7 +24,7 @@ import type { Conclusion, Prober } from '../prober';
 const MOST_TOKENS = 8_192;
 /** Enough for a prompt to come round again in a fleet of 32, and time for a cache that fills in the background. */
 const INSISTING = { early: 32, pauseMs: 1_000, late: 12 };
-const SALT_ROUNDS = { counts: 4, timing: 10 };
+const SALT_ROUNDS = { counts: 4, timing: 12 };
 
 /** Tenant A sends a fresh prompt, and then somebody sends it again, or sends another. */
 interface Trial {
@@ -40,7 +41,7 @@ export async function cache(prober: Prober, seed: number): Promise<Conclusion> {
   const { finding, samples, isOn } = await gather(trials, prober.known.prefixCache);
   const prompts = `prompts of about ${count(trials.promptTokens)} tokens`;
   if (!('by' in finding)) return withoutHits(finding.kind, samples, prompts, isOn);
-  const salted = await trySalts(trials, samples, SALT_ROUNDS[finding.by]);
+  const salted = await trySalts(trials, SALT_ROUNDS[finding.by]);
   const evidence = finding.by === 'counts' ? countsOf(samples) : timesOf(samples);
   if (finding.kind === 'shared') return ['fail', `Tenant B hit tenant A’s ${prompts}. ${evidence} ${adviceOn(salted)}`];
   if (salted?.own)
@@ -166,12 +167,14 @@ function served(answer: Answer | null): Answer {
 /** Whether B hits with a salt of its own, and with A's. Undefined if requests with a salt are not served. */
 type Salted = { own: boolean; borrowed: boolean } | undefined;
 
-async function trySalts(trials: Trials, { freshOfB }: Samples, rounds: number): Promise<Salted> {
+/** It has fresh prompts of its own to compare with, as the load may have changed since the earlier ones. */
+async function trySalts(trials: Trials, rounds: number): Promise<Salted> {
   const [A, B] = [0, 1].map(() => randomWords(trials.random, MARKER_WORDS).join('-')) as [string, string];
-  const [own, borrowed]: [Sample[], Sample[]] = [[], []];
+  const [own, borrowed, fresh]: [Sample[], Sample[], Sample[]] = [[], [], []];
   const round: Trial[] = [
     { asker: 'B', repeats: true, salts: { A, B }, onAnswers: (_, second) => own.push(second) },
     { asker: 'B', repeats: true, salts: { A, B: A }, onAnswers: (_, second) => borrowed.push(second) },
+    { asker: 'B', repeats: false, salts: { A, B }, onAnswers: (_, second) => fresh.push(second) },
   ];
   try {
     await trials.run(round, rounds);
@@ -179,7 +182,7 @@ async function trySalts(trials: Trials, { freshOfB }: Samples, rounds: number): 
     if (error instanceof Interrupted) return undefined;
     throw error;
   }
-  return { own: showsHits(own, freshOfB), borrowed: showsHits(borrowed, freshOfB) };
+  return { own: provesHits(own, fresh), borrowed: showsHits(borrowed, fresh) };
 }
 
 const SALT_UNTRIED = 'Requests with a cache_salt were not served, so salts were not tried.';
