@@ -86,7 +86,8 @@ async function attentionOnGpu(
   explained: boolean,
 ): Promise<Prediction[]> {
   const { pageTokens } = store.layout;
-  const TEAM_SIZE = TEAM_SIZES[store.queue.gpu.isSoftware ? 'software' : 'hardware'];
+  // A team takes at least a page, so the largest pages need a larger one.
+  const TEAM_SIZE = Math.max(TEAM_SIZES[store.queue.gpu.isSoftware ? 'software' : 'hardware'], pageTokens / MOST_TURNS);
   const turns = explained ? Math.ceil(pageTokens / TEAM_SIZE) : MOST_TURNS;
   const sizes = { PAGE_TOKENS: pageTokens, BUCKET_TOKENS: explained ? pageTokens : turns * GROUP_SIZE };
   const starts = store.placeTables(pool, sequences, pageTokens);
