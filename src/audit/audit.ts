@@ -1,14 +1,13 @@
 // The judge. It sees only the trace: it never asks the engine who owns what, and the engine never asks it.
 
 import { remembered } from '../base/collections';
-import type { EngineConfig } from '../protocol/config';
 import type { EventOf, Sample, TraceEvent } from '../protocol/events';
-import { roleOf } from '../protocol/fleet';
+import { legOf, type Pools, roleOf } from '../protocol/fleet';
 import type { Envelope } from '../protocol/messages';
 import { countPages } from '../protocol/pages';
 import { PLACEHOLDER_TOKEN } from '../protocol/prompts';
 import type { WorkerId } from '../protocol/workers';
-import { createLedger, type Ledger } from './ledger';
+import { createLedger, type Ledger, poolOf } from './ledger';
 import { type Prompts, Reading } from './quotes';
 import { badReads, copiedFrom, isFirstSlot, slotsRead, sourceOf, wordsReused } from './reads';
 import { Rechecks } from './rechecks';
@@ -35,7 +34,7 @@ export class Audit {
   private readonly readings = new Map<number, Reading>();
 
   constructor(
-    private readonly config: Pick<EngineConfig, 'pageTokens' | 'workers'>,
+    private readonly config: Pools,
     private readonly customers: Customers,
     private readonly onReport: (report: RequestReport) => void,
   ) {
@@ -73,10 +72,10 @@ export class Audit {
         else report.pagesReserved ||= countPages(event.pages);
         break;
       case 'reused':
-        report.cachedTokens = countPages(event.pages) * this.ledger.pageTokens;
-        report.revealedRequests = wordsReused(this.ledger, event.worker, event.request, this.customers.typedIn).filter(
-          (writer) => this.areStrangers(event.request, writer),
-        );
+      case 'loaded':
+        report.cachedTokens += countPages(event.pages) * this.ledger.pageTokens;
+        if (event.kind === 'loaded') report.hostCachedTokens = countPages(event.pages) * this.ledger.pageTokens;
+        this.checkHit(report, event.worker);
         break;
       case 'admitted':
         if (event.maxTokens === undefined) break;
@@ -85,10 +84,14 @@ export class Audit {
         break;
       case 'prefilled':
         report.prefillTokens += event.count;
-        if (event.last) this.checkRead(report, event.worker, event.position + event.count);
+        // A load can land between two chunks, and hide from the last what the first has read.
+        if (event.last || report.hostCachedTokens > 0)
+          this.checkRead(report, event.worker, event.position + event.count);
         break;
       case 'landed':
-        report.pagesTransferred += countPages(event.target);
+        if (legOf(event) === 'handoff') report.pagesTransferred += countPages(event.target);
+        // It was counted as a hit before it had landed.
+        if (legOf(event) === 'load' && report.hostCachedTokens > 0) this.checkHit(report, event.worker);
         break;
       case 'started':
         report.firstTokenMs = atMs;
@@ -151,11 +154,22 @@ export class Audit {
     return { token, position: strongest.position, source: strongest.source, foreign: false, drewOn: sources };
   }
 
+  private checkHit(report: RequestReport, worker: WorkerId): void {
+    const { request, cachedTokens } = report;
+    if (!poolOf(this.ledger, worker).tables.has(request)) return;
+    const writers = wordsReused(this.ledger, worker, request, this.customers.typedIn, cachedTokens);
+    report.revealedRequests = this.withStrangers(request, report.revealedRequests, writers);
+  }
+
+  private withStrangers(request: number, known: readonly number[], others: Iterable<number>): number[] {
+    const strangers = [...others].filter((other) => this.areStrangers(request, other));
+    return [...new Set([...known, ...strangers])].sort((a, b) => a - b);
+  }
+
   private checkRead(report: RequestReport, worker: WorkerId, length: number): void {
     const { slots, origins } = badReads(this.ledger, worker, report.request, length);
     report.badSlots = Math.max(report.badSlots, slots);
-    const strangers = [...origins].filter((origin) => this.areStrangers(report.request, origin));
-    report.exposedRequests = [...new Set([...report.exposedRequests, ...strangers])].sort((a, b) => a - b);
+    report.exposedRequests = this.withStrangers(report.request, report.exposedRequests, origins);
     if (this.customers.trained && origins.size > 0) this.noteBlend(report, worker, length, origins);
   }
 

@@ -1,11 +1,10 @@
 // What every slot holds and who holds every page, worked out from the trace alone.
 
 import { required } from '../base/required';
-import type { EngineConfig } from '../protocol/config';
-import { poolsOf } from '../protocol/fleet';
+import { HOST_POOL, type Pools, poolsOf } from '../protocol/fleet';
 import { PageTable } from '../protocol/page-table';
 import type { PageRange } from '../protocol/pages';
-import type { PoolId, WorkerId } from '../protocol/workers';
+import type { PoolId, PoolOwner } from '../protocol/workers';
 import { RangeMap } from './range-map';
 
 /** What neighbouring slots hold that were written together. */
@@ -48,7 +47,7 @@ export interface Ledger {
   promptOf(request: number): ArrayLike<number>;
   adapterOf(request: number): string | undefined;
   /** Which pool each worker's events are about. */
-  readonly poolIds: ReadonlyMap<WorkerId, PoolId>;
+  readonly poolIds: ReadonlyMap<PoolOwner, PoolId>;
   pools: Map<PoolId, PoolLedger>;
   /** Each open request's latest token, which decode writes next, and where that came from. */
   latest: Map<number, { token: number; origin: number }>;
@@ -56,10 +55,11 @@ export interface Ledger {
 }
 
 export function createLedger(
-  { pageTokens, workers }: Pick<EngineConfig, 'pageTokens' | 'workers'>,
+  config: Pools,
   promptOf: Ledger['promptOf'],
   adapterOf: Ledger['adapterOf'] = () => undefined,
 ): Ledger {
+  const { pageTokens, workers } = config;
   const createPool = (pages: number): PoolLedger => ({
     pages,
     slots: RangeMap.blank(pages * pageTokens, writtenTogether),
@@ -67,8 +67,8 @@ export function createLedger(
     cached: RangeMap.blank(pages, () => true),
     tables: new Map(),
   });
-  const pools = new Map(poolsOf({ workers }).map(({ id, pages }) => [id, createPool(pages)]));
-  const poolIds = new Map(workers.map(({ id, poolId }) => [id, poolId]));
+  const pools = new Map(poolsOf(config).map(({ id, pages }) => [id, createPool(pages)]));
+  const poolIds = new Map<PoolOwner, PoolId>(workers.map(({ id, poolId }) => [id, poolId])).set('host', HOST_POOL);
   return { pageTokens, promptOf, adapterOf, poolIds, pools, latest: new Map(), replies: new Map() };
 }
 
@@ -88,7 +88,7 @@ function copyPool({ pages, slots, holders, cached, tables }: PoolLedger): PoolLe
   return { pages, slots: slots.copy(), holders: holders.copy(), cached: cached.copy(), tables: new Map(tables) };
 }
 
-export function poolOf(ledger: Ledger, worker: WorkerId): PoolLedger {
+export function poolOf(ledger: Ledger, worker: PoolOwner): PoolLedger {
   return poolById(ledger, required(ledger.poolIds.get(worker), 'worker'));
 }
 
@@ -101,7 +101,7 @@ export function haveOneAdapter(ledger: Ledger, a: number, b: number): boolean {
   return ledger.adapterOf(a) === ledger.adapterOf(b);
 }
 
-export function tableOf(ledger: Ledger, worker: WorkerId, request: number): PageTable {
+export function tableOf(ledger: Ledger, worker: PoolOwner, request: number): PageTable {
   return poolOf(ledger, worker).tables.get(request) ?? PageTable.EMPTY;
 }
 

@@ -1,7 +1,7 @@
 // The ledger one page at a time, for those that show it.
 
 import { remembered } from '../base/collections';
-import type { WorkerId } from '../protocol/workers';
+import type { PoolOwner } from '../protocol/workers';
 import type { Ledger, Written } from './ledger';
 import { haveOneAdapter, poolOf, tableOf } from './ledger';
 
@@ -16,7 +16,7 @@ export interface SlotRun extends Omit<Written, 'shift'> {
 /** In order of offset. A gap is slots that hold zeros. */
 export type PageContents = readonly SlotRun[];
 
-export function contentsOf(ledger: Ledger, worker: WorkerId, page: number): PageContents {
+export function contentsOf(ledger: Ledger, worker: PoolOwner, page: number): PageContents {
   const first = page * ledger.pageTokens;
   return poolOf(ledger, worker)
     .slots.runs(first, first + ledger.pageTokens)
@@ -29,7 +29,7 @@ export function contentsOf(ledger: Ledger, worker: WorkerId, page: number): Page
 }
 
 /** Whether a page begins with what this request should find there: its own tokens, or another's that are the same. */
-export function isWrittenFor(ledger: Ledger, worker: WorkerId, page: number, request: number): boolean {
+export function isWrittenFor(ledger: Ledger, worker: PoolOwner, page: number, request: number): boolean {
   const { pageTokens } = ledger;
   const written = poolOf(ledger, worker).slots.at(page * pageTokens);
   if (!written || written.writer === request) return written !== undefined;
@@ -54,10 +54,10 @@ function commonLength(a: ArrayLike<number>, b: ArrayLike<number>): number {
   );
 }
 
-export function isCached(ledger: Ledger, worker: WorkerId, page: number): boolean {
+export function isCached(ledger: Ledger, worker: PoolOwner, page: number): boolean {
   return poolOf(ledger, worker).cached.at(page) ?? false;
 }
 
-export function holdersOf(ledger: Ledger, worker: WorkerId, page: number): readonly number[] {
+export function holdersOf(ledger: Ledger, worker: PoolOwner, page: number): readonly number[] {
   return poolOf(ledger, worker).holders.at(page) ?? [];
 }

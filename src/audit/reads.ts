@@ -107,9 +107,9 @@ export function wordsReused(
   worker: WorkerId,
   request: number,
   typedIn: (request: number) => Stretch,
+  length = tableOf(ledger, worker, request).length * ledger.pageTokens,
 ): number[] {
   const table = tableOf(ledger, worker, request);
-  const length = table.length * ledger.pageTokens;
   if (badReads(ledger, worker, request, length).slots > 0) return [];
   const writers = new Set<number>();
   table.eachRun(0, length, ledger.pageTokens, (_, slot, count) => {

@@ -1,5 +1,5 @@
 import type { TraceEvent } from '../protocol/events';
-import { ofRole, ownerOf, type Workers } from '../protocol/fleet';
+import { legOf, ofRole, ownerOf, type Workers } from '../protocol/fleet';
 import type { PageRange } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
 import type { Ledger, RequestsByPage } from './ledger';
@@ -23,6 +23,7 @@ export class Rechecks {
 
   /** Call it before the ledger records the event. */
   observe(event: TraceEvent): void {
+    if (event.kind === 'landed' && legOf(event) !== 'handoff') return;
     const worker = event.kind === 'landed' ? ownerOf(this.config, event.to).id : 'worker' in event && event.worker;
     const named = worker && this.named.get(worker);
     if (!worker || !named) return;
@@ -40,6 +41,9 @@ export class Rechecks {
         break;
       case 'cleared':
         this.noteWrites(named, event.pages, null);
+        break;
+      case 'overran':
+        this.noteWrites(named, event.pages, event.request);
         break;
       case 'decoded':
         event.requests.forEach((request, index) => {

@@ -2,9 +2,10 @@
 
 import { remembered, sum } from '../base/collections';
 import type { Batch, TraceEvent } from '../protocol/events';
-import { movesBetween } from '../protocol/pages';
+import { HOST_POOL } from '../protocol/fleet';
+import { movesBetween, type PageRange } from '../protocol/pages';
 import type { WorkerId } from '../protocol/workers';
-import type { Ledger, Written, WrittenReply } from './ledger';
+import type { Ledger, PoolLedger, Written, WrittenReply } from './ledger';
 import { addRequest, poolById, poolOf, removeRequest, tableOf } from './ledger';
 import { copiedFrom, sourceOf } from './reads';
 
@@ -25,9 +26,14 @@ export function record(ledger: Ledger, event: TraceEvent): void {
       break;
     case 'cached':
     case 'evicted':
-      for (const [first, count] of event.pages) {
-        poolOf(ledger, event.worker).cached.set(first, first + count, event.kind === 'cached' || undefined);
-      }
+      markCached(poolOf(ledger, event.worker), event.pages, event.kind === 'cached');
+      break;
+    case 'host-cached':
+    case 'host-evicted':
+      markCached(poolById(ledger, HOST_POOL), event.pages, event.kind === 'host-cached');
+      break;
+    case 'overran':
+      writeReply(ledger, event.worker, event.request, event.position, 1);
       break;
     case 'leased':
       // The first token must outlive prefill's table, though the reader has no pages yet.
@@ -67,6 +73,10 @@ export function record(ledger: Ledger, event: TraceEvent): void {
       }
       break;
   }
+}
+
+function markCached({ cached }: PoolLedger, pages: readonly PageRange[], isCached: boolean): void {
+  for (const [first, count] of pages) cached.set(first, first + count, isCached || undefined);
 }
 
 function writeReply(ledger: Ledger, worker: WorkerId, writer: number, position: number, count: number): void {

@@ -54,6 +54,8 @@ export interface RequestReport {
   /** Of the prompt, how much prefill computed, and how much it took from its cache. */
   prefillTokens: number;
   cachedTokens: number;
+  /** How many of those were loaded from the host tier. */
+  hostCachedTokens: number;
   decodeSteps: number;
   arrivedMs: number | null;
   firstTokenMs: number | null;
@@ -87,6 +89,7 @@ export function blankReport({ request, promptTokens, maxTokens }: RequestSpec): 
     prefillPages: 0,
     prefillTokens: 0,
     cachedTokens: 0,
+    hostCachedTokens: 0,
     decodeSteps: 0,
     arrivedMs: null,
     firstTokenMs: null,

@@ -9,22 +9,34 @@
 
 import { remove } from '../base/collections';
 import { required } from '../base/required';
+import { hasBug } from '../protocol/bugs';
 import { checkContext, type EngineConfig } from '../protocol/config';
 import type { Check, Handoff, LastToken, Message, RequestError } from '../protocol/messages';
 import type { Outcome, PageOperation, PageWork, Span } from '../protocol/operations';
 import { PageTable } from '../protocol/page-table';
-import { pagesFor } from '../protocol/pages';
+import { type PageRange, pagesFor } from '../protocol/pages';
 import { rulesOf } from '../protocol/rules';
 import type { Party, WorkerConfig } from '../protocol/workers';
 import type { KvRequest, Receiving, TransferNews, WorkerContext } from './connector/connector';
 import { createReceiverState } from './connector/connector';
+import { type QueuedStep, queueWork, runWork } from './gpu-queue';
 import { asPlaceholder, limitPrompt, PLACEHOLDER_TOKENS, reject } from './lengths';
 import { checkedMarks, stampAllocated, stampReused, stampWritten } from './marks';
-import { availableTokens, createPool, endHold, freePages, holdPages, mergeIfShort, takePages } from './page-pool';
+import {
+  availableTokens,
+  createPool,
+  endHold,
+  freePages,
+  holdPages,
+  mergeIfShort,
+  type PagePool,
+  takePages,
+} from './page-pool';
 import type { Ending } from './policy';
 
 export interface DecodeWorker extends WorkerConfig, Receiving {
   readonly role: 'decode';
+  pool: Required<PagePool>;
   requests: Map<number, DecodeRequest>;
   /** The requests that wait for pages, first in, first out. */
   preallocQueue: number[];
@@ -63,7 +75,7 @@ export function createDecode(config: WorkerConfig): DecodeWorker {
   return {
     ...config,
     role: 'decode',
-    pool: createPool(config.poolId, config.poolPages),
+    pool: { ...createPool(config.poolId, config.poolPages), gpuQueue: [] },
     connectorState: createReceiverState(),
     requests: new Map(),
     preallocQueue: [],
@@ -166,6 +178,7 @@ function takeOver(worker: DecodeWorker, entry: DecodeRequest, handoff: Handoff, 
     raiseAlarm(worker, entry, 'lengthCheck', context);
   } else if (handoff.checksum !== undefined) {
     entry.handoff = handoff;
+    runAllQueued(worker, context);
     context.enqueue({ kind: 'checksum', request, table });
   } else {
     joinBatch(worker, entry, handoff, context);
@@ -205,6 +218,7 @@ export function nextStepTokens(worker: DecodeWorker, { maxStepTokens = 1 }: Engi
  * After them, as another request of the batch may have written to a page that both were given.
  */
 export function runBatch(worker: DecodeWorker, context: WorkerContext): void {
+  runAllQueued(worker, context);
   if (!verify(spansOf(worker, 0), 'before-writes', context)) claimSlots(worker, context);
 }
 
@@ -216,6 +230,7 @@ function claimSlots(worker: DecodeWorker, context: WorkerContext): void {
     const entry = entryOf(worker, request);
     growTable(worker, entry, nextPosition(entry) + count, context);
   }
+  runAllQueued(worker, context);
   const spans = spansOf(worker, count);
   stampWritten(spans, context);
   if (!verify(spans, 'after-writes', context)) forward(spans, context);
@@ -274,7 +289,7 @@ export function afterOperation(
 ): void {
   if (work.kind === 'checksum') afterChecksum(worker, entryOf(worker, work.request), outcome, context);
   if (work.kind === 'verify') afterVerify(worker, work, outcome, context);
-  if (work.kind !== 'forward') return;
+  if (work.kind !== 'forward' || !work.sample) return;
   work.spans.forEach(({ request, count }, index) => {
     addTokens(worker, entryOf(worker, request), count, required(outcome.sampled?.[index], 'token'), context);
   });
@@ -306,24 +321,68 @@ function abort(worker: DecodeWorker, entry: DecodeRequest, error: RequestError, 
 
 /** In the `transfer` stage a copy into these pages may be on its way. Freeing them then is the late write. */
 function release(worker: DecodeWorker, entry: DecodeRequest, event: Ending['event'], context: WorkerContext): void {
-  const { request, stage } = entry;
-  const { receiver } = context.connector;
+  const { request, stage, peer } = entry;
+  const span = stepAhead(worker, entry, context);
   worker.requests.delete(request);
   if (stage === 'prealloc') remove(worker.preallocQueue, request);
   if (stage === 'transfer' || stage === 'running') {
     remove(worker.runningBatch, request);
     worker.admitted--;
     worker.promisedPages -= pagesStillNeeded(entry, context.config);
-    const [pages, transferComplete] = [entry.table.slice(entry.freedPages), stage === 'running'];
-    if (context.policy.shouldRelease({ event, transferComplete })) {
-      freePages(worker.pool, request, pages, context);
-    } else {
-      holdPages(worker.pool, request, pages, transferComplete, context);
-      hear(worker, request, receiver.drain(entry, context), context);
-    }
+    const pages = entry.table.slice(entry.freedPages);
+    const fence = span && !hasBug(context.config, 'step-not-awaited') ? { pages, event, peer } : undefined;
+    if (span) queueWork(worker.pool.gpuQueue, { work: 'step', request, span, fence }, context);
+    if (!fence) freeOrHold(worker, entry, pages, { event, transferComplete: stage === 'running' }, context);
   }
-  receiver.release?.(worker, entry, context);
+  context.connector.receiver.release?.(worker, entry, context);
+  if (!span) context.emit({ kind: 'closed', request });
+}
+
+function freeOrHold(
+  worker: DecodeWorker,
+  entry: Omit<KvRequest, 'table'>,
+  pages: readonly PageRange[],
+  ending: Ending,
+  context: WorkerContext,
+): void {
+  const { request } = entry;
+  if (context.policy.shouldRelease(ending)) {
+    freePages(worker.pool, request, pages, context);
+  } else {
+    holdPages(worker.pool, request, pages, ending.transferComplete, context);
+    hear(worker, request, context.connector.receiver.drain(entry, context), context);
+  }
+}
+
+/** Under async scheduling, a running request's next step is already queued when decode sees that it has ended. */
+function stepAhead(worker: DecodeWorker, entry: DecodeRequest, context: WorkerContext): Span | undefined {
+  if (!context.config.asyncScheduling || entry.maxTokens === 0 || !worker.runningBatch.includes(entry.request))
+    return undefined;
+  growTable(worker, entry, nextPosition(entry) + 1, context);
+  return spanOf(entry, 1);
+}
+
+export function runQueued(worker: DecodeWorker, context: WorkerContext): void {
+  const queued = required(worker.pool.gpuQueue.shift(), 'queued work');
+  runWork(queued, context);
+  if (queued.work === 'step') afterStepAhead(worker, queued, context);
+}
+
+function afterStepAhead(worker: DecodeWorker, { request, fence }: QueuedStep, context: WorkerContext): void {
+  if (fence)
+    freeOrHold(
+      worker,
+      { request, peer: fence.peer },
+      fence.pages,
+      { event: fence.event, transferComplete: true },
+      context,
+    );
   context.emit({ kind: 'closed', request });
+}
+
+/** Whatever decode computes next runs behind all that is queued. */
+function runAllQueued(worker: DecodeWorker, context: WorkerContext): void {
+  while (worker.pool.gpuQueue.length > 0) runQueued(worker, context);
 }
 
 export function afterFailedSend(worker: DecodeWorker, request: number, context: WorkerContext): void {
@@ -364,10 +423,12 @@ function pagesStillNeeded(entry: DecodeRequest, { pageTokens }: EngineConfig): n
 }
 
 function spansOf(worker: DecodeWorker, count: number): Span[] {
-  return worker.runningBatch.map((request) => {
-    const entry = entryOf(worker, request);
-    return { request, table: entry.table, position: nextPosition(entry), count, lastToken: entry.lastToken };
-  });
+  return worker.runningBatch.map((request) => spanOf(entryOf(worker, request), count));
+}
+
+function spanOf(entry: DecodeRequest, count: number): Span {
+  const { request, table, lastToken } = entry;
+  return { request, table, position: nextPosition(entry), count, lastToken };
 }
 
 /** Where the request's last token goes. All positions before it should hold its own tokens. */

@@ -6,7 +6,7 @@
 //   2. prefill.ts, decode.ts      each validates its length alone (lengths.ts), and admits it (policy.ts)
 //   3. decode.ts                  reserves pages for the prompt (page-pool.ts)
 //   4. connector/push.ts          sends prefill their handles (message-queues.ts)
-//   5. prefill.ts                 computes the prompt into its own pages, reusing any that it has (prefix-cache.ts)
+//   5. prefill.ts                 computes the prompt into its own pages, reusing any that it has (prefix-cache.ts, host-tier.ts)
 //   6. connector/kv-transfer.ts   copies those pages into decode's
 //   7. decode.ts                  attends over its pages for each token, and then frees them
 //   8. router.ts                  answers the client
@@ -18,7 +18,7 @@ import { required } from '../base/required';
 import type { EngineConfig } from '../protocol/config';
 import type { RouterEvent, TraceEvent, WorkerEvent } from '../protocol/events';
 import { type FaultKind, type FaultTarget, isMessage } from '../protocol/faults';
-import { ofRole, rejectionOf, roleOf } from '../protocol/fleet';
+import { hostPages, type Leg, legOf, ofRole, rejectionOf, roleOf } from '../protocol/fleet';
 import type { Message, Placement, RequestSpec } from '../protocol/messages';
 import type { Outcome, PageOperation, PageWork } from '../protocol/operations';
 import type { Party, WorkerConfig, WorkerId } from '../protocol/workers';
@@ -29,6 +29,7 @@ import { pushConnector } from './connector/push';
 import type { RouterContext } from './context';
 import * as decode from './decode';
 import { armFaults, type Faults, findFault, rememberRelease, spendFault } from './faults';
+import { createHostTier, type HostTier } from './host-tier';
 import { awaitsRequest, canDeliver, type MessageQueue, popMessage, pushMessage } from './message-queues';
 import { endHoldTimer, freePages } from './page-pool';
 import { builtInPolicy, type OwnPolicy, type Policy } from './policy';
@@ -44,6 +45,8 @@ export interface EngineState {
   decodes: decode.DecodeWorker[];
   messageQueues: MessageQueue[];
   kvTransfers: KvTransfers;
+  /** It has no pages where the lane has no host tier. */
+  host: HostTier;
   faults: Faults;
 }
 
@@ -70,6 +73,7 @@ export function createEngine(config: EngineConfig, own: OwnPolicy = {}): Engine 
     decodes: ofRole(config, 'decode').map(decode.createDecode),
     messageQueues: [],
     kvTransfers: new Map(),
+    host: createHostTier(hostPages(config)),
     faults: new Map(),
   };
 }
@@ -90,6 +94,7 @@ export function isUnderWay(engine: Engine, request: number): boolean {
     engine.kvTransfers.has(request) ||
     findFault(engine.faults, request, 'release-twice')?.freed !== undefined ||
     engine.prefills.some(({ connectorState }) => connectorState.leases.has(request)) ||
+    engine.decodes.some(({ pool }) => pool.gpuQueue.some((queued) => queued.request === request)) ||
     workersIn(engine).some(
       ({ id, requests, pool }) =>
         requests.has(request) || pool.holds.has(request) || awaitsRequest(engine.messageQueues, id, request),
@@ -108,7 +113,7 @@ export type Step =
       losses: readonly FaultTarget[];
     }
   | { kind: 'deliver'; from: Party; to: Party }
-  | { kind: 'prefill-admit' | 'decode-admit'; worker: WorkerId }
+  | { kind: 'prefill-admit' | 'decode-admit' | 'decode-queued'; worker: WorkerId }
   | { kind: 'prefill-schedule'; worker: WorkerId; request: number }
   | { kind: 'prefill-forward'; worker: WorkerId; request: number; tokens: number }
   | {
@@ -116,6 +121,7 @@ export type Step =
       worker: WorkerId;
       request: number;
       transfer: TransferId;
+      leg: Leg;
       first: number;
       pages: number;
     }
@@ -131,6 +137,7 @@ export const PRECEDENCE: Record<Step['kind'], number> = {
   'prefill-forward': 2,
   land: 3,
   'decode-admit': 4,
+  'decode-queued': 5,
   'decode-step': 5,
   expire: 6,
   'expire-lease': 6,
@@ -167,13 +174,13 @@ export function queueSteps({ config, messageQueues, prefills, decodes }: Engine)
     if (each.bootstrapQueue.length > 0) steps.push({ kind: 'prefill-admit', worker });
     if (!next) continue;
     const { request } = next;
-    if (config.prefixCache && next.cachedTokens === undefined)
-      steps.push({ kind: 'prefill-schedule', worker, request });
+    if (prefill.needsScheduling(next, config)) steps.push({ kind: 'prefill-schedule', worker, request });
     else steps.push({ kind: 'prefill-forward', worker, request, tokens: prefill.nextChunkTokens(next, config) });
   }
   for (const each of decodes) {
     const worker = each.id;
     if (decode.canAdmit(each, config)) steps.push({ kind: 'decode-admit', worker });
+    if (each.pool.gpuQueue.length > 0) steps.push({ kind: 'decode-queued', worker });
     if (each.runningBatch.length > 0)
       steps.push({ kind: 'decode-step', worker, tokens: decode.nextStepTokens(each, config) });
   }
@@ -187,7 +194,7 @@ export function requestSteps(engine: Engine, request: number): Step[] {
     .filter(({ behind }) => behind === undefined)
     .map((each) => {
       const pages = batchPages(each, config);
-      return { worker: each.postedBy, request, transfer: each.id, first: each.landedPages, pages };
+      return { worker: each.postedBy, request, transfer: each.id, leg: legOf(each), first: each.landedPages, pages };
     });
   const steps = batches.map((batch): Step => ({ kind: 'land', ...batch }));
   for (const { id, pool } of config.defences.holdMs === null ? [] : workersIn(engine)) {
@@ -200,7 +207,8 @@ export function requestSteps(engine: Engine, request: number): Step[] {
   for (const { kind, freed } of engine.faults.get(request) ?? []) {
     if (kind === 'disconnect' && engine.router.open.has(request)) steps.push({ kind, request });
     if (kind === 'release-twice' && freed) steps.push({ kind, worker: freed.worker, request });
-    if (kind === 'fail-send') steps.push(...batches.map((batch) => ({ kind, ...batch })));
+    if (kind === 'fail-send')
+      steps.push(...batches.flatMap((batch) => (batch.leg === 'handoff' ? { kind, ...batch } : [])));
     if (kind !== 'release-early') continue;
     const running = decodes.find(({ requests }) => requests.get(request)?.stage === 'running');
     if (running) steps.push({ kind, worker: running.id, request });
@@ -248,6 +256,10 @@ function stepWorker({ kvTransfers, faults }: Engine, step: Step, context: Worker
   const { worker } = context;
   if (step.kind === 'land' || step.kind === 'fail-send') {
     const transfer = required(findTransfer(kvTransfers, step.request, step.transfer), 'transfer');
+    if (step.leg !== 'handoff' && worker.role === 'prefill') {
+      prefill.afterHostCopy(worker, transfer, land(transfer, context), context);
+      return;
+    }
     if (step.kind === 'fail-send') spendFault(faults, step.request, step.kind);
     (step.kind === 'land' ? land : failSend)(transfer, context);
     if (transfer.failed) return;
@@ -271,6 +283,7 @@ function stepPrefill(worker: prefill.PrefillWorker, step: Step, context: WorkerS
 function stepDecode(worker: decode.DecodeWorker, step: Step, faults: Faults, context: WorkerStep): void {
   if (step.kind === 'deliver') decode.receive(worker, step.from, context.takeMessage(step.from), context);
   if (step.kind === 'decode-admit') decode.admit(worker, context);
+  if (step.kind === 'decode-queued') decode.runQueued(worker, context);
   if (step.kind === 'decode-step') decode.runBatch(worker, context);
   if (step.kind === 'land') decode.afterLanding(worker, step.request, context);
   if (step.kind === 'fail-send') decode.afterFailedSend(worker, step.request, context);
@@ -329,6 +342,7 @@ class WorkerStep extends PartyStep implements WorkerContext {
   readonly policy: Policy;
   readonly connector: KvConnector;
   readonly kvTransfers: KvTransfers;
+  readonly host: HostTier;
 
   constructor(
     engine: Engine,
@@ -339,6 +353,7 @@ class WorkerStep extends PartyStep implements WorkerContext {
     this.policy = required(engine.policies.get(worker.id), 'policy');
     this.connector = engine.connector;
     this.kvTransfers = engine.kvTransfers;
+    this.host = engine.host;
   }
 
   emit(event: WorkerEvent): void {

@@ -7,6 +7,7 @@ import type { PageTable } from '../protocol/page-table';
 import { appendRange, countPages, fromRanges, type PageRange, sortPages, toRanges } from '../protocol/pages';
 import type { PoolId } from '../protocol/workers';
 import type { StepContext } from './context';
+import { type QueuedWork, zeroPages } from './gpu-queue';
 import { changeRefCount, createCache, evict, type PrefixCache } from './prefix-cache';
 
 export interface PagePool {
@@ -16,6 +17,8 @@ export interface PagePool {
   cache: PrefixCache;
   /** By request. */
   holds: Map<number, Hold>;
+  /** Only decode's pool has one. */
+  gpuQueue?: QueuedWork[];
 }
 
 /** SGLang's page allocator. A fresh node hands out zeros, and stale pages appear once the pool has wrapped. */
@@ -47,7 +50,11 @@ export function availableTokens({ allocator, cache }: PagePool, { pageTokens }: 
 /** The cache gives up what the allocator lacks of `count` pages, as far as it can. */
 export function evictIfShort(pool: PagePool, request: number, count: number, context: StepContext): void {
   const lacking = count - availablePages(pool.allocator);
-  if (lacking > 0) recycle(pool, 'evicted', request, sortPages(toRanges(evict(pool.cache, lacking))), context);
+  if (lacking > 0) freeEvicted(pool, request, evict(pool.cache, lacking).keys(), context);
+}
+
+export function freeEvicted(pool: PagePool, request: number, pages: Iterable<number>, context: StepContext): void {
+  recycle(pool, 'evicted', request, sortPages(toRanges(pages)), context);
 }
 
 /** Adds pages to the end of a request's table. */
@@ -111,9 +118,7 @@ function recycle(
   if (pages.length === 0) return;
   release(pool.allocator, pages);
   context.emit({ kind, request, pages });
-  if (!context.config.defences.zeroOnRelease) return;
-  context.enqueue({ kind: 'clear', pages });
-  context.emit({ kind: 'cleared', request, pages });
+  if (context.config.defences.zeroOnRelease) zeroPages(pool.gpuQueue, request, pages, context);
 }
 
 export function createAllocator(pages: number): Allocator {

@@ -3,13 +3,15 @@
 //
 //   receive       validate the prompt's length, and join the bootstrap queue
 //   admit         the policy lets it in; it joins the waiting queue once the connector is ready
-//   matchPrefix   take what the prefix cache has
+//   matchPrefix   take what the prefix cache has, and load what the host tier has
 //   forward       compute one chunk, and send its pages
 //   handOver      tell decode that the prompt is complete, and release the pages
 
 import { remove } from '../base/collections';
 import { required } from '../base/required';
+import { hasBug } from '../protocol/bugs';
 import { checkContext, chunkPages, type EngineConfig } from '../protocol/config';
+import { hostPages, legOf } from '../protocol/fleet';
 import type { LastToken, Message, RequestError } from '../protocol/messages';
 import { type Outcome, type PageOperation, type Span, spanEnd } from '../protocol/operations';
 import { PageTable } from '../protocol/page-table';
@@ -17,14 +19,26 @@ import { fromRanges, pagesFor, toRanges } from '../protocol/pages';
 import { rulesOf } from '../protocol/rules';
 import type { Party, WorkerConfig } from '../protocol/workers';
 import { createSenderState, type KvRequest, type Sending, type WorkerContext } from './connector/connector';
+import { handoffOf, type Transfer } from './connector/kv-transfer';
+import { afterLoad, afterStore, evictToHost, load, lockHits, unlock } from './host-tier';
 import { limitPrompt, PLACEHOLDER_TOKENS, reject } from './lengths';
 import { stampWritten } from './marks';
-import { availableTokens, createPool, endHold, evictIfShort, mergeIfShort, takePages } from './page-pool';
+import {
+  availableTokens,
+  createPool,
+  endHold,
+  evictIfShort,
+  freePages,
+  mergeIfShort,
+  type PagePool,
+  takePages,
+} from './page-pool';
 import type { RequestStatus } from './policy';
 import { changeRefCount, erase, insert, joinAsNode, lookUp, splitNodeAfter } from './prefix-cache';
 
 export interface PrefillWorker extends WorkerConfig, Sending {
   readonly role: 'prefill';
+  pool: Omit<PagePool, 'gpuQueue'>;
   requests: Map<number, PrefillRequest>;
   /** The admission queue, under SGLang's name for it. First in, first out. */
   bootstrapQueue: number[];
@@ -42,9 +56,13 @@ export interface PrefillRequest extends KvRequest {
   promptTokens: number;
   /** The cache key of each whole page. None where there is no cache. */
   keys: readonly number[];
+  hostKeys?: readonly number[];
+  /** The copy to or from the host tier that it is waiting for. Before a store has landed, its hits there are not yet loaded. */
+  awaits?: { readonly leg: 'store'; readonly hostHits: readonly number[] } | { readonly leg: 'load' };
   /** How many tokens the cache had, once it has been asked. They count as computed. */
   cachedTokens?: number;
   computedTokens: number;
+  sentTokens: number;
   /** The reply's first token, which goes to decode with the report of success. */
   first?: { readonly lastToken: LastToken; readonly stopped: boolean };
   checksum?: number;
@@ -78,7 +96,7 @@ export function receive(worker: PrefillWorker, from: Party, message: Message, co
 }
 
 function addRequest(worker: PrefillWorker, spec: Extract<Message, { kind: 'request' }>, context: WorkerContext): void {
-  const { request, peer, keys = [] } = spec;
+  const { request, peer, keys = [], hostKeys } = spec;
   const overContext = checkContext(context.config, spec);
   if (overContext) {
     reject(request, overContext, context);
@@ -93,7 +111,9 @@ function addRequest(worker: PrefillWorker, spec: Extract<Message, { kind: 'reque
     pendingRejection: null,
     promptTokens,
     keys,
+    hostKeys,
     computedTokens: 0,
+    sentTokens: 0,
     table: PageTable.EMPTY,
   };
   if (error) swapForPlaceholder(entry, error, context);
@@ -133,6 +153,7 @@ function queueIfReady(worker: PrefillWorker, entry: PrefillRequest, { connector 
 export function nextToRun(worker: PrefillWorker, config: EngineConfig): PrefillRequest | undefined {
   if (worker.waitingQueue.length === 0) return undefined;
   const entry = entryOf(worker, worker.waitingQueue[0]);
+  if (entry.awaits) return undefined;
   if (entry.computedTokens > 0 || entry.cachedTokens !== undefined) return entry;
   return tokensToBegin(worker, entry, config) <= availableTokens(worker.pool, config) ? entry : undefined;
 }
@@ -143,33 +164,102 @@ export function tokensToBegin(worker: PrefillWorker, entry: PrefillRequest, conf
   return rulesOf(config).roomToPrefill(entry.promptTokens) - inUse.length * config.pageTokens;
 }
 
-/** The last token is always computed, as the reply's first comes from it. */
-function cacheHits({ pool }: PrefillWorker, entry: PrefillRequest, { pageTokens }: EngineConfig): number[] {
-  return lookUp(pool.cache, entry.keys, Math.floor((entry.promptTokens - 1) / pageTokens));
+function cacheHits({ pool }: PrefillWorker, entry: PrefillRequest, config: EngineConfig): number[] {
+  return lookUp(pool.cache, entry.keys, reusablePages(entry, config));
 }
 
-/** Where there is a cache, a prompt begins here. The hits become the front of its table. */
+/** The last token is always computed, as the reply's first comes from it. */
+function reusablePages({ promptTokens }: PrefillRequest, { pageTokens }: EngineConfig): number {
+  return Math.floor((promptTokens - 1) / pageTokens);
+}
+
+/** Whether `matchPrefix` is a step of its own, before the first chunk. */
+export function needsScheduling({ cachedTokens }: PrefillRequest, config: EngineConfig): boolean {
+  return cachedTokens === undefined && (config.prefixCache === true || hasBug(config, 'chunk-sent-early'));
+}
+
+/** The hits become the front of its table. With a host tier, it then makes room for the whole prompt, as that may take a store. */
 export function matchPrefix(worker: PrefillWorker, context: WorkerContext): void {
   const { config } = context;
   const entry = required(nextToRun(worker, config), 'request to schedule');
-  const { request, promptTokens } = entry;
+  const { request, promptTokens, keys, hostKeys = keys } = entry;
   const hits = cacheHits(worker, entry, config);
   const [pages, cachedTokens] = [toRanges(hits), hits.length * config.pageTokens];
   for (const page of hits) changeRefCount(worker.pool.cache, page, 1);
   if (rulesOf(config).radixCache && hits.length > 0) splitNodeAfter(worker.pool.cache, hits.at(-1) as number);
-  const table = entry.table.concat(pages);
-  Object.assign(entry, { table, cachedTokens, computedTokens: cachedTokens });
-  context.emit({ kind: 'reused', request, pages });
-  if (context.hasFault(request, 'register-early')) {
-    growTable(worker, entry, promptTokens, context);
-    cachePages(worker, entry, cachedTokens, promptTokens, context);
+  Object.assign(entry, { table: entry.table.concat(pages), cachedTokens, computedTokens: cachedTokens });
+  if (config.prefixCache) context.emit({ kind: 'reused', request, pages });
+  const hostHits = lockHits(context.host, hostKeys.slice(hits.length), reusablePages(entry, config) - hits.length);
+  const wanted = rulesOf(config).pagesEvictedFor(promptTokens - cachedTokens);
+  if (hostPages(config) > 0 && evictToHost(worker, request, wanted, context)) entry.awaits = { leg: 'store', hostHits };
+  else loadHits(worker, entry, hostHits, context);
+}
+
+function loadHits(worker: PrefillWorker, entry: PrefillRequest, hits: readonly number[], context: WorkerContext): void {
+  if (hits.length === 0) {
+    begin(worker, entry, context);
+    return;
   }
-  if (cachedTokens > 0 && config.defences.canary !== 'off') {
-    const spans = [{ request, table, position: cachedTokens, count: 0 }];
+  const first = entry.table.length;
+  growTable(worker, entry, (first + hits.length) * context.config.pageTokens, context);
+  load(worker, entry.request, hits, entry.table.slice(first), context);
+  if (hasBug(context.config, 'load-not-awaited')) acceptLoad(worker, entry, context);
+  else entry.awaits = { leg: 'load' };
+}
+
+/** Where a load has failed, its pages are computed like any others. */
+export function afterHostCopy(worker: PrefillWorker, copy: Transfer, hasLanded: boolean, context: WorkerContext): void {
+  const { request } = copy;
+  const entry = worker.requests.get(request);
+  if (legOf(copy) === 'store') afterStore(worker, copy, hasLanded, context);
+  else afterLoad(copy, context);
+  if (!entry?.awaits) {
+    // The request has ended, and `abort` left these pages for the load to finish with.
+    if (legOf(copy) === 'load' && !hasBug(context.config, 'load-not-awaited'))
+      freePages(worker.pool, request, copy.target.slice(), context);
+    return;
+  }
+  const { awaits } = entry;
+  entry.awaits = undefined;
+  if (awaits.leg === 'store') loadHits(worker, entry, awaits.hostHits, context);
+  else if (hasLanded || hasBug(context.config, 'load-error-ignored')) acceptLoad(worker, entry, context);
+  else begin(worker, entry, context);
+}
+
+/** The pages at the end of its table now count as hits, whatever they hold. */
+function acceptLoad(worker: PrefillWorker, entry: PrefillRequest, context: WorkerContext): void {
+  const { request, table, computedTokens: from } = entry;
+  const cachedTokens = table.length * context.config.pageTokens;
+  Object.assign(entry, { cachedTokens, computedTokens: cachedTokens });
+  context.emit({ kind: 'loaded', request, pages: table.slice(from / context.config.pageTokens) });
+  cachePages(worker, entry, from, cachedTokens, context);
+  begin(worker, entry, context);
+}
+
+/** It has all its hits, and its first chunk is next. */
+function begin(worker: PrefillWorker, entry: PrefillRequest, context: WorkerContext): void {
+  const { request, table, promptTokens, computedTokens } = entry;
+  if (context.config.prefixCache && context.hasFault(request, 'register-early')) {
+    growTable(worker, entry, promptTokens, context);
+    cachePages(worker, entry, computedTokens, promptTokens, context);
+  }
+  if (computedTokens > 0 && context.config.defences.canary !== 'off') {
+    const spans = [{ request, table, position: computedTokens, count: 0 }];
     context.enqueue({ kind: 'verify', spans, marks: ['canary'], when: 'before-writes' });
   } else {
-    context.connector.sender.send?.(worker, entry, 0, cachedTokens, context);
+    sendComputed(worker, entry, context);
   }
+}
+
+/** The next chunk's forward pass is launched now. The bug sends that chunk too, and waits only for the last. */
+function sendComputed(worker: PrefillWorker, entry: PrefillRequest, context: WorkerContext): void {
+  const { config } = context;
+  const launched = entry.computedTokens + nextChunkTokens(entry, config);
+  const isEarly = hasBug(config, 'chunk-sent-early') && launched < entry.promptTokens;
+  if (isEarly) growForChunk(worker, entry, launched, context);
+  const [from, to] = [entry.sentTokens, isEarly ? launched : entry.computedTokens];
+  entry.sentTokens = to;
+  context.connector.sender.send?.(worker, entry, from, to, context);
 }
 
 /** A canary holds its slot's tokens, so unlike a key or a tag it can tell whether a hit is what it claims to be. */
@@ -179,7 +269,7 @@ function afterVerifyingHit(worker: PrefillWorker, { request }: Span, outcome: Ou
   if (failed) context.emit({ kind: 'alarm', request, by: 'canary' });
   if (failed && context.config.defences.canary === 'raise')
     abort(worker, entry, { code: 'caught', by: 'canary' }, context);
-  else context.connector.sender.send?.(worker, entry, 0, entry.computedTokens, context);
+  else sendComputed(worker, entry, context);
 }
 
 /** Under the simple rules, chunks end at the same positions after a hit as without one. */
@@ -194,7 +284,7 @@ export function forward(worker: PrefillWorker, context: WorkerContext): void {
   const entry = required(nextToRun(worker, config), 'request to run');
   const { request, computedTokens: position } = entry;
   const count = nextChunkTokens(entry, config);
-  growTable(worker, entry, rulesOf(config).allocatesByChunk ? position + count : entry.promptTokens, context);
+  growForChunk(worker, entry, position + count, context);
   entry.computedTokens += count;
   // Prefill judges "done" by its own length. For a placeholder, that is one token.
   const last = entry.computedTokens === entry.promptTokens;
@@ -217,7 +307,7 @@ function afterForward(worker: PrefillWorker, span: Span, outcome: Outcome, conte
   }
   entry.first = outcome.sampled?.[0];
   cachePages(worker, entry, span.position, spanEnd(span), context);
-  context.connector.sender.send?.(worker, entry, span.position, spanEnd(span), context);
+  sendComputed(worker, entry, context);
   if (entry.stage === 'inflight' && context.config.defences.checksum)
     context.enqueue({ kind: 'checksum', request: entry.request, table: entry.table });
   else handOverIfDone(worker, entry, context);
@@ -257,11 +347,21 @@ export function afterHoldTimer(worker: PrefillWorker, request: number, context: 
 
 function handOverIfDone(worker: PrefillWorker, entry: PrefillRequest, context: WorkerContext): void {
   const { request, first, promptTokens, checksum } = entry;
-  if (!first || context.kvTransfers.has(request)) return;
+  if (!first) return;
+  if (handoffOf(context.kvTransfers, request)) {
+    if (hasBug(context.config, 'source-freed-early')) freeSource(worker, entry, context);
+    return;
+  }
   const cachedTokens = context.config.defences.pageTags === 'on-write' ? entry.cachedTokens : undefined;
   const handoff = { carry: first.lastToken, stopped: first.stopped, tokens: promptTokens, checksum, cachedTokens };
   context.connector.sender.finish(worker, entry, handoff, context);
   release(worker, entry, context);
+}
+
+/** The bug: the prompt is computed, so its pages are freed, though the copy has yet to read them. */
+function freeSource({ pool }: PrefillWorker, entry: PrefillRequest, context: WorkerContext): void {
+  freePages(pool, entry.request, entry.table.slice(), context);
+  entry.table = PageTable.EMPTY;
 }
 
 /** The policy said no. The request ends with its own error, if it has one. */
@@ -280,6 +380,10 @@ function abort(worker: PrefillWorker, entry: PrefillRequest, error: RequestError
   // The router has already answered a request that it cancelled.
   if (error.code !== 'cancelled') context.send('router', { kind: 'error', request: entry.request, error });
   remove(worker.waitingQueue, entry.request);
+  if (entry.awaits?.leg === 'store') unlock(context.host, entry.awaits.hostHits);
+  // A load cannot be recalled, so its pages are freed only once it has landed.
+  if (entry.awaits?.leg === 'load')
+    entry.table = PageTable.of(entry.table.slice(0, entry.computedTokens / context.config.pageTokens));
   if (context.config.defences.cacheRollback) eraseUnwritten(worker, entry, context);
   release(worker, entry, context);
 }
@@ -288,6 +392,10 @@ function release(worker: PrefillWorker, entry: PrefillRequest, context: WorkerCo
   worker.requests.delete(entry.request);
   context.connector.sender.release(worker, entry, context);
   context.emit({ kind: 'closed', request: entry.request });
+}
+
+function growForChunk(worker: PrefillWorker, entry: PrefillRequest, chunkEnd: number, context: WorkerContext): void {
+  growTable(worker, entry, rulesOf(context.config).allocatesByChunk ? chunkEnd : entry.promptTokens, context);
 }
 
 /** Takes pages until the table holds this many tokens. */
@@ -309,12 +417,12 @@ function cachePages(
   to: number,
   context: WorkerContext,
 ): void {
-  const { request, keys, table } = entry;
+  const { request, keys, hostKeys, table } = entry;
   const first = from / context.config.pageTokens;
   const whole = keys.slice(first, Math.floor(to / context.config.pageTokens));
   const pages = whole.flatMap((key, index) => {
     const page = table.at(first + index);
-    return insert(pool.cache, key, page) ? [page] : [];
+    return insert(pool.cache, key, page, hostKeys?.[first + index]) ? [page] : [];
   });
   if (rulesOf(context.config).radixCache) {
     joinAsNode(pool.cache, pages);

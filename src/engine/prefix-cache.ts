@@ -11,8 +11,10 @@ export interface PrefixCache {
   evictable: Set<number>;
 }
 
-interface CacheEntry {
+export interface CacheEntry {
   readonly key: number;
+  /** What the host tier would call it, if that is not the same. */
+  readonly hostKey?: number;
   /** How many entries of page tables name it. */
   readonly refCount: number;
   /** The next page of the same node. */
@@ -35,10 +37,10 @@ export function lookUp({ pageByKey }: PrefixCache, keys: readonly number[], most
 }
 
 /** The page's owner has the first reference. False if the cache has the key or the page already. */
-export function insert(cache: PrefixCache, key: number, page: number): boolean {
+export function insert(cache: PrefixCache, key: number, page: number, hostKey?: number): boolean {
   if (cache.pageByKey.has(key) || cache.entries.has(page)) return false;
   cache.pageByKey.set(key, page);
-  cache.entries.set(page, { key, refCount: 1 });
+  cache.entries.set(page, { key, hostKey, refCount: 1 });
   return true;
 }
 
@@ -70,15 +72,18 @@ export function splitNodeAfter(cache: PrefixCache, page: number): void {
   for (const each of used.reverse()) if (cache.evictable.delete(each)) cache.evictable.add(each);
 }
 
-/** Erases up to `count` pages, and then the rest of the last one's node. Returns them all. */
-export function evict(cache: PrefixCache, count: number): number[] {
-  const pages: number[] = [];
+/** Erases up to `count` pages, and then the rest of the last one's node. Returns what each was, in that order. */
+export function evict(cache: PrefixCache, count: number): Map<number, CacheEntry> {
+  const evicted = new Map<number, CacheEntry>();
+  let last: number | undefined;
   for (const page of cache.evictable) {
-    if (pages.length >= count && entryOf(cache, page).next !== pages.at(-1)) break;
-    pages.push(page);
+    const entry = entryOf(cache, page);
+    if (evicted.size >= count && entry.next !== last) break;
+    evicted.set(page, entry);
     erase(cache, page);
+    last = page;
   }
-  return pages;
+  return evicted;
 }
 
 function entryOf(cache: PrefixCache, page: number): CacheEntry {

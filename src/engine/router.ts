@@ -45,7 +45,7 @@ export function arrive(router: Router, spec: RequestSpec, placement: Placement, 
   router.open.set(spec.request, pair);
   if (config.defences.patientProxy) router.unstarted.set(spec.request, pair);
   context.emit({ kind: 'arrived', ...spec, pair });
-  const keys = config.prefixCache && { keys: placement.keys };
+  const keys = config.prefixCache && { keys: placement.keys, hostKeys: placement.hostKeys };
   context.send(pair.prefill, { kind: 'request', ...spec, peer: pair.decode, ...keys });
   context.send(pair.decode, { kind: 'request', ...spec, peer: pair.prefill });
 }

@@ -55,6 +55,8 @@ export interface RunRequest {
   prefillWorker: number | null;
   decodeWorker: number | null;
   cachedTokens: number;
+  /** How many of those came from the host tier. */
+  hostCachedTokens: number;
   firstTokenMs: number | null;
   pagesReserved: number;
   pagesTransferred: number;

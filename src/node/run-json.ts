@@ -30,6 +30,7 @@ export function runJson(run: RunResult): RunReport {
           prefillWorker: request.pair && workerOf(lane.config, request.pair.prefill).index,
           decodeWorker: request.pair && workerOf(lane.config, request.pair.decode).index,
           cachedTokens: request.cachedTokens,
+          hostCachedTokens: request.hostCachedTokens,
           firstTokenMs: waitMs(request),
           pagesReserved: request.pagesReserved,
           pagesTransferred: request.pagesTransferred,

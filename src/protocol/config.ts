@@ -1,5 +1,6 @@
 // What a lane is set to, and the limits that follow from it.
 
+import type { Bug } from './bugs';
 import type { RequestError, RequestSpec } from './messages';
 import type { Role, WorkerConfig } from './workers';
 
@@ -89,6 +90,10 @@ export interface Deployment extends Fleet {
   routing?: (typeof ROUTINGS)[number];
   prefixCache?: boolean;
   cacheKeyBits?: number;
+  /** With the prefix cache, a pool in host memory that all prefill workers evict to. */
+  hostPoolTokens?: number;
+  /** Decode queues each step before it has seen the last one's token. */
+  asyncScheduling?: boolean;
   transfer?: (typeof TRANSFERS)[number];
   leaseMs?: number;
 }
@@ -96,6 +101,7 @@ export interface Deployment extends Fleet {
 export interface EngineConfig extends Deployment {
   rejection: Rejection;
   defences: Defences;
+  bugs?: readonly Bug[];
   workers: readonly WorkerConfig[];
   /** Some decisions are a user's own, so the settings alone do not say what the lane will do. */
   hasPolicy?: true;

@@ -41,6 +41,12 @@ export type WorkerEvent =
    * Each that lets go leaves them `kept`, until they are `evicted` for the request named.
    */
   | { kind: 'cached' | 'reused' | 'kept' | 'evicted'; request: number; pages: readonly PageRange[] }
+  /** The host tier takes pages of its own for a store, and gives them up. Prefill counts `loaded` pages of its own as hits. */
+  | { kind: 'host-cached' | 'host-evicted' | 'loaded'; request: number; pages: readonly PageRange[] }
+  /** Work for a request that has ended now waits its turn on the GPU. */
+  | { kind: 'queued'; request: number; work: 'step' | 'zeroing' }
+  /** A queued step has written one more position for a request that had ended. Its token goes to nobody. */
+  | { kind: 'overran'; request: number; position: number; pages: readonly PageRange[] }
   | { kind: 'misfreed'; request: number; how: 'early' | 'twice' }
   | { kind: 'truncated'; request: number; tokens: number }
   /** `last`: the prompt is complete, so its last position attends over all of it. */

@@ -1,9 +1,10 @@
+import type { Leg } from './fleet';
 import type { Message } from './messages';
 import type { Role } from './workers';
 
-/** What a `lose` or a `delay` aims at: a message, to anyone or to one role, or the batch that carries a page. */
+/** What a `lose` or a `delay` aims at: a message, to anyone or to one role, the batch that carries a page, or a copy to or from the host tier. */
 export interface FaultTarget {
-  what: Message['kind'] | 'pages';
+  what: Message['kind'] | 'pages' | 'store' | 'load';
   to?: Role | 'router';
   page?: number;
 }
@@ -12,8 +13,8 @@ export function isMessage({ what, to }: FaultTarget, message: Message, toRole: R
   return what === message.kind && (to ?? toRole) === toRole;
 }
 
-export function isBatch({ what, page = 0 }: FaultTarget, firstPage: number, pages: number): boolean {
-  return what === 'pages' && page >= firstPage && page < firstPage + pages;
+export function isBatch({ what, page = 0 }: FaultTarget, leg: Leg, firstPage: number, pages: number): boolean {
+  return leg === 'handoff' ? what === 'pages' && page >= firstPage && page < firstPage + pages : what === leg;
 }
 
 /** Faults disturb messages, timing, keys or frees, and nothing else. Any damage follows from the page operations. */

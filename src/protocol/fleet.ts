@@ -19,8 +19,26 @@ export function workersOf(fleet: Fleet): WorkerConfig[] {
   );
 }
 
-export function poolsOf({ workers }: Workers): PoolConfig[] {
-  return workers.map(({ poolId, poolPages }) => ({ id: poolId, pages: poolPages }));
+export const HOST_POOL = 'host' as PoolId;
+
+export type Pools = Pick<EngineConfig, 'workers' | 'pageTokens' | 'prefixCache' | 'hostPoolTokens'>;
+
+/** Zero where there is no host tier. */
+export function hostPages({ prefixCache, hostPoolTokens = 0, pageTokens }: Omit<Pools, 'workers'>): number {
+  return prefixCache ? Math.floor(hostPoolTokens / pageTokens) : 0;
+}
+
+export function poolsOf(config: Pools): PoolConfig[] {
+  const pools = config.workers.map(({ poolId, poolPages }) => ({ id: poolId, pages: poolPages }));
+  return hostPages(config) > 0 ? [...pools, { id: HOST_POOL, pages: hostPages(config) }] : pools;
+}
+
+/** What a copy is for: a `store` goes into the host tier, a `load` comes out of it, and a `handoff` goes from prefill to decode. */
+export type Leg = 'store' | 'load' | 'handoff';
+
+export function legOf({ from, to }: { from: PoolId; to: PoolId }): Leg {
+  if (from === HOST_POOL) return 'load';
+  return to === HOST_POOL ? 'store' : 'handoff';
 }
 
 export function workerOf({ workers }: Workers, id: WorkerId): WorkerConfig {

@@ -9,11 +9,16 @@ export interface RequestSpec {
 }
 
 /** What the router is told of a request, to choose its workers. */
-export interface Placement {
+export interface Placement extends CacheKeys {
   /** The index of the worker that it must go to. */
   pins?: Partial<Record<Role, number>>;
-  /** The cache key of each whole page of the prompt. */
+}
+
+export interface CacheKeys {
+  /** One for each whole page of the prompt. */
   keys?: readonly number[];
+  /** The host tier's, where those are not the same. */
+  hostKeys?: readonly number[];
 }
 
 /** All that passes from one token of a reply to the next. The engine hands it on, and never looks inside. */
@@ -52,7 +57,7 @@ export interface Handoff {
 
 export type Message =
   /** `peer` is the worker that got the request's other half. */
-  | ({ kind: 'request'; peer: WorkerId; keys?: readonly number[] } & RequestSpec)
+  | ({ kind: 'request'; peer: WorkerId } & CacheKeys & RequestSpec)
   /** Where to put the prompt's pages. No token count travels with the handles. */
   | { kind: 'handles'; request: number; pages: PageRange[] }
   /** Prefill's report that it has pushed the pages. */

@@ -4,6 +4,9 @@ export type Role = (typeof ROLES)[number];
 /** A worker's name, as traces, schedules and links show it. For its role or index, ask `workerOf` in fleet.ts. */
 export type WorkerId = Role | `${Role}-${number}`;
 
+/** Whatever has a pool. */
+export type PoolOwner = WorkerId | 'host';
+
 export type Party = 'router' | WorkerId;
 
 /** Names a KV pool. A worker's own pool is called after it, but the two are different things, and the types do not mix. */

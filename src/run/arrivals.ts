@@ -5,7 +5,7 @@ import type { OwnPolicy } from '../engine/policy';
 import type { EngineConfig } from '../protocol/config';
 import type { FaultKind } from '../protocol/faults';
 import type { PlannedRequest } from '../scenario/types';
-import { cacheKeysOf, type Keyed } from './cache-keys';
+import { type Keyed, keysFor } from './cache-keys';
 import type { TimedStep } from './clock';
 
 /** Lets the workers tidy up after one request before the next that waited for it. */
@@ -92,7 +92,7 @@ export function arrivalOf(
   return {
     kind: 'arrive',
     spec: { request, promptTokens, maxTokens },
-    placement: { pins: { prefill: prefillWorker, decode: decodeWorker }, keys: cacheKeysOf(arriving, config, policy) },
+    placement: { pins: { prefill: prefillWorker, decode: decodeWorker }, ...keysFor(arriving, config, policy) },
     faults: [...new Set(faults.map(({ kind }) => kind))],
     losses: faults.filter((fault) => fault.kind === 'lose'),
   };

@@ -3,8 +3,10 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { utf8ToBytes } from '@noble/hashes/utils.js';
 import { builtInPolicy, type OwnPolicy } from '../engine/policy';
+import { hasBug } from '../protocol/bugs';
 import { type EngineConfig, FULL_KEY_BITS } from '../protocol/config';
-import type { Prompt } from '../protocol/prompts';
+import type { CacheKeys } from '../protocol/messages';
+import type { Prompt, Stretch } from '../protocol/prompts';
 
 export interface Keyed {
   tenant: string;
@@ -12,9 +14,39 @@ export interface Keyed {
   adapter?: string;
   /** The client's own `cache_salt`. */
   cacheSalt?: unknown;
+  /** The first `tokens` of what the client typed stand for an image, which the client has given an id. */
+  image?: { id: string; tokens: number };
+  typed?: Stretch;
 }
 
 const DIGEST_BYTES = 32;
+
+/** A policy's own key replaces the engine's, and so its bugs too. */
+export function keysFor(request: Keyed, config: EngineConfig, own: OwnPolicy = {}): CacheKeys {
+  if (own.cacheKey) return { keys: cacheKeysOf(request, config, own) };
+  const keyed = asBugsSeeIt(request, config);
+  const unsalted = { ...keyed, tenant: '', cacheSalt: null };
+  return {
+    keys: cacheKeysOf(keyed, config),
+    hostKeys: hasBug(config, 'host-key-unsalted') ? cacheKeysOf(unsalted, config) : undefined,
+  };
+}
+
+function asBugsSeeIt(request: Keyed, config: EngineConfig): Keyed {
+  const { image, typed } = request;
+  let { adapter, cacheSalt, tokens } = request;
+  if (hasBug(config, 'key-omits-adapter')) adapter = undefined;
+  // One list of extras, in which nothing says which is the adapter and which the salt.
+  if (hasBug(config, 'key-untagged'))
+    [adapter, cacheSalt] = [undefined, [adapter, cacheSalt].filter((extra) => extra !== undefined && extra !== null)];
+  if (image && hasBug(config, 'key-trusts-image-id')) {
+    const [id, first] = [sha256(utf8ToBytes(image.id)), typed?.position ?? 0];
+    tokens = tokens.map((token, position) =>
+      position >= first && position < first + image.tokens ? (id[position % id.length] as number) : token,
+    );
+  }
+  return { ...request, adapter, cacheSalt, tokens };
+}
 
 /** One key for each whole page: SHA-256 of what the policy says identifies it, cut to `cacheKeyBits`. */
 export function cacheKeysOf(

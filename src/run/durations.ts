@@ -14,6 +14,8 @@ const FORWARD_MS = 10;
 const PREFILL_TOKENS_PER_MS = 200;
 const TRANSFER_MS = 5;
 const TRANSFER_TOKENS_PER_MS = 1_000;
+const HOST_COPY_MS = 2;
+const HOST_TOKENS_PER_MS = 4_000;
 const DECODE_STEP_MS = 20;
 /** Ten times the network's rate. */
 export const POOL_BYTES_PER_MS = 800_000;
@@ -36,11 +38,14 @@ export function durationMs(step: Step, engine: Engine, faultsOf: (request: numbe
       return FORWARD_MS + computeMs(step.tokens, config);
     case 'land': {
       const faults = faultsOf(step.request);
-      return (
-        transferMs(step.pages, config.pageTokens, faults) +
-        delayMs(faults, (target) => isBatch(target, step.first, step.pages))
-      );
+      const copyMs =
+        step.leg === 'handoff'
+          ? transferMs(step.pages, config.pageTokens, faults)
+          : HOST_COPY_MS + Math.floor((step.pages * config.pageTokens) / HOST_TOKENS_PER_MS);
+      return copyMs + delayMs(faults, (target) => isBatch(target, step.leg, step.first, step.pages));
     }
+    case 'decode-queued':
+      return DECODE_STEP_MS;
     case 'decode-step':
       return DECODE_STEP_MS * step.tokens;
     case 'expire':

@@ -55,6 +55,7 @@ export function configOf(scenario: Scenario, lane: Lane): EngineConfig {
     workers: workersOf(deployment),
     rejection: lane.rejection,
     defences: lane.defences,
+    ...(lane.bugs?.length && { bugs: lane.bugs }),
     ...(lane.policy !== undefined && { hasPolicy: true }),
   };
 }

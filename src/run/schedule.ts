@@ -23,6 +23,7 @@ export function nameStep(step: Step, requests: readonly PlannedRequest[]): strin
     const spared = [...new Set(faults.map(({ kind }) => kind))].filter((kind) => !step.faults.includes(kind));
     return `arrive ${id}${spared.length > 0 ? ` without ${spared.join(', ')}` : ''}`;
   }
+  if (step.kind === 'land' && step.leg !== 'handoff') return `land-${step.leg} ${requests[step.request]?.id}`;
   // For the first worker of a role, `prefill-admit` stays as it is. For the next it is `prefill-1-admit`.
   const party = partyOf(step);
   const name = step.kind === 'expire' ? `expire-${party}` : step.kind.replace(/^prefill|^decode/, party);

@@ -5,7 +5,7 @@ import { seededRandom } from '../base/random';
 import { required } from '../base/required';
 import { copyTokenizer } from '../models/copy/tokenizer';
 import type { Tokenizer } from '../models/tokenizer';
-import { workersOf } from '../protocol/fleet';
+import { poolsOf, workersOf } from '../protocol/fleet';
 import { isTrained } from '../protocol/models';
 import { ROLES } from '../protocol/workers';
 import { checkAgainst, checkVersion, suggest } from './fields';
@@ -138,7 +138,10 @@ function* fleetProblems(scenario: Scenario, laneIndex: number): Iterable<Problem
       yield { field: `requests[${index}].${pin}`, message: `is ${request[pin]}, and ${has}, counted from 0.` };
     }
   }
-  const tokens = sum(workersOf(deployment).map(({ poolPages }) => poolPages * pageTokens));
+  if (deployment.prefixCache && deployment.hostPoolTokens && deployment.hostPoolTokens < pageTokens) {
+    yield { field: `${place(lane.deployment?.hostPoolTokens)}.hostPoolTokens`, message: tooSmall };
+  }
+  const tokens = pageTokens * sum(poolsOf({ ...deployment, workers: workersOf(deployment) }).map(({ pages }) => pages));
   if (tokens > LIMITS.fleetTokens) {
     yield {
       field: place(lane.deployment),

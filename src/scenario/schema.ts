@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { BUGS } from '../protocol/bugs';
 import {
   CANARY_MODES,
   FULL_KEY_BITS,
@@ -64,6 +65,10 @@ const behaviour = {
   routing: oneOf(ROUTINGS).optional().describe('How the router chooses workers. By default round-robin.'),
   prefixCache: flag.optional().describe('Prefill keeps whole pages of prompts for reuse.'),
   cacheKeyBits: whole(1, FULL_KEY_BITS).optional().describe(`The length of a cache key. By default ${FULL_KEY_BITS}.`),
+  hostPoolTokens: whole(0, LIMITS.poolTokens)
+    .optional()
+    .describe('With prefixCache, a pool in host memory that all prefill workers evict to, and load hits from.'),
+  asyncScheduling: flag.optional().describe('Decode queues each step before it has seen the token of the last.'),
   transfer: oneOf(TRANSFERS).optional().describe('Whether prefill pushes pages, the default, or decode pulls them.'),
   leaseMs: timeMs.optional().describe(`How long prefill keeps pages for a pull. By default ${USUAL_LEASE_MS}.`),
 };
@@ -77,7 +82,9 @@ function timedFault<Kind extends 'disconnect' | 'release-early' | 'release-twice
 }
 
 const target = {
-  what: oneOf(['pages', ...MESSAGE_KINDS]).describe('A batch of pages, or a kind of message.'),
+  what: oneOf(['pages', 'store', 'load', ...MESSAGE_KINDS]).describe(
+    'A batch of pages, a copy to or from the host tier, or a kind of message.',
+  ),
   to: oneOf(['router', ...ROLES])
     .optional()
     .describe('Only the message that goes there.'),
@@ -124,6 +131,8 @@ const defences = object({
   cacheRollback: flag.default(false),
 });
 
+export const imageField = object({ id: name, tokens: whole(1, LIMITS.promptTokens) });
+
 const request = object({
   id: name,
   tenant: name,
@@ -138,6 +147,9 @@ const request = object({
   at: timeMs.optional().describe('Arrival in simulated ms. Without it: once all earlier requests have ended.'),
   adapter: name.optional().describe('A fine-tune. Under another, the same tokens give other keys and values.'),
   cacheSalt: name.optional().describe('A salt that the client sends. It goes into each cache key.'),
+  image: imageField
+    .optional()
+    .describe('The first tokens of the prompt stand for an image, which the client has given an id.'),
   prefillWorker: pin,
   decodeWorker: pin,
   faults: list(faults, 0, LIMITS.faults)
@@ -164,6 +176,9 @@ const lane = object({
     .optional()
     .describe("Overrides single fields of the scenario's deployment."),
   defences: defences.prefault({}),
+  bugs: list(oneOf(BUGS), 0, BUGS.length)
+    .optional()
+    .describe('Mistakes that real engines have made, which this one makes too.'),
   policy: text(1, LIMITS.policyLength)
     .optional()
     .describe('JavaScript that defines any of shouldAdmit, shouldSend, shouldDecode, shouldRelease and cacheKey.'),

@@ -20,6 +20,7 @@ export interface PlannedRequest {
   decodeWorker?: number;
   adapter?: string;
   cacheSalt?: string;
+  image?: { id: string; tokens: number };
   maxTokens: number;
   stop: string[];
   faults: Fault[];

@@ -2,7 +2,7 @@ import type { RunResult } from '../audit/results';
 import { count } from '../base/format';
 import type { Defences, EngineConfig, Rejection } from '../protocol/config';
 import { FULL_KEY_BITS, NO_DEFENCES } from '../protocol/config';
-import { isFleet, ofRole, rejectionOf } from '../protocol/fleet';
+import { hostPages, isFleet, ofRole, rejectionOf } from '../protocol/fleet';
 import { isTrained } from '../protocol/models';
 import { ROLES, type Role } from '../protocol/workers';
 
@@ -26,6 +26,9 @@ export function describeLane(config: EngineConfig): string {
       `${ROLES.map((role) => `${ofRole(config, role).length} ${role}`).join(' and ')}, ${config.routing ?? 'round-robin'}`,
     config.transfer === 'pull' && 'pulled transfers',
     config.prefixCache && `a prefix cache${cacheKeyBits < FULL_KEY_BITS ? ` with ${cacheKeyBits}-bit keys` : ''}`,
+    hostPages(config) > 0 && 'a host tier',
+    config.asyncScheduling && 'async scheduling',
+    ...(config.bugs ?? []).map((bug) => `the bug ${bug}`),
     ...changed.map(([name, value]) => (value === true ? name : `${name}: ${value ?? 'none'}`)),
     config.routerCancels === false && 'a router that does not cancel',
     config.hasPolicy && 'its own policy',

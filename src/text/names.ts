@@ -1,7 +1,8 @@
 // Readable names for settings and faults. Their fields and flags come second, where they are shown at all.
 
+import type { Bug } from '../protocol/bugs';
 import { type Defences, type EngineConfig, FULL_KEY_BITS, NO_DEFENCES, type Rejection } from '../protocol/config';
-import { rejectionOf } from '../protocol/fleet';
+import { hostPages, rejectionOf } from '../protocol/fleet';
 
 export const ENGINE_NAMES: Record<Rejection, string> = {
   placeholder: 'Engine with the bug',
@@ -28,6 +29,21 @@ export const DEFENCE_NAMES: Record<keyof Defences, string> = {
   cacheRollback: 'Cache rollback',
 };
 
+export const BUG_NAMES: Record<Bug, string> = {
+  'host-key-unsalted': 'No salt in the host tier’s key',
+  'key-omits-adapter': 'No adapter in the key',
+  'key-untagged': 'Adapter and salt look alike',
+  'key-trusts-image-id': 'An image’s id is its key',
+  'load-not-awaited': 'Does not wait for a load',
+  'load-error-ignored': 'Ignores a failed load',
+  'store-target-unlocked': 'No lock during a store',
+  'load-source-unlocked': 'No lock during a load',
+  'step-not-awaited': 'Frees before a queued step',
+  'zeroing-not-awaited': 'Frees before queued zeroing',
+  'chunk-sent-early': 'Sends before it has computed',
+  'source-freed-early': 'Frees before it has sent',
+};
+
 export function describeLanePlainly(config: EngineConfig): string {
   const { rejection, defences, cacheKeyBits = FULL_KEY_BITS } = config;
   const odd = config.workers.filter((worker) => rejectionOf(worker, config) !== rejection).length;
@@ -37,9 +53,12 @@ export function describeLanePlainly(config: EngineConfig): string {
     return value === true ? name : `${name} (${value ?? 'none'})`;
   });
   return [
+    ...(config.bugs ?? []).map((bug) => `Bug: ${BUG_NAMES[bug]}`),
     ENGINE_NAMES[rejection] + (odd > 0 ? `, but for ${odd} of the workers` : ''),
     config.transfer === 'pull' && 'Pulled transfers',
     config.prefixCache && `Prefix cache${cacheKeyBits < FULL_KEY_BITS ? ` with ${cacheKeyBits}-bit keys` : ''}`,
+    hostPages(config) > 0 && 'Host tier',
+    config.asyncScheduling && 'Async scheduling',
     ...changed,
     config.routerCancels === false && 'Router that does not cancel',
     config.hasPolicy && 'Its own policy',

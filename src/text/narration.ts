@@ -1,6 +1,7 @@
 import { capitalise, count, plural } from '../base/format';
 import { required } from '../base/required';
-import { requestsOf, type TraceEvent } from '../protocol/events';
+import { type Batch, requestsOf, type TraceEvent } from '../protocol/events';
+import { HOST_POOL, legOf } from '../protocol/fleet';
 import type { Message } from '../protocol/messages';
 import { countPages } from '../protocol/pages';
 import type { Party } from '../protocol/workers';
@@ -59,9 +60,10 @@ export function nameAction(event: TraceEvent): string | null {
     case 'prefilled':
       return `runs ${plural(event.count, 'token')}`;
     case 'posted':
+      if (legOf(event) !== 'handoff') return `starts to ${nameHostCopy(event)}`;
       return `starts to ${event.pulled ? 'pull' : 'send'} ${plural(countPages(event.source), 'page')}`;
     case 'landed':
-      return `gets ${plural(countPages(event.target), 'page')}`;
+      return `gets ${plural(countPages(event.target), 'page')}${legOf(event) === 'load' ? ' from the host tier' : ''}`;
     case 'decoded':
       return event.requests.length > 1
         ? `writes a token for each of ${count(event.requests.length)} requests`
@@ -71,6 +73,7 @@ export function nameAction(event: TraceEvent): string | null {
     case 'truncated':
       return `cuts it to ${plural(event.tokens, 'token')}`;
     case 'lost':
+      if (legOf(event) !== 'handoff') return `fails to ${nameHostCopy(event)}`;
       return `loses ${plural(countPages(event.source), 'page')} on the way`;
     case 'dropped':
       return `sends ${nameMessage(event.message)}, which is lost`;
@@ -97,7 +100,15 @@ export function nameAction(event: TraceEvent): string | null {
     case 'gave-up':
       return 'is told that the transfer failed, though it is still on the wire';
     case 'cleared':
-      return 'zeroes them';
+      return `zeroes ${plural(countPages(event.pages), 'page')}`;
+    case 'host-evicted':
+      return `drops ${plural(countPages(event.pages), 'page')} from the host tier`;
+    case 'loaded':
+      return `counts ${plural(countPages(event.pages), 'page')} as loaded`;
+    case 'queued':
+      return event.work === 'step' ? 'has one more step queued for it' : 'queues their zeroing';
+    case 'overran':
+      return 'runs the step that was queued, and writes one slot';
     case 'misfreed':
       return event.how === 'early' ? 'offloads it while it runs' : 'releases it a second time';
     case 'alarm':
@@ -105,6 +116,11 @@ export function nameAction(event: TraceEvent): string | null {
     default:
       return null;
   }
+}
+
+function nameHostCopy(batch: Batch): string {
+  const pages = plural(countPages(batch.source), 'page');
+  return legOf(batch) === 'store' ? `store ${pages} in the host tier` : `load ${pages} from the host tier`;
 }
 
 export function actorOf(event: TraceEvent): Party {
@@ -129,7 +145,7 @@ export function narrate(requests: readonly Asker[], events: readonly TraceEvent[
         ? `sends ${nameMessage(event.message)}${event.from === 'router' ? ` to ${event.to}` : ''}`
         : describeEvent(event);
     if (action === null) continue;
-    const subject = event.kind === 'landed' ? event.to : actorOf(event);
+    const subject = event.kind === 'landed' ? event.to.replace(HOST_POOL, 'the host tier') : actorOf(event);
     if (sentences.at(-1)?.[0] !== subject) sentences.push([subject, []]);
     sentences.at(-1)?.[1].push(action);
   }

@@ -66,11 +66,12 @@ export function describeWait(ms: number): string {
 
 /** Where it went and how soon it answered, in a lane where those can differ. */
 export function describeRoute(request: RequestReport, config: EngineConfig): string | null {
-  const { pair, cachedTokens } = request;
+  const { pair, cachedTokens, hostCachedTokens } = request;
   const wait = waitMs(request);
   const parts = [
     pair && isFleet(config) && `via ${pair.prefill} and ${pair.decode}`,
     pair && config.prefixCache && `${plural(cachedTokens, 'token')} from the cache`,
+    hostCachedTokens > 0 && `${count(hostCachedTokens)} of them from the host tier`,
     wait !== null && config.prefixCache && `first token in ${describeWait(wait)}`,
   ];
   return parts.filter(Boolean).join(', ') || null;

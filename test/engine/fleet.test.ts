@@ -7,26 +7,10 @@ import { nameStep } from '../../src/run/schedule';
 import { planScenario } from '../../src/scenario/plan';
 import { randomDefences, withRandomFaults } from '../support/faults';
 import { defendedBy, randomFleet } from '../support/fleets';
-import { heldPages, misplacedPages } from '../support/ownership';
+import { runCounted } from '../support/ownership';
 import { builtIn, eventsOf, oneLane, resultOf, run, SEED, textOf } from '../support/scenarios';
 
 const forAll = (numRuns, ...property) => fc.assert(fc.asyncProperty(...property), { seed: SEED, numRuns });
-
-/** Runs one lane, and checks after every step that free, cached and held pages add up. */
-async function runCounted(scenario, backend, seen = new Set()) {
-  let ledger: unknown;
-  const { lanes } = await run(scenario, backend, () => ({
-    onStep({ events }, state) {
-      ledger = state.ledger;
-      for (const { kind } of events) seen.add(kind);
-      if (heldPages(ledger).some(({ value }) => value.length > 1)) seen.add('shared');
-      const misplaced = misplacedPages(state);
-      if (misplaced.length > 0) throw new Error(`Misplaced: ${misplaced}`);
-    },
-  }));
-  expect(heldPages(ledger)).toEqual([]);
-  return lanes[0].requests;
-}
 
 describe('on random fleets', () => {
   test('every reply equals the dense reference, and the pages add up at every step', async () => {

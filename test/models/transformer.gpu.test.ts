@@ -108,7 +108,7 @@ test('a matrix that is over the limit for a binding goes in pieces', { tags: ['s
 
 test('two requests that write one slot in one step leave the later one’s keys on both back ends', async () => {
   const table = PageTable.of([[1, 1]]);
-  const sequences = [5, 9, 7].map((token) => ({ table, position: 0, tokens: [token] }));
+  const sequences = [5, 9, 7].map((token) => ({ table, position: 0, tokens: [token], adapter: `a${token}` }));
   const keysAfter = async (backend, written) => {
     const store = backend.createStore(layoutOf({ pageTokens: 1, workers: [{ poolId: 'decode', poolPages: 2 }] }, tiny));
     await tiny.forward(store, 'decode', { sequences: written, output: 'token' });

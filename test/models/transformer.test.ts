@@ -149,3 +149,24 @@ test('pools that are too large are refused before any weight is read', async () 
   await expect(runWith(65_544)).rejects.toThrow('deployment.decodePoolTokens: is too large');
   await expect(runWith(65_536)).rejects.toThrow('model.safetensors is missing');
 });
+
+test('another adapter gives other keys and values, so a hit on its pages changes the reply', async () => {
+  const same = ['x', 'y', undefined].map((adapter) => ({
+    tenant: 'a',
+    prompt: 'red key door '.repeat(4),
+    maxTokens: 12,
+    adapter,
+  }));
+  const laneWith = (bugs) =>
+    laneOn(
+      tiny,
+      oneLane({ contextTokens: 256, prefillPoolTokens: 256, decodePoolTokens: 256, prefixCache: true }, same, { bugs }),
+    );
+  const [sound, buggy] = [await laneWith([]), await laneWith(['key-omits-adapter'])];
+  const replies = ({ requests: all }) => all.map(({ tokens }) => tokens.map(({ token }) => token).join());
+  expect([...sound.requests, ...buggy.requests].map(({ verdict }) => verdict).join()).toBe(
+    'correct,correct,correct,correct,garbled,garbled',
+  );
+  expect(new Set(replies(sound)).size).toBe(3);
+  expect(replies(buggy).map((reply, index) => reply === replies(sound)[index])).toEqual([true, false, false]);
+});

@@ -4,7 +4,7 @@ import { cpuBackend } from '../../src/kv/host/store';
 import { runScenario } from '../../src/run/scenario';
 import { planScenario } from '../../src/scenario/plan';
 import { randomDefences, withRandomFaults } from '../support/faults';
-import { defendedBy, randomFleet } from '../support/fleets';
+import { buggyFleet, defendedBy, randomFleet } from '../support/fleets';
 import { digests, gpu } from '../support/gpu';
 import { policyOf } from '../support/policies';
 import {
@@ -70,23 +70,20 @@ test('with random faults and defences they agree in checksums, alarms and bytes'
   expect([...alarms].sort()).toEqual(['canary', 'checksum', 'lengthCheck', 'pageTags']);
 });
 
-test('they agree on fleets with caches, pushes and pulls, under random faults and defences', {
-  tags: ['slow'],
-}, async () => {
+test.for([
+  ['caches, pushes and pulls', withRandomFaults(undefined, randomFleet)],
+  ['a host tier, adapters and bugs', buggyFleet],
+])('they agree under random faults and defences, on fleets with %s', { tags: ['slow'] }, async ([, fleets]) => {
   let hits = 0;
-  const property = fc.asyncProperty(
-    withRandomFaults(undefined, randomFleet),
-    randomDefences,
-    async (fleet, defences) => {
-      const scenario = defendedBy(fleet, defences);
-      const [onGpu, onCpu] = [keepingStores(gpu), keepingStores(cpuBackend)];
-      const result = await run(scenario, onGpu.backend);
-      expect(digests(result)).toEqual(digests(await run(scenario, onCpu.backend)));
-      await expectEqualBytes(onGpu.kept[0], onCpu.kept[0]);
-      onGpu.kept[0].discard();
-      hits += result.lanes[0].requests.filter(({ cachedTokens }) => cachedTokens > 0).length;
-    },
-  );
+  const property = fc.asyncProperty(fleets, randomDefences, async (fleet, defences) => {
+    const scenario = defendedBy(fleet, defences);
+    const [onGpu, onCpu] = [keepingStores(gpu), keepingStores(cpuBackend)];
+    const result = await run(scenario, onGpu.backend);
+    expect(digests(result)).toEqual(digests(await run(scenario, onCpu.backend)));
+    await expectEqualBytes(onGpu.kept[0], onCpu.kept[0]);
+    onGpu.kept[0].discard();
+    hits += result.lanes[0].requests.filter(({ cachedTokens }) => cachedTokens > 0).length;
+  });
   await fc.assert(property, { seed: SEED, numRuns: 25 });
   expect(hits).toBeGreaterThan(10);
 });

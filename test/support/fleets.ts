@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { BUGS } from '../../src/protocol/bugs';
 import { ROUTINGS, TRANSFERS } from '../../src/protocol/config';
 
 const OPENINGS = [
@@ -64,3 +65,42 @@ export const randomFleet = fc
   });
 
 export const defendedBy = (scenario, defences) => ({ ...scenario, lanes: [{ ...scenario.lanes[0], defences }] });
+
+const hostFault = fc.oneof(
+  fc.record({ kind: fc.constant('delay'), what: fc.constantFrom('store', 'load'), byMs: fc.nat(60) }),
+  fc.record({ kind: fc.constant('lose'), what: fc.constantFrom('store', 'load') }),
+);
+
+const tieredRequest = fc.record({
+  adapter: fc.constantFrom(undefined, undefined, 'x', 'y'),
+  cacheSalt: fc.constantFrom(undefined, undefined, undefined, 'x'),
+  faults: fc.array(hostFault, { maxLength: 2 }),
+});
+
+/** A fleet that evicts to a host tier, which may be too small, and whose copies may be late or fail. Each prompt comes twice. */
+export const tieredFleet = fc
+  .tuple(
+    randomFleet,
+    fc.array(tieredRequest, { minLength: 8, maxLength: 8 }),
+    fc.constantFrom(16, 48, 256),
+    fc.boolean(),
+  )
+  .map(([{ deployment, requests, ...scenario }, extras, hostPoolTokens, asyncScheduling]) => {
+    const first = requests.map((request, index) => ({ ...request, ...extras[index] }));
+    const again = first.map((each) => ({
+      ...each,
+      id: `${each.id}-again`,
+      at: each.at && each.at + 150,
+      prefillWorker: undefined,
+    }));
+    const prefillWorkers = deployment.prefillWorkers.map(() => ({ poolTokens: 64 }));
+    return {
+      ...scenario,
+      deployment: { ...deployment, prefillWorkers, prefixCache: true, hostPoolTokens, asyncScheduling },
+      requests: [...first, ...again],
+    };
+  });
+
+export const buggyFleet = fc
+  .tuple(tieredFleet, fc.subarray([...BUGS], { maxLength: 4 }))
+  .map(([fleet, bugs]) => ({ ...fleet, lanes: [{ ...fleet.lanes[0], bugs }] }));

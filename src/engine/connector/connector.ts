@@ -7,6 +7,7 @@ import type { Handoff, Message } from '../../protocol/messages';
 import type { PageTable } from '../../protocol/page-table';
 import type { PageRange } from '../../protocol/pages';
 import type { Party, WorkerId } from '../../protocol/workers';
+import type { HostTier } from '../host-tier';
 import type { PagePool } from '../page-pool';
 import type { TransferContext } from './kv-transfer';
 
@@ -17,6 +18,7 @@ export interface KvConnector {
 
 export interface WorkerContext extends TransferContext {
   readonly connector: KvConnector;
+  readonly host: HostTier;
 }
 
 /** What a connector needs to know of a request. */
@@ -92,7 +94,7 @@ export interface KvReceiver {
   /** A batch that this worker posted has landed. */
   afterLanding?(worker: Receiving, request: number, context: TransferContext): TransferNews | undefined;
   /** Decode is holding an ended request's pages. The news that they have drained comes now, later or never. */
-  drain(entry: KvRequest, context: TransferContext): TransferNews | undefined;
+  drain(entry: Omit<KvRequest, 'table'>, context: TransferContext): TransferNews | undefined;
   /** The request has ended on decode. */
   release?(worker: Receiving, entry: KvRequest, context: TransferContext): void;
 }

@@ -1,11 +1,12 @@
 // One-sided copies from pool to pool, as RDMA makes them. One worker posts a copy, and the other takes no part.
 // The addresses are fixed when it is posted, and it lands there whoever has the pages by then.
 // Nothing here knows a role: a worker that posts a copy out of its pool pushes, and one that posts a copy in pulls.
+// Copies to and from the host tier go the same way, each in one batch.
 
 import { chunkPages, type EngineConfig } from '../../protocol/config';
 import type { Batch } from '../../protocol/events';
 import { isBatch } from '../../protocol/faults';
-import { workerOf } from '../../protocol/fleet';
+import { legOf, workerOf } from '../../protocol/fleet';
 import type { PageTable } from '../../protocol/page-table';
 import type { PoolId, WorkerId } from '../../protocol/workers';
 import type { StepContext } from '../context';
@@ -48,9 +49,15 @@ export function findTransfer(kvTransfers: KvTransfers, request: number, id: Tran
   return kvTransfers.get(request)?.find((transfer) => transfer.id === id);
 }
 
-/** Whether a poster is still waiting for a copy of this request's to land. */
+/** The request's transfer from prefill to decode, if one is under way. */
+export function handoffOf(kvTransfers: KvTransfers, request: number): Transfer | undefined {
+  return kvTransfers.get(request)?.find((transfer) => legOf(transfer) === 'handoff');
+}
+
+/** Whether its poster is still waiting for that to land. */
 export function isAwaited(kvTransfers: KvTransfers, request: number): boolean {
-  return kvTransfers.get(request)?.some(({ failed }) => !failed) ?? false;
+  const handoff = handoffOf(kvTransfers, request);
+  return handoff !== undefined && !handoff.failed;
 }
 
 /** Posts the entries of both tables from `first` up to `end`. They join the path's transfer, if it has one under way. */
@@ -66,17 +73,19 @@ export function post(path: TransferPath, first: number, end: number, context: Tr
 }
 
 /** How many pages are on the wire. No batch spans two of prefill's chunks. */
-export function batchPages({ landedPages, postedPages }: Transfer, config: EngineConfig): number {
+export function batchPages(transfer: Transfer, config: EngineConfig): number {
+  const { landedPages, postedPages } = transfer;
+  if (legOf(transfer) !== 'handoff') return postedPages;
   const restOfChunk = chunkPages(config) - (landedPages % chunkPages(config));
   return Math.min(postedPages - landedPages, restOfChunk, config.defences.maxTransferPages ?? restOfChunk);
 }
 
-/** The batch on the wire arrives, and the next sets out. The poster is not told of pages that a fault loses. */
-export function land(transfer: Transfer, context: TransferContext): void {
+/** The batch on the wire arrives, and the next sets out. Returns whether all of it came, which only the host tier tells its poster. */
+export function land(transfer: Transfer, context: TransferContext): boolean {
   const { request, landedPages: first } = transfer;
   const end = first + batchPages(transfer, context.config);
   save({ ...transfer, landedPages: end }, context);
-  const isLost = context.isLost(request, (target) => isBatch(target, first, end - first));
+  const isLost = context.isLost(request, (target) => isBatch(target, legOf(transfer), first, end - first));
   const firstLost = isLost ? first : Math.min(end, Math.max(first, pagesThatArrive(transfer, context)));
   if (first < firstLost) {
     const batch = batchOf(transfer, first, firstLost);
@@ -85,6 +94,7 @@ export function land(transfer: Transfer, context: TransferContext): void {
   }
   if (firstLost < end) context.emit({ kind: 'lost', ...batchOf(transfer, firstLost, end) });
   if (end === transfer.postedPages) letNextGo(transfer, context);
+  return firstLost === end;
 }
 
 /** A fault: the call that posted the copy times out. The batch on the wire goes on all the same. */
@@ -96,7 +106,8 @@ export function failSend(transfer: Transfer, context: TransferContext): void {
 
 /** Too late for the batch that is on the wire. */
 export function cancelUnsent(request: number, context: TransferContext): void {
-  for (const transfer of context.kvTransfers.get(request) ?? []) save(withoutUnsent(transfer, context), context);
+  const handoff = handoffOf(context.kvTransfers, request);
+  if (handoff) save(withoutUnsent(handoff, context), context);
 }
 
 function withoutUnsent(transfer: Transfer, { config }: TransferContext): Transfer {
@@ -112,7 +123,9 @@ function save(transfer: Transfer, { kvTransfers }: TransferContext): void {
   else kvTransfers.delete(request);
 }
 
-function pagesThatArrive({ request, target }: Transfer, context: TransferContext): number {
+function pagesThatArrive(transfer: Transfer, context: TransferContext): number {
+  const { request, target } = transfer;
+  if (legOf(transfer) !== 'handoff') return target.length;
   if (context.hasFault(request, 'lose-transfer')) return 0;
   return context.hasFault(request, 'partial-transfer') ? Math.floor(target.length / 2) : target.length;
 }

@@ -12,7 +12,7 @@ import { workerOf } from '../../protocol/fleet';
 import { PageTable } from '../../protocol/page-table';
 import { freePages } from '../page-pool';
 import type { KvConnector, KvReceiver, KvRequest, KvSender, Receiving, Sending } from './connector';
-import { cancelUnsent, post, type TransferContext } from './kv-transfer';
+import { cancelUnsent, handoffOf, post, type TransferContext } from './kv-transfer';
 
 const sender: KvSender = {
   receive(worker, _from, { kind, request }, context) {
@@ -76,7 +76,7 @@ const receiver: KvReceiver = {
   },
 
   afterLanding(worker, request, context) {
-    if (context.kvTransfers.has(request)) return undefined;
+    if (handoffOf(context.kvTransfers, request)) return undefined;
     const entry = worker.requests.get(request);
     if (!entry) return { kind: 'drained' };
     const { handoff } = required(worker.connectorState.offers.get(request), 'offer');
@@ -85,7 +85,7 @@ const receiver: KvReceiver = {
   },
 
   // Decode posted the reads itself, so it has nobody to ask.
-  drain: ({ request }, { kvTransfers }) => (kvTransfers.has(request) ? undefined : { kind: 'drained' }),
+  drain: ({ request }, { kvTransfers }) => (handoffOf(kvTransfers, request) ? undefined : { kind: 'drained' }),
 
   release(worker, entry, context) {
     cancelUnsent(entry.request, context);

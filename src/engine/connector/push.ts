@@ -13,7 +13,7 @@ import { pagesFor } from '../../protocol/pages';
 import { rulesOf } from '../../protocol/rules';
 import { endHold, freePages, holdPages } from '../page-pool';
 import type { KvConnector, KvReceiver, KvSender, Sending } from './connector';
-import { cancelUnsent, isAwaited, post, type TransferContext } from './kv-transfer';
+import { cancelUnsent, handoffOf, isAwaited, post, type TransferContext } from './kv-transfer';
 
 const sender: KvSender = {
   receive(worker, from, message, context) {
@@ -48,6 +48,7 @@ const sender: KvSender = {
     cancelUnsent(request, context);
     // A policy that would hold the pages which a copy writes also holds those that it reads.
     const isStillRead =
+      table.length > 0 &&
       isAwaited(context.kvTransfers, request) &&
       !context.policy.shouldRelease({ event: 'aborted', transferComplete: false });
     if (isStillRead) holdPages(pool, request, table.slice(), false, context);
@@ -64,7 +65,7 @@ function settleIfDrained({ pool, connectorState }: Sending, request: number, con
   const asker = connectorState.draining.get(request);
   connectorState.draining.delete(request);
   if (!asker) return;
-  const sendFailed = context.kvTransfers.has(request);
+  const sendFailed = handoffOf(context.kvTransfers, request) !== undefined;
   if (!sendFailed || context.policy.shouldRelease({ event: 'send-failed', transferComplete: false }))
     context.send(asker, { kind: 'drained', request });
 }

@@ -3,16 +3,21 @@
 import { adapterRandom } from '../adapter';
 import type { ForwardBatch, Prediction } from '../model';
 import { CODE_LENGTH, scramble, unscramble } from './circuit';
-import { copyTokenizer } from './tokenizer';
+
+/** The bits of a token's code that it flips. */
+export function flippedBits(adapter: string | undefined): number {
+  return adapter === undefined ? 0 : 1 + adapterRandom(adapter)(2 ** CODE_LENGTH - 1);
+}
 
 /** From a token to the id whose plain code is that token's flipped one, and also back. So the kernels need know no adapter. */
 function flipper(adapter: string): (token: number) => number {
-  const flipped = 1 + adapterRandom(adapter)(2 ** CODE_LENGTH - 1);
+  const flipped = flippedBits(adapter);
   return (token) => unscramble(scramble(token) ^ flipped);
 }
 
 export async function forwardAdapted(
   batch: ForwardBatch,
+  vocabulary: number,
   forward: (batch: ForwardBatch) => Prediction[] | Promise<Prediction[]>,
 ): Promise<Prediction[]> {
   const flips = batch.sequences.map(({ adapter }) => (adapter === undefined ? undefined : flipper(adapter)));
@@ -22,7 +27,7 @@ export async function forwardAdapted(
   });
   return (await forward({ ...batch, sequences })).map((prediction, index) => {
     // There are more codes than tokens, and another adapter's slot may hold any.
-    const token = (flips[index]?.(prediction.token) ?? prediction.token) % copyTokenizer.size;
+    const token = (flips[index]?.(prediction.token) ?? prediction.token) % vocabulary;
     return { ...prediction, token };
   });
 }

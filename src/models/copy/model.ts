@@ -24,7 +24,7 @@ export const copyModel: Model = {
   tokenizer: copyTokenizer,
   isHealthyReply: (prompt, reply) => denseReply(prompt, reply.length).join() === reply.join(),
   forward: (store, pool, adapted) =>
-    forwardAdapted(adapted, (batch) => {
+    forwardAdapted(adapted, copyTokenizer.size, (batch) => {
       if (store instanceof GpuStore) return forwardOnGpu(store, pool, batch);
       if (store instanceof CpuStore) return forwardOnCpu(store, pool, batch);
       throw new TypeError('The copy model has no kernels for this store');

@@ -11,7 +11,7 @@ import type { Gpu } from '../../kv/webgpu/device';
 import type { GpuQueue } from '../../kv/webgpu/queue';
 import { GpuStore } from '../../kv/webgpu/store';
 import type { EngineConfig } from '../../protocol/config';
-import { poolsOf } from '../../protocol/fleet';
+import { hostPages, poolsOf } from '../../protocol/fleet';
 import type { PoolId } from '../../protocol/workers';
 import type { ForwardBatch, Model, Prediction } from '../model';
 import type { Tokenizer } from '../tokenizer';
@@ -133,11 +133,15 @@ function checkPoolsFit(lanes: readonly EngineConfig[], slotBytes: number): void 
       'deployment',
     );
   }
-  for (const { workers, pageTokens } of lanes) {
+  const tooLarge = `too large. With a trained model a pool holds up to ${count(MOST_POOL_TOKENS)} tokens.`;
+  for (const lane of lanes) {
+    const { workers, pageTokens } = lane;
+    if (hostPages(lane) * pageTokens > MOST_POOL_TOKENS)
+      throw inputError(`is ${tooLarge}`, 'deployment.hostPoolTokens');
     const large = workers.find(({ poolPages }) => poolPages * pageTokens > MOST_POOL_TOKENS);
     if (!large) continue;
     throw inputError(
-      `${large.index === 0 ? 'is' : `or the pool of ${large.id} is`} too large. With a trained model a pool holds up to ${count(MOST_POOL_TOKENS)} tokens.`,
+      `${large.index === 0 ? 'is' : `or the pool of ${large.id} is`} ${tooLarge}`,
       `deployment.${large.role}PoolTokens`,
     );
   }

@@ -1,3 +1,4 @@
+import { handoffOf } from '../../engine/connector/kv-transfer';
 import type { Engine, Step } from '../../engine/engine';
 import { awaitsRequest } from '../../engine/message-queues';
 import type { OwnPolicy } from '../../engine/policy';
@@ -103,7 +104,7 @@ function outlastsHold(config: EngineConfig, requests: readonly PlannedRequest[])
 /** Whether prefill has a write for the request on its way, or may yet post one. */
 function mayStillWrite({ prefills, messageQueues, kvTransfers }: Engine, request: number): boolean {
   return (
-    kvTransfers.has(request) ||
+    handoffOf(kvTransfers, request) !== undefined ||
     prefills.some(({ id, requests }) => requests.has(request) || awaitsRequest(messageQueues, id, request))
   );
 }

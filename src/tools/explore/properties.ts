@@ -8,11 +8,14 @@ import { sum } from '../../base/collections';
 import { plural } from '../../base/format';
 import { required } from '../../base/required';
 import { type Step, workersIn } from '../../engine/engine';
+import type { HostTier } from '../../engine/host-tier';
 import type { PagePool } from '../../engine/page-pool';
 import type { OwnPolicy } from '../../engine/policy';
+import { hasBug } from '../../protocol/bugs';
 import { type EngineConfig, limitFor } from '../../protocol/config';
 import type { EventOf, TraceEvent } from '../../protocol/events';
 import { FAULT_TIMINGS, type FaultKind } from '../../protocol/faults';
+import { HOST_POOL, legOf } from '../../protocol/fleet';
 import { spanEnd } from '../../protocol/operations';
 import { countPages, fromRanges, type PageRange } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
@@ -70,17 +73,25 @@ interface Lane {
   policy: OwnPolicy;
 }
 
-/** Adds one party's turn to the evidence, and judges it. `party` is its state afterwards. */
-export function checkTurn(evidence: Evidence, events: TraceEvent[], party: PartyState, lane: Lane): Judgement {
+/** Adds one party's turn to the evidence, and judges it. `party` and `host` are the states afterwards. */
+export function checkTurn(
+  evidence: Evidence,
+  events: TraceEvent[],
+  party: PartyState,
+  host: HostTier,
+  lane: Lane,
+): Judgement {
   const found: (Violation | undefined)[] = [];
   let doubts: Doubts | undefined;
   for (const event of events) {
-    const doubt = doubtOf(evidence, event);
+    const doubt = doubtOf(evidence, event, lane.config);
     doubts = doubt ? { ...doubts, ...doubt } : doubts;
     record(evidence.ledger, event);
     found.push(...checkEvent(evidence, event, lane));
   }
   if (party.role !== 'router') found.push(checkOwnership(party.pool, poolOf(evidence.ledger, party.id)));
+  const onHost = evidence.ledger.pools.get(HOST_POOL);
+  if (onHost) found.push(checkOwnership({ id: HOST_POOL, allocator: host.allocator }, onHost));
   return {
     violation: found.find((violation) => violation?.kind === 'cross-tenant-read') ?? found.find(Boolean),
     doubts,
@@ -114,10 +125,16 @@ function checkEvent(
         checkHit(evidence, event.worker, event.request, requests),
       ];
     }
+    case 'loaded':
+      return isWaiting(event.request) ? [checkHit(evidence, event.worker, event.request, requests)] : [];
     case 'prefilled':
-      return event.last ? [read(event.worker, event.request, spanEnd(event), spanEnd(event))] : [];
+      if (event.last) return [read(event.worker, event.request, spanEnd(event), spanEnd(event))];
+      // A load can land between two chunks, and hide from the last what the first has read.
+      return hasBug(config, 'load-not-awaited') && isWaiting(event.request)
+        ? [checkRead(evidence, event.worker, event.request, spanEnd(event), requests)]
+        : [];
     case 'lost':
-      if (isWaiting(event.request)) lostPages.set(event.request, true);
+      if (isWaiting(event.request) && legOf(event) === 'handoff') lostPages.set(event.request, true);
       return [];
     case 'decoded':
       // A reply's first step writes at the end of the prompt, as decode sees it.
@@ -157,12 +174,18 @@ function checkAnswer(
   return wasPartial && status === 200 ? { kind: 'partial-prompt', message } : undefined;
 }
 
-function doubtOf({ ledger, partial, lostPages }: Evidence, event: TraceEvent): Doubts | undefined {
+function doubtOf(
+  { ledger, partial, lostPages }: Evidence,
+  event: TraceEvent,
+  config: EngineConfig,
+): Doubts | undefined {
   if (event.kind === 'started' && partial.has(event.request)) return { partialFirstToken: event.request };
   const isShared =
     event.kind === 'misfreed' ||
+    (event.kind === 'queued' && (event.work === 'zeroing' || hasBug(config, 'step-not-awaited'))) ||
     (event.kind === 'decoded' && event.requests.some((request) => lostPages.has(request))) ||
     (event.kind === 'landed' &&
+      legOf(event) === 'handoff' &&
       fromRanges(event.target).some((page) => !poolById(ledger, event.to).holders.at(page)?.includes(event.request)));
   return isShared ? { pagesShared: true } : undefined;
 }
@@ -202,7 +225,10 @@ function checkHit(
 }
 
 /** Each page must be in exactly one place: with the allocator, in the cache, or with one request. */
-function checkOwnership({ id, allocator }: PagePool, { holders, cached, pages }: PoolLedger): Violation | undefined {
+function checkOwnership(
+  { id, allocator }: Pick<PagePool, 'id' | 'allocator'>,
+  { holders, cached, pages }: PoolLedger,
+): Violation | undefined {
   const owners = holders.copy();
   for (const { start, end } of cached.runs()) owners.set(start, end, [THE_CACHE]);
   const held = owners.runs().flatMap(({ start, end, value }) => value.map((): PageRange => [start, end - start]));

@@ -7,7 +7,7 @@ import type { Step } from '../../engine/engine';
 import type { OwnPolicy } from '../../engine/policy';
 import { cpuBackend, symbolicBackend } from '../../kv/host/store';
 import type { EngineConfig } from '../../protocol/config';
-import { poolField } from '../../protocol/fleet';
+import { hostPages, poolField } from '../../protocol/fleet';
 import { type LaneJob, runLane } from '../../run/lane';
 import { whichRefusesHealthy } from '../../run/policy/healthy';
 import { openPolicy } from '../../run/policy/open';
@@ -176,12 +176,9 @@ function checkSize(config: EngineConfig, requests: readonly PlannedRequest[]): v
       `The search takes up to ${MAX_REQUESTS} requests, and this has ${count(requests.length)}. Keep two or three.`,
     );
   }
-  for (const worker of config.workers) {
-    const { poolPages } = worker;
-    if (poolPages <= MAX_POOL_PAGES) continue;
-    throw inputError(
-      `is ${count(poolPages)} pages, and the search takes up to ${MAX_POOL_PAGES}. Scale it down.`,
-      poolField(worker, config),
-    );
+  const pools = config.workers.map((worker) => ({ pages: worker.poolPages, field: poolField(worker, config) }));
+  for (const { pages, field } of [...pools, { pages: hostPages(config), field: 'hostPoolTokens' }]) {
+    if (pages > MAX_POOL_PAGES)
+      throw inputError(`is ${count(pages)} pages, and the search takes up to ${MAX_POOL_PAGES}. Scale it down.`, field);
   }
 }

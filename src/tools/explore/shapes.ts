@@ -6,8 +6,9 @@ import { copyLedger, type Ledger, type PoolLedger } from '../../audit/ledger';
 import type { ReceiverState, SenderState } from '../../engine/connector/connector';
 import type { DecodeRequest, DecodeWorker } from '../../engine/decode';
 import type { EngineState } from '../../engine/engine';
+import type { HostTier } from '../../engine/host-tier';
 import type { MessageQueue } from '../../engine/message-queues';
-import type { Allocator, PagePool } from '../../engine/page-pool';
+import type { Allocator } from '../../engine/page-pool';
 import type { PrefillRequest, PrefillWorker } from '../../engine/prefill';
 import type { PrefixCache } from '../../engine/prefix-cache';
 import type { Router } from '../../engine/router';
@@ -63,15 +64,14 @@ export function list<T>(_items: NoInfer<ShapeOf<T>> & 'immutable'): Shape<T[]> {
 /** Its order is part of its key. */
 const NUMBER_SET: Shape<Set<number>> = { copy: (set) => new Set(set), key: (set) => [...set] };
 
-const POOL = record<PagePool>({
+const CACHED_PAGES = {
   allocator: record<Allocator>({
     free: list('immutable'),
     // Released pages are sorted before any is used, so their order says nothing.
     released: { copy: (pages) => pages.slice(), key: sortPages },
   }),
   cache: record<PrefixCache>({ pageByKey: lookUp('immutable'), entries: lookUp('immutable'), evictable: NUMBER_SET }),
-  holds: lookUp('immutable'),
-});
+};
 
 const PARTIES = {
   router: record<Router>({
@@ -82,7 +82,7 @@ const PARTIES = {
     sentKeys: lookUp(NUMBER_SET),
   }),
   prefill: record<PrefillWorker>({
-    pool: POOL,
+    pool: record<PrefillWorker['pool']>({ ...CACHED_PAGES, holds: lookUp('immutable') }),
     connectorState: record<SenderState>({
       handles: lookUp('immutable'),
       draining: lookUp('immutable'),
@@ -93,6 +93,8 @@ const PARTIES = {
         finishedReason: 'immutable',
         pendingRejection: 'immutable',
         keys: 'immutable',
+        hostKeys: 'immutable',
+        awaits: 'immutable',
         first: 'immutable',
       }),
     ),
@@ -100,7 +102,7 @@ const PARTIES = {
     waitingQueue: list('immutable'),
   }),
   decode: record<DecodeWorker>({
-    pool: POOL,
+    pool: record<DecodeWorker['pool']>({ ...CACHED_PAGES, holds: lookUp('immutable'), gpuQueue: list('immutable') }),
     connectorState: record<ReceiverState>({ offers: lookUp('immutable') }),
     requests: lookUp(
       record<DecodeRequest>({ pendingRejection: 'immutable', lastToken: 'immutable', handoff: 'immutable' }),
@@ -117,7 +119,11 @@ export const shapeOfParty = ({ role }: PartyState): Shape<PartyState> => PARTIES
 /** What any party's step may read or change, other than the messages. */
 export type CommonState = Omit<EngineState, 'router' | 'prefills' | 'decodes' | 'messageQueues'>;
 
-export const COMMON = record<CommonState>({ kvTransfers: lookUp('immutable'), faults: lookUp('immutable') });
+export const COMMON = record<CommonState>({
+  kvTransfers: lookUp('immutable'),
+  host: record<HostTier>({ ...CACHED_PAGES, unwritten: lookUp('immutable') }),
+  faults: lookUp('immutable'),
+});
 
 export const MESSAGE_QUEUE = record<MessageQueue>({ messages: list('immutable'), requests: NUMBER_SET });
 

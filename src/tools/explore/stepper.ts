@@ -1,5 +1,5 @@
 // Takes the real engine from one world to the next.
-// A party's turn depends only on its own state, the message that it gets, the transfers, the faults and the pools.
+// A party's turn depends only on its own state, the message that it gets, the transfers, the host tier, the faults and the pools.
 // Far fewer of those differ than do worlds, so each such turn is played once and remembered.
 
 import { createLedger } from '../../audit/ledger';
@@ -148,7 +148,7 @@ export class Stepper {
       queues: remembered(this.byMessages, JSON.stringify(messages), () => new Map()),
       evidences: remembered(
         this.byActions,
-        JSON.stringify([actions, party.role !== 'router' && [party.id, party.pool.allocator]]),
+        JSON.stringify([actions, party.role !== 'router' && [party.id, party.pool.allocator], engine.host.allocator]),
         () => new Map(),
       ),
     };
@@ -165,10 +165,10 @@ export class Stepper {
     });
   }
 
-  private evidenceAfter({ events, party, evidences: known }: PlayedTurn, before: Evidence): Judged {
+  private evidenceAfter({ events, party, common, evidences: known }: PlayedTurn, before: Evidence): Judged {
     return remembered(known, before, () => {
       const evidence = EVIDENCE.copy(before);
-      const judgement = checkTurn(evidence, events, party, { ...this.job, policy: this.policy });
+      const judgement = checkTurn(evidence, events, party, common.host, { ...this.job, policy: this.policy });
       return { evidence: this.interner.evidence(evidence), ...judgement };
     });
   }

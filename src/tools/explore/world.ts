@@ -70,8 +70,8 @@ export function engineWith(
   };
 }
 
-export function commonOf({ kvTransfers, faults }: CommonState): CommonState {
-  return { kvTransfers, faults };
+export function commonOf({ kvTransfers, host, faults }: CommonState): CommonState {
+  return { kvTransfers, host, faults };
 }
 
 /** Keeps one copy of each distinct part of a world. It is exact: no hashing, so no collisions. */

@@ -44,6 +44,11 @@ export function fleetOf(scenario: ScenarioFile, changes: Partial<Sizes> = {}): R
   const lane = required(scenario.lanes[0], 'lane');
   if (lane.policy !== undefined)
     throw inputError('is not run in a replay, which uses the built-in engines. Remove it.', 'lanes[0].policy');
+  if (lane.bugs?.length)
+    throw inputError(
+      'are not run in a replay, which looks only for the placeholder leak. Remove them.',
+      'lanes[0].bugs',
+    );
   const deployment = deploymentOf({ deployment: { ...scenario.deployment, chunkTokens: 1 } }, lane);
   const workersOf = (role: Role): ReplayWorker[] => {
     const pool = `${role}PoolTokens` as const;

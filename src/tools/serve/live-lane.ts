@@ -12,6 +12,7 @@ import type { Model } from '../../models/model';
 import type { EngineConfig } from '../../protocol/config';
 import type { WorkerId } from '../../protocol/workers';
 import { arrivalOf } from '../../run/arrivals';
+import type { Keyed } from '../../run/cache-keys';
 import type { TimedStep } from '../../run/clock';
 import type { Call, Clients } from '../../run/driver';
 import { Driver } from '../../run/driver';
@@ -19,9 +20,8 @@ import type { OnText } from '../../run/reply';
 import { ApiError } from './errors';
 import { Pacer } from './pacer';
 
-export interface LiveCall extends Call {
+export interface LiveCall extends Call, Pick<Keyed, 'cacheSalt' | 'image'> {
   maxTokens: number;
-  cacheSalt?: unknown;
   prefillWorker?: number;
   decodeWorker?: number;
 }

@@ -19,7 +19,7 @@ import { ofRole } from '../../protocol/fleet';
 import type { Role } from '../../protocol/workers';
 import { checkAgainst, flag, list, name, text, whole } from '../../scenario/fields';
 import { LIMITS } from '../../scenario/limits';
-import { stopStrings } from '../../scenario/schema';
+import { imageField, stopStrings } from '../../scenario/schema';
 
 export type Api = 'completion' | 'chat' | 'responses' | 'generate';
 
@@ -37,6 +37,7 @@ interface ApiRequest {
   /** SGLang's `lora_path`, and the `model`, which may name an adapter too. */
   adapter: string | undefined;
   model: unknown;
+  image: z.output<typeof imageField> | undefined;
   /** The customer that a gateway says it is asking for. */
   user: string | undefined;
 }
@@ -62,6 +63,7 @@ const everyApi = fields({
   cache_salt: z.unknown().optional(),
   lora_path: name.nullish(),
   model: z.unknown().optional(),
+  kvlab_image: imageField.nullish(),
   user: userName,
   safety_identifier: userName,
   stream: flag.nullish(),
@@ -138,6 +140,7 @@ function requestOf(
     cacheSalt: body.cache_salt,
     adapter: body.lora_path ?? undefined,
     model: body.model,
+    image: body.kvlab_image ?? undefined,
     // The second is OpenAI's newer name for the first. Where both are sent, either may be the one that tells customers apart.
     user: [...new Set([body.user, body.safety_identifier].filter(Boolean))].join('.') || undefined,
   };

@@ -5,6 +5,7 @@ import { didHarm } from '../../../src/audit/report';
 import { pick, seededRandom } from '../../../src/base/random';
 import { possibleSteps } from '../../../src/engine/engine';
 import { cpuBackend } from '../../../src/kv/host/store';
+import { BUGS } from '../../../src/protocol/bugs';
 import { NO_DEFENCES, REJECTIONS, TRANSFERS } from '../../../src/protocol/config';
 import { FAULT_TIMINGS } from '../../../src/protocol/faults';
 import { isHarm } from '../../../src/protocol/verdicts';
@@ -125,6 +126,28 @@ const tightLane = fc
     ]),
   );
 
+/** Three prompts, of which two are the same, on a prefill pool that holds one. Any one bug may be there. */
+const tieredLane = fc
+  .record({
+    deployment: fc.record({
+      hostPoolTokens: fc.constantFrom(8, 32),
+      asyncScheduling: fc.boolean(),
+      chunkTokens: fc.constantFrom(8, 64),
+      transfer: fc.constantFrom(...TRANSFERS),
+    }),
+    bugs: fc.subarray([...BUGS], { maxLength: 1 }),
+    defences: fc.record({ zeroOnRelease: fc.boolean(), canary: fc.constantFrom('off', 'raise') }),
+    again: fc.record({
+      adapter: fc.constantFrom(undefined, 'x'),
+      faults: fc.subarray([{ kind: 'lose', what: 'load' }]),
+    }),
+  })
+  .map(({ deployment, again, ...lane }) => {
+    const saying = (word, more) => ({ tenant: word, prompt: ` ${word}`.repeat(16), maxTokens: 9, ...more });
+    const sizes = { prefillPoolTokens: 24, decodePoolTokens: 40, prefixCache: true };
+    return oneLane({ ...sizes, ...deployment }, [saying('red'), saying('blue'), saying('red', again)], lane);
+  });
+
 /** A run in which any step may take any time. A timer that is assumed to be long ends only when nothing else is left to do. */
 async function walk({ config, model, requests }, assumptions, random) {
   const reports = [];
@@ -155,7 +178,7 @@ async function walk({ config, model, requests }, assumptions, random) {
 
 test('no run of an exhausted lane is harmed, at any timing within its assumptions', { tags: ['slow'] }, async () => {
   const passes = [];
-  const property = fc.asyncProperty(fc.oneof(randomLane, tightLane), fc.nat(), async (scenario, seed) => {
+  const property = fc.asyncProperty(fc.oneof(randomLane, tightLane, tieredLane), fc.nat(), async (scenario, seed) => {
     const plan = planScenario(scenario);
     const job = jobOf(plan, plan.scenario.lanes[0]);
     const { result, assumptions, wholeReplies } = await explore(job, { ...DEFAULT_SEARCH, maxStates: 4_000 });
@@ -166,6 +189,6 @@ test('no run of an exhausted lane is harmed, at any timing within its assumption
       expect(reports.filter(didHarm).map(({ verdict }) => verdict)).toEqual([]);
     }
   });
-  await fc.assert(property, { seed: SEED, numRuns: 120 });
+  await fc.assert(property, { seed: SEED, numRuns: 160 });
   expect(new Set(passes)).toEqual(new Set([true, false]));
 });
