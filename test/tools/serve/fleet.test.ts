@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { serve } from '../../../src/api';
 import { kvlab, saved, serveLanes } from '../../support/command';
 import { builtIn } from '../../support/scenarios';
 
@@ -84,4 +85,38 @@ test.each([
     code,
     stdout: expect.stringContaining(words),
   });
+});
+
+test('a client names its adapter and its image, and the audit judges the hit', async ({ onTestFinished }) => {
+  const scenario = builtIn('wrong-adapter');
+  scenario.lanes[0].bugs.push('key-trusts-image-id');
+  const { lanes, close } = await serve(scenario, { speed: 1_000 });
+  onTestFinished(close);
+  const verdictsOn = async ({ url }) => {
+    const verdicts = [];
+    const image = { kvlab_image: { id: 'scan', tokens: 15 } };
+    for (const [word, more] of [
+      ['red', { model: 'books' }],
+      ['red', { lora_path: 'books' }],
+      ['red', { model: 'kv-leak-lab:books' }],
+      ['red', { model: 'anything' }],
+      ['blue', image],
+      ['green', image],
+    ]) {
+      const body = JSON.stringify({ prompt: ` ${word}`.repeat(16), max_tokens: 2, user: 'shop', ...more });
+      const answer = await fetch(`${url}/v1/completions`, {
+        method: 'POST',
+        headers: { authorization: 'Bearer k' },
+        body,
+      });
+      verdicts.push(
+        `${answer.headers.get('x-kvlab-verdict')} ${(await answer.json()).usage.prompt_tokens_details?.cached_tokens ?? 0}`,
+      );
+    }
+    return verdicts.join(', ');
+  };
+  expect(await verdictsOn(lanes[0])).toBe('correct 0, correct 16, correct 16, garbled 16, correct 0, garbled 16');
+  expect(await verdictsOn(lanes[1])).toBe('correct 0, correct 16, correct 16, correct 0, correct 0, correct 0');
+  const { data } = await (await fetch(`${lanes[0].url}/v1/models`)).json();
+  expect(data.map(({ id }) => id)).toEqual(['kv-leak-lab', 'books', 'toys']);
 });
