@@ -49,7 +49,7 @@ globalThis.bench = {
       );
     const runs = Object.fromEntries([
       [NO_DEFENCE, runWith([])],
-      ...DEFENCES.map((defence) => [
+      ...DEFENCES.filter(({ change }) => !change.fixes).map((defence) => [
         defence.name,
         runWith([{ ...defence, change: defence.changeAtScale ?? defence.change }]),
       ]),

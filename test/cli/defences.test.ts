@@ -4,7 +4,7 @@ import { kvlab } from '../support/command';
 test('matrix --json has a cell for each failure and defence', async () => {
   const { code, stdout } = await kvlab(['matrix', '--json']);
   const { cells, defences, controls } = JSON.parse(stdout);
-  expect([code, cells.length]).toEqual([0, 17 * 20]);
+  expect([code, cells.length]).toEqual([0, 29 * 28]);
   expect(cells).toContainEqual({ scenario: 'early-release', defence: 'pageTags: on-allocate', verdict: 'caught' });
   for (const { status, turnOn, since } of defences)
     expect([!turnOn, !since]).toEqual(Array(2).fill(status !== 'shipped'));

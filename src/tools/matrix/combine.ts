@@ -23,6 +23,7 @@ export function withDefences(scenario: ScenarioFile, lane: LaneFile, defences: r
   for (const { change } of defences) {
     defended.rejection = change.rejection ?? defended.rejection;
     defended.defences = { ...defended.defences, ...change.defences };
+    if (defended.bugs) defended.bugs = defended.bugs.filter((bug) => !change.fixes?.includes(bug));
     const changed = {
       ...change.deployment,
       ...forEveryWorker({ ...scenario.deployment, ...defended.deployment }, change),

@@ -1,4 +1,5 @@
 // The matrix's rows: what each defence changes here, and what an operator can have of it.
+import type { Bug } from '../../protocol/bugs';
 import { FULL_KEY_BITS } from '../../protocol/config';
 import type { ScenarioFile } from '../../scenario/types';
 
@@ -25,7 +26,10 @@ export interface Defence {
   missedTheModel?: boolean;
   /** Defences of one group are settings of the same thing, so only one can be on. */
   group?: string;
-  change: Partial<Pick<LaneFile, 'rejection' | 'defences' | 'deployment'>> & { poolsCoverContext?: boolean };
+  change: Partial<Pick<LaneFile, 'rejection' | 'defences' | 'deployment'>> & {
+    poolsCoverContext?: boolean;
+    fixes?: readonly Bug[];
+  };
   /** The setting for measuring cost, where the one for tiny pools would be absurd at a realistic size. */
   changeAtScale?: Defence['change'];
   /** What the traffic must have for its cost to show. */
@@ -33,6 +37,94 @@ export interface Defence {
 }
 
 export const SGLANG_WRITE_UP = 'lmsys.org/blog/2026-10-26-cf-security';
+
+/** Each takes bugs out of a lane, and does nothing to a lane without them. */
+const FIXES: readonly Defence[] = [
+  {
+    name: 'salted host keys',
+    key: 'host-salt',
+    title: 'Salted host keys',
+    status: 'shipped',
+    upstream: 'SGLang #38577',
+    turnOn: 'upgrade; to 0.5.21 for LMCache',
+    since: 'SGLang 0.5.20',
+    summary: 'A request’s salt goes into the host tier’s keys too.',
+    change: { fixes: ['host-key-unsalted'] },
+  },
+  {
+    name: 'wait for loads',
+    key: 'await-loads',
+    title: 'Wait for loads',
+    status: 'shipped',
+    upstream: 'SGLang #22811',
+    turnOn: 'upgrade',
+    since: 'SGLang 0.5.11',
+    summary: 'Nothing reads a page until its load from the host tier has landed.',
+    caveat: 'That change mended one reader, for models with sparse attention. Others have been found since.',
+    change: { fixes: ['load-not-awaited'] },
+  },
+  {
+    name: 'recompute failed loads',
+    key: 'recompute',
+    title: 'Recompute failed loads',
+    status: 'proposed',
+    upstream: 'LMCache #4600',
+    summary: 'Pages whose load failed are computed like any others.',
+    change: { fixes: ['load-error-ignored'] },
+  },
+  {
+    name: 'lock host pages',
+    key: 'host-locks',
+    title: 'Lock host pages',
+    status: 'ours',
+    upstream: 'This project’s; TensorRT-LLM #9056 makes the later copy wait',
+    summary: 'A host page cannot be evicted while a copy into it or out of it is under way.',
+    change: { fixes: ['store-target-unlocked', 'load-source-unlocked'] },
+  },
+  {
+    name: 'complete keys',
+    key: 'complete-keys',
+    title: 'Complete keys',
+    status: 'proposed',
+    upstream: 'vLLM #45549 and #44706',
+    summary: 'A key has the adapter and the salt, each under its own label, and what an image holds.',
+    caveat: 'vLLM leaves it to clients to keep the ids of images apart, so that part is ours.',
+    change: { fixes: ['key-omits-adapter', 'key-untagged', 'key-trusts-image-id'] },
+  },
+  {
+    name: 'wait for queued work',
+    key: 'fence',
+    title: 'Wait for queued work',
+    status: 'shipped',
+    upstream: 'vLLM #45357 and #48481',
+    turnOn: 'upgrade; to 0.26.0 for the zeroing',
+    since: 'vLLM 0.24.0',
+    summary: 'Decode hands a page on only once the steps and the zeroing that were queued for it have run.',
+    caveat: 'vLLM does not wait for the zeroing. It skips the pages that a transfer will fill.',
+    change: { fixes: ['step-not-awaited', 'zeroing-not-awaited'] },
+  },
+  {
+    name: 'send after compute',
+    key: 'send-after',
+    title: 'Send after compute',
+    status: 'proposed',
+    upstream: 'SGLang #33970',
+    summary: 'A chunk’s copy waits for the forward pass that writes it.',
+    change: { fixes: ['chunk-sent-early'] },
+  },
+  {
+    name: 'free after send',
+    key: 'free-after',
+    title: 'Free after send',
+    status: 'shipped',
+    upstream: 'SGLang’s drain on prefill',
+    turnOn: 'upgrade',
+    since: 'SGLang 1.0.1',
+    summary: 'Prefill frees a prompt’s pages only once its copies have read them.',
+    caveat: 'SGLang waits for at most 5 s. We did not see an earlier release free a healthy request’s pages too soon.',
+    change: { fixes: ['source-freed-early'] },
+  },
+];
 
 export const DEFENCES: readonly Defence[] = [
   {
@@ -266,4 +358,5 @@ export const DEFENCES: readonly Defence[] = [
     summary: 'A key is too long to find a collision by trying. Ours have 53 bits.',
     change: { deployment: { cacheKeyBits: FULL_KEY_BITS } },
   },
+  ...FIXES,
 ];

@@ -18,13 +18,25 @@ import type { Cell, MatrixRow } from './rows';
 /** A defence changes no prompt, so each scenario's requests are planned once. */
 const planned = new WeakMap<ScenarioFile, Plan['requests']>();
 
-function runDefended(file: ScenarioFile, defences: readonly Defence[], backend: Backend): Promise<LaneResult> {
-  const scenario = checkScenario(withAndWithout(file, defences));
-  const requests = remembered(planned, file, () => planScenario(file).requests);
-  return runScenarioLane({ scenario, requests }, required(scenario.lanes[1], 'defended lane'), backend);
-}
+/** Most of the fixes leave most lanes as they are, and those need not be run again. */
+const undefendedRuns = new WeakMap<ScenarioFile, Map<Backend, Promise<LaneResult>>>();
 
-const undefendedCosts = new WeakMap<ScenarioFile, Promise<Cost>>();
+function runDefended(file: ScenarioFile, defences: readonly Defence[], backend: Backend): Promise<LaneResult> {
+  const run = (): Promise<LaneResult> => {
+    const scenario = checkScenario(withAndWithout(file, defences));
+    const requests = remembered(planned, file, () => planScenario(file).requests);
+    return runScenarioLane({ scenario, requests }, required(scenario.lanes[1], 'defended lane'), backend);
+  };
+  const bugs = file.lanes[0]?.bugs ?? [];
+  const changesNothing = defences.every(({ change }) => change.fixes?.every((bug) => !bugs.includes(bug)));
+  return changesNothing
+    ? remembered(
+        remembered(undefendedRuns, file, () => new Map()),
+        backend,
+        run,
+      )
+    : run();
+}
 
 /** The cpu gives the GPU's results, and is quicker over so many tiny runs. */
 export async function matrixRow(
@@ -46,7 +58,7 @@ export async function matrixRow(
   const costWith = async (some: readonly Defence[]): Promise<Cost> =>
     (await runDefended(workload, some, symbolicBackend)).cost;
   const cost = await costWith(defences.map((each) => ({ ...each, change: each.changeAtScale ?? each.change })));
-  return { defence, cells, cost, undefended: await remembered(undefendedCosts, workload, () => costWith([])) };
+  return { defence, cells, cost, undefended: await costWith([]) };
 }
 
 export async function wholeMatrix(): Promise<MatrixRow[]> {

@@ -42,6 +42,15 @@ const NOTES: readonly [defence: string, scenarios: string[], note: string][] = [
   ],
   ['bounded', ['late-write', 'false-drain'], 'With this timing only. It narrows the race.'],
   ['truncate', ['leak'], 'Decode still expects more. With other lengths it leaks.'],
+  ['checksum', ['early-read', 'failed-load', 'late-store', 'late-load'], 'Both workers sum the same wrong pages.'],
+  ['canary-raise', ['wrong-adapter', 'untagged-key'], 'A canary holds tokens, and these are the right ones.'],
+  [
+    'pool',
+    ['host-salt', 'late-store', 'late-load'],
+    'Only as fewer of these few pages are evicted. More traffic undoes that.',
+  ],
+  ['salt', ['wrong-adapter', 'untagged-key', 'image-id'], 'Within one tenant the key is still wrong.'],
+  ['zero', ['late-zeroing'], 'It is on already, and is what does the harm.'],
   ['salt', ['key-collision'], 'Other prompts still collide.'],
 ];
 

@@ -43,7 +43,26 @@ test.each([
   ['cacheRollback', 'leak leak leak leak leak revealed correct leak'],
   ['long cache keys', 'leak leak leak leak leak revealed leak correct'],
 ])('in a fleet, %s gives %s', (defence, expected) => {
-  expect(verdicts(rowOf(defence)).slice(9).join(' ')).toBe(expected);
+  expect(verdicts(rowOf(defence)).slice(9, 17).join(' ')).toBe(expected);
+});
+
+// Columns: host-salt, early-read, failed-load, late-store, late-load, wrong-adapter, untagged-key, image-id, late-step, late-zeroing, early-send, source-reused.
+test.each([
+  ['none', 'revealed leak leak leak leak leak leak leak leak garbled leak leak'],
+  ['checksum', 'revealed leak leak leak leak leak leak leak caught caught caught caught'],
+  ['canary: raise', 'revealed caught caught caught caught leak leak caught caught caught caught caught'],
+  ['cacheSalt', 'revealed leak leak leak leak correct correct correct leak garbled leak leak'],
+  ['salted host keys', 'correct leak leak leak leak leak leak leak leak garbled leak leak'],
+  ['lock host pages', 'revealed leak leak correct correct leak leak leak leak garbled leak leak'],
+  ['complete keys', 'revealed leak leak leak leak correct correct correct leak garbled leak leak'],
+  ['wait for queued work', 'revealed leak leak leak leak leak leak leak correct correct leak leak'],
+])('with a host tier, adapters or queued work, %s gives %s', (defence, expected) => {
+  expect(verdicts(rowOf(defence)).slice(17).join(' ')).toBe(expected);
+});
+
+test('the fixes together leave no bug', async () => {
+  const row = await matrixRow(DEFENCES.filter(({ change }) => change.fixes));
+  expect(new Set(verdicts(row).slice(17))).toEqual(new Set(['correct']));
 });
 
 test('a new engine replaces one that a worker has of its own', () => {

@@ -18,11 +18,11 @@ import { FRESH_STAGE, type Navigation, type Route } from '../../shell/route/rout
 import { lab } from '../../worker/client';
 import { Turns } from '../story/turns';
 import { Families } from './families';
-import { MatrixTable } from './matrix-table';
+import { HALVES, MatrixTable } from './matrix-table';
 import { withCode } from './with-code';
 
 const TABLES: [Route['table'], tab: string, heading: string][] = [
-  ['families', 'Families', 'Four ways that pages reach a stranger'],
+  ['families', 'Families', 'Seven ways that pages reach a stranger'],
   ['matrix', 'Whole matrix', 'Which defence stops which failure?'],
   ['controls', 'A customer’s controls', 'Would this have saved me?'],
 ];
@@ -32,7 +32,8 @@ const SAY =
 
 export function DefencesView({ navigation }: { navigation: Navigation }): JSX.Element {
   const { route, go } = navigation;
-  const heading = TABLES.find(([table]) => table === route.table)?.[2] ?? '';
+  const tab = route.table === 'more' ? 'matrix' : route.table;
+  const heading = TABLES.find(([table]) => table === tab)?.[2] ?? '';
   const open = (scenario: ScenarioFile): void => {
     go({ ...FRESH_STAGE, view: 'sandbox', scenario });
     scrollTo({ top: 0 });
@@ -45,22 +46,22 @@ export function DefencesView({ navigation }: { navigation: Navigation }): JSX.El
           <Turns navigation={navigation} title={heading} say={SAY} />
         ) : (
           <p class="row">
-            {TABLES.map(([table, tab]) => (
+            {TABLES.map(([table, name]) => (
               <button
                 key={table}
                 type="button"
-                class={table === route.table ? 'primary' : ''}
-                aria-current={table === route.table || undefined}
+                class={table === tab ? 'primary' : ''}
+                aria-current={table === tab || undefined}
                 onClick={() => go({ table })}
               >
-                {tab}
+                {name}
               </button>
             ))}
           </p>
         )}
       </div>
       {route.table === 'families' && <Families navigation={navigation} />}
-      {route.table === 'matrix' && <ForOperators navigation={navigation} onOpen={open} />}
+      {tab === 'matrix' && <ForOperators navigation={navigation} onOpen={open} />}
       {route.table === 'controls' && <ForCustomers onOpen={open} />}
     </main>
   );
@@ -88,14 +89,33 @@ function ForOperators({
           <b class="narrow-only">The table scrolls sideways.</b>
         </span>
         <button type="button" onClick={() => setAll(!all)}>
-          {all
-            ? 'Show only what is shipped'
-            : `Show ${DEFENCES.filter(({ status }) => status !== 'shipped').length} that are not shipped`}
+          {all ? 'Show only what is shipped' : 'Show also what is not shipped'}
         </button>
+      </p>
+      <p class="row">
+        {HALVES.map(({ table, title }) => (
+          <button
+            key={table}
+            type="button"
+            class={table === route.table ? 'primary' : ''}
+            aria-pressed={table === route.table}
+            onClick={() => amend({ table })}
+          >
+            {title}
+          </button>
+        ))}
       </p>
       <Computed answer={rows} label="Failures against defences">
         {(ready) => (
-          <MatrixTable rows={ready} chosen={chosen} combined={row} all={all} onToggle={toggle} onOpen={onOpen} />
+          <MatrixTable
+            rows={ready}
+            chosen={chosen}
+            combined={row}
+            all={all}
+            families={HALVES.find(({ table }) => table === route.table)?.families ?? []}
+            onToggle={toggle}
+            onOpen={onOpen}
+          />
         )}
       </Computed>
       <p class="through" role="status">

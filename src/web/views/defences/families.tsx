@@ -1,4 +1,4 @@
-// The four families of failure. Each picture and each count comes from a run.
+// The families of failure. Each picture and each count comes from a run.
 import './families.css';
 import { sort } from 'd3';
 import type { JSX } from 'preact';
@@ -13,6 +13,7 @@ import { PlaceLink } from '../../shell/place-link';
 import type { Navigation, Route } from '../../shell/route/route';
 import { lab } from '../../worker/client';
 import { FamilyPicture } from './family-picture';
+import { HALVES } from './matrix-table';
 import { withCode } from './with-code';
 
 interface Account {
@@ -50,6 +51,26 @@ const ACCOUNTS: Record<Failure['family'], Account> = {
     scene: 'cache-shared',
     turnOn: ['salt', 'keys', 'canary-raise'],
   },
+  'The host tier': {
+    wrong:
+      'Evicted pages go to host memory and come back. A copy is used too soon, or its pages change hands on the way.',
+    scenario: 'early-read',
+    scene: 'host-store',
+    turnOn: ['host-salt', 'await-loads', 'canary-raise'],
+  },
+  'Incomplete keys': {
+    wrong:
+      'A key leaves out something that changes the page, such as the adapter or what an image shows. A salt confines that to one tenant.',
+    scenario: 'image-id',
+    scene: 'cache-adapter',
+    turnOn: ['salt'],
+  },
+  'Work that lands late': {
+    wrong: 'The GPU and the network do not wait for each other. One writes or reads a page at the wrong moment.',
+    scenario: 'early-send',
+    scene: 'late-zeroing',
+    turnOn: ['fence', 'free-after', 'canary-raise'],
+  },
 };
 
 export function Families({ navigation }: { navigation: Navigation }): JSX.Element {
@@ -65,6 +86,7 @@ export function Families({ navigation }: { navigation: Navigation }): JSX.Elemen
 function Family({ family, navigation }: { family: Failure['family']; navigation: Navigation }): JSX.Element {
   const { wrong, scenario, scene, turnOn } = ACCOUNTS[family];
   const failures = failuresOf(family);
+  const half = HALVES.find(({ families }) => families.includes(family));
   const chosen = DEFENCES.filter(({ key }) => turnOn.includes(key));
   const row = useAnswer(`row ${chosen.map(({ key }) => key)}`, () => lab.matrixRow(chosen));
   const through =
@@ -102,7 +124,7 @@ function Family({ family, navigation }: { family: Failure['family']; navigation:
       <p class="stopped">
         {row instanceof Error && <span class="bad">The runs failed: {row.message}</span>}
         {through && (
-          <PlaceLink navigation={navigation} to={{ view: 'defences', table: 'matrix', defences: turnOn }}>
+          <PlaceLink navigation={navigation} to={{ view: 'defences', table: half?.table, defences: turnOn }}>
             Together they stop {failures.length - through.length} of {failures.length} such runs
             {through.length > 0 && `, but not ${listNames(through.map(({ title }) => `“${title}”`))}`}
           </PlaceLink>

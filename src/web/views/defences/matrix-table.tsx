@@ -6,7 +6,7 @@ import { BUILT_INS } from '../../../scenario/built-ins';
 import type { ScenarioFile } from '../../../scenario/types';
 import { withAndWithout } from '../../../tools/matrix/combine';
 import { DEFENCES, type Defence } from '../../../tools/matrix/defences';
-import { FAMILIES, failuresOf } from '../../../tools/matrix/failures';
+import { FAMILIES, type Failure, failuresOf } from '../../../tools/matrix/failures';
 import { type Cell, cellOf, type MatrixRow, notesOn } from '../../../tools/matrix/rows';
 
 const NOTE_COLUMNS = 7;
@@ -19,19 +19,27 @@ interface MatrixProps {
   combined: MatrixRow | undefined;
   /** Also those that cannot be turned on. */
   all: boolean;
+  families: readonly Failure['family'][];
   onToggle(defence: Defence): void;
   onOpen(scenario: ScenarioFile): void;
 }
 
-const COLUMNS = FAMILIES.flatMap((family) =>
-  failuresOf(family).map((failure, index) => ({ ...failure, edge: index === 0 ? 'family' : '' })),
-);
+/** All the columns would not fit a screen. */
+export const HALVES = [
+  { table: 'matrix', title: 'Handoff and cache', families: FAMILIES.slice(0, 4) },
+  { table: 'more', title: 'Host tier, keys and late work', families: FAMILIES.slice(4) },
+] as const;
 
-export function MatrixTable({ rows, chosen, combined, all, onToggle, onOpen }: MatrixProps): JSX.Element {
+export function MatrixTable({ rows, chosen, combined, all, families, onToggle, onOpen }: MatrixProps): JSX.Element {
+  const columns = families.flatMap((family) =>
+    failuresOf(family).map((failure, index) => ({ ...failure, edge: index === 0 ? 'family' : '' })),
+  );
+  const shown = columns.map(({ scenario }) => scenario);
+  const hasBugs = shown.some((scenario) => BUILT_INS.get(scenario)?.lanes[0]?.bugs);
   const line = (heading: ComponentChildren, row: MatrixRow | undefined, defences: Defence[], noted: string[] = []) => (
     <>
       <th scope="row">{heading}</th>
-      {COLUMNS.map(({ scenario, edge }) => (
+      {columns.map(({ scenario, edge }) => (
         <td key={scenario} class={`${edge} ${noted.includes(scenario) ? 'noted' : ''}`}>
           {row ? (
             <CellButton
@@ -46,20 +54,20 @@ export function MatrixTable({ rows, chosen, combined, all, onToggle, onOpen }: M
     </>
   );
   return (
-    <table class="matrix">
+    <table class={`matrix ${hasBugs ? 'roomy' : ''}`}>
       <thead>
         <tr>
           <th scope="col" rowSpan={2}>
             Defence
           </th>
-          {FAMILIES.map((family) => (
+          {families.map((family) => (
             <th key={family} scope="colgroup" colSpan={failuresOf(family).length} class="family">
               <span>{family}</span>
             </th>
           ))}
         </tr>
         <tr>
-          {COLUMNS.map(({ scenario, title, edge }) => (
+          {columns.map(({ scenario, title, edge }) => (
             <th key={scenario} scope="col" class={edge} title={BUILT_INS.get(scenario)?.description}>
               {title} <small>{scenario}</small>
             </th>
@@ -72,7 +80,8 @@ export function MatrixTable({ rows, chosen, combined, all, onToggle, onOpen }: M
         </tr>
         {DEFENCES.map((defence, index) => {
           const { key, title, name, status, summary } = defence;
-          const notes = notesOn(key);
+          const notes = notesOn(key).filter(({ scenarios }) => scenarios.every((each) => shown.includes(each)));
+          const isListed = (all || status === 'shipped') && (hasBugs || !defence.change.fixes);
           const heading = (
             <label title={summary}>
               <input type="checkbox" checked={chosen.includes(defence)} onChange={() => onToggle(defence)} />
@@ -82,7 +91,7 @@ export function MatrixTable({ rows, chosen, combined, all, onToggle, onOpen }: M
             </label>
           );
           return (
-            (all || status === 'shipped' || chosen.includes(defence)) && (
+            (isListed || chosen.includes(defence)) && (
               <Fragment key={key}>
                 <tr>
                   {line(
@@ -92,7 +101,7 @@ export function MatrixTable({ rows, chosen, combined, all, onToggle, onOpen }: M
                     notes.flatMap(({ scenarios }) => scenarios),
                   )}
                 </tr>
-                {notes.length > 0 && <NoteRow notes={notes} />}
+                {notes.length > 0 && <NoteRow notes={notes} shown={shown} />}
               </Fragment>
             )
           );
@@ -103,12 +112,12 @@ export function MatrixTable({ rows, chosen, combined, all, onToggle, onOpen }: M
 }
 
 /** Each note starts under its first cell. Near the right edge it ends under its last. */
-function NoteRow({ notes }: { notes: ReturnType<typeof notesOn> }): JSX.Element {
+function NoteRow({ notes, shown }: { notes: ReturnType<typeof notesOn>; shown: string[] }): JSX.Element {
   const places = notes.map(({ scenarios, note }) => {
-    const columns = scenarios.map((scenario) => COLUMNS.findIndex((column) => column.scenario === scenario));
+    const columns = scenarios.map((scenario) => shown.indexOf(scenario));
     const [first, last] = [Math.min(...columns), Math.max(...columns)];
-    const ends = first + NOTE_COLUMNS > COLUMNS.length;
-    return { note, ends, start: ends ? last + 1 - NOTE_COLUMNS : first };
+    const ends = first + NOTE_COLUMNS > shown.length;
+    return { note, ends, start: ends ? Math.max(0, last + 1 - NOTE_COLUMNS) : first };
   });
   return (
     <tr class="notes">
