@@ -59,7 +59,7 @@ export const QUESTIONS = {
     'unread-variables',
     'alarm',
   ],
-  precautions: ['detector', 'prefix-cache', 'key-collision'],
+  precautions: ['detector', 'prefix-cache', 'key-collision', 'host-salt', 'host-load'],
 } as const;
 
 export const FINDING_IDS = Object.values(QUESTIONS).flat();

@@ -10,8 +10,6 @@ export const MAX_TOKENS = 2 ** 32;
 /** Each moves or shares KV pages in a way that no rule here covers. Any value of one of its `flags` turns it on. */
 export const UNASSESSED = {
   speculation: { words: 'speculative decoding', flags: ['speculative_algorithm', 'speculative_config'] },
-  hierarchicalCache: { words: 'the hierarchical cache', flags: ['enable_hierarchical_cache'] },
-  lmcache: { words: 'LMCache', flags: ['enable_lmcache'] },
   decodeOffload: { words: 'offloading decode’s cache', flags: ['disaggregation_decode_enable_offload_kvcache'] },
   decodePrefixCache: { words: 'a prefix cache on decode', flags: ['disaggregation_decode_enable_radix_cache'] },
   lora: { words: 'LoRA adapters', flags: ['enable_lora'] },
@@ -88,6 +86,10 @@ export interface Settings extends Record<keyof typeof UNASSESSED | `${(typeof HI
   variablesHidden: boolean;
   autoTruncate: boolean;
   prefixCache: boolean;
+  /** SGLang's host tier, a storage backend behind that, and LMCache in its place. */
+  hierarchicalCache: boolean;
+  cacheStorage: boolean;
+  lmcache: boolean;
   deferredRelease: boolean;
   holdSeconds: number;
   transferTimeoutSeconds: number;

@@ -3,6 +3,10 @@ import { compare, explain } from '@renovatebot/pep440';
 
 /** The first release with each change. */
 export const SINCE = {
+  /** Sparse attention waits for a load from the hierarchical cache. */
+  awaitedLoad: '0.5.11',
+  /** A request's `cache_salt` reaches these keys. */
+  saltIn: { cacheStorage: '0.5.20', lmcache: '0.5.21' },
   /** Deferred release is opt-in, and only for aborts that decode starts. */
   partialHold: '0.5.19',
   /** A rejected request no longer runs as a placeholder. */

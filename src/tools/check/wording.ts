@@ -26,6 +26,9 @@ const LABELS: Partial<Record<keyof Settings, string>> = {
   checksum: 'Checksum',
   canary: 'KV canary',
   prefixCache: 'Prefix cache',
+  hierarchicalCache: 'Hierarchical cache',
+  cacheStorage: 'Its storage backend',
+  lmcache: 'LMCache',
 };
 
 /** These are shown even when unknown. */
@@ -113,8 +116,10 @@ function conclusionOf(assessment: Assessment): string {
     return `${isNarrowed ? 'One narrow late write stays open in this release: see the notes. ' : ''}This reads settings for known failures. It does not test what the deployment does.`;
   }
   const past = suspectNodes(assessment).flatMap(({ rejected }) => rejected ?? []);
-  if (findings.some(({ id, level }) => level === 'risk' && id !== 'capacity'))
+  if (findings.some(({ id, level }) => level === 'risk' && id !== 'capacity' && id !== 'host-salt'))
     return `One tenant’s text may reach another${past.length > 0 ? `, and the logs name ${plural(past.length, 'request')} where it may have` : ''}.`;
+  if (findings.some(({ id, level }) => level === 'risk' && id === 'host-salt'))
+    return 'Salts do not keep tenants apart in the host tier, so the speed of a reply can tell one what another has sent.';
   const unsettled = findings.some(({ level, accepted }) => level === 'unknown' && !accepted);
   return `A pool is smaller than the context. ${unsettled ? 'Whether anything can leak is not settled.' : 'That refuses long prompts; no leak was found.'}`;
 }

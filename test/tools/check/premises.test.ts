@@ -203,13 +203,13 @@ test('a list of flags that is cut off is a doubt that no flag settles, and one t
 });
 
 test('an accepted doubt is still listed, and a risk cannot be accepted', async () => {
-  const lmcache = await judge([pair({}, ['--enable-lmcache'])], POOL, ['not-assessed']);
-  expect(lmcache.result).toBe('ok');
-  expect(lmcache.findings.filter(({ accepted }) => accepted)).toMatchObject([
+  const lora = await judge([pair({}, ['--enable-lora'])], POOL, ['not-assessed']);
+  expect(lora.result).toBe('ok');
+  expect(lora.findings.filter(({ accepted }) => accepted)).toMatchObject([
     { level: 'unknown' },
     { id: 'not-assessed' },
   ]);
-  expect((await judge([pair({}, ['--enable-lmcache', '$(MORE)'])], POOL, ['not-assessed'])).result).toBe('unknown');
+  expect((await judge([pair({}, ['--enable-lora', '$(MORE)'])], POOL, ['not-assessed'])).result).toBe('unknown');
   expect((await judge([pair()], { poolTokens: 1024 }, ['capacity'])).result).toBe('risk');
 });
 

@@ -16,8 +16,45 @@ test('a pool one token smaller than the context is a risk', async () => {
 });
 
 test('a feature that is not assessed is a doubt on a node that is not disaggregated too', async () => {
-  const log = `${argumentsLine('null', 'enable_hierarchical_cache=True, ')}\n${summaryLine(8192, 4096)}\n`;
+  const log = `${argumentsLine('null', 'enable_lora=True, ')}\n${summaryLine(8192, 4096)}\n`;
   expect(found(await surveyOf(log), 'unknown')).toEqual(['not-assessed']);
+});
+
+const [HICACHE, LMCACHE] = ['enable_hierarchical_cache=True, ', 'enable_lmcache=True, '];
+const STORAGE = `${HICACHE}hicache_storage_backend='mooncake', `;
+
+test.each([
+  [STORAGE, '0.5.19', 'risk', ['host-salt']],
+  [STORAGE, '0.5.20', 'ok', []],
+  [STORAGE, '0.5.20rc1', 'unknown', ['host-salt']],
+  [STORAGE, undefined, 'unknown', ['version']],
+  [`${HICACHE}hicache_storage_backend=None, `, '0.5.19', 'unknown', ['host-salt']],
+  [HICACHE, '0.5.10', 'unknown', ['host-salt', 'host-load']],
+  [LMCACHE, '0.5.20', 'risk', ['host-salt']],
+  [LMCACHE, '0.5.21', 'ok', []],
+])('a host tier is judged by release: %s%s', async (flags, version, result, ids) => {
+  const log = `${argumentsLine('null', flags)}\n${summaryLine(8192, 4096)}\n`;
+  const assessment = assess(overridden(await surveyOf(log), version ? { version } : {}));
+  const { findings } = assessment;
+  expect([assessment.result, findings.filter(({ level }) => level !== 'note').map(({ id }) => id)]).toEqual([
+    result,
+    ids,
+  ]);
+  expect(findings.flatMap(({ scenarios }) => scenarios).includes('host-salt')).toBe(version !== undefined);
+});
+
+test('a scenario with a bug gets no all-clear for its sizes', () => {
+  const scenario = builtIn('early-send');
+  const resultWith = (lane) =>
+    assess(
+      survey([
+        readScenario(
+          'a.json',
+          checkScenario({ ...scenario, deployment: { ...scenario.deployment, contextTokens: 40 }, lanes: [lane] }),
+        ),
+      ]),
+    ).result;
+  expect(scenario.lanes.map(resultWith)).toEqual(['unknown', 'ok']);
 });
 
 test.each([

@@ -4,6 +4,7 @@ import { handsOver, type Node, type Survey } from '../node';
 import { capacity, hangs } from './capacity';
 import { beyondTheRules, conflicts, otherSide, unread } from './coverage';
 import type { Rule } from './findings';
+import { hostTier } from './host-tier';
 import { alarms, holdOutcomes, holdTimer, lateWrite, mixedReleases } from './late-write';
 import { lengthLeak, placeholderBug, rejectedRequests } from './placeholder';
 import { detectors, noHandoff, prefixCache, router, vllmHandoff } from './precautions';
@@ -16,8 +17,19 @@ function rulesFor(node: Node): Rule[] {
   if (node.engine === null) return [unread];
   if (node.engine === 'simulated') return [lengthLeak, capacity, beyondTheRules];
   if (node.engine === 'vllm') return [conflicts, capacity, vllmHandoff, beyondTheRules, prefixCache];
-  if (!handsOver(node)) return [alarms, conflicts, capacity, noHandoff, beyondTheRules, prefixCache];
-  return [alarms, conflicts, ...PLACEHOLDER, ...LATE_WRITE, beyondTheRules, hangs, detectors, router, prefixCache];
+  if (!handsOver(node)) return [alarms, conflicts, capacity, noHandoff, beyondTheRules, prefixCache, hostTier];
+  return [
+    alarms,
+    conflicts,
+    ...PLACEHOLDER,
+    ...LATE_WRITE,
+    beyondTheRules,
+    hangs,
+    detectors,
+    router,
+    prefixCache,
+    hostTier,
+  ];
 }
 
 /** Unknowns whose id is in `accept` are still listed, and no longer decide the result. A risk cannot be accepted. */

@@ -62,7 +62,8 @@ export function* otherSide(node: Node, survey: Survey): Iterable<Found> {
 export function* beyondTheRules(node: Node): Iterable<Found> {
   const { engine, facts } = node;
   if (engine === 'simulated' && !facts.allFlags?.value) {
-    const message = 'It has faults, a schedule, a policy, a cache or pulls. This check judges only a scenario’s sizes.';
+    const message =
+      'It has faults, bugs, a schedule, a policy, a cache or pulls. This check judges only a scenario’s sizes.';
     const advice = remedy('find out', 'Search every order of its events.', 'kvlab explore SCENARIO');
     yield unknown('scenario', message, [advice]);
   }

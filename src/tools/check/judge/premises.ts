@@ -5,6 +5,7 @@ import { handsOver, isVersionOfItsLog, type Node } from '../node';
 import { isAtLeast, SINCE } from '../releases';
 import { capacityOf } from '../sizes';
 import { ASK_EACH_WORKER, type Found, unknown } from './findings';
+import { hasHostTier } from './host-tier';
 
 interface Premise {
   setting: keyof Settings;
@@ -63,7 +64,8 @@ const PREMISES: Premise[] = [
   {
     setting: 'version',
     name: 'its version',
-    applies: (node) => handsOver(node) || (node.engine === 'vllm' && node.facts.prefixCache?.value === true),
+    applies: (node) =>
+      handsOver(node) || hasHostTier(node) || (node.engine === 'vllm' && node.facts.prefixCache?.value === true),
     holds: ({ version, versionInDoubt }, node) =>
       version !== undefined &&
       isVersionOfItsLog(node) &&

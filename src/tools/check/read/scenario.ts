@@ -8,7 +8,8 @@ export function readScenario(file: string, scenario: Scenario): Reading {
   const stated = <Value>(value: Value): Fact<Value> => ({ value, line: null, source: 'the scenario' });
   const observations = scenario.lanes.flatMap((lane) => {
     const deployment = deploymentOf(scenario, lane);
-    const isPlain = !deployment.prefixCache && deployment.transfer !== 'pull' && !lane.schedule && !lane.policy;
+    const isPlain =
+      !deployment.prefixCache && deployment.transfer !== 'pull' && !lane.schedule && !lane.policy && !lane.bugs?.length;
     const hasFaults = scenario.requests.some(({ faults }) => faults.length > 0);
     return workersOf(deployment).map(({ role, index, poolPages }): Observation => {
       const rejection = deployment[`${role}Workers`]?.[index]?.rejection ?? lane.rejection;
