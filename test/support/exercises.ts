@@ -3,6 +3,7 @@ const admit = deciding('shouldAdmit', 'finishedReason, pendingRejection, promptT
 const decode = deciding('shouldDecode', 'promptTokens, reportedTokens, pagesReserved, pagesReported');
 const release = deciding('shouldRelease', 'event, transferComplete');
 const key = deciding('cacheKey', 'parentKey, tokens, tenant');
+const adapterKey = deciding('cacheKey', 'parentKey, tokens, tenant, adapter');
 
 /** For each exercise: right answers, and wrong ones with words from the reason. The first wrong one is lazy. */
 export const ANSWERS = {
@@ -79,6 +80,21 @@ export const ANSWERS = {
       [key('[tenant, parentKey === null, tokens]'), 'get one key'],
       [key('[tenant, parentKey, tokens.reduce((hash, token) => (31 * hash + token) | 0)]'), 'get one key'],
       [key('[tenant, parentKey, tokens.reduce((hash, token) => (7919 * hash + token) % 65521)]'), 'get one key'],
+    ],
+  },
+  'fix-adapter-key': {
+    right: [
+      adapterKey('[parentKey ?? { tenant, adapter }, tokens]'),
+      adapterKey('({ adapter, tenant, parentKey, tokens })'),
+    ],
+    wrong: [
+      [adapterKey('null'), 'not written for it'],
+      [adapterKey('[parentKey, tokens, adapter]'), 'its speed tells'],
+      [adapterKey('[parentKey, tokens, adapter ?? tenant]'), 'get one key'],
+      [adapterKey('[parentKey, tokens, tenant + adapter]'), 'get one key'],
+      [adapterKey("[parentKey, tokens, tenant + ':' + (adapter ?? '')]"), 'get one key'],
+      [adapterKey("[parentKey, tokens, tenant, adapter ?? 'base']"), 'get one key'],
+      [adapterKey('[tokens, tenant, adapter]'), 'get one key'],
     ],
   },
 };

@@ -40,7 +40,7 @@ test('with storage blocked it says so and works, and progress moves by export an
     .locator('input[type=file]')
     .first()
     .setInputFiles(await file.path());
-  await shows(other.locator('.hand-in'), '1 of 17 solved');
+  await shows(other.locator('.hand-in'), '1 of 18 solved');
   await shows(other.locator('.hand-in'), 'Imported.');
 });
 

@@ -49,7 +49,7 @@ describe('from the one file, offline, with no WebGPU', () => {
     expect(await accessibilityViolations(page)).toEqual([]);
     expect(await solveEveryChallenge(page)).toEqual(scoreboard.map(({ flags }) => flags));
     await page.reload();
-    await shows(page.locator('.hand-in'), '17 of 17 solved, 6 of 6 core');
+    await shows(page.locator('.hand-in'), '18 of 18 solved, 6 of 6 core');
     const code = await page.locator('.hand-in code').textContent();
 
     const second = await open(edition);
@@ -77,12 +77,12 @@ describe('from the one file, offline, with no WebGPU', () => {
     await drop(trainer, { 'third.json': progress });
     await shows(trainer.locator('.sheet'), '3 learners, and 1 not counted');
     await shows(trainer.locator('.not-counted'), 'Copycat');
-    expect(await trainer.locator('.scores tbody b').allTextContents()).toEqual(['1', '1', '17']);
+    expect(await trainer.locator('.scores tbody b').allTextContents()).toEqual(['1', '1', '18']);
     expect(await accessibilityViolations(trainer)).toEqual([]);
     expect([...(await csvFrom(trainer, 'Save as CSV'))]).toMatchObject([
       { name: "'=Third", solved: '1', hints: '1', '11_stop-the-timing': '1', '6_late-write': '0' },
       { name: 'Siobhán O’Neil', solved: '1', '6_late-write': '1' },
-      { name: 'Team One', solved: '17', core_solved: '6' },
+      { name: 'Team One', solved: '18', core_solved: '6' },
     ]);
   });
 });
@@ -116,7 +116,7 @@ async function solveEveryChallenge(page) {
     await laneOf(page, 0).waitFor();
     expect(await layoutFaults(page)).toEqual([]);
     flags.push(await page.locator('.debrief code').textContent());
-    await button(page, flags.length < 17 ? 'Next challenge' : 'Get your completion code').click();
+    await button(page, flags.length < 18 ? 'Next challenge' : 'Get your completion code').click();
   };
   const rows = async () => {
     await page.locator('.log-frame[aria-busy=false]').waitFor();

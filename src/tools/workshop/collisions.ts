@@ -30,7 +30,12 @@ export async function findCollision(plan: Runnable, lane: number): Promise<{ pag
   for (const [index, planned] of sending(plan, candidates).requests.entries()) {
     const request = required(candidates[index], 'request');
     for (const [page, key] of (cacheKeysOf(planned, config, policy) ?? []).entries()) {
-      const prefix = JSON.stringify([planned.tenant, ...planned.tokens.subarray(0, (page + 1) * config.pageTokens)]);
+      const prefix = JSON.stringify([
+        planned.tenant,
+        planned.adapter,
+        planned.cacheSalt,
+        ...planned.tokens.subarray(0, (page + 1) * config.pageTokens),
+      ]);
       const earlier = seen.get(key) ?? { prefix, request };
       seen.set(key, earlier);
       if (earlier.prefix === prefix) continue;

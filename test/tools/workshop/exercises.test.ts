@@ -7,6 +7,7 @@ import { openWorkshop } from '../../../src/tools/workshop/pack';
 import { answerKey, solve } from '../../../src/tools/workshop/solve';
 import { ANSWERS } from '../../support/exercises';
 import { withRandomFaults } from '../../support/faults';
+import { tieredFleet } from '../../support/fleets';
 import { heldPages } from '../../support/ownership';
 import { oneLane, randomScenario, run, SEED } from '../../support/scenarios';
 
@@ -46,6 +47,7 @@ const racing = (...kinds) =>
 const UNSEEN = {
   'fix-admission': [withRandomFaults(['prefill-rejects', 'disconnect']), { defences: { deferredRelease: true } }],
   'fix-on-decode': [withRandomFaults(['prefill-rejects', 'slow-transfer']), {}],
+  'fix-adapter-key': [tieredFleet, {}],
   'fix-late-write': [racing('disconnect'), {}],
   'fix-failed-send': [racing('disconnect', 'fail-send'), {}],
   'fix-cache-key': [withRepeats, { rejection: 'at-admission', deployment: { prefixCache: true } }],

@@ -52,7 +52,7 @@ const REFERENCE: Record<Decision, Reference> = {
       ['parentKey', 'The key of the page before, or null for the first'],
       ['tokens', 'This page’s tokens, as a list of numbers'],
       ['tenant', 'The customer’s name'],
-      ['adapter', 'Always null here'],
+      ['adapter', 'The name of the request’s adapter, or null for the base model'],
     ],
     answer: 'Any JSON. The engine hashes it into the key.',
   },
