@@ -2,17 +2,17 @@ import { expect, test } from 'vitest';
 import { failuresOf } from '../../src/tools/matrix/failures';
 import { kvlab, scratch } from '../support/command';
 import { layoutFaults } from '../support/layout.js';
-import { accessibilityViolations, button, eventually, laneOf, shows, usePage } from '../support/page';
+import { accessibilityViolations, button, eventually, field, laneOf, shows, usePage } from '../support/page';
 
 const open = usePage();
 
 test('it opens on the families, whose counts come from runs and lead to the matrix', async () => {
   const page = await open('#v=1&view=defences', { viewport: { width: 1366, height: 650 } });
-  await eventually(() => page.locator('.stopped a').count()).toBe(4);
+  await eventually(() => page.locator('.stopped a').count()).toBe(7);
   await shows(page.locator('.families .card').first(), 'Together they stop');
   expect([await layoutFaults(page, false), await accessibilityViolations(page)]).toEqual([[], []]);
-  const claim = await page.locator('.stopped a').last().textContent();
-  await page.locator('.stopped a').last().click();
+  const claim = await page.locator('.stopped a').nth(3).textContent();
+  await page.locator('.stopped a').nth(3).click();
   await shows(page.locator('.through'), 'Still gets through');
   expect(await page.getByRole('checkbox', { name: 'cacheSalt' }).isChecked()).toBe(true);
   const through = await page.locator('.through').textContent();
@@ -38,13 +38,13 @@ test('the customer’s sheet answers from runs, prints on one page, and links to
 
 test('defences combine, and a cell opens its run beside the undefended one', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&view=defences&table=matrix', { colorScheme: 'dark' });
-  await shows(page.locator('.through'), 'All 17 failures get through');
+  await shows(page.locator('.through'), 'All 29 failures get through');
   expect(await page.getByRole('checkbox', { name: 'patientProxy' }).count()).toBe(0);
-  await page.getByRole('button', { name: 'that are not shipped' }).click();
+  await page.getByRole('button', { name: 'not shipped' }).click();
   for (const name of ['checksum', 'patientProxy']) await page.getByRole('checkbox', { name }).check();
   await shows(
     page.locator('.through'),
-    'Still gets through: “Freed early”, “Freed twice”, “False all-clear”, “Guess by speed” and “Same key”.',
+    'Still gets through: “Freed early”, “Freed twice”, “False all-clear”, “Guess by speed”, “Same key”, “Salt left out”,',
   );
   expect(await accessibilityViolations(page)).toEqual([]);
 
@@ -53,6 +53,41 @@ test('defences combine, and a cell opens its run beside the undefended one', { t
   await shows(laneOf(page, 1), 'Caught: stopped by the checksum');
   await page.goBack();
   await eventually(() => page.getByRole('checkbox', { name: 'patientProxy' }).isChecked()).toBe(true);
+});
+
+test('the later families have their own half of the matrix, with the fixes', { tags: ['slow'] }, async () => {
+  const page = await open('#v=1&view=defences');
+  await page.getByRole('link', { name: 'Together they stop' }).nth(4).click();
+  await button(page, 'correct: early-read with wait for loads').click();
+  await shows(laneOf(page, 0), 'Bug: Does not wait for a load');
+  await shows(laneOf(page, 1), 'Correct');
+});
+
+test('the sandbox sets bugs and adapters, and a load can be lost by hand', { tags: ['slow'] }, async () => {
+  const page = await open('#v=1&view=sandbox&scenario=early-read');
+  await shows(laneOf(page, 0), 'Leaked');
+  await laneOf(page, 0).locator('.host .page').first().click();
+  await shows(page.getByRole('region', { name: 'Inspector' }), 'Copied to prefill for');
+  await page.reload();
+  await shows(page.getByRole('region', { name: 'Inspector' }), 'Host page 0');
+  await button(page, 'Close').click();
+
+  await page.getByRole('button', { name: 'Other bugs' }).click();
+  await page.getByLabel('Does not wait for a load, in buggy').uncheck();
+  await page.getByLabel('Ignores a failed load, in buggy').check();
+  await shows(laneOf(page, 0).locator('.verdict'), 'Correct');
+  const [moment, load] = [field(page, 'Moment in the simulation'), laneOf(page, 0).locator('.for-host .flight')];
+  for (let step = Number(await moment.getAttribute('max')); step > 0 && (await load.count()) === 0; step--)
+    await moment.fill(String(step));
+  await load.click();
+  await button(page, 'Lose it').click();
+  await shows(laneOf(page, 0), '1 leaked: again');
+  await shows(laneOf(page, 1), 'failed to load 4 pages');
+
+  await page.getByRole('button', { name: 'again from law-firm' }).click();
+  await field(page, 'Adapter').fill('contracts');
+  await shows(laneOf(page, 0).locator('.verdict-counts'), '3 correct');
+  expect(await accessibilityViolations(page)).toEqual([]);
 });
 
 test('the sandbox sets faults and defences', async () => {

@@ -7,12 +7,15 @@ import { FactList } from './facts';
 
 /** The glossary. Short sentences and common words, for readers whose first language is not English. */
 const TERMS = {
+  adapter: 'A small change to a model’s weights, such as a LoRA. It gives other notes for the same tokens.',
   admission: 'A queue in front of a worker. Its gate should turn away requests that are already over.',
   attention: 'How a model chooses its next token. It compares its last words with every slot in the request’s pages.',
   context: 'The most tokens that one request may use: its prompt and its reply together.',
   decode: 'The worker that writes the reply, one token at a time.',
   'deferred release': 'After a request is cancelled, its pages are held until no write is on its way to them.',
   handle: 'The number of a page. Decode sends handles to say where the prompt’s pages must go.',
+  'host tier':
+    'A second, larger prefix cache, in the computer’s own memory. Pages that the GPU has no room for are stored there, and loaded back when needed.',
   key: 'In the prefix cache, a number made from a page’s tokens and all tokens before them. The cache finds pages by it.',
   'KV cache':
     'A model’s notes: the numbers that it keeps for each token that it has read, so that it need not read it again.',

@@ -1,4 +1,5 @@
-import type { WorkerId } from '../../protocol/workers';
+import { hostPages } from '../../protocol/fleet';
+import type { PoolOwner, WorkerId } from '../../protocol/workers';
 import type { Selection, Zoom } from '../shell/route/selection';
 import type { Moment } from './moment';
 import type { Flight } from './playback/flights';
@@ -21,11 +22,15 @@ export interface Controls {
   pick?(lane: number, flight: Flight): void;
 }
 
-/** For all that draws one worker. */
+/** For all that draws one pool. */
 export interface PoolProps {
   picture: Picture;
-  worker: WorkerId;
+  worker: PoolOwner;
   controls: Controls;
+}
+
+export interface WorkerProps extends PoolProps {
+  worker: WorkerId;
 }
 
 /** A link or an edit can leave a selection that names nothing. */
@@ -36,5 +41,6 @@ export function validSelection(playback: Playback, selection: Selection | null):
   if (!lane) return null;
   if (selection.kind === 'token') return lane.requests[selection.request]?.tokens[selection.index] ? selection : null;
   const pool = lane.config.workers.find(({ id }) => id === selection.worker);
-  return pool && selection.page < pool.poolPages ? selection : null;
+  const pages = selection.worker === 'host' ? hostPages(lane.config) : (pool?.poolPages ?? 0);
+  return selection.page < pages ? selection : null;
 }

@@ -2,7 +2,7 @@
 
 import { inputError } from '../../../base/errors';
 import { count, quote } from '../../../base/format';
-import { type WorkerId, workerId } from '../../../protocol/workers';
+import { type PoolOwner, workerId } from '../../../protocol/workers';
 import { BUILT_INS } from '../../../scenario/built-ins';
 import { isEditable } from '../../../scenario/editable';
 import { pack, unpack } from '../../../scenario/link';
@@ -169,11 +169,12 @@ function selectionText(selection: Selection): string {
 function parseSelection(text: string): Selection {
   const [kind, ...numbers] = matchOrFail(
     text,
-    /^(request-\d+|(prefill|decode)(-\d+){2,3}|token-\d+-\d+-\d+)$/,
+    /^(request-\d+|(prefill|decode)(-\d+){2,3}|host-\d+-\d+|token-\d+-\d+-\d+)$/,
   )[0].split('-');
   const [first = 0, second = 0, third = 0] = numbers.map(Number);
   if (kind === 'request') return { kind, request: first };
   if (kind === 'token') return { kind, lane: first, request: second, index: third };
+  if (kind === 'host') return { kind: 'page', worker: kind, lane: first, page: second };
   // A later worker's id brings a number of its own.
   const [worker, lane, page] = numbers.length === 3 ? [first, second, third] : [0, first, second];
   return { kind: 'page', worker: workerId(kind === 'prefill' ? 'prefill' : 'decode', worker), lane, page };
@@ -182,9 +183,9 @@ function parseSelection(text: string): Selection {
 function parseZoom(text: string): Zoom {
   const [, worker, lane, slot, scale] = matchOrFail(
     text,
-    /^((?:prefill|decode)(?:-\d{1,2})?)_(\d)_(\d{1,9})_(\d{1,9}(?:\.\d)?)$/,
+    /^((?:prefill|decode)(?:-\d{1,2})?|host)_(\d)_(\d{1,9})_(\d{1,9}(?:\.\d)?)$/,
   );
-  return { worker: worker as WorkerId, lane: Number(lane), slot: Number(slot), scale: Number(scale) };
+  return { worker: worker as PoolOwner, lane: Number(lane), slot: Number(slot), scale: Number(scale) };
 }
 
 function matchOrFail(text: string, pattern: RegExp): RegExpMatchArray {

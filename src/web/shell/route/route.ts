@@ -13,7 +13,7 @@ export const VIEWS = [
   'customers',
   'deployment',
 ] as const;
-export const TABLES = ['families', 'matrix', 'controls'] as const;
+export const TABLES = ['families', 'matrix', 'more', 'controls'] as const;
 export const SHEETS = ['class', 'results', 'own', 'guide', 'worksheet', 'key', 'handout', 'check'] as const;
 
 /** Links hold these, so none is ever renamed. */
@@ -41,6 +41,7 @@ export const SCENE_IDS = [
   'late-stranded',
   'late-timer',
   'late-drain',
+  'late-zeroing',
   'freed-early',
   'freed-read',
   'freed-twice',
@@ -51,6 +52,10 @@ export const SCENE_IDS = [
   'cache-salt',
   'cache-stale',
   'cache-key',
+  'cache-adapter',
+  'host-store',
+  'host-early',
+  'host-salt',
   'node-fleet',
   'node-small',
   'node-again',

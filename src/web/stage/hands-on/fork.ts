@@ -3,7 +3,7 @@
 import { bisectRight } from 'd3';
 import { required } from '../../../base/required';
 import type { Fault, FaultTarget } from '../../../protocol/faults';
-import { roleOf, type Workers } from '../../../protocol/fleet';
+import { legOf, roleOf, type Workers } from '../../../protocol/fleet';
 import { asEdited } from '../../../scenario/edited';
 import type { ScenarioFile } from '../../../scenario/types';
 import type { Flight } from '../playback/flights';
@@ -57,6 +57,9 @@ function faultFor(playback: Playback, { lane, flight, position }: Picked, meddli
 }
 
 function targetOf(flight: Flight, config: Workers): FaultTarget {
-  if ('batch' in flight) return { what: 'pages', page: flight.firstPage };
+  if ('batch' in flight) {
+    const leg = legOf(flight.batch);
+    return leg === 'handoff' ? { what: 'pages', page: flight.firstPage } : { what: leg };
+  }
   return { what: flight.message.kind, to: roleOf(config, flight.to) };
 }

@@ -5,7 +5,7 @@ import { holdersOf } from '../../../audit/pages';
 import { capitalise, count } from '../../../base/format';
 import type { TraceEvent } from '../../../protocol/events';
 import { countPages, fromRanges, hasPage, type PageRange } from '../../../protocol/pages';
-import type { WorkerId } from '../../../protocol/workers';
+import type { PoolOwner } from '../../../protocol/workers';
 import { FactList } from '../../shell/facts';
 import { pageState } from '../playback/picture';
 import type { LanePlayback } from '../playback/playback';
@@ -86,10 +86,17 @@ const DEEDS: Partial<Record<TraceEvent['kind'], string>> = {
   cached: 'Entered in the cache as the prompt of',
   kept: 'Left in the cache by',
   evicted: 'Dropped from the cache for',
+  cleared: 'Zeroed after',
+  loaded: 'Counted as a hit for',
+  overran: 'Written by a step that was queued for',
+};
+const HOST_DEEDS: typeof DEEDS = {
+  'host-cached': 'Given a new key, to make room for',
+  'host-evicted': 'Dropped from the host tier for',
 };
 
 /** Everything that ever happens to one page. */
-function pageHistory(lane: LanePlayback, worker: WorkerId, page: number): PageEvent[] {
+function pageHistory(lane: LanePlayback, worker: PoolOwner, page: number): PageEvent[] {
   const { pageTokens } = lane.result.config;
   const tableLengths = new Map<number, number>();
   /** For each request that was given the page, the first position that it stands for. */
@@ -108,8 +115,9 @@ function pageHistory(lane: LanePlayback, worker: WorkerId, page: number): PageEv
       starts.set(event.request, (before + fromRanges(event.pages).indexOf(page)) * pageTokens);
       yield [event.request, event.kind === 'reused' ? 'Found in the cache for' : 'Reserved, as it is, for'];
     }
-    const deed = DEEDS[event.kind];
-    if (deed && 'pages' in event && event.worker === worker && names(event.pages)) yield [event.request, deed];
+    const deed =
+      worker === 'host' ? HOST_DEEDS[event.kind] : 'worker' in event && event.worker === worker && DEEDS[event.kind];
+    if (deed && 'pages' in event && names(event.pages)) yield [event.request, deed];
     if (event.kind === 'prefilled' && event.worker === worker && covers(event.request, event.position, event.count)) {
       yield [event.request, 'Written with the prompt of'];
     }

@@ -1,6 +1,6 @@
 import { count, plural } from '../../../base/format';
 import type { TraceEvent } from '../../../protocol/events';
-import { ownerOf } from '../../../protocol/fleet';
+import { legOf, ownerOf } from '../../../protocol/fleet';
 import { countPages } from '../../../protocol/pages';
 import type { Party } from '../../../protocol/workers';
 import { actorOf, nameAction, nameMessage } from '../../../text/narration';
@@ -36,7 +36,8 @@ export function sequenceOf(lane: LanePlayback, request: number): Line[] {
     else if (event.kind === 'allocated' && repeats.has(`reserved ${event.worker}`))
       tally(`more ${event.worker}`, note, countPages(event.pages), (total) => `reserves ${plural(total, 'more page')}`);
     else if (event.kind === 'allocated') tally(`reserved ${event.worker}`, note, 1, () => label ?? '');
-    else if (event.kind === 'landed') {
+    else if (event.kind === 'landed' && legOf(event) === 'store') lines.push({ ...note, label: 'its store lands' });
+    else if (event.kind === 'landed' && legOf(event) === 'handoff') {
       const [from, to] = [ownerOf(lane.result.config, event.from).id, ownerOf(lane.result.config, event.to).id];
       tally(event.kind, { frame, from, to, pages: true }, countPages(event.target), (total) => plural(total, 'page'));
     } else if (label && !isRoutine(event)) lines.push({ ...note, label });
@@ -45,7 +46,11 @@ export function sequenceOf(lane: LanePlayback, request: number): Line[] {
 }
 
 function isRoutine(event: TraceEvent): boolean {
-  return event.kind === 'posted' || event.kind === 'cleared' || (event.kind === 'reused' && event.pages.length === 0);
+  return (
+    (event.kind === 'posted' && legOf(event) === 'handoff') ||
+    event.kind === 'cleared' ||
+    (event.kind === 'reused' && event.pages.length === 0)
+  );
 }
 
 /** The first frame at which two lanes treat a request differently. Page numbers and batch mates do not count. */

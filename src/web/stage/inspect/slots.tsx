@@ -2,6 +2,7 @@ import './slots.css';
 import type { JSX } from 'preact';
 import type { PageContents } from '../../../audit/pages';
 import { count } from '../../../base/format';
+import { flippedBits } from '../../../models/copy/adapter';
 import { CODE_LENGTH, scramble } from '../../../models/copy/circuit';
 import type { Picture } from '../playback/picture';
 import { tenantBadge, tint } from '../playback/tenants';
@@ -40,7 +41,9 @@ export function Slots({
             style={tint(playback, slot?.run.origin)}
           >
             <b>{slot ? slot.piece.trim() || (slot.piece ? '␣' : '…') : 'empty'}</b>
-            {!playback.trained && config.pageTokens <= MAX_SLOTS_WITH_NUMBERS && <Numbers token={slot?.token} />}
+            {!playback.trained && config.pageTokens <= MAX_SLOTS_WITH_NUMBERS && (
+              <Numbers token={slot?.token} adapter={slot && playback.requestAt(slot.run.writer).adapter} />
+            )}
             <small>
               {slot
                 ? `${tenantBadge(playback, playback.requestAt(slot.run.origin).tenant)} #${count(slot.position)}`
@@ -53,8 +56,10 @@ export function Slots({
   );
 }
 
-export function Numbers({ token }: { token: number | undefined }): JSX.Element {
-  const entry = (bit: number): string => (token === undefined ? '0' : (scramble(token) >> bit) & 1 ? '+' : '−');
+export function Numbers({ token, adapter }: { token: number | undefined; adapter?: string }): JSX.Element {
+  const flipped = flippedBits(adapter);
+  const entry = (bit: number): string =>
+    token === undefined ? '0' : ((scramble(token) ^ flipped) >> bit) & 1 ? '+' : '−';
   return (
     <span class="numbers" aria-hidden="true">
       {Array.from({ length: CODE_LENGTH }, (_, bit) => (

@@ -36,6 +36,10 @@ export function TokenDetails({
   const frame = required(whole.tokenFrames[index], 'frame of a token');
   const ledger = useMemo(() => lane.ledgerAtToken(frame), [lane, frame]);
   const scores = lane.recording.pageScores.get(request.request)?.[index];
+  const [theirs, ours] = [source.writer ?? request.request, request.request].map((each) => {
+    const { adapter } = playback.requestAt(each);
+    return adapter === undefined ? 'the base model' : `“${adapter}”`;
+  });
   const link = (other: number | null) =>
     other === null ? (
       'nobody: the slot holds zeros'
@@ -77,6 +81,7 @@ export function TokenDetails({
             </>,
           ],
           ...(foreign && drewOn ? [['Part of a quote of', link(originOf(request, index))]] : []),
+          ...(theirs === ours ? [] : [['Adapter', `written under ${theirs}, and read under ${ours}`]]),
           ...(source.writer === source.origin ? [] : [['By way of', link(source.writer)]]),
           [
             'Chosen at',

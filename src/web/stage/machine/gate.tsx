@@ -6,13 +6,13 @@ import { Term } from '../../shell/glossary';
 import { during } from '../playback/flights';
 import type { Picture } from '../playback/picture';
 import { tint } from '../playback/tenants';
-import type { PoolProps } from '../selection';
+import type { WorkerProps } from '../selection';
 import type { Status } from './status';
 
 const BARS = { shut: 'M4 2v22', open: 'M4 11L13 2' };
 
 /** Prefill's admission queue, and the question that its gate asks. The bug is which question that is. */
-export function Gate({ picture, worker, controls }: PoolProps): JSX.Element {
+export function Gate({ picture, worker, controls }: WorkerProps): JSX.Element {
   const { playback, lane, frame, progress, request, config, pair } = picture;
   const queued = during(lane.queued, frame).filter((stay) => stay.worker === worker);
   const waits = queued.some((stay) => stay.request === request.request);

@@ -2,12 +2,13 @@
 
 import './machine.css';
 import type { JSX } from 'preact';
-import { roleOf } from '../../../protocol/fleet';
+import { hostPages, roleOf } from '../../../protocol/fleet';
 import type { Pair, Role } from '../../../protocol/workers';
 import { Term } from '../../shell/glossary';
-import { during } from '../playback/flights';
+import { during, isHostCopy } from '../playback/flights';
 import type { Picture } from '../playback/picture';
 import type { Controls } from '../selection';
+import { HostBox } from './host';
 import { Track } from './track';
 import { Wire } from './wire';
 import { DecodeBox, PrefillBox } from './workers';
@@ -22,14 +23,17 @@ export function Machine({ picture, controls }: MachineProps): JSX.Element {
   const open = openWorkers(picture, controls);
   // What the followed request has lost stays where it was lost.
   const lost = lane.flights.filter((each) => each.lost && each.request === request.request && each.end <= frame);
-  const flights = [...during(lane.flights, frame), ...lost.slice(-1)].filter(({ from, to }) =>
-    [from, to].some((party) => party === open.prefill || party === open.decode),
+  const all = [...during(lane.flights, frame), ...lost.slice(-1)];
+  const flights = all.filter(
+    (flight) =>
+      !isHostCopy(flight) && [flight.from, flight.to].some((party) => party === open.prefill || party === open.decode),
   );
+  const hasHost = hostPages(config) > 0;
   const between = (role: Role) =>
     flights.filter(({ from, to }) => [from, to].includes('router') && [from, to].includes(open[role]));
   const shared = { picture, controls };
   const keepsPrompts = config.prefixCache || config.transfer === 'pull';
-  return (
+  const machine = (
     <div class={`machine ${keepsPrompts ? 'even' : ''}`}>
       <i class="client-link" />
       <Track {...shared} name="to-prefill" flights={between('prefill')} goesUp={({ from }) => from === 'router'} />
@@ -44,10 +48,17 @@ export function Machine({ picture, controls }: MachineProps): JSX.Element {
       <DecodeBox {...shared} worker={open.decode} />
     </div>
   );
+  if (!hasHost) return machine;
+  return (
+    <>
+      <HostBox {...shared} open={open} flights={all.filter(isHostCopy)} />
+      {machine}
+    </>
+  );
 }
 
 /** The followed request's pair, unless a page of another worker is being inspected. */
 function openWorkers({ pair, lane, config }: Picture, { selection }: Controls): Pair {
-  if (selection?.kind !== 'page' || selection.lane !== lane.index) return pair;
+  if (selection?.kind !== 'page' || selection.lane !== lane.index || selection.worker === 'host') return pair;
   return { ...pair, [roleOf(config, selection.worker)]: selection.worker };
 }

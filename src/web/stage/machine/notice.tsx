@@ -8,6 +8,8 @@ import type { Picture } from '../playback/picture';
 import type { Hold } from '../playback/stays';
 import type { PoolProps } from '../selection';
 
+const CULPRITS = { transfer: 'a transfer', step: 'a step that was queued', zeroing: 'zeroing' };
+
 /** Overwrites show while their victim is open, and for as long as it is followed. */
 export function overwritesOn({ lane, frame, request }: Picture, worker: PoolProps['worker']): Overwrite[] {
   return lane.overwrites.filter(
@@ -22,7 +24,7 @@ export function holdsOn({ lane, frame }: Picture, worker: PoolProps['worker']): 
   return during(lane.holds, frame).filter((hold) => hold.worker === worker);
 }
 
-/** The most pressing thing about a worker's pool: an overwrite, then pages kept back, and otherwise `children`. */
+/** The most pressing thing about a worker's pool: an overwrite, then pages kept back, then queued work, and otherwise `children`. */
 export function Notice({ children, ...props }: PoolProps & { children: ComponentChildren }): JSX.Element {
   const { picture, worker } = props;
   const overwrites = overwritesOn(picture, worker);
@@ -31,11 +33,18 @@ export function Notice({ children, ...props }: PoolProps & { children: Component
   if (last) {
     const pages = countPages(overwrites.flatMap((each) => (each.victim === last.victim ? each.pages : [])));
     return (
-      <b class="alarm" title={`By a transfer for ${picture.playback.requestAt(last.by).id}`}>
-        {plural(pages, 'page')} overwritten!
+      <b class="alarm" title={`By ${CULPRITS[last.how]} for ${picture.playback.requestAt(last.by).id}`}>
+        {plural(pages, 'page')} {last.how === 'zeroing' ? 'wiped' : 'overwritten'}!
       </b>
     );
   }
+  const queued = during(picture.lane.gpuWork, picture.frame).find((work) => work.worker === worker);
+  if (queued && !hold)
+    return (
+      <b class="timer" title={`For ${picture.playback.requestAt(queued.request).id}, which has ended`}>
+        {queued.work} queued
+      </b>
+    );
   return hold ? <Timer {...props} hold={hold} others={others.length} /> : <span class="size">{children}</span>;
 }
 

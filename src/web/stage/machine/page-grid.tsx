@@ -4,12 +4,11 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { poolOf } from '../../../audit/ledger';
 import { CODE_LENGTH, ROW_WEIGHTS } from '../../../models/copy/circuit';
-import { roleOf } from '../../../protocol/fleet';
 import { hasPage } from '../../../protocol/pages';
 import { useRovingFocus } from '../../shell/hooks/use-roving-focus';
 import { type Size, useSize } from '../../shell/hooks/use-size';
 import { MARKER_MOVED } from '../lane/source-line';
-import { type PageState, pageState } from '../playback/picture';
+import { type PageState, pageState, tableIn } from '../playback/picture';
 import type { Playback } from '../playback/playback';
 import { tenantBadge, tint } from '../playback/tenants';
 import { piecesOf, tokensOfRun } from '../playback/text';
@@ -21,7 +20,7 @@ const PAGE_ASPECT = 2;
 
 /** A pool small enough to read: one button a page, with its words where they fit. */
 export function PageGrid({ picture, worker, controls }: PoolProps): JSX.Element {
-  const { playback, lane, ledger, attended, progress } = picture;
+  const { playback, lane, ledger, attended } = picture;
   const grid = useRef<HTMLDivElement>(null);
   const { pages } = poolOf(ledger, worker);
   const size = useSize(grid);
@@ -42,8 +41,10 @@ export function PageGrid({ picture, worker, controls }: PoolProps): JSX.Element 
     <div ref={grid} class="page-grid" style={{ '--columns': columns, '--rows': Math.ceil(pages / columns) }}>
       {range(pages).map((page) => {
         const state = pageState(ledger, worker, page);
-        const score = source && attended?.pageScores?.[progress.tables[roleOf(picture.config, worker)].indexOf(page)];
-        const overwritten = overwrites.some(({ pages, by }) => by === state.writer && hasPage(pages, page));
+        const score = source && attended?.pageScores?.[tableIn(picture, worker).indexOf(page)];
+        const overwritten = overwrites.some(
+          ({ pages, by, how }) => (how !== 'transfer' || by === state.writer) && hasPage(pages, page),
+        );
         const classes = [
           'page',
           state.writer !== undefined && (state.stale && !overwritten ? 'stale' : 'in-use'),

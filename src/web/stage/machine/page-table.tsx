@@ -5,7 +5,7 @@ import { hasPage } from '../../../protocol/pages';
 import { Term } from '../../shell/glossary';
 import type { Picture } from '../playback/picture';
 import { tint } from '../playback/tenants';
-import type { PoolProps } from '../selection';
+import type { WorkerProps } from '../selection';
 import { holdsOn } from './notice';
 
 const MOST_SINGLE_ENTRIES = 32;
@@ -20,7 +20,7 @@ const MEANINGS: Record<TableRun['state'], string> = {
 };
 
 /** The followed request's pages on decode, in order, and which of them its transfer filled. */
-export function PageTable({ picture, controls }: Omit<PoolProps, 'worker'>): JSX.Element {
+export function PageTable({ picture, controls }: Omit<WorkerProps, 'worker'>): JSX.Element {
   const { playback, lane, progress, request, pair } = picture;
   const joined = progress.tables.decode.length > MOST_SINGLE_ENTRIES;
   return (

@@ -1,7 +1,7 @@
 import './track.css';
 import type { JSX } from 'preact';
 import { plural } from '../../../base/format';
-import { roleOf, workerOf } from '../../../protocol/fleet';
+import { legOf, roleOf, workerOf } from '../../../protocol/fleet';
 import { statusOf } from '../../../protocol/messages';
 import { countPages } from '../../../protocol/pages';
 import type { Pair } from '../../../protocol/workers';
@@ -92,7 +92,7 @@ export function Track({ picture, controls, name, flights, goesUp, open }: TrackP
 /** Pages have the colour of what they hold, which need not be what they were sent for. */
 function payloadOwner({ ledger }: Picture, flight: Flight): number | undefined {
   return 'batch' in flight && flight.from !== 'router'
-    ? pageState(ledger, flight.from, flight.batch.source[0]?.[0] ?? 0).writer
+    ? pageState(ledger, legOf(flight.batch) === 'load' ? 'host' : flight.from, flight.batch.source[0]?.[0] ?? 0).writer
     : flight.request;
 }
 
@@ -108,5 +108,6 @@ const compact = new Intl.NumberFormat('en-US', { notation: 'compact' });
 
 export function describeFlight(playback: Playback, flight: Flight): string {
   const what = 'batch' in flight ? labelOf(flight) : nameMessage(flight.message);
-  return `${what}, for ${playback.requestAt(flight.request).id}, from ${flight.from} to ${flight.to}`;
+  const { from, to } = 'batch' in flight ? flight.batch : flight;
+  return `${what}, for ${playback.requestAt(flight.request).id}, from ${from} to ${to}`;
 }

@@ -7,7 +7,7 @@ import { ofRole, roleOf } from '../../../protocol/fleet';
 import { Term } from '../../shell/glossary';
 import { lazyView } from '../../shell/lazy';
 import { during } from '../playback/flights';
-import type { PoolProps } from '../selection';
+import type { PoolProps, WorkerProps } from '../selection';
 import { Gate } from './gate';
 import { Notice } from './notice';
 import { PageGrid } from './page-grid';
@@ -20,7 +20,7 @@ const MAX_GRID_PAGE_TOKENS = 32;
 
 const PoolMap = lazyView('map', async () => (await import('../map/pool-map')).PoolMap, 'div');
 
-export function PrefillBox(props: PoolProps): JSX.Element {
+export function PrefillBox(props: WorkerProps): JSX.Element {
   return (
     <WorkerBox {...props} status={prefillStatus(props.picture)}>
       <div class="worker-body">
@@ -31,7 +31,7 @@ export function PrefillBox(props: PoolProps): JSX.Element {
   );
 }
 
-export function DecodeBox(props: PoolProps): JSX.Element {
+export function DecodeBox(props: WorkerProps): JSX.Element {
   const { picture, worker } = props;
   const waiting = during(picture.lane.queued, picture.frame).filter((stay) => stay.worker === worker).length;
   return (
@@ -42,7 +42,7 @@ export function DecodeBox(props: PoolProps): JSX.Element {
   );
 }
 
-type BoxProps = PoolProps & { status: Status; queue?: string | false; children: ComponentChildren };
+type BoxProps = WorkerProps & { status: Status; queue?: string | false; children: ComponentChildren };
 
 function WorkerBox({ status: [status, tone], queue, children, ...props }: BoxProps): JSX.Element {
   const { picture, worker } = props;
@@ -67,7 +67,7 @@ function WorkerBox({ status: [status, tone], queue, children, ...props }: BoxPro
   );
 }
 
-function Pool(props: PoolProps): JSX.Element {
+export function Pool(props: PoolProps): JSX.Element {
   const { picture, worker } = props;
   const { pages } = poolOf(picture.ledger, worker);
   const { pageTokens } = picture.config;
@@ -76,7 +76,7 @@ function Pool(props: PoolProps): JSX.Element {
 }
 
 /** All the workers of the role on show, each with its pool's size and how full it is. Nothing for a role of one. */
-function WorkerStrip({ picture, worker, controls }: PoolProps): JSX.Element | null {
+function WorkerStrip({ picture, worker, controls }: WorkerProps): JSX.Element | null {
   const { config, ledger, lane, pair } = picture;
   const role = roleOf(config, worker);
   const workers = ofRole(config, role);

@@ -2,10 +2,9 @@
 
 import { type RGBColor, rgb, type ZoomTransform } from 'd3';
 import { poolOf } from '../../../audit/ledger';
-import { roleOf } from '../../../protocol/fleet';
-import type { WorkerId } from '../../../protocol/workers';
+import type { PoolOwner } from '../../../protocol/workers';
 import type { Size } from '../../shell/hooks/use-size';
-import { isStale, type Picture, pageState } from '../playback/picture';
+import { isStale, type Picture, pageState, tableIn } from '../playback/picture';
 import { tenantBadge, tenantColour } from '../playback/tenants';
 import { piecesOf, tokensOfRun } from '../playback/text';
 import { type Box, type MapLayout, pageBox, slotBox, visiblePages } from './layout';
@@ -20,7 +19,7 @@ const BEHIND_WORDS = 0.5;
 
 export interface MapScene {
   picture: Picture;
-  worker: WorkerId;
+  worker: PoolOwner;
   layout: MapLayout;
   zoom: ZoomTransform;
   size: Size;
@@ -140,7 +139,7 @@ function outlineReserved(
     context.lineTo(x + across, y + down);
   };
   context.beginPath();
-  for (const page of picture.progress.tables[roleOf(picture.config, worker)].filter(held)) {
+  for (const page of tableIn(picture, worker).filter(held)) {
     const [top, bottom] = [!held(page - columns), !held(page + columns)];
     const left = page % columns === 0 || !held(page - 1);
     const right = (page + 1) % columns === 0 || !held(page + 1);

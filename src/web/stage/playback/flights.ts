@@ -2,7 +2,7 @@
 
 import { remembered } from '../../../base/collections';
 import type { Batch, TraceEvent } from '../../../protocol/events';
-import { ownerOf, type Workers } from '../../../protocol/fleet';
+import { legOf, ownerOf, type Workers } from '../../../protocol/fleet';
 import type { Message } from '../../../protocol/messages';
 import { countPages } from '../../../protocol/pages';
 import type { Party } from '../../../protocol/workers';
@@ -25,9 +25,15 @@ interface Wired {
   donePages: number;
 }
 
+/** A copy between a prefill worker and the host tier. Both `from` and `to` are that worker. */
+export function isHostCopy(flight: Flight): flight is Flight & { batch: Batch } {
+  return 'batch' in flight && legOf(flight.batch) !== 'handoff';
+}
+
 export class FlightLog {
   readonly flights: Flight[] = [];
   private readonly links = new Map<string, Flight[]>();
+  private readonly hostCopies = new Map<number, number>();
   private readonly wire = new Map<number, Wired>();
 
   constructor(private readonly config: Workers) {}
@@ -50,6 +56,22 @@ export class FlightLog {
       };
       this.flights.push(flight);
       if (!flight.lost) queue.push(flight);
+    } else if ('target' in event && legOf(event) !== 'handoff') {
+      const { request, worker, kind } = event;
+      // A request has one such copy at a time.
+      const start = remembered(this.hostCopies, request, () => frame);
+      if (kind === 'posted') return;
+      this.hostCopies.delete(request);
+      this.flights.push({
+        start,
+        end: frame,
+        request,
+        from: worker,
+        to: worker,
+        lost: kind === 'lost',
+        batch: event,
+        firstPage: 0,
+      });
     } else if (event.kind === 'posted' || event.kind === 'departed') {
       const wired = this.wiredOf(event.request);
       if (event.kind === 'departed' || wired.donePages === wired.postedPages) wired.since = frame;

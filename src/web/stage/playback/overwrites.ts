@@ -4,15 +4,16 @@ import { addRequest, noRequests, type RequestsByPage, removeRequest } from '../.
 import { remembered } from '../../../base/collections';
 import type { EngineConfig } from '../../../protocol/config';
 import type { TraceEvent } from '../../../protocol/events';
-import { ofRole, ownerOf } from '../../../protocol/fleet';
+import { legOf, ofRole, ownerOf } from '../../../protocol/fleet';
 import type { PageRange } from '../../../protocol/pages';
 import type { WorkerId } from '../../../protocol/workers';
 
 export interface Overwrite {
   frame: number;
   worker: WorkerId;
-  pages: PageRange[];
+  pages: readonly PageRange[];
   by: number;
+  how: 'transfer' | 'step' | 'zeroing';
   victim: number;
 }
 
@@ -28,7 +29,15 @@ export class OverwriteLog {
   }
 
   observe(event: TraceEvent, frame: number): void {
-    if (event.kind === 'landed') this.land(ownerOf(this.config, event.to).id, event.request, event.target, frame);
+    if (event.kind === 'landed' && legOf(event) === 'handoff') {
+      const worker = ownerOf(this.config, event.to).id;
+      this.write({ frame, worker, by: event.request, pages: event.target, how: 'transfer' });
+      this.fill(worker, event.request, event.target);
+    }
+    if (event.kind === 'overran' || event.kind === 'cleared') {
+      const how = event.kind === 'overran' ? 'step' : 'zeroing';
+      this.write({ frame, worker: event.worker, by: event.request, pages: event.pages, how });
+    }
     // A page that is added after the transfer is for the reply, and is filled at once.
     if (event.kind === 'allocated' && this.pagesOf.has(event.request))
       this.fill(event.worker, event.request, event.pages);
@@ -38,15 +47,15 @@ export class OverwriteLog {
     this.closed.add(event.request);
   }
 
-  private land(worker: WorkerId, by: number, pages: readonly PageRange[], frame: number): void {
+  private write(write: Omit<Overwrite, 'victim'>): void {
+    const { worker, by, pages } = write;
     const filled = this.filled.get(worker);
     if (!filled) return;
     const byVictim = new Map<number, PageRange[]>();
     for (const { start, end, value } of pages.flatMap(([first, count]) => filled.runs(first, first + count))) {
       for (const victim of value) if (victim !== by) remembered(byVictim, victim, () => []).push([start, end - start]);
     }
-    for (const [victim, hit] of byVictim) this.overwrites.push({ frame, worker, pages: hit, by, victim });
-    this.fill(worker, by, pages);
+    for (const [victim, hit] of byVictim) this.overwrites.push({ ...write, pages: hit, victim });
   }
 
   private fill(worker: WorkerId, by: number, pages: readonly PageRange[]): void {

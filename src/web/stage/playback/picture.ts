@@ -4,8 +4,8 @@ import type { OutputToken } from '../../../audit/report';
 import type { RequestResult } from '../../../audit/results';
 import { required } from '../../../base/required';
 import type { EngineConfig } from '../../../protocol/config';
-import { configForPair } from '../../../protocol/fleet';
-import type { Pair, WorkerId } from '../../../protocol/workers';
+import { configForPair, roleOf } from '../../../protocol/fleet';
+import type { Pair, PoolOwner } from '../../../protocol/workers';
 import type { LanePlayback, Playback } from './playback';
 import { progressOf, type RequestProgress } from './progress';
 
@@ -52,6 +52,11 @@ export function pictureOf(
   };
 }
 
+/** The followed request's pages in a pool. It has none on the host. */
+export function tableIn({ progress, config }: Picture, worker: PoolOwner): number[] {
+  return worker === 'host' ? [] : progress.tables[roleOf(config, worker)];
+}
+
 export interface PageState {
   contents: PageContents;
   holder: number | undefined;
@@ -62,7 +67,7 @@ export interface PageState {
   stale: boolean;
 }
 
-export function pageState(ledger: Ledger, worker: WorkerId, page: number): PageState {
+export function pageState(ledger: Ledger, worker: PoolOwner, page: number): PageState {
   const contents = contentsOf(ledger, worker, page);
   const holder = holdersOf(ledger, worker, page).at(-1);
   const first = contents[0];
@@ -77,7 +82,7 @@ export function pageState(ledger: Ledger, worker: WorkerId, page: number): PageS
 }
 
 /** For a page that holds tokens. */
-export function isStale(ledger: Ledger, worker: WorkerId, page: number, holder: number | undefined): boolean {
+export function isStale(ledger: Ledger, worker: PoolOwner, page: number, holder: number | undefined): boolean {
   // A request that has left prefill may still hold pages there, but has no table to judge them by.
   const judged = holder !== undefined && poolOf(ledger, worker).tables.has(holder);
   if (!judged && isCached(ledger, worker, page)) return false;

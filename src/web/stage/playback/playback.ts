@@ -13,7 +13,7 @@ import type { PlannedRequest } from '../../../scenario/types';
 import type { LaneRecording, Recording } from '../../worker/recording';
 import { type Flight, FlightLog } from './flights';
 import { type Overwrite, OverwriteLog } from './overwrites';
-import { type Hold, type Stay, StayLog } from './stays';
+import { type GpuWork, type Hold, type Stay, StayLog } from './stays';
 
 const CHECKPOINTS = 16;
 
@@ -28,6 +28,7 @@ export class LanePlayback {
   readonly flights: readonly Flight[];
   readonly queued: readonly Stay[];
   readonly holds: readonly Hold[];
+  readonly gpuWork: readonly GpuWork[];
   readonly overwrites: readonly Overwrite[];
   /** The frame at which each request was answered. */
   readonly answeredAt = new Map<number, number>();
@@ -46,7 +47,11 @@ export class LanePlayback {
     blank: Ledger,
   ) {
     const logs = [new FlightLog(result.config), new StayLog(result.config), new OverwriteLog(result.config)] as const;
-    [{ flights: this.flights }, { queued: this.queued, holds: this.holds }, { overwrites: this.overwrites }] = logs;
+    [
+      { flights: this.flights },
+      { queued: this.queued, holds: this.holds, gpuWork: this.gpuWork },
+      { overwrites: this.overwrites },
+    ] = logs;
     recording.steps.forEach((step, at) => {
       for (const event of step.events) {
         for (const log of logs) log.observe(event, frames[at] as number);

@@ -1,5 +1,5 @@
 import type { EventOf } from '../../../protocol/events';
-import { roleOf, type Workers } from '../../../protocol/fleet';
+import { type Leg, legOf, roleOf, type Workers } from '../../../protocol/fleet';
 import type { Check, Message } from '../../../protocol/messages';
 import { appendRange, countPages, fromRanges, type PageRange } from '../../../protocol/pages';
 import type { Role } from '../../../protocol/workers';
@@ -19,6 +19,8 @@ export interface RequestProgress {
   /** Every page that each of its two workers gave it, kept after they are released. */
   tables: Record<Role, number[]>;
   cachedPages: number;
+  /** Its copy to or from the host tier: the latest, and how that stands. */
+  hostCopy: { leg: Leg; pages: number; state: 'posted' | 'landed' | 'lost' } | null;
   /** The pages that decode reserved for the prompt. */
   handles: number;
   /** For a pull. */
@@ -55,6 +57,7 @@ export function progressOf(lane: LanePlayback, request: number, frame?: number):
     prefilledTokens: 0,
     tables: { prefill: [], decode: [] },
     cachedPages: 0,
+    hostCopy: null,
     handles: 0,
     offeredPages: 0,
     lease: null,
@@ -76,7 +79,14 @@ export function progressOf(lane: LanePlayback, request: number, frame?: number):
 }
 
 function advance(progress: RequestProgress, request: number, { event, frame }: Happening, config: Workers): void {
+  if ('target' in event && legOf(event) !== 'handoff') {
+    progress.hostCopy = { leg: legOf(event), pages: countPages(event.target), state: event.kind };
+    return;
+  }
   switch (event.kind) {
+    case 'loaded':
+      progress.cachedPages += countPages(event.pages);
+      break;
     case 'delivered':
       if (event.message.kind === 'request' && roleOf(config, event.to) === 'prefill') progress.checked = true;
       break;

@@ -1,4 +1,4 @@
-// What waits on a worker, and from when to when: requests in its admission queue, and pages kept back.
+// What waits on a worker, and from when to when: requests in its admission queue, pages kept back, and work for its GPU.
 
 import { type EngineConfig, USUAL_LEASE_MS } from '../../../protocol/config';
 import type { TraceEvent } from '../../../protocol/events';
@@ -18,7 +18,12 @@ export interface Hold extends Stay {
   timerMs: number | null;
 }
 
+export interface GpuWork extends Stay {
+  work: 'step' | 'zeroing';
+}
+
 export class StayLog {
+  readonly gpuWork: GpuWork[] = [];
   readonly queued: Stay[] = [];
   readonly holds: Hold[] = [];
   private readonly inQueue = new Map<string, Stay>();
@@ -37,6 +42,18 @@ export class StayLog {
     const { kind } = event;
     if (kind === 'admitted' || kind === 'closed' || (kind === 'refused' && !event.pending))
       end(this.inQueue, key, frame);
+    if (kind === 'queued')
+      this.gpuWork.push({
+        start: frame,
+        end: Number.POSITIVE_INFINITY,
+        worker: event.worker,
+        request: event.request,
+        work: event.work,
+      });
+    if (kind === 'overran' || kind === 'cleared') {
+      const done = this.gpuWork.find((each) => each.end > frame && keyOf(each) === key);
+      if (done) done.end = frame;
+    }
     if (kind === 'released' || kind === 'kept') end(this.holding, key, frame);
     if (kind === 'held' || kind === 'leased') {
       const timerMs = kind === 'held' ? this.config.defences.holdMs : (this.config.leaseMs ?? USUAL_LEASE_MS);

@@ -81,7 +81,7 @@ export function NumberField(props: FieldProps): JSX.Element {
 }
 
 export function TextField(
-  props: FieldProps & { rows?: number; list?: string; onChange?(text: string): void },
+  props: FieldProps & { rows?: number; list?: string; isOptional?: boolean; onChange?(text: string): void },
 ): JSX.Element {
   const { value, set, control, wrap } = useField(props);
   const shared = {
@@ -89,7 +89,9 @@ export function TextField(
     value: String(value ?? ''),
     spellcheck: false,
     autocomplete: 'off',
-    onInput: (event: { currentTarget: { value: string } }) => (props.onChange ?? set)(event.currentTarget.value),
+    placeholder: props.placeholder,
+    onInput: ({ currentTarget: { value: text } }: { currentTarget: { value: string } }) =>
+      props.isOptional && text === '' ? set(undefined) : (props.onChange ?? set)(text),
   };
   return wrap(
     props.rows ? <textarea {...shared} rows={props.rows} /> : <input {...shared} list={props.list} />,

@@ -18,22 +18,27 @@ const SETTINGS: {
 }[] = [
   { field: 'prefixCache', label: 'Prefix cache', usual: 'off', choices: [true, false], name: onOrOff },
   { field: 'cacheKeyBits', label: 'Bits in a key', usual: String(FULL_KEY_BITS) },
+  { field: 'hostPoolTokens', label: 'Host tier, in tokens', usual: 'none' },
+  { field: 'asyncScheduling', label: 'Async scheduling', usual: 'off', choices: [true, false], name: onOrOff },
   { field: 'transfer', label: 'Transfer', usual: TRANSFERS[0], choices: TRANSFERS },
   { field: 'leaseMs', label: 'Lease, in ms', usual: String(USUAL_LEASE_MS) },
 ];
 
 export function FleetForm({ lanes }: { lanes: number[] }): JSX.Element {
   const { draft } = useForm();
-  const { prefixCache, transfer, routing = ROUTINGS[0] } = draft.deployment;
+  const { prefixCache, hostPoolTokens, transfer, routing = ROUTINGS[0] } = draft.deployment;
   const summary = [
     ROLES.map((role) => workersIn(draft, role).length).join(' + '),
     prefixCache && 'cache',
+    prefixCache && hostPoolTokens && 'host tier',
     transfer === 'pull' && 'pull',
   ];
   return (
     <section>
       <Fold
-        field={/deployment\.(routing|prefixCache|cacheKeyBits|transfer|leaseMs|\w+Workers)/}
+        field={
+          /deployment\.(routing|prefixCache|cacheKeyBits|hostPoolTokens|asyncScheduling|transfer|leaseMs|\w+Workers)/
+        }
         title={
           <>
             <b>Workers and cache</b> {summary.filter(Boolean).join(', ')}

@@ -102,6 +102,16 @@ function RequestFields({
         />
       </div>
       <div class="fields two">
+        <TextField path={at('adapter')} label="Adapter" placeholder="none" isOptional />
+        <TextField path={at('cacheSalt')} label="Cache salt" placeholder="none" isOptional />
+      </div>
+      {valueAt(draft, at('image')) !== undefined && (
+        <div class="fields two">
+          <TextField path={[...at('image'), 'id']} label="Its image’s id" />
+          <NumberField path={[...at('image'), 'tokens']} label="Tokens of image" />
+        </div>
+      )}
+      <div class="fields two">
         {ROLES.filter(
           (role) => workersIn(draft, role).length > 1 || valueAt(draft, at(`${role}Worker`)) !== undefined,
         ).map((role) => (

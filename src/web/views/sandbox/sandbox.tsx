@@ -15,6 +15,7 @@ import { RunStatus } from '../../stage/run-status';
 import { Stage } from '../../stage/stage';
 import { useRun } from '../../stage/use-run';
 import { AboutForm } from './about-form';
+import { BugsForm } from './bugs-form';
 import { DefencesForm } from './defences-form';
 import { DeploymentForm } from './deployment-form';
 import { withValue } from './edits';
@@ -119,6 +120,7 @@ export function Sandbox({ navigation }: { navigation: Navigation }): JSX.Element
           <DeploymentForm lanes={lanes} lastRun={run.playback?.recording.result.lanes ?? []} />
           <FleetForm lanes={lanes} />
           <DefencesForm lanes={lanes} />
+          <BugsForm lanes={lanes} />
           <PolicyForm lanes={lanes} />
           <RequestsForm lanes={lanes} />
           <AboutForm />
