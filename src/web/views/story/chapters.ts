@@ -1,6 +1,7 @@
 import { required } from '../../../base/required';
 import { SHARED_CACHE } from './chapters/cache';
 import { FREED_TOO_SOON } from './chapters/freed';
+import { HOST_TIER } from './chapters/host-tier';
 import { INCIDENT } from './chapters/incident';
 import { LATE_WRITE } from './chapters/late-write';
 import { SMALL_NODE } from './chapters/small-node';
@@ -11,6 +12,7 @@ export const CHAPTERS = [
   { title: 'The late write', scenes: LATE_WRITE },
   { title: 'Freed too soon', scenes: FREED_TOO_SOON },
   { title: 'The shared cache', scenes: SHARED_CACHE },
+  { title: 'The host tier', scenes: HOST_TIER },
   { title: 'One small node', scenes: SMALL_NODE },
 ];
 

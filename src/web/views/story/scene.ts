@@ -8,7 +8,7 @@ import type { Cast } from './cast';
 
 interface Staging {
   /** The one thing on the full stage that the scene is about. */
-  spotlight: Role | 'wire' | 'reply';
+  spotlight: Role | 'host' | 'wire' | 'reply';
   /** The scene is about the second lane, so a phone opens on that. */
   aboutTheFix?: boolean;
   /** The request to follow, the position to rest on, and the position to play from, if any. Links rely on `rest`. */

@@ -101,7 +101,7 @@ export const SHARED_CACHE: Scene[] = [
     scenario: 'key-collision',
     lanes: ['Short keys', 'Long keys'],
     title: 'Two prompts with one key',
-    say: 'The collision is real: change one letter in the sandbox and it goes. LMCache cut the hashes of images to 16 bits in this way.',
+    say: 'The collision is real: change one letter in the sandbox and it goes. LMCache cut the hashes of images to 16 bits.',
     text: ({ badge, config }) => (
       <>
         The cache trusts a key, and never compares the tokens. With keys of {config.cacheKeyBits} bits there are only{' '}
@@ -115,6 +115,29 @@ export const SHARED_CACHE: Scene[] = [
         subject: named('forged'),
         from: when(named('forged'), 'arrived'),
         rest: lastTokenOf(named('forged')),
+      }),
+    },
+  },
+  {
+    id: 'cache-adapter',
+    scenario: 'wrong-adapter',
+    lanes: ['Adapter left out', 'Adapter in the key'],
+    title: 'The same words, for another model',
+    predict: 'Two shops send the very same prompt. Is it safe for them to share its pages?',
+    say: 'This was reported for llama.cpp and for LMCache. A canary misses it, as the tokens are the right ones. Real adapters change a reply less than ours do.',
+    text: ({ badge }) => (
+      <>
+        Each shop has its own <Term of="adapter" />, so the same tokens give each of them other notes. This key has only
+        the tokens. So {badge('second')} is given the notes that the adapter of {badge('first')} made, and its answer is
+        wrong. A key must have all that changes a page.
+      </>
+    ),
+    staging: {
+      spotlight: 'reply',
+      moment: ({ named, when, lastTokenOf }) => ({
+        subject: named('second'),
+        from: when(named('second'), 'arrived'),
+        rest: lastTokenOf(named('second')),
       }),
     },
   },

@@ -141,4 +141,27 @@ export const LATE_WRITE: Scene[] = [
       }),
     },
   },
+  {
+    id: 'late-zeroing',
+    scenario: 'late-zeroing',
+    lanes: ['Zeroes later', 'Zeroes first'],
+    title: 'When the defence is the late write',
+    predict: 'Decode zeroes every page that it frees. Can that do any harm?',
+    say: 'vLLM met this with hybrid models, whose pages it zeroes as it gives them out. With no zeroing at all, this run is correct.',
+    text: ({ badge }) => (
+      <>
+        Decode zeroes the pages that {badge('memo')} has freed, so that nobody can read them. But the zeroing waits in
+        the GPU’s queue, and a transfer does not. The prompt of {badge('note')} lands in those pages first, and is then
+        wiped.
+      </>
+    ),
+    staging: {
+      spotlight: 'decode',
+      moment: ({ named, when, after }) => ({
+        subject: named('note'),
+        from: when(named('memo'), 'queued'),
+        rest: after(when(named('note'), 'started'), 65),
+      }),
+    },
+  },
 ];
