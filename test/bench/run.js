@@ -150,8 +150,10 @@ async function measurePage(browser, url) {
   return loads.sort((a, b) => a.ms - b.ms)[loads.length >> 1];
 }
 
+/** On Linux a process's peak memory starts from its parent's, so a small process stands between. */
+const RELAY = 'child_process.execFileSync(process.execPath, process.argv.slice(1), { stdio: "inherit" })';
 const inNode = (name, size) =>
-  JSON.parse(execFileSync(process.execPath, [join(folder, 'in-node.mjs'), name, String(size)]));
+  JSON.parse(execFileSync(process.execPath, ['-e', RELAY, join(folder, 'in-node.mjs'), name, String(size)]));
 
 function tenfold(name) {
   const [small, large] = [inNode(name, sizes[name] / 10), inNode(name, sizes[name])];
