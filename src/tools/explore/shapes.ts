@@ -8,7 +8,7 @@ import type { DecodeRequest, DecodeWorker } from '../../engine/decode';
 import type { EngineState } from '../../engine/engine';
 import type { HostTier } from '../../engine/host-tier';
 import type { MessageQueue } from '../../engine/message-queues';
-import type { Allocator } from '../../engine/page-pool';
+import { type Allocator, availablePages } from '../../engine/page-pool';
 import type { PrefillRequest, PrefillWorker } from '../../engine/prefill';
 import type { PrefixCache } from '../../engine/prefix-cache';
 import type { Router } from '../../engine/router';
@@ -119,9 +119,16 @@ export const shapeOfParty = ({ role }: PartyState): Shape<PartyState> => PARTIES
 /** What any party's step may read or change, other than the messages. */
 export type CommonState = Omit<EngineState, 'router' | 'prefills' | 'decodes' | 'messageQueues'>;
 
+const HOST = record<HostTier>({ ...CACHED_PAGES, unwritten: lookUp('immutable') });
+/** Most lanes have none, and then it never changes. */
+const hasNoPages = ({ allocator, cache }: HostTier): boolean => availablePages(allocator) + cache.entries.size === 0;
+
 export const COMMON = record<CommonState>({
   kvTransfers: lookUp('immutable'),
-  host: record<HostTier>({ ...CACHED_PAGES, unwritten: lookUp('immutable') }),
+  host: {
+    copy: (host) => (hasNoPages(host) ? host : HOST.copy(host)),
+    key: (host) => hasNoPages(host) || HOST.key(host),
+  },
   faults: lookUp('immutable'),
 });
 
