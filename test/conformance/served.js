@@ -11,7 +11,14 @@ const FAILURES = [
   { name: 'the placeholder', scenario: lanes.placeholder },
   { name: 'the late write', scenario: lanes.lateWrite },
   { name: 'the shared cache, by cached_tokens', scenario: lanes.sharedCache, checks: 'cache' },
-  { name: 'the shared cache, by time', scenario: lanes.sharedCache, checks: 'cache', gateway: lanes.HIDING_COUNTS },
+  // Runs share one event loop. Four at once bury a hit's 10 ms, and the probe then says that it cannot tell.
+  {
+    name: 'the shared cache, by time',
+    scenario: lanes.sharedCache,
+    checks: 'cache',
+    gateway: lanes.HIDING_COUNTS,
+    together: 1,
+  },
 ];
 
 async function resultsOf({ scenario, checks, gateway: settings }, seed) {
@@ -35,10 +42,10 @@ async function resultsOf({ scenario, checks, gateway: settings }, seed) {
 export async function probeServed(firstSeed, seeds = SEEDS) {
   let wrong = 0;
   for (const failure of FAILURES) {
-    const results = [];
+    const [results, { together = TOGETHER }] = [[], failure];
     while (results.length < seeds) {
       const run = (_, index) => resultsOf(failure, firstSeed + results.length + index);
-      results.push(...(await Promise.all(Array.from({ length: Math.min(TOGETHER, seeds - results.length) }, run))));
+      results.push(...(await Promise.all(Array.from({ length: Math.min(together, seeds - results.length) }, run))));
     }
     const times = (lane, result) => results.filter((each) => each[lane] === result).length;
     const missed = 2 * seeds - times(0, 'fail') - times(1, 'pass');
