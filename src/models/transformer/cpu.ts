@@ -100,17 +100,19 @@ export class CpuTransformer {
     });
     const runs = this.runsOf(pass, withCredit);
     const everyRow = [...pass.keys()];
-    weights.layers.forEach((layer, index) => {
+    const predicting = everyRow.filter((row) => pass[row]?.predicts);
+    for (const [index, layer] of weights.layers.entries()) {
       this.rmsnorm(everyRow, layer.attentionGains);
       this.matmul(USES.rope, layer.attentionIn, heads * headSize + slotNumbers(shape), rows, input, output);
-      this.attention(pass, runs, memory, index);
+      this.writeSlots(pass, memory, index);
+      // The rest of the last layer serves only to predict.
+      if (predicting.length === 0 && index === shape.layers - 1) return [];
+      this.attention(runs, memory, index);
       this.matmul(USES.addToResidual, layer.attentionOut, hidden, rows, input, residual);
       this.rmsnorm(everyRow, layer.mlpGains);
       this.matmul(USES.swiglu, layer.mlpIn, 2 * inner, rows, input, output);
       this.matmul(USES.addToResidual, layer.mlpOut, hidden, rows, output, residual);
-    });
-    const predicting = everyRow.filter((row) => pass[row]?.predicts);
-    if (predicting.length === 0) return [];
+    }
     this.rmsnorm(predicting, weights.finalGains);
     this.matmul(USES.store, weights.head, logitsOf(vocabulary), predicting.length, input, output);
     return predicting.map((row, index) => ({
@@ -137,19 +139,21 @@ export class CpuTransformer {
     return runs;
   }
 
-  /**
-   * Every token's slot is written before any token attends, as on the GPU. One token attends in the pool itself.
-   * For more, the pages are first copied through the page table to where the helpers can reach them.
-   */
-  private attention(pass: readonly PassToken[], runs: readonly Run[], memory: PagedMemory, layer: number): void {
+  /** Every token's slot is written before any token attends, as on the GPU. */
+  private writeSlots(pass: readonly PassToken[], { pool, pageTokens, planes }: PagedMemory, layer: number): void {
+    const queryNumbers = this.shape.heads * this.shape.headSize;
+    pass.forEach((token, row) => {
+      const slot = this.row(this.scratch.output, row, queryNumbers + slotNumbers(this.shape)).subarray(queryNumbers);
+      if (token.writes) pool.write(planes[layer] as number, token, pageTokens, slot);
+    });
+  }
+
+  /** One token attends in the pool itself. For more, the pages are first copied through the page table to where the helpers can reach them. */
+  private attention(runs: readonly Run[], memory: PagedMemory, layer: number): void {
     const { shape, scratch } = this;
     const { heads, kvHeads, headSize } = shape;
     const [queryNumbers, width] = [heads * headSize, heads * headSize + slotNumbers(shape)];
     const [{ pool, pageTokens }, plane] = [memory, memory.planes[layer] as number];
-    pass.forEach((token, row) => {
-      if (token.writes)
-        pool.write(plane, token, pageTokens, this.row(scratch.output, row, width).subarray(queryNumbers));
-    });
     for (const { row, first, tokens, credit } of runs) {
       const [queries, result] = [this.row(scratch.output, row, width), this.row(scratch.input, row, queryNumbers)];
       if (tokens === 1) {
