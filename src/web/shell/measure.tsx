@@ -45,8 +45,9 @@ function Result({ measurement }: { measurement: Measurement }): JSX.Element {
   return (
     <>
       <Conclusion {...measurement} />
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: on a narrow screen it scrolls, so a keyboard must reach it. */}
-      <pre tabIndex={0}>{text}</pre>
+      <pre>
+        {text.split(/(?<= {2})(\S.*)/).map((part, index) => (index % 2 ? <span key={index}>{part}</span> : part))}
+      </pre>
       {!crossOriginIsolated && (
         <p class="quiet">
           A browser lends more than one thread only to a page that is served for it, as <code>kvlab open</code> does.
