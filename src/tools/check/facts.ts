@@ -17,7 +17,7 @@ export const UNASSESSED = {
   stateSpace: { words: 'a state-space pool', flags: [] },
   externalCache: {
     words: 'an external or sparse cache',
-    flags: ['enable_flexkv', 'enable_hisparse', 'enable_unified_cache_external_linker'],
+    flags: ['enable_flexkv', 'enable_hisparse', 'enable_unified_cache_external_linker', 'radix_cache_backend'],
   },
   roleSwitch: { words: 'switching roles', flags: ['enable_pd_role_switch'] },
   lateAllocation: { words: 'allocating on decode after prefill', flags: [] },

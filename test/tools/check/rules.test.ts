@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { checkScenario } from '../../../src/scenario/plan';
 import { HOLD_VARIABLE as HOLD } from '../../../src/tools/check/facts';
+import { actionsOf } from '../../../src/tools/check/groups';
 import { assess } from '../../../src/tools/check/judge/assess';
 import { readScenario } from '../../../src/tools/check/read/scenario';
 import { survey } from '../../../src/tools/check/survey';
@@ -41,6 +42,35 @@ test.each([
     ids,
   ]);
   expect(findings.flatMap(({ scenarios }) => scenarios).includes('host-salt')).toBe(version !== undefined);
+});
+
+const TREE = 'Tree cache initialized: source=default';
+
+test.each([
+  ['Allocating 15.58 GB host memory for hierarchical KV cache.', 'unknown', 'host-salt'],
+  ['Allocating full hierarchical KV host pool: 211200 tokens, 15.58 GB host memory.', 'unknown', 'host-salt'],
+  [`${TREE} impl=UnifiedRadixCache hybrid_swa=False hybrid_ssm=False hicache_attached=True`, 'unknown', 'host-salt'],
+  [`${TREE} impl=RadixCache hybrid_swa=False hybrid_ssm=False hierarchical=True`, 'unknown', 'host-salt'],
+  ["Creating storage backend 'mooncake' (a.b)", 'risk', 'host-salt'],
+  [`${TREE} impl=LMCRadixCache hybrid_swa=False`, 'risk', 'host-salt'],
+  [`${TREE} impl=FlexKVRadixCache hybrid_swa=False`, 'unknown', 'not-assessed'],
+  ["Tree cache initialized: source=registered('ours') impl=Ours hybrid_swa=False", 'unknown', 'not-assessed'],
+  [`${TREE} impl=RadixCache hybrid_swa=False hybrid_ssm=False hicache_attached=False`, 'ok', undefined],
+])('a log that has lost its flags still shows its cache: %s', async (line, result, id) => {
+  const log = `${summaryLine(8192, 4096)}\n[2026-03-25 09:32:19] ${line}\n`;
+  const assessment = assess(overridden(await surveyOf(log), { version: '0.5.19', role: 'unified' }));
+  expect([assessment.result, assessment.findings.find(({ level }) => level !== 'note')?.id]).toEqual([result, id]);
+});
+
+test('a cache backend of any name is not assessed', async () => {
+  const log = `${argumentsLine('null', "radix_cache_backend='ours', ")}\n${summaryLine(8192, 4096)}\n`;
+  expect(found(await surveyOf(log), 'unknown')).toEqual(['not-assessed']);
+});
+
+test.each(['prefill', 'null'])('an old %s node with a host tier is asked for one upgrade', async (mode) => {
+  const log = `${argumentsLine(mode, STORAGE)}\n${summaryLine(8192, 4096)}\n`;
+  const actions = actionsOf(assess(overridden(await surveyOf(log), { version: '0.5.10' })));
+  expect(actions.filter(({ kind }) => kind === 'upgrade')).toHaveLength(1);
 });
 
 test('a scenario with a bug gets no all-clear for its sizes', () => {

@@ -69,11 +69,24 @@ const concurrency = ([context, times]: string[], line: number): Facts => ({
   ...(times && { concurrency: { value: Number(times), line, source: 'Maximum concurrency' } }),
 });
 
-const treeCache: Read = ([kind, hybrid = 'False'], line) => {
-  const prefixCache = kind && {
-    prefixCache: { value: kind.includes('Radix'), line, source: 'Tree cache initialized' },
+const treeCache: Read = ([kind, rest = ''], line) => {
+  const source = 'Tree cache initialized';
+  const shown = (name: string, pattern: RegExp): Facts =>
+    pattern.test(`${kind} ${rest}`) ? readArgument(name, 'true', line, source) : {};
+  return {
+    facts: {
+      ...(kind && { prefixCache: { value: kind.includes('Radix'), line, source } }),
+      ...readArgument('hybrid_ssm', rest.match(/hybrid_ssm=(True)/)?.[1] ?? 'False', line),
+      ...shown('enable_hierarchical_cache', /^Hi|(hierarchical|hicache_attached)=True/),
+      ...shown('enable_lmcache', /^LMC/),
+      ...shown('enable_flexkv', /^FlexKV/),
+    },
   };
-  return { facts: { ...prefixCache, ...readArgument('hybrid_ssm', hybrid, line) } };
+};
+
+const storage: Read = (_, line) => {
+  const fact = { value: true, line, source: 'its storage backend' };
+  return { facts: { hierarchicalCache: fact, cacheStorage: fact } };
 };
 
 const vllmEngine: Read = ([version, rest = ''], line) => ({
@@ -95,7 +108,13 @@ const SGLANG: [RegExp, Read][] = [
   [/KV Cache is allocated(?:.{0,80}?#tokens: (\d+),)?/, allocated],
   [/Use sliding window memory pool(?:.*swa_layer_tokens=(\d+))?/, sizes({ windowPoolTokens: 'swa_layer_tokens' })],
   [/Input length \((\d+) tokens\) exceeds the maximum allowed length \((\d+) tokens\)(.*)/, rejection],
-  [/Tree cache initialized(?:.*impl=(\w+) (?:.*hybrid_ssm=(True))?)?/, treeCache],
+  [/Tree cache initialized: source=registered/, shows('externalCache', true, 'Tree cache initialized')],
+  [/Tree cache initialized(?:.*impl=(\w+) (.*))?/, treeCache],
+  [
+    /Allocating (?:[\d.]+ GB host memory for|.{0,40}hierarchical KV host pool)/,
+    shows('hierarchicalCache', true, 'its host memory'),
+  ],
+  [/Creating (?:dynamic )?storage backend '/, storage],
   [/install_canary:/, shows('canary', 'active', 'install_canary')],
   [new RegExp(`(${Object.keys(ALARMS).join('|')})`), ([kind]) => ({ alarm: structuredClone(kind) })],
   [
