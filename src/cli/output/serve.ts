@@ -71,13 +71,20 @@ const APIS = {
 
 /** A POSIX shell line that sends this request. The shell makes the filler, so a million tokens fit on one line. */
 function curlLine(request: PlannedRequest, { bytesOf, chat }: Tokenizer, address: string): string {
-  const { tenant, tokens, typed, filler, maxTokens, stop } = request;
+  const { tenant, tokens, typed, filler, maxTokens, stop, adapter, cacheSalt, image } = request;
   const api = chat ? APIS.chat : APIS.completion;
   const text = textPieces(
     Array.from(tokens.subarray(filler.position + filler.count, typed.position + typed.count), bytesOf),
   ).join('');
   const body = printable(
-    JSON.stringify({ ...api.body(text), max_tokens: maxTokens, ...(stop.length > 0 && { stop }) }),
+    JSON.stringify({
+      ...api.body(text),
+      max_tokens: maxTokens,
+      ...(stop.length > 0 && { stop }),
+      lora_path: adapter,
+      cache_salt: cacheSalt,
+      kvlab_image: image,
+    }),
   );
   const pins = ROLES.flatMap((role) => {
     const pin = request[`${role}Worker`];

@@ -2,7 +2,7 @@
 
 import type { Model } from '../../models/model';
 import { type EngineConfig, limitFor } from '../../protocol/config';
-import { ofRole, rejectionOf } from '../../protocol/fleet';
+import { hostPages, ofRole, rejectionOf } from '../../protocol/fleet';
 import { MODEL_NAME } from '../../protocol/models';
 import { rulesOf } from '../../protocol/rules';
 import type { WorkerConfig } from '../../protocol/workers';
@@ -35,6 +35,7 @@ export function serverInfo(config: EngineConfig) {
     page_size: config.pageTokens,
     num_reserved_decode_tokens: rulesOf(config).roomToDecode(0, 0),
     disable_radix_cache: !(config.prefixCache && worker.role === 'prefill'),
+    enable_hierarchical_cache: worker.role === 'prefill' && hostPages(config) > 0,
     allow_auto_truncate: defences.autoTruncate,
     disaggregation_enable_kv_checksum: defences.checksum,
     kv_canary: defences.canary === 'off' ? 'none' : defences.canary,

@@ -31,6 +31,23 @@ test('the curl lines that it prints show the leak, and then the fix', () => {
   expect(replies[5].error.code).toBe('prefill_bad_request');
 });
 
+test.each([
+  ['host-salt', 'revealed'],
+  ['wrong-adapter', 'exposed'],
+  ['image-id', 'leaked'],
+])('the curl lines of %s carry its salts, adapters and images', async (name, harm) => {
+  const served = await serveLanes(name);
+  try {
+    const lines = served.output.split('\n').filter((line) => line.includes('curl '));
+    for (const line of lines) execSync(line, { env: { PATH: process.env.PATH } });
+    const verdicts = () => Array.from(served.output.matchAll(/^(\w+): .* 200 (\w+)/gm), (each) => each.slice(1));
+    await expect.poll(() => verdicts().length).toBe(lines.length);
+    expect(verdicts().filter(([, verdict]) => verdict !== 'correct')).toEqual([['buggy', harm]]);
+  } finally {
+    await served.stop();
+  }
+});
+
 test('the official client gets completions, whole and streamed, with usage', async () => {
   const whole = await client('fixed').completions.create(NOTE);
   expect(whole.choices).toMatchObject([{ text: ' 77 é😀', finish_reason: 'stop' }]);
