@@ -28,6 +28,7 @@ export function text(minLength: number, maxLength: number) {
   const wanted = `${count(minLength)} to ${count(maxLength)} characters`;
   const mend = {
     error: ({ input }: { input?: unknown }) => `must have ${wanted}, not ${count(String(input).length)}.`,
+    when: ({ value }: { value: unknown }) => typeof value === 'string',
   };
   return z.string(expecting('text in double quotes')).min(minLength, mend).max(maxLength, mend);
 }
@@ -44,6 +45,8 @@ export function list<Item extends z.ZodType>(item: Item, min: number, max: numbe
   const mend = {
     error: ({ input }: { input?: unknown }) =>
       `must have ${count(min)} to ${count(max)} entries, not ${count((input as unknown[]).length)}.`,
+    // Text has a length too.
+    when: ({ value }: { value: unknown }) => Array.isArray(value),
   };
   return z.array(item, expecting(wanted)).min(min, mend).max(max, mend);
 }

@@ -61,6 +61,9 @@ function planRequests(scenario: Scenario, traffic: PlannedRequest[], tokenizer: 
     if (length < natural) {
       throw fail('padToTokens', `is under the prompt's own ${count(natural)} tokens. Raise it or remove it.`);
     }
+    if (request.image && request.image.tokens > length) {
+      throw fail('image.tokens', `is over the prompt's ${count(length)} tokens. Lower it.`);
+    }
     totalTokens += length;
     if (totalTokens > LIMITS.totalPromptTokens) {
       const limit = count(LIMITS.totalPromptTokens);
