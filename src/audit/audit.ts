@@ -167,8 +167,9 @@ export class Audit {
   }
 
   private checkRead(report: RequestReport, worker: WorkerId, length: number): void {
-    const { slots, origins } = badReads(this.ledger, worker, report.request, length);
+    const { slots, origins, mixUp } = badReads(this.ledger, worker, report.request, length);
     report.badSlots = Math.max(report.badSlots, slots);
+    if (mixUp) report.mixUp ??= mixUp;
     report.exposedRequests = this.withStrangers(report.request, report.exposedRequests, origins);
     if (this.customers.trained && origins.size > 0) this.noteBlend(report, worker, length, origins);
   }

@@ -72,7 +72,12 @@ export interface BadReads {
   slots: number;
   /** Other requests whose tokens are among those read. */
   origins: Set<number>;
+  /** Where some of them were written under another adapter. */
+  mixUp?: AdapterMixUp;
 }
+
+/** Null is the base model. */
+export type AdapterMixUp = Record<'own' | 'read', string | null>;
 
 /** Slots past the length are masked, so they are not a read. */
 export function badReads(ledger: Ledger, worker: WorkerId, request: number, length: number): BadReads {
@@ -89,6 +94,8 @@ export function badReads(ledger: Ledger, worker: WorkerId, request: number, leng
       found.slots -= good;
       const shared = value.writer !== request && good === end - start;
       if (shared) continue;
+      if (!haveOneAdapter(ledger, value.writer, request))
+        found.mixUp ??= { own: ledger.adapterOf(request) ?? null, read: ledger.adapterOf(value.writer) ?? null };
       if (value.origin !== request) found.origins.add(value.origin);
       for (const [origin, from] of value.reply?.blended ?? []) {
         if (origin !== request && from < end + value.shift) found.origins.add(origin);

@@ -4,7 +4,7 @@ import type { Check, Envelope, RequestError, RequestSpec } from '../protocol/mes
 import { isHarm, type Verdict } from '../protocol/verdicts';
 import type { Pair, Role } from '../protocol/workers';
 import type { Quote } from './quotes';
-import type { SlotSource } from './reads';
+import type { AdapterMixUp, SlotSource } from './reads';
 
 export interface OutputToken {
   token: number;
@@ -48,6 +48,7 @@ export interface RequestReport {
   revealedRequests: number[];
   /** The most slots, in any one read, that did not hold this request's prefix at their position. */
   badSlots: number;
+  mixUp?: AdapterMixUp;
   pagesReserved: number;
   pagesTransferred: number;
   prefillPages: number;

@@ -1,4 +1,5 @@
 import type { BackendName, EngineConfig } from '../protocol/config';
+import type { Extras } from '../protocol/prompts';
 import type { Stall } from '../protocol/stall';
 import { isVerdict, type Verdict } from '../protocol/verdicts';
 import type { Cost } from './cost';
@@ -13,7 +14,7 @@ export interface QuoteResult extends Quote {
   message: string;
 }
 
-export interface RequestResult extends RequestReport {
+export interface RequestResult extends RequestReport, Extras {
   quotes: QuoteResult[];
   id: string;
   tenant: string;

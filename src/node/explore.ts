@@ -55,7 +55,7 @@ function reportOf(
       message: counterexample.message,
       steps: counterexample.steps.map(({ step, events }) => ({
         name: nameStep(step, plan.requests),
-        what: narrate(plan.requests, events, true),
+        what: narrate(plan.requests, events, true) || 'No page or message moves.',
       })),
       decidedBy: counterexample.decidedBy,
     },

@@ -9,3 +9,10 @@ export interface Stretch {
 
 /** What SGLang puts in place of a rejected prompt, whatever the model. */
 export const PLACEHOLDER_TOKEN = 0;
+
+/** What a request can carry beside its tokens. Each goes into its cache keys. */
+export interface Extras {
+  adapter?: string;
+  cacheSalt?: string;
+  image?: { id: string; tokens: number };
+}

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Fault } from '../protocol/faults';
-import type { Prompt, Stretch } from '../protocol/prompts';
+import type { Extras, Prompt, Stretch } from '../protocol/prompts';
 import type { scenarioSchema } from './schema';
 
 /** A scenario as written, before defaults. */
@@ -10,7 +10,7 @@ export type Lane = Scenario['lanes'][number];
 export type Traffic = NonNullable<Scenario['traffic']>;
 
 /** A request ready to send. The engine and the trace know it by its index in the plan. */
-export interface PlannedRequest {
+export interface PlannedRequest extends Extras {
   id: string;
   tenant: string;
   /** Without it, the request arrives once all before it have ended. */
@@ -18,9 +18,6 @@ export interface PlannedRequest {
   /** The index of the worker that it must go to. */
   prefillWorker?: number;
   decodeWorker?: number;
-  adapter?: string;
-  cacheSalt?: string;
-  image?: { id: string; tokens: number };
   maxTokens: number;
   stop: string[];
   faults: Fault[];

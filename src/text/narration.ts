@@ -4,10 +4,12 @@ import { type Batch, requestsOf, type TraceEvent } from '../protocol/events';
 import { HOST_POOL, legOf } from '../protocol/fleet';
 import type { Message } from '../protocol/messages';
 import { countPages } from '../protocol/pages';
+import type { Extras } from '../protocol/prompts';
 import type { Party } from '../protocol/workers';
 import { CHECK_NAMES, describeError } from './errors';
+import { withExtras } from './extras';
 
-interface Asker {
+interface Asker extends Extras {
   id: string;
   tenant: string;
   promptTokens: number;
@@ -60,7 +62,9 @@ export function nameAction(event: TraceEvent): string | null {
     case 'prefilled':
       return `runs ${plural(event.count, 'token')}`;
     case 'posted':
-      if (legOf(event) !== 'handoff') return `starts to ${nameHostCopy(event)}`;
+      if (legOf(event) === 'load')
+        return `finds ${plural(countPages(event.source), 'page')} in the host tier, starts the load`;
+      if (legOf(event) === 'store') return `starts to ${nameHostCopy(event)}`;
       return `starts to ${event.pulled ? 'pull' : 'send'} ${plural(countPages(event.source), 'page')}`;
     case 'landed':
       return `gets ${plural(countPages(event.target), 'page')}${legOf(event) === 'load' ? ' from the host tier' : ''}`;
@@ -134,10 +138,11 @@ export function narrate(requests: readonly Asker[], events: readonly TraceEvent[
   const first = events[0];
   if (!first) return '';
   if (first.kind === 'arrived') {
-    const { tenant, promptTokens } = required(requests[first.request], 'request');
+    const asker = required(requests[first.request], 'request');
     const { prefill, decode } = first.pair;
-    return `${tenant} sends ${plural(promptTokens, 'token')}. The router passes them to ${prefill} and ${decode}.`;
+    return `${asker.tenant} sends ${plural(asker.promptTokens, 'token')}${withExtras(asker)}. The router passes them to ${prefill} and ${decode}.`;
   }
+  const ids = [...new Set(events.flatMap(requestsOf))].map((request) => requests[request]?.id);
   const sentences: [string, string[]][] = [];
   for (const event of events) {
     const action =
@@ -147,10 +152,11 @@ export function narrate(requests: readonly Asker[], events: readonly TraceEvent[
     if (action === null) continue;
     const subject = event.kind === 'landed' ? event.to.replace(HOST_POOL, 'the host tier') : actorOf(event);
     if (sentences.at(-1)?.[0] !== subject) sentences.push([subject, []]);
-    sentences.at(-1)?.[1].push(action);
+    // Work that was queued for one request can run in another's step.
+    const isLate = ids.length > 1 && (event.kind === 'cleared' || event.kind === 'overran');
+    sentences.at(-1)?.[1].push(isLate ? `${action} for ${requests[event.request]?.id}` : action);
   }
   const text = sentences.map(([actor, actions]) => `${capitalise(actor)} ${actions.join(', ')}.`).join(' ');
-  const ids = [...new Set(events.flatMap(requestsOf))].map((request) => requests[request]?.id);
   return named ? `${ids.slice(0, 3).join(', ')}${ids.length > 3 ? ', …' : ''}: ${text}` : text;
 }
 

@@ -5,6 +5,7 @@ import { count, listNames, plural } from '../base/format';
 import type { BackendName, EngineConfig } from '../protocol/config';
 import { isFleet } from '../protocol/fleet';
 import { CHECK_NAMES } from './errors';
+import { describeMixUp } from './extras';
 import { placeOf } from './stuck';
 
 export const QUOTE_CAVEAT =
@@ -19,7 +20,7 @@ export function explainVerdict(request: RequestResult): string {
         return `${plural(request.quotes.length, 'quote')} of ${listNames(request.leakedTenants)}`;
       return `${plural(leakedTokens(request).length, 'token')} from ${listNames(request.leakedTenants)}`;
     case 'exposed':
-      return `read slots of ${listNames(request.exposedTenants)}`;
+      return `read slots of ${listNames(request.exposedTenants)}${request.mixUp ? ', made by another adapter' : ''}`;
     case 'caught':
       if (wasTurnedAway(request)) return 'it was healthy, and the policy turned it away';
       if (request.error?.code === 'transfer-failed') return 'its transfer failed, and said so';
@@ -35,6 +36,7 @@ export function explainVerdict(request: RequestResult): string {
       return `never answered${where}${request.pagesReserved > 0 ? `, ${plural(request.pagesReserved, 'page')} reserved` : ''}`;
     }
     case 'garbled':
+      if (request.mixUp) return `read slots ${describeMixUp(request.mixUp)}`;
       if (request.badSlots > 0) return `read ${plural(request.badSlots, 'slot')} not written for it`;
       if (request.roomTokens === 0) return 'an empty reply';
       return sawWholePrompt(request) ? 'a wrong answer' : 'an answer to only part of the prompt';

@@ -13,6 +13,7 @@ import { isTrained } from '../../protocol/models';
 import type { Role } from '../../protocol/workers';
 import type { Plan } from '../../scenario/types';
 import { describeError } from '../../text/errors';
+import { withExtras } from '../../text/extras';
 import { describeBackend, describeLane, describePools } from '../../text/lanes';
 import { quotedRequests } from '../../text/quotes';
 import { explainStuck } from '../../text/stuck';
@@ -153,11 +154,12 @@ function BeforeAndAfter({ run: { lanes, model } }: { run: RunResult }): JSX.Elem
     <>
       <h2>Before and after</h2>
       {shown.map((row) => {
-        const { id, tenant, promptTokens } = required(row[0], 'request');
+        const { id, tenant, promptTokens, ...extras } = required(row[0], 'request');
         return (
           <>
             <p>
-              Request <b>{printable(id)}</b> from {printable(tenant)}, {plural(promptTokens, 'token')}:
+              Request <b>{printable(id)}</b> from {printable(tenant)}, {plural(promptTokens, 'token')}
+              {printable(withExtras(extras))}:
             </p>
             <div class="outcomes">
               {row.slice(0, laneCount).map((request, index) => (

@@ -6,6 +6,7 @@ import { printable } from '../../base/printable';
 import { required } from '../../base/required';
 import { isTrained } from '../../protocol/models';
 import { describeError } from '../../text/errors';
+import { withExtras } from '../../text/extras';
 import { describeLane, describePools, describeRunner } from '../../text/lanes';
 import { explainStuck } from '../../text/stuck';
 import {
@@ -71,8 +72,9 @@ function formatLanes(run: RunResult, lanes: LaneResult[], shown: number[], total
   const rule = colours.dim('─'.repeat(totalWidth));
   const lines = sideBySide(lanes.map(laneHeading), width);
   for (const index of shown) {
-    const { id, tenant, promptTokens } = required(lanes[0]?.requests[index], 'request');
-    const heading = `${colours.bold(printable(id))} from ${printable(tenant)}, ${plural(promptTokens, 'token')}`;
+    const request = required(lanes[0]?.requests[index], 'request');
+    const { id, tenant, promptTokens } = request;
+    const heading = `${colours.bold(printable(id))} from ${printable(tenant)}, ${plural(promptTokens, 'token')}${printable(withExtras(request))}`;
     const withWork = run.lanes.some((lane) => lane.requests[index]?.verdict !== 'correct');
     const cells = lanes.map((lane) => requestCell(required(lane.requests[index], 'request'), lane, withWork));
     lines.push(rule, ...wrap(heading, totalWidth), ...sideBySide(cells, width));

@@ -20,6 +20,7 @@ import { spanEnd } from '../../protocol/operations';
 import { countPages, fromRanges, type PageRange } from '../../protocol/pages';
 import type { WorkerId } from '../../protocol/workers';
 import type { PlannedRequest } from '../../scenario/types';
+import { describeMixUp } from '../../text/extras';
 import type { PartyState } from './shapes';
 import type { Evidence, World } from './world';
 
@@ -197,16 +198,17 @@ function checkRead(
   length: number,
   requests: readonly PlannedRequest[],
 ): Violation | undefined {
-  const { slots, origins } = badReads(evidence.ledger, worker, request, length);
+  const { slots, origins, mixUp } = badReads(evidence.ledger, worker, request, length);
   if (slots === 0) return undefined;
   const reader = requests[request];
   const strangers = [...origins]
     .flatMap((origin) => requests[origin] ?? [])
     .filter(({ tenant }) => tenant !== reader?.tenant);
   const message = `${reader?.id} (${reader?.tenant}) reads ${plural(slots, 'slot')} not written for it`;
-  if (strangers.length === 0) return { kind: 'unwritten-read', message: `${message}.` };
+  const cause = mixUp ? ` They were ${describeMixUp(mixUp)}.` : '';
+  if (strangers.length === 0) return { kind: 'unwritten-read', message: `${message}.${cause}` };
   const owners = strangers.map(({ id, tenant }) => `${id} (${tenant})`).join(' and ');
-  return { kind: 'cross-tenant-read', message: `${message}, with tokens of ${owners} among them.` };
+  return { kind: 'cross-tenant-read', message: `${message}, with tokens of ${owners} among them.${cause}` };
 }
 
 /** A sound hit is no bad read. But on another tenant's words, its speed tells what they sent. */

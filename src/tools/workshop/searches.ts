@@ -4,6 +4,7 @@ import { plural } from '../../base/format';
 import { required } from '../../base/required';
 import { jobOf, type Runnable } from '../../run/scenario';
 import type { Scenario } from '../../scenario/types';
+import { withExtras } from '../../text/extras';
 import type { Blame } from '../explore/blame';
 import { MAX_STATES_IN_PAGE } from '../explore/limits';
 import { counterexampleScenario } from '../explore/save';
@@ -33,7 +34,9 @@ export async function searchFor(
   const assumptions = ['The keys were compared for a sample of pages, so a rare collision can be missed.'];
   if (!collision) return { refusal: null, extent, assumptions };
   const found = await everyOrder(collision, check.lane, { onProgress });
-  return { ...found, extent, refusal: `Two pages that differ get one key. ${found.refusal ?? ''}`.trim() };
+  const askers = new Set(collision.requests.map((request) => `the tenant “${request.tenant}”${withExtras(request)}`));
+  const whose = askers.size > 1 ? `: one of ${[...askers].join('; and one of ')}` : '';
+  return { ...found, extent, refusal: `Two pages that differ get one key${whose}. ${found.refusal ?? ''}`.trim() };
 }
 
 async function everyOrder(plan: Runnable, index: number, options: Partial<SearchOptions>): Promise<Searched> {

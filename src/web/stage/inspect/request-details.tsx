@@ -5,6 +5,7 @@ import { useMemo } from 'preact/hooks';
 import { endedBadly } from '../../../audit/report';
 import { capitalise, plural } from '../../../base/format';
 import { required } from '../../../base/required';
+import { withExtras } from '../../../text/extras';
 import { explainStuck } from '../../../text/stuck';
 import { describeWork, explainVerdict } from '../../../text/verdicts';
 import { PageTable } from '../machine/page-table';
@@ -43,9 +44,10 @@ export function RequestDetails({ pictures, controls }: { pictures: Picture[]; co
           value={request}
           onChange={(event) => controls.select({ kind: 'request', request: Number(event.currentTarget.value) })}
         >
-          {playback.requests.map(({ id, tenant, promptTokens }, index) => (
+          {playback.requests.map(({ id, tenant, promptTokens, ...extras }, index) => (
             <option key={id} value={index}>
               {id}, from {tenant}, {plural(promptTokens, 'token')}
+              {withExtras(extras)}
             </option>
           ))}
         </select>

@@ -8,6 +8,7 @@ import { originOf } from '../../../audit/report';
 import { count } from '../../../base/format';
 import { required } from '../../../base/required';
 import { roleOf } from '../../../protocol/fleet';
+import { nameAdapter } from '../../../text/extras';
 import { FactList } from '../../shell/facts';
 import { type Picture, pageState } from '../playback/picture';
 import type { Playback } from '../playback/playback';
@@ -36,10 +37,9 @@ export function TokenDetails({
   const frame = required(whole.tokenFrames[index], 'frame of a token');
   const ledger = useMemo(() => lane.ledgerAtToken(frame), [lane, frame]);
   const scores = lane.recording.pageScores.get(request.request)?.[index];
-  const [theirs, ours] = [source.writer ?? request.request, request.request].map((each) => {
-    const { adapter } = playback.requestAt(each);
-    return adapter === undefined ? 'the base model' : `“${adapter}”`;
-  });
+  const [theirs, ours] = [source.writer ?? request.request, request.request].map((each) =>
+    nameAdapter(playback.requestAt(each).adapter),
+  );
   const link = (other: number | null) =>
     other === null ? (
       'nobody: the slot holds zeros'

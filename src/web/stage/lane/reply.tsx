@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import { endedBadly, originOf, wasCutShort } from '../../../audit/report';
 import { capitalise, plural } from '../../../base/format';
 import { describeError } from '../../../text/errors';
+import { withExtras } from '../../../text/extras';
 import { quotedRequests } from '../../../text/quotes';
 import { explainStuck } from '../../../text/stuck';
 import { describeCut, explainVerdict } from '../../../text/verdicts';
@@ -76,6 +77,7 @@ export function ReplyView({ picture, controls }: ReplyProps): JSX.Element {
           onClick={() => controls.select({ kind: 'request', request: request.request })}
         >
           <TenantBadge playback={playback} name={request.tenant} /> {progress.arrived ? 'asked' : 'will ask'}
+          {withExtras(request)}
         </button>
         <PromptText playback={playback} request={request.request} />
       </p>
