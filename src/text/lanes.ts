@@ -5,6 +5,7 @@ import { FULL_KEY_BITS, NO_DEFENCES } from '../protocol/config';
 import { hostPages, isFleet, ofRole, rejectionOf } from '../protocol/fleet';
 import { isTrained } from '../protocol/models';
 import { ROLES, type Role } from '../protocol/workers';
+import { ifIdle } from './bug-needs';
 
 const MOST_NAMED = 2;
 
@@ -26,9 +27,9 @@ export function describeLane(config: EngineConfig): string {
       `${ROLES.map((role) => `${ofRole(config, role).length} ${role}`).join(' and ')}, ${config.routing ?? 'round-robin'}`,
     config.transfer === 'pull' && 'pulled transfers',
     config.prefixCache && `a prefix cache${cacheKeyBits < FULL_KEY_BITS ? ` with ${cacheKeyBits}-bit keys` : ''}`,
-    hostPages(config) > 0 && 'a host tier',
+    config.hostPoolTokens && (hostPages(config) > 0 ? 'a host tier' : 'no host tier, as that needs a prefix cache'),
     config.asyncScheduling && 'async scheduling',
-    ...(config.bugs ?? []).map((bug) => `the bug ${bug}`),
+    ...(config.bugs ?? []).map((bug) => `the bug ${bug}${ifIdle(bug, config)}`),
     ...changed.map(([name, value]) => (value === true ? name : `${name}: ${value ?? 'none'}`)),
     config.routerCancels === false && 'a router that does not cancel',
     config.hasPolicy && 'its own policy',

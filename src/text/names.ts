@@ -3,6 +3,7 @@
 import type { Bug } from '../protocol/bugs';
 import { type Defences, type EngineConfig, FULL_KEY_BITS, NO_DEFENCES, type Rejection } from '../protocol/config';
 import { hostPages, rejectionOf } from '../protocol/fleet';
+import { ifIdle } from './bug-needs';
 
 export const ENGINE_NAMES: Record<Rejection, string> = {
   placeholder: 'Engine with the bug',
@@ -53,15 +54,15 @@ export function describeLanePlainly(config: EngineConfig): string {
     return value === true ? name : `${name} (${value ?? 'none'})`;
   });
   return [
-    ...(config.bugs ?? []).map((bug) => `Bug: ${BUG_NAMES[bug]}`),
     ENGINE_NAMES[rejection] + (odd > 0 ? `, but for ${odd} of the workers` : ''),
     config.transfer === 'pull' && 'Pulled transfers',
     config.prefixCache && `Prefix cache${cacheKeyBits < FULL_KEY_BITS ? ` with ${cacheKeyBits}-bit keys` : ''}`,
-    hostPages(config) > 0 && 'Host tier',
+    config.hostPoolTokens && (hostPages(config) > 0 ? 'Host tier' : 'No host tier without a prefix cache'),
     config.asyncScheduling && 'Async scheduling',
     ...changed,
     config.routerCancels === false && 'Router that does not cancel',
     config.hasPolicy && 'Its own policy',
+    ...(config.bugs ?? []).map((bug) => `Bug: ${BUG_NAMES[bug]}${ifIdle(bug, config)}`),
   ]
     .filter(Boolean)
     .join(' + ');

@@ -1,5 +1,7 @@
+import { groups } from 'd3';
 import type { JSX } from 'preact';
 import { BUGS, type Bug } from '../../../protocol/bugs';
+import { NEEDS } from '../../../text/bug-needs';
 import { BUG_NAMES } from '../../../text/names';
 import { valueAt, withValue } from './edits';
 import { Fold, LaneHeadings, useForm } from './fields';
@@ -22,27 +24,29 @@ export function BugsForm({ lanes }: { lanes: number[] }): JSX.Element {
           </>
         }
       >
-        <p class="quiet">
-          Each shows only where the lane has its part: a cache, a host tier, async scheduling or zeroing.
-        </p>
         <LaneHeadings kind="pair" lanes={lanes} />
-        {BUGS.map((bug) => (
-          <div key={bug} class="fields pair">
-            <span aria-hidden="true" title={bug}>
-              {BUG_NAMES[bug]}
-            </span>
-            {lanes.map((lane) => (
-              <div key={lane} class="field">
-                <input
-                  type="checkbox"
-                  aria-label={`${BUG_NAMES[bug]}, in ${draft.lanes[lane]?.name}`}
-                  checked={bugsOf(lane).includes(bug)}
-                  onChange={() => toggle(lane, bug)}
-                />
-              </div>
-            ))}
-          </div>
-        ))}
+        {groups(BUGS, (bug) => NEEDS[bug]).flatMap(([need, bugs]) => [
+          <p key={need} class="quiet">
+            <b>With {need}</b>
+          </p>,
+          ...bugs.map((bug) => (
+            <div key={bug} class="fields pair">
+              <span aria-hidden="true" title={bug}>
+                {BUG_NAMES[bug]}
+              </span>
+              {lanes.map((lane) => (
+                <div key={lane} class="field">
+                  <input
+                    type="checkbox"
+                    aria-label={`${BUG_NAMES[bug]}, in ${draft.lanes[lane]?.name}`}
+                    checked={bugsOf(lane).includes(bug)}
+                    onChange={() => toggle(lane, bug)}
+                  />
+                </div>
+              ))}
+            </div>
+          )),
+        ])}
       </Fold>
     </section>
   );

@@ -19,7 +19,7 @@ const SETTINGS: {
   { field: 'prefixCache', label: 'Prefix cache', usual: 'off', choices: [true, false], name: onOrOff },
   { field: 'cacheKeyBits', label: 'Bits in a key', usual: String(FULL_KEY_BITS) },
   { field: 'hostPoolTokens', label: 'Host tier, in tokens', usual: 'none' },
-  { field: 'asyncScheduling', label: 'Async scheduling', usual: 'off', choices: [true, false], name: onOrOff },
+  { field: 'asyncScheduling', label: 'Async steps', usual: 'off', choices: [true, false], name: onOrOff },
   { field: 'transfer', label: 'Transfer', usual: TRANSFERS[0], choices: TRANSFERS },
   { field: 'leaseMs', label: 'Lease, in ms', usual: String(USUAL_LEASE_MS) },
 ];

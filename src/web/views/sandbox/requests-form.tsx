@@ -4,7 +4,7 @@ import { capitalise, count, plural } from '../../../base/format';
 import { isTrained } from '../../../protocol/models';
 import { VERDICTS } from '../../../protocol/verdicts';
 import { ROLES } from '../../../protocol/workers';
-import { addRequest, removeRequest, renameRequest, sendEarlier, valueAt, workersIn } from './edits';
+import { addRequest, removeRequest, renameRequest, sendEarlier, valueAt, withValue, workersIn } from './edits';
 import { FaultsForm } from './faults-form';
 import { ChoiceField, Fold, NumberField, TextField, useForm } from './fields';
 
@@ -73,6 +73,9 @@ function RequestFields({
   const { draft, change } = useForm();
   const at = (field: string) => ['requests', index, field];
   const id = String(draft.requests[index]?.id);
+  const image = draft.requests[index]?.image;
+  const nameImage = (name: string): void =>
+    change(withValue(draft, at('image'), name ? { id: name, tokens: image?.tokens ?? 1 } : undefined));
   return (
     <>
       <div class="fields two">
@@ -105,12 +108,10 @@ function RequestFields({
         <TextField path={at('adapter')} label="Adapter" placeholder="none" isOptional />
         <TextField path={at('cacheSalt')} label="Cache salt" placeholder="none" isOptional />
       </div>
-      {valueAt(draft, at('image')) !== undefined && (
-        <div class="fields two">
-          <TextField path={[...at('image'), 'id']} label="Its image’s id" />
-          <NumberField path={[...at('image'), 'tokens']} label="Tokens of image" />
-        </div>
-      )}
+      <div class="fields two">
+        <TextField path={[...at('image'), 'id']} label="Image id" placeholder="no image" onChange={nameImage} />
+        {image && <NumberField path={[...at('image'), 'tokens']} label="Tokens of image" />}
+      </div>
       <div class="fields two">
         {ROLES.filter(
           (role) => workersIn(draft, role).length > 1 || valueAt(draft, at(`${role}Worker`)) !== undefined,
