@@ -81,10 +81,10 @@ test('the sandbox sets bugs and adapters, and a load can be lost by hand', { tag
     await moment.fill(String(step));
   await load.click();
   await button(page, 'Lose it').click();
-  await shows(laneOf(page, 0), '1 leaked: again');
-  await shows(laneOf(page, 1), 'failed to load 4 pages');
+  await shows(laneOf(page, 0), '1 leaked: deed-2');
+  await shows(laneOf(page, 1), 'failed to give back 4 pages');
 
-  await page.getByRole('button', { name: 'again from law-firm' }).click();
+  await page.getByRole('button', { name: 'deed-2 from law-firm' }).click();
   await field(page, 'Adapter').fill('contracts');
   await shows(laneOf(page, 0).locator('.verdict-counts'), '3 correct');
   expect(await accessibilityViolations(page)).toEqual([]);
@@ -125,7 +125,7 @@ test('the sandbox edits a fleet, pins a request, and links to a page of any work
   await page.getByLabel('Prefix cache', { exact: true }).selectOption('on');
   await page.getByRole('button', { name: 'long from law-firm' }).click();
   await page.getByLabel('Prefill worker', { exact: true }).selectOption('#0');
-  await page.getByRole('button', { name: 'again from law-firm' }).click();
+  await page.getByRole('button', { name: 'deed-2 from law-firm' }).click();
   await page.getByLabel('Prefill worker', { exact: true }).selectOption('#0');
   await shows(laneOf(page, 0), 'partly cached');
   expect(await accessibilityViolations(page)).toEqual([]);

@@ -43,16 +43,16 @@ export const FAILURES: readonly Failure[] = [
   { scenario: 'stale-entry', title: 'Stale entry', victim: 'retry', family: CACHE },
   { scenario: 'key-collision', title: 'Same key', victim: 'forged', family: CACHE },
   { scenario: 'host-salt', title: 'Salt left out', victim: 'guess-2', family: HOST },
-  { scenario: 'early-read', title: 'Read too soon', victim: 'again', family: HOST },
-  { scenario: 'failed-load', title: 'Load fails', victim: 'again', family: HOST },
-  { scenario: 'late-store', title: 'Late store', victim: 'again', family: HOST },
-  { scenario: 'late-load', title: 'Late load', victim: 'again', family: HOST },
+  { scenario: 'early-read', title: 'Early read', victim: 'deed-2', family: HOST },
+  { scenario: 'failed-load', title: 'Load fails', victim: 'deed-2', family: HOST },
+  { scenario: 'late-store', title: 'Late store', victim: 'deed-2', family: HOST },
+  { scenario: 'late-load', title: 'Late load', victim: 'deed-2', family: HOST },
   { scenario: 'wrong-adapter', title: 'Other adapter', victim: 'second', family: KEYS },
   { scenario: 'untagged-key', title: 'Adapter as salt', victim: 'customer', family: KEYS },
   { scenario: 'image-id', title: 'Same image id', victim: 'flyer', family: KEYS },
   { scenario: 'late-step', title: 'Late step', victim: 'note', family: QUEUED },
   { scenario: 'late-zeroing', title: 'Late zeroing', victim: 'note', family: QUEUED },
-  { scenario: 'early-send', title: 'Sent too soon', victim: 'deed', family: QUEUED },
+  { scenario: 'early-send', title: 'Early send', victim: 'deed', family: QUEUED },
   { scenario: 'source-reused', title: 'Source reused', victim: 'deed', family: QUEUED },
 ];
 
@@ -62,4 +62,4 @@ export function failuresOf(family: Failure['family']): Failure[] {
 
 export const MATRIX_CAVEAT =
   'A cell is one timing, and kvlab explore tries them all. Each run starts from its scenario’s buggy lane. ' +
-  'In hold-runs-out, false-drain and stranded-pages that has deferred release on, the last with no timer, which is what that row adds. In late-zeroing it has zeroOnRelease on. Larger pools only put off the evictions that a host tier’s failures need.';
+  'In hold-runs-out, false-drain and stranded-pages that has deferred release on, the last with no timer, which is what that row adds. In late-zeroing it has zeroOnRelease on.';

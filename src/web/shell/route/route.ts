@@ -55,6 +55,7 @@ export const SCENE_IDS = [
   'cache-adapter',
   'host-store',
   'host-early',
+  'host-quote',
   'host-salt',
   'node-fleet',
   'node-small',

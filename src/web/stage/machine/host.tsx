@@ -44,7 +44,7 @@ export function HostBox({ open, flights, ...shared }: HostProps): JSX.Element {
 
 const VERBS = {
   store: { posted: 'is storing', landed: 'has stored', lost: 'failed to store' },
-  load: { posted: 'is loading', landed: 'has loaded', lost: 'failed to load' },
+  load: { posted: 'is giving back', landed: 'gave back', lost: 'failed to give back' },
 };
 
 function hostStatus({ progress: { hostCopy } }: Picture): Status {

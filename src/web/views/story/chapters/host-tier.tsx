@@ -9,9 +9,9 @@ export const HOST_TIER: Scene[] = [
   {
     id: 'host-store',
     scenario: 'early-read',
-    lanes: WAITING,
+    lanes: ['One engine', 'Another, the same so far'],
     title: 'Evicted pages go to host memory',
-    say: 'SGLang calls this HiCache, and vLLM does it with LMCache. Host memory is many times the size of the GPU’s. Both lanes are the same so far.',
+    say: 'SGLang calls this HiCache, and vLLM does it with LMCache. Host memory is many times the size of the GPU’s.',
     text: ({ badge }) => (
       <>
         Prefill has no room for the prompt of {badge('runbook')}, so it evicts the cached pages of {badge('deed')}. It
@@ -34,21 +34,42 @@ export const HOST_TIER: Scene[] = [
     lanes: WAITING,
     title: 'A hit is not yet a page',
     predict: 'The prompt is found in the host tier, but its copy is slow. What is in its pages until then?',
-    say: 'Z.ai met this with GLM-5, a few times in ten thousand requests. They saw garbled replies, and the quote is ours. A failed load that counts as done ends in the same way.',
+    say: 'Z.ai met this with GLM-5, a few times in ten thousand requests. A failed load that counts as done ends in the same way.',
     text: ({ badge, named, config }) => (
       <>
-        {badge('again')} sends its prompt again, and{' '}
-        {plural(named('again').hostCachedTokens / config.pageTokens, 'page')} start to load. Until they land, prefill’s
+        {badge('deed-2')} sends its prompt again, and{' '}
+        {plural(named('deed-2').hostCachedTokens / config.pageTokens, 'page')} start to load. Until they land, prefill’s
         pages still hold the prompt of {badge('runbook')}. One engine does not wait, and sends those to decode. The
-        other waits, and answers correctly.
+        other waits.
+      </>
+    ),
+    staging: {
+      spotlight: 'prefill',
+      moment: ({ named, when }) => ({
+        subject: named('deed-2'),
+        from: when(named('deed-2'), 'arrived'),
+        rest: when(named('deed-2'), 'prefilled'),
+      }),
+    },
+  },
+  {
+    id: 'host-quote',
+    scenario: 'early-read',
+    lanes: WAITING,
+    title: 'The load lands too late',
+    say: 'Z.ai saw garbled replies, as only a part of each page was read too soon. We made it whole pages, so the reply quotes.',
+    text: ({ badge }) => (
+      <>
+        The load lands, and prefill’s pages are right at last. But decode already has the old ones, so it answers{' '}
+        {badge('deed-2')} with the key of {badge('runbook')}. The engine that waited is slower, and correct.
       </>
     ),
     staging: {
       spotlight: 'reply',
       moment: ({ named, when, lastTokenOf }) => ({
-        subject: named('again'),
-        from: when(named('again'), 'arrived'),
-        rest: lastTokenOf(named('again')),
+        subject: named('deed-2'),
+        from: when(named('deed-2'), 'prefilled'),
+        rest: lastTokenOf(named('deed-2')),
       }),
     },
   },

@@ -152,7 +152,7 @@ export const LATE_WRITE: Scene[] = [
       <>
         Decode zeroes the pages that {badge('memo')} has freed, so that nobody can read them. But the zeroing waits in
         the GPU’s queue, and a transfer does not. The prompt of {badge('note')} lands in those pages first, and is then
-        wiped.
+        wiped, so its reply is garbled. The other engine zeroes them before it hands them on.
       </>
     ),
     staging: {
