@@ -6,7 +6,7 @@ import { ARGUMENT_CAVEAT } from '../../tools/matrix/controls';
 import { DEFENCES, type Defence, SGLANG_WRITE_UP } from '../../tools/matrix/defences';
 import { FAMILIES, type Failure, failuresOf, MATRIX_CAVEAT } from '../../tools/matrix/failures';
 import type { runControls } from '../../tools/matrix/matrix';
-import { type Cell, cellOf, type MatrixRow } from '../../tools/matrix/rows';
+import { type Cell, cellOf, type MatrixRow, notesOn } from '../../tools/matrix/rows';
 import { hanging, table } from '../terminal';
 
 type Controls = Awaited<ReturnType<typeof runControls>>;
@@ -38,7 +38,7 @@ export function formatMatrix(rows: MatrixRow[], controls: Controls, width: numbe
       colours.bold('The verdict of the request that each failure would harm, with one defence added to its buggy lane'),
       width,
     ),
-    ...FAMILIES.flatMap((family) => ['', ...verdictTable(rows, family)]),
+    ...FAMILIES.flatMap((family) => ['', ...verdictTable(rows, family), ...notesFor(family).map(note)]),
     note(`* Logged, and served all the same. ${MATRIX_CAVEAT}`),
     '',
     colours.bold('What can be turned on'),
@@ -73,6 +73,16 @@ function verdictTable(rows: MatrixRow[], family: Failure['family']): string[] {
     ...defended.filter((line) => line.slice(1).join() !== undefended.slice(1).join()),
     ['any other, or none', ...undefended.slice(1)],
   ]);
+}
+
+function notesFor(family: Failure['family']): string[] {
+  const shown = failuresOf(family).map(({ scenario }) => scenario);
+  return DEFENCES.flatMap(({ key, name }) =>
+    notesOn(key).flatMap(({ scenarios, note }) => {
+      const here = scenarios.filter((scenario) => shown.includes(scenario));
+      return here.length > 0 ? `${name}, in ${here.join(', ')}: ${note}` : [];
+    }),
+  );
 }
 
 function defenceLines(defence: Defence, row: MatrixRow, width: number): string[] {

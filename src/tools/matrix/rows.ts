@@ -47,7 +47,7 @@ const NOTES: readonly [defence: string, scenarios: string[], note: string][] = [
   [
     'pool',
     ['host-salt', 'late-store', 'late-load'],
-    'Only as fewer of these few pages are evicted. More traffic undoes that.',
+    'A larger pool only puts off the eviction. With more traffic these fail too.',
   ],
   ['salt', ['wrong-adapter', 'untagged-key', 'image-id'], 'Within one tenant the key is still wrong.'],
   ['zero', ['late-zeroing'], 'It is on already, and is what does the harm.'],

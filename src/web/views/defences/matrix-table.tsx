@@ -10,6 +10,8 @@ import { FAMILIES, type Failure, failuresOf } from '../../../tools/matrix/failur
 import { type Cell, cellOf, type MatrixRow, notesOn } from '../../../tools/matrix/rows';
 
 const NOTE_COLUMNS = 7;
+/** The fix of a bug is listed beside its columns whether or not it has shipped, as nothing else mends it. */
+const FIXES_FIRST = DEFENCES.toSorted((a, b) => Number(!a.change.fixes) - Number(!b.change.fixes));
 
 interface MatrixProps {
   /** With no defence, then with each alone. */
@@ -78,10 +80,10 @@ export function MatrixTable({ rows, chosen, combined, all, families, onToggle, o
         <tr class="combined">
           {line(chosen.length > 0 ? `Your ${chosen.length} together` : 'None ticked', combined, chosen)}
         </tr>
-        {DEFENCES.map((defence, index) => {
+        {FIXES_FIRST.map((defence) => {
           const { key, title, name, status, summary } = defence;
           const notes = notesOn(key).filter(({ scenarios }) => scenarios.every((each) => shown.includes(each)));
-          const isListed = (all || status === 'shipped') && (hasBugs || !defence.change.fixes);
+          const isListed = defence.change.fixes ? hasBugs : all || status === 'shipped';
           const heading = (
             <label title={summary}>
               <input type="checkbox" checked={chosen.includes(defence)} onChange={() => onToggle(defence)} />
@@ -96,7 +98,7 @@ export function MatrixTable({ rows, chosen, combined, all, families, onToggle, o
                 <tr>
                   {line(
                     heading,
-                    rows[index + 1],
+                    rows[DEFENCES.indexOf(defence) + 1],
                     [defence],
                     notes.flatMap(({ scenarios }) => scenarios),
                   )}
