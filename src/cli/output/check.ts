@@ -101,7 +101,11 @@ function formatGroup({ title, nodes }: NodeGroup, width: number): string {
   ]);
   const names = nodes.length > 1 ? nodes.map(nameOf) : namesOf(first);
   const from = `${describeEngine(first)}, from ${printable(listNames([...new Set(names)], 8))}${nodes.length > 1 ? '. Lines are the first one’s.' : ''}`;
-  const premises = premisesOf(first).map(({ name, from }) => `${name} (${from ?? colours.yellow('unknown')})`);
+  const premises = premisesOf(first).map(({ setting, name, from }) =>
+    setting === 'allFlags' && from === 'supplied'
+      ? 'its unseen flags being off (assumed, as you gave its role)'
+      : `${name} (${from ?? colours.yellow('unknown')})`,
+  );
   const restsOn = premises.length > 0 ? [hanging('  ', `A pass rests on ${listNames(premises, 20)}.`, width)] : [];
   return [hanging(`${colours.bold(title)}: `, from, width), ...table(rows), ...restsOn].join('\n');
 }

@@ -52,6 +52,9 @@ test.each([
   [`${TREE} impl=UnifiedRadixCache hybrid_swa=False hybrid_ssm=False hicache_attached=True`, 'unknown', 'host-salt'],
   [`${TREE} impl=RadixCache hybrid_swa=False hybrid_ssm=False hierarchical=True`, 'unknown', 'host-salt'],
   ["Creating storage backend 'mooncake' (a.b)", 'risk', 'host-salt'],
+  ['Attached HiCache storage backend successfully.', 'risk', 'host-salt'],
+  ['Mooncake store setup successfully.', 'risk', 'host-salt'],
+  ['LMCache INFO: Loading LMCache config file', 'risk', 'host-salt'],
   [`${TREE} impl=LMCRadixCache hybrid_swa=False`, 'risk', 'host-salt'],
   [`${TREE} impl=FlexKVRadixCache hybrid_swa=False`, 'unknown', 'not-assessed'],
   ["Tree cache initialized: source=registered('ours') impl=Ours hybrid_swa=False", 'unknown', 'not-assessed'],
@@ -60,6 +63,11 @@ test.each([
   const log = `${summaryLine(8192, 4096)}\n[2026-03-25 09:32:19] ${line}\n`;
   const assessment = assess(overridden(await surveyOf(log), { version: '0.5.19', role: 'unified' }));
   expect([assessment.result, assessment.findings.find(({ level }) => level !== 'note')?.id]).toEqual([result, id]);
+});
+
+test('LMCache’s own lines show that vLLM has a connector', async () => {
+  const log = 'INFO GPU KV cache size: 8,192 tokens\n[2026-01-29 04:52:51,044] LMCache INFO: Reqid: 1\n';
+  expect((await surveyOf(log)).nodes.map(({ facts }) => facts.connector?.value)).toEqual([true]);
 });
 
 test('a cache backend of any name is not assessed', async () => {

@@ -30,6 +30,9 @@ const PROSE = /(^\s*#|\b(example|usage|e\.g\.|File "|warning\b)).*$/i;
 /** These forbid taking a command with no mode for one that is not disaggregated. */
 const SIGN_OF_A_HANDOFF = /disagg|(prefill|decode) server|bootstrap/i;
 
+/** LMCache logs for itself, and does not say which engine it is in. */
+const LMCACHE = /\bLMCache (DEBUG|INFO|WARNING|ERROR):/;
+
 export class LogReader {
   isScenario = false;
   private readonly pieces = new Pieces();
@@ -43,6 +46,7 @@ export class LogReader {
   private named: string | undefined;
   private lastLine = 0;
   private showsHandoff = false;
+  private lmcache: Fact<boolean> | undefined;
 
   constructor(private readonly found: Reading) {}
 
@@ -72,6 +76,7 @@ export class LogReader {
     if (text !== '') this.lastLine = line;
     if (this.continuesCommand(text)) return;
     if (SAMPLE.test(text)) this.metrics.read(text, line, isEnded);
+    if (LMCACHE.test(text)) this.lmcache ??= { value: true, line, source: 'LMCache’s own log' };
     const message = messageIn(text, line);
     if (message?.kind === 'router') {
       this.found.hasRouter = true;
@@ -153,6 +158,8 @@ export class LogReader {
     const { found } = this;
     const logged = this.startUps.finish(this.lastLine, this.routerStreams);
     for (const { facts } of logged) if (this.showsHandoff && facts.role?.inferred) delete facts.role;
+    for (const { facts, engine } of logged)
+      if (this.lmcache) facts[engine === 'vllm' ? 'connector' : 'lmcache'] ??= this.lmcache;
     found.observations.push(...logged, ...this.metrics.nodes.values());
     const version = oldest(this.versions);
     if (version) found.shared.version = version;

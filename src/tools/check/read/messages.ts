@@ -114,7 +114,10 @@ const SGLANG: [RegExp, Read][] = [
     /Allocating (?:[\d.]+ GB host memory for|.{0,40}hierarchical KV host pool)/,
     shows('hierarchicalCache', true, 'its host memory'),
   ],
-  [/Creating (?:dynamic )?storage backend '/, storage],
+  [
+    /Creating (?:dynamic )?storage backend '|(?:Attached HiCache|Created HiCacheFile) storage|store setup successfully/,
+    storage,
+  ],
   [/install_canary:/, shows('canary', 'active', 'install_canary')],
   [new RegExp(`(${Object.keys(ALARMS).join('|')})`), ([kind]) => ({ alarm: structuredClone(kind) })],
   [
