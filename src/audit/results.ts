@@ -1,4 +1,5 @@
 import type { BackendName, EngineConfig } from '../protocol/config';
+import type { Fault } from '../protocol/faults';
 import type { Extras } from '../protocol/prompts';
 import type { Stall } from '../protocol/stall';
 import { isVerdict, type Verdict } from '../protocol/verdicts';
@@ -15,6 +16,7 @@ export interface QuoteResult extends Quote {
 }
 
 export interface RequestResult extends RequestReport, Extras {
+  faults: Fault[];
   quotes: QuoteResult[];
   id: string;
   tenant: string;

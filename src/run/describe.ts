@@ -19,7 +19,7 @@ export function describeRequest(
   lane: Lane,
   { report, pieces, ...ending }: Served,
 ): RequestResult {
-  const { id, tenant, adapter, cacheSalt, image } = required(plan.requests[report.request], 'request');
+  const { id, tenant, adapter, cacheSalt, image, faults } = required(plan.requests[report.request], 'request');
   const tenantsOf = (requests: (number | null)[]): string[] =>
     [...new Set(requests.flatMap((request) => plan.requests[request ?? -1]?.tenant ?? []))].sort();
   const shown = report.tokens.slice(0, report.replyTokens);
@@ -27,6 +27,7 @@ export function describeRequest(
     ...report,
     id,
     tenant,
+    faults,
     ...(adapter && { adapter }),
     ...(cacheSalt && { cacheSalt }),
     ...(image && { image }),

@@ -12,7 +12,7 @@ export function withExtras({ adapter, cacheSalt, image }: Extras): string {
   const parts = [
     adapter && nameAdapter(adapter),
     cacheSalt && `the salt “${cacheSalt}”`,
-    image && `the image “${image.id}” as its first ${plural(image.tokens, 'token')}`,
+    image && `the image “${image.id}” (${plural(image.tokens, 'token')})`,
   ].filter(Boolean);
   return parts.length > 0 ? `, with ${parts.join(' and ')}` : '';
 }

@@ -5,7 +5,7 @@ import { FULL_KEY_BITS, NO_DEFENCES } from '../protocol/config';
 import { hostPages, isFleet, ofRole, rejectionOf } from '../protocol/fleet';
 import { isTrained } from '../protocol/models';
 import { ROLES, type Role } from '../protocol/workers';
-import { ifIdle } from './bug-needs';
+import { ifIdle, type Requests } from './bug-needs';
 
 const MOST_NAMED = 2;
 
@@ -16,7 +16,7 @@ const ENGINE_SUMMARIES: Record<Rejection, string> = {
 };
 
 /** A lane's engine in words, or with anything else set, its engine and those things. */
-export function describeLane(config: EngineConfig): string {
+export function describeLane(config: EngineConfig, requests?: Requests): string {
   const { rejection, defences, cacheKeyBits = FULL_KEY_BITS } = config;
   const changed = Object.entries(defences).filter(([name, value]) => value !== NO_DEFENCES[name as keyof Defences]);
   const odd = config.workers.filter((worker) => rejectionOf(worker, config) !== rejection);
@@ -29,7 +29,7 @@ export function describeLane(config: EngineConfig): string {
     config.prefixCache && `a prefix cache${cacheKeyBits < FULL_KEY_BITS ? ` with ${cacheKeyBits}-bit keys` : ''}`,
     config.hostPoolTokens && (hostPages(config) > 0 ? 'a host tier' : 'no host tier, as that needs a prefix cache'),
     config.asyncScheduling && 'async scheduling',
-    ...(config.bugs ?? []).map((bug) => `the bug ${bug}${ifIdle(bug, config)}`),
+    ...(config.bugs ?? []).map((bug) => `the bug ${bug}${ifIdle(bug, config, requests)}`),
     ...changed.map(([name, value]) => (value === true ? name : `${name}: ${value ?? 'none'}`)),
     config.routerCancels === false && 'a router that does not cancel',
     config.hasPolicy && 'its own policy',

@@ -3,7 +3,7 @@
 import type { Bug } from '../protocol/bugs';
 import { type Defences, type EngineConfig, FULL_KEY_BITS, NO_DEFENCES, type Rejection } from '../protocol/config';
 import { hostPages, rejectionOf } from '../protocol/fleet';
-import { ifIdle } from './bug-needs';
+import { ifIdle, type Requests } from './bug-needs';
 
 export const ENGINE_NAMES: Record<Rejection, string> = {
   placeholder: 'Engine with the bug',
@@ -45,7 +45,7 @@ export const BUG_NAMES: Record<Bug, string> = {
   'source-freed-early': 'Frees before it has sent',
 };
 
-export function describeLanePlainly(config: EngineConfig): string {
+export function describeLanePlainly(config: EngineConfig, requests?: Requests): string {
   const { rejection, defences, cacheKeyBits = FULL_KEY_BITS } = config;
   const odd = config.workers.filter((worker) => rejectionOf(worker, config) !== rejection).length;
   const changed = Object.entries(DEFENCE_NAMES).flatMap(([field, name]) => {
@@ -53,7 +53,10 @@ export function describeLanePlainly(config: EngineConfig): string {
     if (value === NO_DEFENCES[field as keyof Defences]) return [];
     return value === true ? name : `${name} (${value ?? 'none'})`;
   });
+  const bugs = (config.bugs ?? []).map((bug) => [`Bug: ${BUG_NAMES[bug]}`, ifIdle(bug, config, requests)] as const);
+  // The line may be cut short, so what does the harm comes first.
   return [
+    ...bugs.flatMap(([name, idle]) => (idle ? [] : name)),
     ENGINE_NAMES[rejection] + (odd > 0 ? `, but for ${odd} of the workers` : ''),
     config.transfer === 'pull' && 'Pulled transfers',
     config.prefixCache && `Prefix cache${cacheKeyBits < FULL_KEY_BITS ? ` with ${cacheKeyBits}-bit keys` : ''}`,
@@ -62,8 +65,8 @@ export function describeLanePlainly(config: EngineConfig): string {
     ...changed,
     config.routerCancels === false && 'Router that does not cancel',
     config.hasPolicy && 'Its own policy',
-    ...(config.bugs ?? []).map((bug) => `Bug: ${BUG_NAMES[bug]}${ifIdle(bug, config)}`),
+    ...bugs.flatMap(([name, idle]) => (idle ? name + idle : [])),
   ]
     .filter(Boolean)
-    .join(' + ');
+    .join(bugs.length > 0 ? ' · ' : ' + ');
 }

@@ -35,6 +35,23 @@ test.each([
   expect(new Set((await run(changed)).lanes[0].requests.map(({ verdict }) => verdict))).toEqual(new Set(['correct']));
 });
 
+test.each([
+  ['failed-load', { faults: [] }, 'a lost load'],
+  ['wrong-adapter', { adapter: undefined }, 'an adapter'],
+  ['image-id', { image: undefined }, 'an image'],
+  ['host-salt', { cacheSalt: undefined }, 'a salt'],
+  ['early-send', { prompt: 'Short' }, 'a prompt of several chunks'],
+])('the bug of %s is called idle where every request has %j', async (name, change, words) => {
+  const heading = async (file) => {
+    const [{ config, requests }] = (await run(file)).lanes;
+    return describeLane(config, requests);
+  };
+  const scenario = builtIn(name);
+  expect(await heading(scenario)).not.toContain('idle');
+  const requests = scenario.requests.map((request) => ({ ...request, ...change }));
+  expect(await heading({ ...scenario, requests })).toContain(`(idle without ${words})`);
+});
+
 test('text in place of a list is one problem, and an image must fit its prompt', () => {
   const problemsOf = (edit) => {
     const scenario = builtIn('image-id');

@@ -17,7 +17,10 @@ export function formatExploration(plan: Plan, lane: Lane, report: ExploreReport)
   const width = terminalWidth();
   const item = (text: string): string => hanging('  - ', printable(text), width);
   const faults = plan.requests.flatMap(({ id, faults }) => faults.map(({ kind }) => `${kind} on ${id}`));
-  const lines = [colours.bold(printable(`${plan.scenario.title}, lane ${lane.name}: ${describeLane(config)}`)), ''];
+  const lines = [
+    colours.bold(printable(`${plan.scenario.title}, lane ${lane.name}: ${describeLane(config, plan.requests)}`)),
+    '',
+  ];
   if (counterexample) {
     const names = counterexample.steps.map(({ name }) => printable(name));
     const nameWidth = Math.min(30, Math.max(...names.map((name) => name.length)));

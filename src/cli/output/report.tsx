@@ -114,7 +114,7 @@ function LaneRow({ lane: { name, config, requests }, healthy }: { lane: LaneResu
   return (
     <tr>
       <td>
-        <b>{shorten(name, 24)}</b> <small>{describeLane(config)}</small>
+        <b>{shorten(name, 24)}</b> <small>{describeLane(config, requests)}</small>
       </td>
       {[count(config.contextTokens), describePools(config, 'prefill'), describePools(config, 'decode')].map(
         (tokens, index) => (

@@ -82,9 +82,9 @@ function formatLanes(run: RunResult, lanes: LaneResult[], shown: number[], total
   return [...lines, rule];
 }
 
-function laneHeading({ name, config, digest }: LaneResult): string[] {
+function laneHeading({ name, config, digest, requests }: LaneResult): string[] {
   return [
-    `${colours.bold(printable(name))}: ${describeLane(config)}`,
+    `${colours.bold(printable(name))}: ${describeLane(config, requests)}`,
     colours.dim(
       `prefill ${describePools(config, 'prefill')}, decode ${describePools(config, 'decode')}, digest ${digest.slice(0, 8)}`,
     ),

@@ -36,8 +36,8 @@ export function LaneView({ picture, controls, title, ruler }: LaneProps): JSX.El
         <h2>{title}</h2>
         <VerdictCounts picture={picture} controls={controls} />
       </div>
-      <p class="lane-settings" title={describeLane(config)}>
-        {describeLanePlainly(config)}
+      <p class="lane-settings" title={describeLane(config, playback.requests)}>
+        {describeLanePlainly(config, playback.requests)}
       </p>
       {ruler}
       <Machine picture={picture} controls={controls} />
