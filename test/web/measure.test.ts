@@ -15,7 +15,9 @@ describe('with WebGPU', { tags: ['slow'] }, () => {
     const text = await measured(page);
     const threads = Math.min(16, await page.evaluate(() => navigator.hardwareConcurrency));
     expect(text).toMatch(/^Adapter +\S.*\nResults equal the CPU’s +yes/);
-    expect(text).toMatch(/\nAttention +[\d.,]+ GB\/s, \d+% of that\nMatrix product, decode +[\d.,]+ GB\/s, \d+%/);
+    expect(text).toMatch(
+      /\nAttention +[\d.,]+ GB\/s, \d+% of the rate of reading\nMatrix product, decode +[\d.,]+ GB\/s, \d+%/,
+    );
     expect(text).toContain(`CPU, ${threads} thread`);
     await button(page, 'Copy results').click();
     await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toContain(text);

@@ -25,5 +25,5 @@ function countWanted(): number {
   if (!given) return Math.min(availableParallelism(), MOST_THREADS);
   const count = parseWhole(given) ?? 0;
   if (count >= 1 && count <= MOST_THREADS) return count;
-  throw inputError(`must be a number from 1 to ${MOST_THREADS}.`, 'KVLAB_THREADS');
+  throw inputError(`must be a whole number from 1 to ${MOST_THREADS}.`, 'KVLAB_THREADS');
 }

@@ -6,7 +6,7 @@ const LABEL_WIDTH = 26;
 const rounded = (value: number): string => value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 const row = (label: string, value: string): string => `${label.padEnd(LABEL_WIDTH)}${value}`;
 const pace = ({ prefill, decode }: { prefill: number; decode: number }): string =>
-  `prefill ${rounded(prefill)}, decode ${rounded(decode)} tokens/s`;
+  `prefill ${rounded(prefill)} tokens/s, decode ${rounded(decode)} tokens/s`;
 
 export function agrees({ agrees: { copyModel, transformer } }: GpuMeasurement): boolean {
   return copyModel && transformer;
@@ -27,7 +27,8 @@ function gpuRows(gpu: GpuMeasurement): string[] {
   const { read, matvec, attention } = gpu.bytesPerSecond;
   const { copyModel, transformer, largestDifference } = gpu.agrees;
   const rate = (bytes: number): string => `${rounded(bytes / 1e9)} GB/s`;
-  const againstRead = (bytes: number): string => `${rate(bytes)}, ${Math.round((100 * bytes) / read)}% of that`;
+  const againstRead = (bytes: number): string =>
+    `${rate(bytes)}, ${Math.round((100 * bytes) / read)}% of the rate of reading`;
   const differing = [!copyModel && 'the copy model', !transformer && 'the transformer'].filter(Boolean).join(' and ');
   const within = largestDifference.toExponential(0);
   return [

@@ -98,7 +98,7 @@ export function Header({ navigation, shown, toggleTheme, chooseCompute }: Header
           />
         </Dialog>
       )}
-      {open === 'Settings' && (
+      {(open === 'Settings' || open === 'Measure') && (
         <Dialog title="Settings" onClose={close}>
           <p>
             <button type="button" onClick={toggleTheme}>
@@ -118,7 +118,7 @@ export function Header({ navigation, shown, toggleTheme, chooseCompute }: Header
         </Dialog>
       )}
       {open === 'Measure' && (
-        <Dialog title="Measure this machine" onClose={close}>
+        <Dialog title="Measure this machine" onClose={() => setOpen('Settings')}>
           <Measure />
         </Dialog>
       )}

@@ -22,7 +22,7 @@ export function Measure(): JSX.Element {
     <div class="measure">
       {!answer && (
         <>
-          <p>This takes about twenty seconds. It downloads no model, and sends nothing.</p>
+          <p>This takes about twenty seconds, or less with no WebGPU. It downloads no model, and sends nothing.</p>
           <progress aria-label="Measuring" value={progress.fraction} />
           <p class="quiet" role="status">
             {progress.label}…

@@ -24,6 +24,8 @@ export async function answerJob<T>(job: number, work: (signal: AbortSignal) => P
   }
 }
 
+export const jobsUnderWay = (): number => underWay.size;
+
 export function cancelJob(job: number): void {
   underWay.get(job)?.abort(new Error('Cancelled'));
 }
