@@ -24,13 +24,13 @@ export function BugsForm({ lanes }: { lanes: number[] }): JSX.Element {
           </>
         }
       >
-        <LaneHeadings kind="pair" lanes={lanes} />
+        <LaneHeadings kind="pair ticks" lanes={lanes} />
         {groups(BUGS, (bug) => NEEDS[bug]).flatMap(([need, bugs]) => [
           <p key={need} class="quiet">
             <b>With {need}</b>
           </p>,
           ...bugs.map((bug) => (
-            <div key={bug} class="fields pair">
+            <div key={bug} class="fields pair ticks">
               <span aria-hidden="true" title={bug}>
                 {BUG_NAMES[bug]}
               </span>

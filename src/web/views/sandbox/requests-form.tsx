@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { capitalise, count, plural } from '../../../base/format';
 import { isTrained } from '../../../protocol/models';
 import { VERDICTS } from '../../../protocol/verdicts';
@@ -74,8 +74,11 @@ function RequestFields({
   const at = (field: string) => ['requests', index, field];
   const id = String(draft.requests[index]?.id);
   const image = draft.requests[index]?.image;
+  // An id that is cleared and typed again keeps its size.
+  const imageTokens = useRef(1);
+  if (image) imageTokens.current = image.tokens;
   const nameImage = (name: string): void =>
-    change(withValue(draft, at('image'), name ? { id: name, tokens: image?.tokens ?? 1 } : undefined));
+    change(withValue(draft, at('image'), name ? { id: name, tokens: imageTokens.current } : undefined));
   return (
     <>
       <div class="fields two">
