@@ -40,7 +40,7 @@ export const LATER_STEPS = [
   ['cache-key', 'reuses 32', 'runs 39 tokens'],
   ['cache-adapter', 'reuses 24', 'runs 32 tokens'],
   ['host-store', 'has stored 4 pages', 'has stored 4 pages'],
-  ['host-early', 'runs 1 token', 'is giving back 4 pages'],
+  ['host-early', 'runs 1 token', 'waits for the load'],
   ['host-quote', '1 leaking: deed-2', 'partly cached'],
   ['host-salt', '1 revealed', 'runs 33 tokens'],
   ['node-fleet', '2 correct', '2 correct'],

@@ -33,6 +33,9 @@ export function introduction(
     `${colours.bold(printable(scenario.title))}, simulated${model.trained ? ` with ${printable(model.name)}` : ''}. A bearer key, if any, names the tenant. Ctrl+C stops it.`,
     ...table(rows.map((row) => ['', ...row])),
     ...(warmed > 0 ? [`Each lane has already served the scenario’s first ${plural(warmed, 'request')}.`] : []),
+    ...(timed
+      ? ['', comment('This scenario depends on timing, which the lines below do not keep. kvlab run does.')]
+      : []),
     ...[first, second].flatMap((row) =>
       row && shown.length > 0
         ? [
@@ -42,7 +45,6 @@ export function introduction(
           ]
         : [],
     ),
-    ...(timed ? [comment('This scenario depends on timing, which these lines do not keep. kvlab run does.')] : []),
     '',
   ].join('\n');
 }

@@ -48,7 +48,7 @@ export async function findCollision(plan: Runnable, lane: number): Promise<{ pag
 }
 
 function sending(plan: Runnable, requests: Request[]): Runnable {
-  const names = ['first', 'second', 'again'];
+  const names = ['first', 'second', 'repeat'];
   return replan(plan, {
     ...plan.scenario,
     requests: requests.map((request, index) => ({ ...request, id: names[index] ?? `r${index}`, at: undefined })),

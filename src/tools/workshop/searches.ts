@@ -35,8 +35,11 @@ export async function searchFor(
   if (!collision) return { refusal: null, extent, assumptions };
   const found = await everyOrder(collision, check.lane, { onProgress });
   const askers = new Set(collision.requests.map((request) => `the tenant “${request.tenant}”${withExtras(request)}`));
-  const whose = askers.size > 1 ? `: one of ${[...askers].join('; and one of ')}` : '';
-  return { ...found, extent, refusal: `Two pages that differ get one key${whose}. ${found.refusal ?? ''}`.trim() };
+  const whose =
+    askers.size > 1
+      ? `: one for ${[...askers].join('; and one for ')}`
+      : ', though their tokens or those before them differ';
+  return { ...found, extent, refusal: `Two pages get one key${whose}. ${found.refusal ?? ''}`.trim() };
 }
 
 async function everyOrder(plan: Runnable, index: number, options: Partial<SearchOptions>): Promise<Searched> {

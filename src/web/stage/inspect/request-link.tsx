@@ -16,7 +16,7 @@ export function RequestLink({
   const { id, tenant } = playback.requestAt(request);
   return (
     <button type="button" class="plain request-link" onClick={() => controls.select({ kind: 'request', request })}>
-      <TenantBadge playback={playback} name={tenant} /> <u>{id}</u>
+      <TenantBadge playback={playback} name={tenant} /> <u>{id === tenant ? 'its request' : id}</u>
     </button>
   );
 }

@@ -6,9 +6,10 @@ import { hasEnded, type Picture } from '../playback/picture';
 export type Status = [text: string, tone: '' | 'bad' | 'good'];
 
 export function prefillStatus({ progress, config }: Picture): Status {
-  const { prefilledTokens, cachedPages, refused, retired, closed, answered } = progress;
+  const { prefilledTokens, cachedPages, refused, retired, closed, answered, hostCopy } = progress;
   const ran = plural(prefilledTokens, 'token');
   if (cachedPages > 0) return [`reuses ${count(cachedPages * config.pageTokens)}, runs ${ran}`, ''];
+  if (!answered && hostCopy?.state === 'posted' && prefilledTokens === 0) return [`waits for the ${hostCopy.leg}`, ''];
   if (prefilledTokens === 0) return [closed.prefill || answered ? 'never runs' : 'reads the prompt', ''];
   if (retired) return [`${ran}, retired`, 'good'];
   return [`runs ${ran}`, refused.prefill ? 'bad' : ''];

@@ -61,7 +61,7 @@ export const HOST_TIER: Scene[] = [
     text: ({ badge }) => (
       <>
         The load lands, and prefill’s pages are right at last. But decode already has the old ones, so it answers{' '}
-        {badge('deed-2')} with the key of {badge('runbook')}. The engine that waited is slower, and correct.
+        {badge('deed-2')} with the secret of {badge('runbook')}. The engine that waited is slower, and correct.
       </>
     ),
     staging: {
