@@ -3,7 +3,9 @@
 import { max } from 'd3';
 import type { LaneResult } from '../../../audit/results';
 import { fateIn, lengthBands } from '../../../engine/lengths';
+import { limitFor } from '../../../protocol/config';
 import { ofRole } from '../../../protocol/fleet';
+import { rulesOf } from '../../../protocol/rules';
 import type { Role } from '../../../protocol/workers';
 import type { ScenarioFile } from '../../../scenario/types';
 
@@ -27,7 +29,7 @@ export function withValue<T>(draft: T, [key, ...rest]: Path, value: unknown): T 
 
 /**
  * SGLang's rules suit pools of real size. On a teaching pool their reserve leaves requests stuck, and their longest reply
- * can be nothing. So this also makes room for the longest prompt that decode admitted in the last run.
+ * can be nothing. So this also makes room for the longest prompts that decode admitted and prefill ran in the last run.
  */
 export function withSglangRules(draft: ScenarioFile, lastRun: readonly LaneResult[]): ScenarioFile {
   const fateOn = ({ config, requests }: LaneResult, reservedDecodeTokens: number | undefined) => {
@@ -42,7 +44,15 @@ export function withSglangRules(draft: ScenarioFile, lastRun: readonly LaneResul
   if (lastRun.length === 0 || !lastRun.every(fitsReserve)) deployment.reservedDecodeTokens ??= 0;
   // The rules keep a page back, and a reply needs one more.
   if (lastRun.some((lane) => fateOn(lane, 0) === 'empty')) deployment.decodePoolTokens += 2 * deployment.pageTokens;
+  if (lastRun.some(wouldHangOnPrefill)) deployment.prefillPoolTokens += 2 * deployment.pageTokens;
   return { ...draft, deployment };
+}
+
+function wouldHangOnPrefill({ config, requests }: LaneResult): boolean {
+  const poolTokens = config.pageTokens * Math.min(...ofRole(config, 'prefill').map((worker) => worker.poolPages));
+  const { roomToPrefill } = rulesOf({ ...config, rules: 'sglang' });
+  const limit = limitFor(config.contextTokens, poolTokens);
+  return requests.some(({ promptTokens }) => promptTokens < limit && roomToPrefill(promptTokens) > poolTokens);
 }
 
 export function addRequest(draft: ScenarioFile, newTenant: boolean): ScenarioFile {
