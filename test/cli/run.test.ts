@@ -40,6 +40,7 @@ test('--json has the promised shape', async () => {
     prefillWorker: 0,
     decodeWorker: 0,
     cachedTokens: 0,
+    hostCachedTokens: 0,
     firstTokenMs: 20,
     pagesReserved: 17,
     pagesTransferred: 1,

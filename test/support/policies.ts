@@ -23,7 +23,7 @@ export const FIXES = {
   ],
   cacheSalt: [
     { defences: { cacheSalt: true } },
-    'function cacheKey({ parentKey, tokens, tenant }) { return [parentKey ?? tenant, tokens]; }',
+    'function cacheKey({ parentKey, tokens, tenant, adapter }) { return [parentKey ?? (adapter ? { salt: tenant, adapter } : tenant), tokens]; }',
   ],
 };
 

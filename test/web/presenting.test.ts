@@ -71,7 +71,7 @@ test('a clicker goes through the closing table both ways, past the chapter menu,
   await page.keyboard.press('PageDown');
   await shows(heading, 'Would this have saved me?');
   await page.keyboard.press('PageDown');
-  await field(page, 'Chapter').selectOption('6. A real model');
+  await field(page, 'Chapter').selectOption('7. A real model');
   await shows(page.locator('.presenting h1'), 'Would a real model do this?');
   await page.keyboard.press('PageDown');
   await page.locator('.presenting .turns .primary:focus').waitFor();
