@@ -98,7 +98,7 @@ function ForOperators({
             key={table}
             type="button"
             class={table === route.table ? 'primary' : ''}
-            aria-pressed={table === route.table}
+            aria-current={table === route.table}
             onClick={() => amend({ table })}
           >
             {title}
