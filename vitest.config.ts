@@ -22,7 +22,13 @@ const inNode = (test: TestUserConfig): UserWorkspaceConfig => ({
   publicDir: false,
   plugins: [webAssembly()],
   // Output is coloured on a terminal, and wherever `CI` is set. Tests must read the same text everywhere.
-  test: { env: { NO_COLOR: '1' }, setupFiles: 'test/support/each-file.ts', ...inEveryProject, ...test },
+  // Test files already share out the cores, so a model takes one unless its test asks for more.
+  test: {
+    env: { NO_COLOR: '1', KVLAB_THREADS: '1' },
+    setupFiles: 'test/support/each-file.ts',
+    ...inEveryProject,
+    ...test,
+  },
 });
 
 export default defineConfig({

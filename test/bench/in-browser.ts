@@ -40,8 +40,12 @@ globalThis.bench = {
     return { calls, ms: await race(rounds, runs) };
   },
 
-  async defences({ rounds }) {
-    const { scenario, requests } = planScenario({ ...HEALTHY, lanes: [{ name: 'lane', rejection: 'placeholder' }] });
+  async defences({ rounds, healthyRequests }) {
+    const { scenario, requests } = planScenario({
+      ...HEALTHY,
+      traffic: { ...HEALTHY.traffic, count: healthyRequests },
+      lanes: [{ name: 'lane', rejection: 'placeholder' }],
+    });
     const runWith = (defences) => async () =>
       runScenario(
         { requests, scenario: { ...scenario, lanes: [withDefences(scenario, scenario.lanes[0], defences)] } },

@@ -126,7 +126,7 @@ test('--model overrides the scenario’s, either way', async () => {
   ]);
 });
 
-test('--trials draws other traffic by seed, and its counts are of its replies', async () => {
+test('--trials draws other traffic by seed, and its counts are of its replies', { tags: ['slow'] }, async () => {
   const trials = (scenario, ...more) => fromFolder('run', scenario, '--backend', 'cpu', '--trials', '4', ...more);
   const [first, again, text] = await Promise.all([trials(file, '--json'), trials(file, '--json'), trials(file)]);
   const [buggy, fixed] = JSON.parse(first.stdout).lanes;
@@ -184,4 +184,14 @@ test('a policy mends a trained model’s lane', async () => {
     0,
     ['correct', 'rejected'],
   ]);
+});
+
+test('KVLAB_THREADS changes no result, lets the command end, and must be a whole number', async () => {
+  const [one, three, odd] = await Promise.all(
+    ['1', '3', '1.5'].map((KVLAB_THREADS) =>
+      command(['run', file, '--backend', 'cpu', '--json', '--weights', folder], 'unused', { KVLAB_THREADS }),
+    ),
+  );
+  expect([one.code, three.code, three.stdout]).toEqual([0, 0, one.stdout]);
+  expect([odd.code, odd.stderr]).toEqual([2, expect.stringContaining('KVLAB_THREADS')]);
 });

@@ -19,7 +19,7 @@ test.each(JSON.parse(readFileSync(join(FOLDER, 'cases.json'), 'utf8')))(
   },
 );
 
-test('--accept turns a doubt green, and every output records it', async () => {
+test('--accept turns a doubt green, and every output records it', { tags: ['slow'] }, async () => {
   const gate = (...more) => check('check', 'envfrom.yaml', '--pool', '262144', ...more);
   const doubted = await gate();
   expect([doubted.code, doubted.stdout]).toEqual([3, expect.stringContaining('[unread-variables]')]);

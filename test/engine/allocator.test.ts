@@ -16,7 +16,7 @@ test('released pages wait until the free list is too short, then both are merged
   expect(() => take(allocator, 1)).toThrow('No room');
 });
 
-test('it gives the pages that two plain lists would, even when some are freed twice', () => {
+test('it gives the pages that two plain lists would, even when some are freed twice', { tags: ['slow'] }, () => {
   const moves = fc.array(fc.record({ take: fc.integer({ min: 1, max: 9 }), free: fc.nat(), keep: fc.boolean() }), {
     size: 'large',
   });

@@ -4,7 +4,7 @@ import { cpuBackend, symbolicBackend } from '../../src/kv/host/store';
 import { randomDefences } from '../support/faults';
 import { builtIn, eventsOf, oneLane, randomScenario, resultOf, run, SEED, textOf } from '../support/scenarios';
 
-test('no mix of defences fails a healthy request, raises an alarm or changes a reply', async () => {
+test('no mix of defences fails a healthy request, raises an alarm or changes a reply', { tags: ['slow'] }, async () => {
   const property = fc.asyncProperty(randomScenario, randomDefences, async (scenario, defences) => {
     const lanes = [
       { name: 'plain', rejection: 'at-admission' },

@@ -33,7 +33,9 @@ describe('on random scenarios', () => {
     expect([...seen].sort()).toEqual(['correct', 'exposed', 'garbled', 'leaked', 'rejected']);
   });
 
-  test('after every step each page is either free or held by one request, and at the end all are free', async () => {
+  test('after every step each page is either free or held by one request, and at the end all are free', {
+    tags: ['slow'],
+  }, async () => {
     await forRandomScenarios(100, async (scenario) => {
       const ledgers = [];
       await run(scenario, symbolicBackend, (lane) => ({

@@ -38,7 +38,7 @@ const randomLane = fc.record({
   prefillRejects: fc.constantFrom(false, false, false, true),
 });
 
-test('a run meets the fate of its band, at both ends of every band and inside it', async () => {
+test('a run meets the fate of its band, at both ends of every band and inside it', { tags: ['slow'] }, async () => {
   const seen = new Set();
   const property = fc.asyncProperty(randomLane, async ({ deployment, more, rejection, defences, ...asked }) => {
     const faults = asked.prefillRejects ? [{ kind: 'prefill-rejects' }] : [];

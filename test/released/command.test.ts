@@ -1,7 +1,9 @@
 import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { run } from '../../src/api';
 import { kvlab } from '../support/command';
+import { builtIn } from '../support/scenarios';
 import { weightsOrSkip } from '../support/weights';
 import { namesIn, pathOf, released } from './fixtures';
 import { outcomesOf } from './observe.js';
@@ -31,7 +33,13 @@ testEach(namesIn('a558590/built-ins'), 'gives its released verdicts, statuses an
   expectFromCommand(basename(fixture), `${fixture}.json`),
 );
 
-testEach(namesIn('1f470fb/built-ins'), 'gives its released verdicts, statuses and text', expectBuiltInToRun);
+// One that has not changed is run from its file, below.
+const hasChanged = (fixture) => !isDeepStrictEqual(builtIn(basename(fixture)), released(`${fixture}.json`));
+testEach(
+  namesIn('1f470fb/built-ins').filter(hasChanged),
+  'gives its released verdicts, statuses and text',
+  expectBuiltInToRun,
+);
 
 testEach(namesIn('a558590/counterexamples'), 'replays as it did', (fixture) =>
   expectFromCommand(pathOf(`${fixture}.json`), `${fixture}.outcomes.json`),

@@ -47,7 +47,7 @@ describe('with WebGPU at hand', () => {
     await shows(page.locator('.backend'), 'Running on WebGPU');
   });
 
-  test('an error of ours is shown as a bug, and the CPU is still there to choose', async () => {
+  test('an error of ours is shown as a bug, and the CPU is still there to choose', { tags: ['slow'] }, async () => {
     const page = await open(STAGE);
     await patchWorker(page, () => {
       GPUComputePassEncoder.prototype.setBindGroup = () => undefined;
@@ -60,7 +60,7 @@ describe('with WebGPU at hand', () => {
 
 describe('a long run', () => {
   const open = usePage();
-  test('shows progress, can be cancelled, and leaves the worker free for the next', async () => {
+  test('shows progress, can be cancelled, and leaves the worker free for the next', { tags: ['slow'] }, async () => {
     const page = await open('#v=1&view=sandbox');
     await shows(laneOf(page, 0), 'Leaked');
     await page.getByLabel('Scenario').selectOption('incident');

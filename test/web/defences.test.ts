@@ -125,7 +125,7 @@ test('the sandbox edits a fleet, pins a request, and links to a page of any work
   await page.getByLabel('Prefix cache', { exact: true }).selectOption('on');
   await page.getByRole('button', { name: 'long from law-firm' }).click();
   await page.getByLabel('Prefill worker', { exact: true }).selectOption('#0');
-  await page.getByRole('button', { name: 'deed-2 from law-firm' }).click();
+  await page.getByRole('button', { name: 'again from law-firm' }).click();
   await page.getByLabel('Prefill worker', { exact: true }).selectOption('#0');
   await shows(laneOf(page, 0), 'partly cached');
   expect(await accessibilityViolations(page)).toEqual([]);

@@ -43,7 +43,7 @@ describe('from the one file, offline', () => {
         expect(await page.locator('.debrief b').textContent()).toBe('✓ Solved');
       }
       expect(await page.locator('.debrief a').first().getAttribute('href')).toMatch(
-        /^https:\/\/github.com\/.*\/pull\/\d+$/,
+        /^https:\/\/github.com\/.*\/(pull|issues)\/\d+$/,
       );
     },
   );
@@ -52,7 +52,7 @@ describe('from the one file, offline', () => {
 describe('on the site', () => {
   const open = usePage();
 
-  test('the editor and QuickJS are fetched only when they are needed', async () => {
+  test('the editor and QuickJS are fetched only when they are needed', { tags: ['slow'] }, async () => {
     const page = await open('#v=1&view=sandbox');
     const fetched = [];
     page.context().on('request', (request) =>
@@ -96,7 +96,7 @@ describe('on the site', () => {
     expect([await page.locator('.hint').count(), await accessibilityViolations(page)]).toEqual([1, []]);
   });
 
-  test('an endless loop is stopped at its line, and the page goes on', async () => {
+  test('an endless loop is stopped at its line, and the page goes on', { tags: ['slow'] }, async () => {
     const page = await open(FIX_IT);
     await runCode(page, 'function shouldAdmit() {\n  while (true) {}\n}', 'line 2: shouldAdmit ran for too long');
     expect(await page.locator('.error-line').textContent()).toContain('while');

@@ -55,7 +55,9 @@ test('presenting hides each outcome until it is revealed, and the notes follow i
   await shows(notes.locator('h1'), 'What really happened');
 });
 
-test('a clicker goes through the closing table both ways, past the chapter menu, and to the end', async () => {
+test('a clicker goes through the closing table both ways, past the chapter menu, and to the end', {
+  tags: ['slow'],
+}, async () => {
   const page = await open('#v=1&scene=notes&present=1', { viewport: { width: 1920, height: 1400 } });
   const heading = page.getByRole('heading', { level: 1 });
   await field(page, 'Chapter').focus();
@@ -79,7 +81,7 @@ test('a clicker goes through the closing table both ways, past the chapter menu,
   await page.locator('.presenting').waitFor({ state: 'detached' });
 });
 
-test('playing never gives a prediction away, and stops at the next step', async () => {
+test('playing never gives a prediction away, and stops at the next step', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&scene=tests&stage=1&present=1', { reducedMotion: 'no-preference' });
   await laneOf(page, 0).waitFor();
   await page.keyboard.press('k');
@@ -100,7 +102,7 @@ test('playing never gives a prediction away, and stops at the next step', async 
   await shows(laneOf(page, 1).locator('.reply-text'), 'Waiting');
 });
 
-test('the clicker works from the secret and after the inspector has closed', async () => {
+test('the clicker works from the secret and after the inspector has closed', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&scene=freed&present=1');
   await field(page, 'Your secret').fill('hunter2');
   await shows(lessonOf(page), 'hunter2');

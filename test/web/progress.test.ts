@@ -93,7 +93,7 @@ test('progress from a later release is left untouched', async () => {
   await eventually(() => page.evaluate(() => localStorage.getItem('kv-leak-lab.workshop'))).toContain('Team Two');
 });
 
-test("a trainer's own challenges load, as text, and survive a reload", async () => {
+test("a trainer's own challenges load, as text, and survive a reload", { tags: ['slow'] }, async () => {
   const page = await open(WORKSHOP);
   const own = { ...standard, id: 'own', challenges: [{ ...standard.challenges[0], title: '<b>Mine</b>' }] };
   await page.locator('input[type=file]').last().setInputFiles(saved('own.json', own));

@@ -19,7 +19,7 @@ import { leakWithSecret } from '../support/scenarios';
 const open = usePage();
 const SANDBOX = '#v=1&view=sandbox';
 
-test('it reruns as settings change, lane by lane, and the ruler follows', async () => {
+test('it reruns as settings change, lane by lane, and the ruler follows', { tags: ['slow'] }, async () => {
   const page = await open(SANDBOX);
   await shows(laneOf(page, 0), 'Can leak 122–136');
   expect([await layoutFaults(page), await accessibilityViolations(page)]).toEqual([[], []]);
@@ -46,7 +46,9 @@ test('a bad edit shows its message beside the field, and keeps the run and what 
   expect(await page.locator('.problem').count()).toBe(0);
 });
 
-test('mending a duplicate name does not close the form, and an unmet expectation shows', async () => {
+test('mending a duplicate name does not close the form, and an unmet expectation shows', {
+  tags: ['slow'],
+}, async () => {
   const page = await open(SANDBOX);
   await page.getByRole('button', { name: 'note from clinic' }).click();
   await field(page, 'Name').fill('runbook');
@@ -148,7 +150,7 @@ test('no edit loses work: a rename, a draft with a mistake, or another scenario 
   await shows(page.locator('.problem').first(), 'is already used');
 });
 
-test('one history holds every edit, and a link that replaces them', async () => {
+test('one history holds every edit, and a link that replaces them', { tags: ['slow'] }, async () => {
   const page = await open(SANDBOX);
   const sizes = async () => [
     await field(page, 'Prefill pool').inputValue(),

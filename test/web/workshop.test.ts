@@ -23,7 +23,9 @@ const csvFrom = async (page, name) => csvParse(readFileSync(await download(page,
 describe('from the one file, offline, with no WebGPU', () => {
   const open = usePage({ oneFile: true });
 
-  test('a challenge rests on its leak, so that the reply and the pools are of one moment', async () => {
+  test('a challenge rests on its leak, so that the reply and the pools are of one moment', {
+    tags: ['slow'],
+  }, async () => {
     const page = await open('#v=1&view=workshop&challenge=config-fix');
     const firstPage = laneOf(page, 0).locator('.decode .page').first();
     await shows(laneOf(page, 0).locator('.asked'), 'law-firm asked');

@@ -337,7 +337,7 @@ function filesOf({ flags = [], tag = 'v0.5.23', variable }, layout, { part, stan
   });
 }
 
-test('hiding any part of an exposed fleet’s files never gives a pass', async () => {
+test('hiding any part of an exposed fleet’s files never gives a pass', { tags: ['slow'] }, async () => {
   const layouts = Object.keys(LAYOUTS);
   for (const layout of layouts) {
     expect((await judge(filesOf({}, layout))).result).toBe('ok');

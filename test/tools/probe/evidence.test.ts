@@ -85,7 +85,7 @@ describe.concurrent('what fails', () => {
     expect(result.checks.map(({ outcome }) => outcome)).toEqual(['pass', 'pass', 'pass', 'fail']);
   });
 
-  test('a reply that changes after each hang-up, and never without one', async () => {
+  test('a reply that changes after each hang-up, and never without one', { tags: ['slow'] }, async () => {
     let answered = 0;
     const say = (_prompt, { aborted, bodies }) => {
       if (bodies.at(-1).max_tokens === 1 || answered === aborted.length) return 'steady';
@@ -95,7 +95,7 @@ describe.concurrent('what fails', () => {
     expect((await probeOf({ say }, ABORTS)).aborts).toMatch(/^fail: In 7 of the \d+ races/);
   });
 
-  test('leaking 200s are kept through a later hang, and through the server’s end', async () => {
+  test('leaking 200s are kept through a later hang, and through the server’s end', { tags: ['slow'] }, async () => {
     const hanging = await probeOf(
       { fixed: false, intercept: ({ tokens }) => tokens === 748 },
       { ...IMPATIENT, ...WITH_ABORTS },
@@ -108,7 +108,9 @@ describe.concurrent('what fails', () => {
 });
 
 describe.concurrent('what passes', () => {
-  test('the fix, though its model forgets every marker, with no key and no length that hangs', async () => {
+  test('the fix, though its model forgets every marker, with no key and no length that hangs', {
+    tags: ['slow'],
+  }, async () => {
     const { outcome, seen } = await probeOf({}, { checks: undefined });
     expect([outcome, seen.hung, [...seen.keys]]).toEqual(['pass', [], [undefined]]);
     expect(seen.aborted).not.toEqual([]);

@@ -33,7 +33,9 @@ describe.concurrent('aborts', { tags: ['slow'] }, () => {
 describe.concurrent('cache', () => {
   const CACHE = { checks: ['cache'] };
 
-  test('goes by cached_tokens, says what a salt does, and is not fooled by its own last run', async (context) => {
+  test('goes by cached_tokens, says what a salt does, and is not fooled by its own last run', {
+    tags: ['slow'],
+  }, async (context) => {
     const { lanes, close } = await serve(smallCache, { speed: 1_000 });
     context.onTestFinished(close);
     const said = [];
@@ -46,12 +48,18 @@ describe.concurrent('cache', () => {
     expect(said).toMatchObject([...pair, ...pair]);
   });
 
-  test.for(['round-robin', 'cache-aware'])('finds the worker that has the prompt: %s', async (routing, context) => {
-    const fleet = withDeployment(smallCache, { routing, prefillWorkers: [{}, {}, {}, {}, {}] });
-    expect(saidBy(await probeLanes(context, fleet, 1_000, CACHE))).toEqual(matching(/^fail/, /^pass: Tenant A’s own/));
-  });
+  test.for(['round-robin', 'cache-aware'])(
+    'finds the worker that has the prompt: %s',
+    { tags: ['slow'] },
+    async (routing, context) => {
+      const fleet = withDeployment(smallCache, { routing, prefillWorkers: [{}, {}, {}, {}, {}] });
+      expect(saidBy(await probeLanes(context, fleet, 1_000, CACHE))).toEqual(
+        matching(/^fail/, /^pass: Tenant A’s own/),
+      );
+    },
+  );
 
-  test('finds a fleet that a gateway hides, whose workers take turns', async (context) => {
+  test('finds a fleet that a gateway hides, whose workers take turns', { tags: ['slow'] }, async (context) => {
     const fleet = withDeployment(smallCache, { prefillWorkers: [{}, {}, {}] });
     const reports = await probeLanes(context, fleet, 1_000, { ...CACHE, prefillPool: 128 }, { onlyV1: true });
     expect(saidBy(reports)).toEqual(matching(/^fail/, /^pass: Tenant A’s own/));
