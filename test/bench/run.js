@@ -15,6 +15,7 @@ import { importSource } from '../support/import-source.js';
 import { measureExplorer } from './explorer.js';
 import { format } from './format.js';
 import { firstPicture } from './page.js';
+import { median } from './timing.js';
 
 const SIZES = {
   full: {
@@ -157,6 +158,12 @@ const RELAY = 'child_process.execFileSync(process.execPath, process.argv.slice(1
 const inNode = (name, size) =>
   JSON.parse(execFileSync(process.execPath, ['-e', RELAY, join(folder, 'in-node.mjs'), name, String(size)]));
 
+/** The two take turns, as one run of each can differ by half on a shared machine. */
+function ratioInNode(top, bottom, size) {
+  const turns = Array.from({ length: sizes.rounds }, () => [inNode(top, size).ms, inNode(bottom, size).ms]);
+  return median(turns.map(([ms]) => ms)) / median(turns.map(([, ms]) => ms));
+}
+
 function tenfold(name) {
   const [small, large] = [inNode(name, sizes[name] / 10), inNode(name, sizes[name])];
   return { time: large.ms / small.ms, memory: large.peakMb / small.peakMb, small, large };
@@ -178,7 +185,7 @@ try {
     ['tokens', 'requests', 'crowd', 'batches', 'replay'].map((name) => [name, tenfold(name)]),
   );
   const pagesOfOne = inNode('replayInPagesOfOne', sizes.replay);
-  const [pair, fleet] = ['pair', 'fleet'].map((name) => inNode(name, sizes.requests));
+  const twelveWorkersVsTwo = ratioInNode('fleet', 'pair', sizes.requests);
   const explorer = await measureExplorer(folder, sizes);
   const { none, ...defended } = defences;
   const result = {
@@ -193,7 +200,7 @@ try {
       roundTrips: backends.calls.roundTrips,
       explorerSpeedUp: explorer.release && explorer.release / explorer.now,
       replayPagesOf1Vs64: pagesOfOne.ms / scaling.replay.large.ms,
-      twelveWorkersVsTwo: fleet.ms / pair.ms,
+      twelveWorkersVsTwo,
       ...modelRatios(model),
     },
     modelMs: model,
