@@ -126,6 +126,20 @@ test('back and forward return to each place', async () => {
   await eventually(() => field(page, 'Scenario').inputValue()).toBe('leak');
 });
 
+test('a link that is followed before the first paint is not lost', async () => {
+  const page = await open('#v=1&scene=notes');
+  await page.addInitScript(() => {
+    const observer = new MutationObserver(() => {
+      if (!document.querySelector('#app header')) return;
+      observer.disconnect();
+      location.assign('#v=1&scene=pages');
+    });
+    observer.observe(document, { childList: true, subtree: true });
+  });
+  await page.reload();
+  await shows(page.getByRole('heading', { level: 1 }), 'in pages');
+});
+
 test('no edit loses work: a rename, a draft with a mistake, or another scenario in its place', {
   tags: ['slow'],
 }, async () => {

@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { InputError } from '../../../base/errors';
 import { isLearnersEdition } from '../edition';
 import { EditHistory } from './edit-history';
@@ -42,6 +42,9 @@ class Navigator {
   constructor(private readonly redraw: () => void) {
     this.show(this.place);
     this.mark();
+    // At once, as an effect would wait for the first paint and miss a link that came before it.
+    addEventListener('popstate', () => this.follow());
+    addEventListener('beforeunload', () => this.flush());
   }
 
   go(change: Partial<Route>, arrival: Arrival = {}, trail = this.place.trail): void {
@@ -56,7 +59,7 @@ class Navigator {
   }
 
   /** After Back, Forward or a link. */
-  follow(): void {
+  private follow(): void {
     const { route, trail, linkProblem } = browsersPlace();
     const secret = this.secrets.has(trail) ? (this.secrets.get(trail) ?? null) : route.secret;
     this.arrive({ route: this.keepingScenario({ ...route, secret }), trail, linkProblem }, {});
@@ -68,7 +71,7 @@ class Navigator {
     return route.view === 'sandbox' ? route : { ...route, scenario: this.place.route.scenario };
   }
 
-  flush(): void {
+  private flush(): void {
     if (this.unwritten) this.write('replaceState');
     clearTimeout(this.unwritten);
     this.unwritten = undefined;
@@ -107,10 +110,6 @@ class Navigator {
 export function useNavigation(): Navigation & Pick<Place, 'linkProblem'> {
   const [, setDraws] = useState(0);
   const tab = useMemo(() => new Navigator(() => setDraws((draws) => draws + 1)), []);
-  useEffect(() => {
-    addEventListener('popstate', () => tab.follow());
-    addEventListener('beforeunload', () => tab.flush());
-  }, []);
   const { place, visit, arrival, edits } = tab;
   return {
     ...place,
