@@ -1,6 +1,6 @@
 import './drop-zone.css';
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { FilePicker } from '../../shell/file-button';
 
 interface DropZoneProps {
@@ -22,7 +22,7 @@ export function DropZone({ label, onFiles, children }: DropZoneProps): JSX.Eleme
   const latest = useRef(take);
   latest.current = take;
   // A drop that missed the box would have the browser open the log in place of the page.
-  useEffect(() => {
+  useLayoutEffect(() => {
     const listening = new AbortController();
     const on = (type: 'dragover' | 'dragleave' | 'drop', act: (event: DragEvent) => void): void =>
       addEventListener(
