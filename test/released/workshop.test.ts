@@ -43,7 +43,7 @@ test.each([
   expect(stillSolved.map(({ id }) => id)).toEqual(oldSet.challenges.map(({ id }) => id));
 });
 
-test('the old challenge 7 is judged as it was, in a file that has it', async () => {
+test('the old challenge 7 is judged as it was, in a file that has it', { tags: ['slow'] }, async () => {
   const { pack, variables } = openWorkshop(oldSet, 'maple 7');
   const refusalOf = async (chosen) => (await judge(pack.challenges[6], variables, { chosen })).refusal;
   expect(await refusalOf(['canary-raise', 'deferred', 'at-admission', 'pool'])).toBeNull();

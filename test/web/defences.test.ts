@@ -90,7 +90,7 @@ test('the sandbox sets bugs and adapters, and a load can be lost by hand', { tag
   expect(await accessibilityViolations(page)).toEqual([]);
 });
 
-test('the sandbox sets faults and defences', async () => {
+test('the sandbox sets faults and defences', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&view=sandbox');
   await page.getByRole('button', { name: 'runbook from payments' }).click();
   await page.getByLabel('Its transfer is lost').check();

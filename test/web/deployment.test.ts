@@ -21,7 +21,9 @@ const give = (page, type, text) =>
 describe.each([false, true])('one file: %s', (oneFile) => {
   const open = usePage({ oneFile });
 
-  test('a pasted and a dropped log are judged and simulated, and their key goes nowhere', async () => {
+  test('a pasted and a dropped log are judged and simulated, and their key goes nowhere', {
+    tags: oneFile ? ['slow'] : [],
+  }, async () => {
     const page = await open('#v=1&view=deployment', { viewport: { width: oneFile ? 390 : 1100, height: 800 } });
     await give(page, 'paste', startUp('prefill', 2048));
     await shows(page.locator('.assessment'), '2,042 to 4,089');
@@ -63,7 +65,9 @@ describe.each([false, true])('one file: %s', (oneFile) => {
 describe('from files', () => {
   const open = usePage({ oneFile: true });
 
-  test('real logs replace the example, the pool at risk is replayed, and a node can be removed', async () => {
+  test('real logs replace the example, the pool at risk is replayed, and a node can be removed', {
+    tags: ['slow'],
+  }, async () => {
     const page = await open('#v=1&view=deployment');
     await button(page, 'Try an invented example').click();
     await shows(page.locator('.nodes'), 'example');

@@ -10,7 +10,9 @@ import { builtIn, leakWithSecret } from '../support/scenarios';
 
 const open = usePage();
 
-test('scrubbing moves pages part of the way, and losing them forks a scenario that the command runs', async () => {
+test('scrubbing moves pages part of the way, and losing them forks a scenario that the command runs', {
+  tags: ['slow'],
+}, async () => {
   const page = await open('#v=1&scene=late-leaves');
   const pages = laneOf(page, 0).locator('.flight.pages');
   const before = await pages.boundingBox();
@@ -29,7 +31,7 @@ test('scrubbing moves pages part of the way, and losing them forks a scenario th
   await pages.waitFor();
 });
 
-test('a search clears a safe lane, can be cancelled, and plays what it finds', async () => {
+test('a search clears a safe lane, can be cancelled, and plays what it finds', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&view=sandbox&scenario=one-small-node');
   await button(page, 'Search fixed').click();
   await button(page, 'Cancel').click();

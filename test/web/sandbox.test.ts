@@ -32,7 +32,9 @@ test('it reruns as settings change, lane by lane, and the ruler follows', { tags
   await shows(laneOf(page, 1).locator('.reply'), ' two years');
 });
 
-test('a bad edit shows its message beside the field, and keeps the run and what was typed', async () => {
+test('a bad edit shows its message beside the field, and keeps the run and what was typed', {
+  tags: ['slow'],
+}, async () => {
   const page = await open(SANDBOX);
   await shows(laneOf(page, 0), 'Leaked');
   const input = field(page, 'Prefill pool');
@@ -187,7 +189,7 @@ test('one history holds every edit, and a link that replaces them', { tags: ['sl
   await eventually(sizes).toEqual(['192', '200']);
 });
 
-test('the ruler names its request, and says why a length that can leak did not', async () => {
+test('the ruler names its request, and says why a length that can leak did not', { tags: ['slow'] }, async () => {
   const page = await open(SANDBOX);
   const ruler = laneOf(page, 0).locator('.ruler');
   await field(page, 'Decode pool').fill('256');

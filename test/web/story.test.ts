@@ -50,7 +50,7 @@ test('handles that have just been sent cover no page', async () => {
   expect(chips.y + chips.height).toBeLessThan(pool.y);
 });
 
-test('the length that the reader drags is run, and the full stage shows the same run', async () => {
+test('the length that the reader drags is run, and the full stage shows the same run', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&scene=limit');
   const rulings = () => page.locator('.ruling b').allTextContents();
   await page.getByRole('slider').fill('121');
@@ -89,7 +89,9 @@ test('a typed secret reaches the other tenant as text, and stays out of the addr
   await shows(lessonOf(page).locator('.reply-text'), secret);
 });
 
-test('a secret outlasts the browser’s Back and Forward, and a link with another does not take its place', async () => {
+test('a secret outlasts the browser’s Back and Forward, and a link with another does not take its place', {
+  tags: ['slow'],
+}, async () => {
   const page = await open('#v=1&scene=attention');
   const reply = lessonOf(page).locator('.reply-text');
   await page.getByLabel('Your secret').fill('theirs');
@@ -109,7 +111,7 @@ test('a secret outlasts the browser’s Back and Forward, and a link with anothe
   await shows(reply, 'hunter2');
 });
 
-test('a step plays unless motion is reduced, and the keys pause, step and scrub', async () => {
+test('a step plays unless motion is reduced, and the keys pause, step and scrub', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&scene=late-leaves', { reducedMotion: 'no-preference' });
   const frame = async () => Number(await page.getByLabel('Moment in the simulation').inputValue());
   await shows(laneOf(page, 1), '5 held');
@@ -151,7 +153,9 @@ test('a token, a page and a request can each be inspected by keyboard', { tags: 
   expect(await inspector.count()).toBe(0);
 });
 
-test('Enter keeps a secret that is typed before the worker has loaded, or is too long', async () => {
+test('Enter keeps a secret that is typed before the worker has loaded, or is too long', {
+  tags: ['slow'],
+}, async () => {
   const page = await open('#v=1&scene=outcome');
   const waiting = [];
   await page.context().route(/assets\/lab-/, (route) => waiting.push(route));
@@ -166,7 +170,7 @@ test('Enter keeps a secret that is typed before the worker has loaded, or is too
   expect(await page.getByLabel('Your secret').inputValue()).toBe('🔑'.repeat(30));
 });
 
-test('figures about a request are those of its own time', async () => {
+test('figures about a request are those of its own time', { tags: ['slow'] }, async () => {
   const page = await open('#v=1&scene=outcome');
   await shows(laneOf(page, 0).locator('.tally'), '17 reserved · 1 received · 16 never sent · 3 more for the reply');
   await page.keyboard.press('r');

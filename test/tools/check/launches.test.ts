@@ -158,7 +158,7 @@ test('vLLM with a connector is named as such from its command', async () => {
   expect(found(overridden(surveyed, { ...SOUND, poolTokens: 8192 }), 'unknown')).toEqual(['vllm-handoff']);
 });
 
-test('anchors that stand for a vast file end in cannot tell', async () => {
+test('anchors that stand for a vast file end in cannot tell', { tags: ['slow'] }, async () => {
   const levels = Array.from({ length: 30 }, (_, level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}]`);
   expect(assess(await surveyOf(['apiVersion: v1', 'a0: &a0 [1]', ...levels].join('\n'))).result).toBe('unknown');
 });
