@@ -2,10 +2,9 @@
 
 import { max } from 'd3';
 import type { LaneResult } from '../../../audit/results';
-import { fateIn, lengthBands } from '../../../engine/lengths';
-import { limitFor } from '../../../protocol/config';
+import { fateIn, type LengthBand, lengthBands } from '../../../engine/lengths';
+import type { EngineConfig } from '../../../protocol/config';
 import { ofRole } from '../../../protocol/fleet';
-import { rulesOf } from '../../../protocol/rules';
 import type { Role } from '../../../protocol/workers';
 import type { ScenarioFile } from '../../../scenario/types';
 
@@ -33,11 +32,8 @@ export function withValue<T>(draft: T, [key, ...rest]: Path, value: unknown): T 
  */
 export function withSglangRules(draft: ScenarioFile, lastRun: readonly LaneResult[]): ScenarioFile {
   const fateOn = ({ config, requests }: LaneResult, reservedDecodeTokens: number | undefined) => {
-    const { contextTokens, pageTokens } = config;
-    const poolPages = Math.min(...ofRole(config, 'decode').map((worker) => worker.poolPages));
     const longest = max(requests, (each) => (each.pagesReserved > 0 ? each.outputPosition : 1)) ?? 1;
-    const sides = { prefill: {}, decode: { poolTokens: poolPages * pageTokens } };
-    return fateIn(lengthBands({ rules: 'sglang', contextTokens, pageTokens, reservedDecodeTokens, ...sides }), longest);
+    return fateIn(sglangBands(config, 'decode', reservedDecodeTokens), longest);
   };
   const deployment = { ...draft.deployment, rules: 'sglang' as const };
   const fitsReserve = (lane: LaneResult): boolean => fateOn(lane, deployment.reservedDecodeTokens) === 'fits';
@@ -49,10 +45,16 @@ export function withSglangRules(draft: ScenarioFile, lastRun: readonly LaneResul
 }
 
 function wouldHangOnPrefill({ config, requests }: LaneResult): boolean {
-  const poolTokens = config.pageTokens * Math.min(...ofRole(config, 'prefill').map((worker) => worker.poolPages));
-  const { roomToPrefill } = rulesOf({ ...config, rules: 'sglang' });
-  const limit = limitFor(config.contextTokens, poolTokens);
-  return requests.some(({ promptTokens }) => promptTokens < limit && roomToPrefill(promptTokens) > poolTokens);
+  const bands = sglangBands(config, 'prefill');
+  return requests.some(({ promptTokens }) => fateIn(bands, promptTokens) === 'hangs');
+}
+
+/** Under SGLang's rules, with only the smallest pool of one role in the way. */
+function sglangBands(config: EngineConfig, role: Role, reservedDecodeTokens?: number): LengthBand[] {
+  const { contextTokens, pageTokens } = config;
+  const poolTokens = pageTokens * Math.min(...ofRole(config, role).map((worker) => worker.poolPages));
+  const sides = { prefill: {}, decode: {}, [role]: { poolTokens } };
+  return lengthBands({ rules: 'sglang', contextTokens, pageTokens, reservedDecodeTokens, ...sides });
 }
 
 export function addRequest(draft: ScenarioFile, newTenant: boolean): ScenarioFile {
