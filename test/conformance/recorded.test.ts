@@ -37,7 +37,7 @@ describe('SGLang’s recorded answers', { tags: ['slow'] }, () => {
     }
   });
 
-  test.for([...lateWrites.slice(-1), ...hold])(
+  test.for([...lateWrites.slice(-3), ...hold])(
     '$scenario.title: every word is the same',
     async (recording, context) => {
       await weightsOrSkip(context);

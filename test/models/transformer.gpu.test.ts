@@ -32,8 +32,7 @@ test('under any faults and defences, WGSL gives the CPU’s digest and a dense L
   const [dense, verdicts] = [denseLlama(), new Set()];
   let runs = 0;
   const property = fc.asyncProperty(faultyScenario, async (scenario) => {
-    // A GPU's kernels are eight times slower on a software adapter.
-    const kind = runs++ % 4 === 0 ? 'hardware' : 'software';
+    const kind = runs++ % 2 === 0 ? 'hardware' : 'software';
     for (const { verdict } of (await expectAgreement(kind, tiny, scenario, dense)).requests) verdicts.add(verdict);
   });
   await fc.assert(property, { seed: SEED, numRuns: 25 });
